@@ -1,0 +1,105 @@
+//! What git commands do to a repository. Whether that loses anything depends on its state, which policy reads.
+
+use crate::fs::AbsPath;
+
+/// A git command that may discard work.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Call {
+    /// Nothing if replay doesn't know where it runs.
+    pub address: Option<Address>,
+    pub discard: Discard,
+    /// What the line did before it, each with the directory or file concerned.
+    pub earlier: Vec<(AbsPath, Event)>,
+}
+
+/// How git is told which repository to use.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Address {
+    pub directory: AbsPath,
+    pub git_dir: Option<AbsPath>,
+    pub work_tree: Option<AbsPath>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Discard {
+    /// All changes to tracked files, on the way to this commit: `reset --hard`, `checkout -f`.
+    Changes(Option<String>),
+    /// Changes to these paths. From the index, staged changes survive; from a commit they don't.
+    Paths {
+        source: Option<String>,
+        paths: Vec<String>,
+    },
+    /// `checkout` without `--`, whose first operand may be a commit or a path.
+    CommitOrPaths(Vec<String>),
+    /// The commits that only this branch holds, when it is moved to `to` or, without one, deleted.
+    Branch {
+        name: Option<String>,
+        to: Option<String>,
+    },
+    /// What `git clean` removes with these options and paths.
+    Untracked {
+        options: Vec<String>,
+        paths: Vec<String>,
+    },
+    Stash(Option<String>),
+    AllStashes,
+    Worktree(String),
+}
+
+/// A change that later commands of the line see.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Event {
+    Wrote,
+    /// A pop, patch or soft reset, which may have put any change into the work tree.
+    AddedWork,
+    Stash(Scope),
+    AppliedStash,
+    /// Staged these paths, or with none all that the scope covers.
+    Stage(Scope, Vec<String>),
+    Unstage,
+    Commit,
+    ResetHard,
+    /// `HEAD` is now this branch or commit.
+    Switch(String),
+    /// A new branch, tag or merge now holds this commit.
+    Keep {
+        name: Option<String>,
+        commit: String,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Scope {
+    Tracked,
+    Untracked,
+    Ignored,
+}
+
+impl Discard {
+    /// The same with `change` applied to every commit, name and path in it.
+    pub fn map_text(mut self, change: impl Fn(&str) -> String) -> Self {
+        let texts: Vec<&mut String> = match &mut self {
+            Self::Changes(text) | Self::Stash(text) => text.iter_mut().collect(),
+            Self::Paths { source, paths } => source.iter_mut().chain(paths).collect(),
+            Self::CommitOrPaths(paths) | Self::Untracked { paths, .. } => paths.iter_mut().collect(),
+            Self::Branch { name, to } => name.iter_mut().chain(to).collect(),
+            Self::Worktree(path) => vec![path],
+            Self::AllStashes => Vec::new(),
+        };
+        texts.into_iter().for_each(|text| *text = change(text));
+        self
+    }
+}
+
+impl Event {
+    /// Whether it puts work out of harm's way, so that it counts only where it certainly happened.
+    pub fn saves_work(&self) -> bool {
+        !matches!(self, Self::Wrote | Self::AddedWork | Self::Unstage)
+    }
+}
+
+impl Address {
+    pub fn of(directory: AbsPath) -> Self {
+        Self { directory, git_dir: None, work_tree: None }
+    }
+}

@@ -1,0 +1,193 @@
+//! What a command does: the output of replay, and the input of policy.
+
+pub mod git;
+mod search;
+
+use std::rc::Rc;
+
+pub use search::{Reach, Search};
+
+use crate::fs::{AbsPath, Kind};
+use crate::limits::Limit;
+use crate::value::{Span, Unknown};
+
+#[derive(Clone, Debug)]
+pub struct Effect {
+    pub what: What,
+    pub site: Site,
+}
+
+/// Where an effect comes from.
+#[derive(Clone, Debug, Default)]
+pub struct Site {
+    /// The word in the line, or the command of the line that leads to it.
+    pub span: Span,
+    pub program: Rc<str>,
+    /// The calls that lead there, as in `npm run clean → package.json → ./tidy.sh:4`. Empty in the line itself.
+    pub chain: String,
+    pub author: Author,
+    /// The index of the command's step in the trace.
+    pub step: usize,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Author {
+    /// The agent, just now. A script that the line writes is part of the line.
+    #[default]
+    Line,
+    /// Whoever wrote a script earlier.
+    Script,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum What {
+    Path(Action, Target),
+    Git(git::Call),
+    /// A loss that isn't a path, with a phrase for it: "drop the table users".
+    Hazard(Hazard, String),
+    /// A program that one of the user's own rules watches, with its arguments.
+    Runs(Vec<String>),
+    /// Text that doesn't parse and holds this destructive word.
+    Unparsed(String),
+    Exceeded(Limit),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Action {
+    /// Removes a file or link, and fails on a directory.
+    Remove,
+    RemoveTree,
+    RemoveEmptyDirectory,
+    /// Removes everything in a directory.
+    Empty,
+    /// Removes all of a directory that a listing such as `*` gave. Each entry has its own effect as well.
+    Sweep,
+    /// Moves it, to the given path if that is known.
+    Move(Option<AbsPath>),
+    Overwrite,
+    /// Wipes data in a database that is this file, with a phrase for the statement.
+    Wipe(String),
+    /// Creates it or adds to it, which loses nothing.
+    Append,
+    /// Changes the mode or owner of it alone.
+    ChangeAccess,
+    ChangeAccessBelow,
+    /// Shows its content to the agent.
+    Read,
+    /// Sends its content to the network.
+    Send,
+    Copy(Option<AbsPath>),
+    /// Puts its content into the shell's variables.
+    Load,
+    Search(Rc<Search>),
+}
+
+impl Action {
+    /// Whether what is at the path is gone from there afterwards.
+    pub fn takes_away(&self) -> bool {
+        matches!(
+            self,
+            Self::Remove | Self::RemoveTree | Self::RemoveEmptyDirectory | Self::Empty | Self::Sweep | Self::Move(_)
+        )
+    }
+
+    pub fn destroys(&self) -> bool {
+        self.takes_away() || matches!(self, Self::Overwrite | Self::Wipe(_))
+    }
+
+    pub fn only_reads(&self) -> bool {
+        matches!(self, Self::Read | Self::Send | Self::Copy(_) | Self::Load | Self::Search(_))
+    }
+
+    /// Whether it applies to everything below a directory too.
+    pub fn descends(&self) -> bool {
+        matches!(self, Self::RemoveTree | Self::Empty | Self::Move(_) | Self::ChangeAccessBelow)
+    }
+
+    pub fn verb(&self) -> &'static str {
+        match self {
+            Self::Remove | Self::RemoveTree | Self::RemoveEmptyDirectory => "remove",
+            Self::Empty | Self::Sweep => "empty",
+            Self::Move(_) => "move",
+            Self::Overwrite => "overwrite",
+            Self::Wipe(_) => "wipe",
+            Self::Append => "write",
+            Self::ChangeAccess | Self::ChangeAccessBelow => "change access to",
+            Self::Read => "read",
+            Self::Send => "send",
+            Self::Copy(_) => "copy",
+            Self::Load => "load",
+            Self::Search(_) => "search",
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Target {
+    /// As it was written.
+    pub word: Rc<str>,
+    pub location: Location,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Location {
+    Resolved(Resolved),
+    Unresolved(Unresolved),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Resolved {
+    pub path: AbsPath,
+    /// The path before links were followed. A secret or a start-up file is known by this name too.
+    pub spelled: AbsPath,
+    pub presence: Presence,
+    /// How the word came to mean this, where that isn't plain: `D is ".."`.
+    pub because: Vec<String>,
+}
+
+/// What the disk has at a path before the line runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Presence {
+    There(Kind),
+    Missing,
+    /// Nothing, and the line itself makes it.
+    MadeByLine,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Unresolved {
+    /// The path for people, with its unknown parts named.
+    pub described: String,
+    /// The least certain of its unknown parts.
+    pub unknown: Unknown,
+    /// The directory that it is known to lie in.
+    pub directory: Option<AbsPath>,
+    /// What it means if its unknown parts are empty.
+    pub if_empty: Option<AbsPath>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Hazard {
+    ForcePush,
+    DeleteRemoteRef,
+    RewriteHistory,
+    ExpireHistory,
+    DeleteCheckpoints,
+    WipeDatabase,
+    DeleteVolumes,
+    DestroyInfrastructure,
+    Scaffold,
+    FormatDevice,
+    RunDownload,
+    SyncToUnknown,
+    ControlGuard,
+}
+
+/// One command as replay saw it, for `explain`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Step {
+    pub chain: String,
+    pub command: String,
+    /// What it changed in the shell: "now in ~/src".
+    pub notes: Vec<String>,
+}

@@ -1,0 +1,101 @@
+//! The real file system.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::PathBuf;
+
+use rustix::fs::{Access, Dir, FileType, Mode, OFlags};
+
+use super::{AbsPath, FileSystem, Kind, Metadata};
+use crate::value::text;
+
+/// Remembers what it has looked up, so one `Disk` serves one event.
+#[derive(Debug, Default)]
+pub struct Disk {
+    /// A directory that stands for `/`, to judge against a copy of a machine.
+    top: Option<PathBuf>,
+    seen: RefCell<BTreeMap<AbsPath, Option<Metadata>>>,
+}
+
+impl Disk {
+    pub fn mounted_at(top: Option<PathBuf>) -> Self {
+        Self { top, seen: RefCell::default() }
+    }
+}
+
+fn kind_of(file_type: FileType) -> Kind {
+    match file_type {
+        FileType::RegularFile => Kind::File,
+        FileType::Directory => Kind::Directory,
+        FileType::Symlink => Kind::Symlink,
+        _ => Kind::Special,
+    }
+}
+
+impl FileSystem for Disk {
+    fn metadata(&self, path: &AbsPath) -> Option<Metadata> {
+        *self.seen.borrow_mut().entry(path.clone()).or_insert_with(|| {
+            let stat = rustix::fs::lstat(self.host_path(path)).ok()?;
+            Some(Metadata { kind: kind_of(FileType::from_raw_mode(stat.st_mode)), size: stat.st_size.unsigned_abs() })
+        })
+    }
+
+    fn read_link(&self, path: &AbsPath) -> Option<String> {
+        std::fs::read_link(self.host_path(path)).ok().map(text::from_os)
+    }
+
+    // rustix starts with a small buffer, so a glance into a huge directory doesn't pay for 32 kB of entries.
+    fn list(&self, directory: &AbsPath, most: usize) -> Vec<(String, Kind)> {
+        let flags = OFlags::RDONLY | OFlags::DIRECTORY | OFlags::CLOEXEC;
+        let entries = rustix::fs::open(self.host_path(directory), flags, Mode::empty()).and_then(Dir::new);
+        let named = entries.into_iter().flatten().map_while(Result::ok).filter_map(|entry| {
+            let name = text::from_bytes(entry.file_name().to_bytes()).into_owned();
+            let kind = match entry.file_type() {
+                _ if name == "." || name == ".." => return None,
+                FileType::Unknown => self.kind(&directory.join(&name))?,
+                known => kind_of(known),
+            };
+            Some((name, kind))
+        });
+        named.take(most).collect()
+    }
+
+    fn open(&self, path: &AbsPath) -> io::Result<Box<dyn Read>> {
+        let path = self.host_path(path);
+        if FileType::from_raw_mode(rustix::fs::stat(&path)?.st_mode) != FileType::RegularFile {
+            return Err(io::Error::new(io::ErrorKind::InvalidInput, "it is not a plain file"));
+        }
+        // Should the file become a FIFO in between, opening it still mustn't block.
+        let flags = OFlags::RDONLY | OFlags::NONBLOCK | OFlags::CLOEXEC | OFlags::NOCTTY;
+        Ok(Box::new(File::from(rustix::fs::open(&path, flags, Mode::empty())?)))
+    }
+
+    fn is_writable(&self, path: &AbsPath) -> bool {
+        rustix::fs::access(self.host_path(path), Access::WRITE_OK).is_ok()
+    }
+
+    fn stored_name(&self, path: &AbsPath) -> Option<String> {
+        let stored = if cfg!(target_os = "macos") {
+            // realpath gives the stored spelling there, but would follow a link.
+            let real = std::fs::canonicalize(self.host_path(path)).ok()?;
+            text::from_os(real.file_name().filter(|_| self.kind(path) != Some(Kind::Symlink))?)
+        } else if path.as_str().starts_with("/mnt/") {
+            // Windows drives under WSL. Other Linux disks aren't worth a listing for every component.
+            let mut names: Vec<_> = self.list(&path.parent()?, usize::MAX).into_iter().map(|(name, _)| name).collect();
+            names.retain(|name| name.to_lowercase() == path.name().to_lowercase());
+            names.pop().filter(|_| names.is_empty())?
+        } else {
+            return None;
+        };
+        (stored != path.name()).then_some(stored)
+    }
+
+    fn host_path(&self, path: &AbsPath) -> PathBuf {
+        match &self.top {
+            Some(top) => top.join(text::to_os(&path.as_str()[1..])),
+            None => path.to_os(),
+        }
+    }
+}

@@ -1,0 +1,135 @@
+//! What the line has changed so far. Cloning is cheap, so each branch has its own.
+
+use std::ops::Bound;
+use std::rc::Rc;
+
+use imbl::OrdMap;
+use imbl::ordmap::DiffItem;
+
+use super::AbsPath;
+use super::view::Node;
+use crate::value::{Holes, Value};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Change {
+    Removed,
+    Directory,
+    /// A directory that a program filled with entries unknown, as `git clone` does.
+    Populated,
+    File(Value),
+    Symlink(Rc<str>),
+    /// A copy of what the disk has at that path.
+    Copied(AbsPath),
+    Moved(AbsPath),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Entry {
+    pub change: Change,
+    /// False if only some of the ways to here made the change.
+    pub certain: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Overlay {
+    entries: OrdMap<AbsPath, Entry>,
+    /// Whether a program has run that may have made or removed anything.
+    pub unsettled: bool,
+}
+
+impl Overlay {
+    /// Replaces whatever is at `path`, with all below it.
+    pub fn set(&mut self, path: &AbsPath, change: Change) {
+        for (below, _) in self.changes_below(path) {
+            self.entries.remove(&below);
+        }
+        self.entries.insert(path.clone(), Entry { change, certain: true });
+    }
+
+    /// Makes certain that `path`, where `node` is now, is a directory. What may be in it already stays.
+    pub fn confirm_directory(&mut self, path: &AbsPath, node: Node) {
+        let change = match (self.entries.get(path), node.backing) {
+            (_, Some(real)) => Change::Copied(real),
+            (Some(entry), _) if entry.change == Change::Populated => Change::Populated,
+            _ => Change::Directory,
+        };
+        self.entries.insert(path.clone(), Entry { change, certain: true });
+    }
+
+    /// Whether `path` is, or lies in, a copy that the line made.
+    pub fn is_copy(&self, path: &AbsPath) -> bool {
+        self.nearest(path).is_some_and(|(entry, _)| matches!(entry.change, Change::Copied(_)))
+    }
+
+    /// Puts `change` at `to`, and repeats below it the changes that were made below `from`.
+    pub fn graft(&mut self, from: &AbsPath, to: &AbsPath, change: Change) {
+        let carried = self.changes_below(from);
+        self.entries.insert(to.clone(), Entry { change, certain: true });
+        for (path, entry) in carried {
+            self.entries.insert(to.join(path.relative_to(from).unwrap_or("")), entry);
+        }
+    }
+
+    /// The paths on disk of everything that was moved to `path` or below it.
+    pub fn moved_into(&self, path: &AbsPath) -> Vec<AbsPath> {
+        let below = self.below(path).map(|(_, entry)| entry).chain(self.entries.get(path));
+        below
+            .filter_map(|entry| if let Change::Moved(from) = &entry.change { Some(from.clone()) } else { None })
+            .collect()
+    }
+
+    /// The nearest change at or above `path`, and what follows that change's path in it.
+    pub(super) fn nearest<'p>(&self, path: &'p AbsPath) -> Option<(&Entry, &'p str)> {
+        let text = path.as_str();
+        let mut end = if self.entries.is_empty() { 0 } else { text.len() };
+        while end > 0 {
+            if let Some(entry) = self.entries.get(&text[..end]) {
+                return Some((entry, text[end..].trim_start_matches('/')));
+            }
+            end = text[..end].rfind('/')?;
+        }
+        None
+    }
+
+    pub(super) fn below<'a>(&'a self, directory: &'a AbsPath) -> impl Iterator<Item = (&'a AbsPath, &'a Entry)> {
+        let first = super::path::below(directory.as_str(), "");
+        let range = self.entries.range::<_, str>((Bound::Included(first.as_str()), Bound::Unbounded));
+        range.take_while(|(path, _)| path.is_within(directory))
+    }
+
+    fn changes_below(&self, directory: &AbsPath) -> Vec<(AbsPath, Entry)> {
+        self.below(directory).map(|(path, entry)| (path.clone(), entry.clone())).collect()
+    }
+
+    pub fn join(&self, other: &Self, holes: &Holes) -> Self {
+        let mut entries = self.entries.clone();
+        for difference in self.entries.diff(&other.entries) {
+            let (path, change, certain) = match difference {
+                DiffItem::Add(path, entry) | DiffItem::Remove(path, entry) => (path, entry.change.clone(), false),
+                DiffItem::Update { old: (path, ours), new: (_, theirs) } => {
+                    let alike = std::mem::discriminant(&ours.change) == std::mem::discriminant(&theirs.change);
+                    (path, ours.change.join(&theirs.change, holes), alike && ours.certain && theirs.certain)
+                }
+            };
+            entries.insert(path.clone(), Entry { change, certain });
+        }
+        Self { entries, unsettled: self.unsettled || other.unsettled }
+    }
+}
+
+impl Change {
+    /// Of two different changes, keeps the one through which more could be lost.
+    fn join(&self, other: &Self, holes: &Holes) -> Self {
+        let reach = |change: &Self| match change {
+            Self::Removed => 0,
+            Self::Directory | Self::Populated | Self::File(_) => 1,
+            Self::Copied(_) | Self::Moved(_) => 2,
+            Self::Symlink(_) => 3,
+        };
+        match (self, other) {
+            (Self::File(ours), Self::File(theirs)) => Self::File(ours.join(theirs, holes)),
+            _ if reach(other) > reach(self) => other.clone(),
+            _ => self.clone(),
+        }
+    }
+}

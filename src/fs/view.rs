@@ -1,0 +1,140 @@
+//! The disk seen through an overlay, and path resolution as the kernel does it.
+
+use std::collections::BTreeMap;
+
+use super::overlay::{Change, Overlay};
+use super::{AbsPath, FileSystem, Kind};
+use crate::limits;
+use crate::value::{Value, text};
+
+/// macOS shows the user's files under this path too, through links that `readlink` doesn't reveal.
+const DATA_VOLUME: &str = "/System/Volumes/Data";
+
+#[derive(Clone, Copy)]
+pub struct View<'a> {
+    pub disk: &'a dyn FileSystem,
+    pub overlay: &'a Overlay,
+}
+
+/// What is at a path at this point of the line.
+#[derive(Clone, Debug, Default)]
+pub struct Node {
+    /// Nothing if the path doesn't exist.
+    pub kind: Option<Kind>,
+    pub certain: bool,
+    /// Where the disk has its content now; nothing if the line made it.
+    pub backing: Option<AbsPath>,
+}
+
+/// Whether a link in the last component is followed. One before a trailing slash always is.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Follow {
+    Last,
+    NotLast,
+}
+
+impl<'a> View<'a> {
+    /// Resolves a path that the user or host gave against the untouched disk.
+    pub fn real_path(disk: &dyn FileSystem, path: &AbsPath) -> AbsPath {
+        let view = View { disk, overlay: &Overlay::default() };
+        view.resolve(&AbsPath::root(), path.as_str(), Follow::Last).unwrap_or_else(|| path.clone())
+    }
+
+    pub fn node(&self, path: &AbsPath) -> Node {
+        let on_disk = |backing: AbsPath, certain| {
+            let kind = text::is_known(backing.as_str()).then(|| self.disk.kind(&backing)).flatten();
+            Node { kind, certain, backing: kind.map(|_| backing) }
+        };
+        let Some((entry, rest)) = self.overlay.nearest(path) else { return on_disk(path.clone(), true) };
+        let certain = entry.certain;
+        let kind = match (&entry.change, rest) {
+            (Change::Copied(from) | Change::Moved(from), _) => {
+                return Some(on_disk(from.join(rest), certain)).filter(|node| node.kind.is_some()).unwrap_or_else(
+                    || {
+                        // A directory may have been copied into one that was there.
+                        on_disk(path.clone(), certain)
+                    },
+                );
+            }
+            (Change::Directory | Change::Populated, "") => Some(Kind::Directory),
+            (Change::File(_), "") => Some(Kind::File),
+            (Change::Symlink(_), "") => Some(Kind::Symlink),
+            (Change::Populated, _) => return Node::default(),
+            _ if !certain => return on_disk(path.clone(), false),
+            _ => None,
+        };
+        Node { kind, certain, backing: None }
+    }
+
+    /// Whether the line itself made `path` or a directory above it.
+    pub fn is_new(&self, path: &AbsPath) -> bool {
+        self.overlay.nearest(path).is_some_and(|(entry, _)| !matches!(entry.change, Change::Removed))
+            && self.disk.metadata(path).is_none()
+    }
+
+    /// The content that the line wrote to `path`.
+    pub fn written(&self, path: &AbsPath) -> Option<&'a Value> {
+        match self.overlay.nearest(path)? {
+            (entry, "") if let Change::File(content) = &entry.change => Some(content),
+            _ => None,
+        }
+    }
+
+    pub fn read_link(&self, path: &AbsPath) -> Option<String> {
+        match self.overlay.nearest(path) {
+            Some((entry, "")) if let Change::Symlink(target) = &entry.change => Some(target.to_string()),
+            _ => self.disk.read_link(&self.node(path).backing?),
+        }
+    }
+
+    /// At most `most` entries from the disk, and those that the line made, sorted by name.
+    pub fn list(&self, directory: &AbsPath, most: usize) -> Vec<(String, Kind)> {
+        let listed = self.node(directory).backing.map(|backing| self.disk.list(&backing, most));
+        let mut entries: BTreeMap<String, Kind> = listed.into_iter().flatten().collect();
+        for (path, _) in self.overlay.below(directory) {
+            if let Some(name) = path.relative_to(directory).filter(|name| !name.is_empty() && !name.contains('/')) {
+                match self.node(path).kind {
+                    Some(kind) => entries.insert(name.to_owned(), kind),
+                    None => entries.remove(name),
+                };
+            }
+        }
+        entries.into_iter().collect()
+    }
+
+    /// Where `path` leads from the resolved directory `base`. Missing components are taken as written.
+    /// Nothing if the kernel would refuse it for its length or for a loop of links.
+    pub fn resolve(&self, base: &AbsPath, path: &str, follow: Follow) -> Option<AbsPath> {
+        if path.len() > limits::PATH_BYTES {
+            return None;
+        }
+        let mut at = if path.starts_with('/') { AbsPath::root() } else { base.clone() };
+        let mut pending: Vec<String> = path.rsplit('/').map(str::to_owned).collect();
+        let mut links = 0;
+        while let Some(name) = pending.pop() {
+            match name.as_str() {
+                "" | "." => continue,
+                ".." => {
+                    at = at.parent().unwrap_or(at);
+                    continue;
+                }
+                _ => {}
+            }
+            let firmlinked = at.as_str() == DATA_VOLUME && self.disk.metadata(&AbsPath::root().join(&name)).is_some();
+            let next = if firmlinked { AbsPath::root().join(&name) } else { at.join(&name) };
+            let next = self.disk.stored_name(&next).map_or(next, |stored| at.join(&stored));
+            let follows = follow == Follow::Last || !pending.is_empty();
+            if !follows || self.node(&next).kind != Some(Kind::Symlink) || next.as_str().starts_with("/dev/") {
+                at = next;
+                continue;
+            }
+            links += 1;
+            let target = self.read_link(&next).filter(|_| links <= limits::SYMLINKS)?;
+            if target.starts_with('/') {
+                at = AbsPath::root();
+            }
+            pending.extend(target.rsplit('/').map(str::to_owned));
+        }
+        Some(at)
+    }
+}

@@ -1,0 +1,73 @@
+//! Every bound on the work that one event may cause. `docs/limits.md` states them for users.
+
+use std::fmt;
+use std::time::Duration;
+
+/// A hook payload. A 5 MB heredoc is ordinary, and JSON escapes can double it.
+pub const PAYLOAD_BYTES: usize = 32 << 20;
+/// Commands, words and expansions in one syntax tree. Bounds the tree's memory.
+pub const SYNTAX_NODES: usize = 400_000;
+/// Constructs inside one another in one text. People stay under 10; the stack holds well over this.
+pub const NESTING: usize = 64;
+/// Functions, scripts, `eval`s and wrappers entered and not yet left.
+pub const CALL_DEPTH: usize = 48;
+/// Constructs open at once across all calls, which is what uses the stack.
+pub const REPLAY_DEPTH: usize = 256;
+/// Commands replayed before loops are summarised instead of unrolled.
+pub const UNROLLED_STEPS: usize = 20_000;
+/// Commands replayed before loops and calls stop being repeated.
+pub const STEPS: usize = 60_000;
+/// Bytes of text that expansion may produce in all.
+pub const EXPANDED_BYTES: usize = 96 << 20;
+/// One string. Past it, the tail of the string is unknown.
+pub const VALUE_BYTES: usize = 16 << 20;
+/// Strings that a value keeps apart before they widen into one unknown.
+pub const ALTERNATIVES: usize = 8;
+/// Combinations of alternatives under which one command is replayed.
+pub const WAYS: usize = 64;
+/// Words that one brace expansion, `seq` or listing spells out before it is summarised.
+pub const SPELLED_OUT: usize = 2_000;
+/// Directory entries read for one event.
+pub const DIRECTORY_ENTRIES: usize = 300_000;
+/// Effects kept for one event.
+pub const EFFECTS: usize = 50_000;
+/// A script, `package.json`, makefile or SQL file.
+pub const SCRIPT_BYTES: usize = 4 << 20;
+/// Symbolic links followed in one path, as on Linux.
+pub const SYMLINKS: usize = 40;
+/// A path. Longer ones can't be opened on any supported system.
+pub const PATH_BYTES: usize = 4096;
+/// Wall-clock time for the replay, after which loops and calls stop being repeated.
+pub const REPLAY_TIME: Duration = Duration::from_millis(400);
+/// One `git` query.
+pub const GIT_TIME: Duration = Duration::from_secs(3);
+/// The whole answer to a tool call. Hosts run the command when a hook times out, and `install` gives them 30 s.
+pub const ANSWER_TIME: Duration = Duration::from_secs(8);
+
+/// A bound that an event ran into.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Limit {
+    SyntaxNodes,
+    Nesting,
+    CallDepth,
+    Steps,
+    Expansion,
+    DirectoryEntries,
+    Effects,
+    ScriptSize,
+}
+
+impl fmt::Display for Limit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::SyntaxNodes => write!(f, "the limit of {SYNTAX_NODES} words"),
+            Self::Nesting => write!(f, "the nesting limit of {NESTING} levels"),
+            Self::CallDepth => write!(f, "the limit of {CALL_DEPTH} nested calls"),
+            Self::Steps => write!(f, "the replay limit of {STEPS} steps or {} ms", REPLAY_TIME.as_millis()),
+            Self::Expansion => write!(f, "the expansion limit"),
+            Self::DirectoryEntries => write!(f, "the limit of {DIRECTORY_ENTRIES} directory entries"),
+            Self::Effects => write!(f, "the limit of {EFFECTS} targets"),
+            Self::ScriptSize => write!(f, "the script size limit of {} MB", SCRIPT_BYTES >> 20),
+        }
+    }
+}

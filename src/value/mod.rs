@@ -1,0 +1,107 @@
+//! Strings that may be partly unknown, and small sets of them.
+
+pub mod pattern;
+pub mod regex;
+pub mod text;
+mod unknown;
+
+use std::rc::Rc;
+
+pub use unknown::{Holes, Selection, Unknown};
+
+use crate::limits;
+
+/// A range of bytes in a text.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Span {
+    pub start: usize,
+    pub end: usize,
+}
+
+impl Span {
+    /// The spanned part of `text`. Spans inside backticks can be a little off, so this never splits a character.
+    pub fn of(self, text: &str) -> &str {
+        let start = text.floor_char_boundary(self.start);
+        &text[start..text.ceil_char_boundary(self.end).max(start)]
+    }
+}
+
+/// The strings that something may be. Never an empty set.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Value(Rc<[Rc<str>]>);
+
+impl Value {
+    pub fn one(text: impl Into<Rc<str>>) -> Self {
+        Self(Rc::new([text.into()]))
+    }
+
+    /// The set of `strings`, or the empty string if there are none. Too many widen into one unknown.
+    pub fn any_of(strings: impl IntoIterator<Item = impl Into<Rc<str>>>, holes: &Holes) -> Self {
+        let mut strings: Vec<Rc<str>> = strings.into_iter().map(Into::into).collect();
+        strings.sort_unstable();
+        strings.dedup();
+        match strings.len() {
+            0 => Self::one(""),
+            1..=limits::ALTERNATIVES => Self(strings.into()),
+            _ => Self::one(Self(strings.into()).merged(holes)),
+        }
+    }
+
+    pub fn strings(&self) -> &[Rc<str>] {
+        &self.0
+    }
+
+    pub fn only(&self) -> Option<&Rc<str>> {
+        self.0.first().filter(|_| self.0.len() == 1)
+    }
+
+    pub fn join(&self, other: &Self, holes: &Holes) -> Self {
+        if Rc::ptr_eq(&self.0, &other.0) || self == other {
+            return self.clone();
+        }
+        Self::any_of(self.0.iter().chain(other.0.iter()).cloned(), holes)
+    }
+
+    /// One string that stands for all the alternatives.
+    pub fn merged(&self, holes: &Holes) -> Rc<str> {
+        let mut all: Vec<Rc<str>> = Vec::new();
+        for string in self.0.iter() {
+            match holes.within(string).next() {
+                Some((0, Unknown::OneOf(inner))) if string.chars().nth(1).is_none() => {
+                    all.extend(inner.iter().cloned())
+                }
+                _ => all.push(Rc::clone(string)),
+            }
+        }
+        all.sort_unstable();
+        all.dedup();
+        let bytes: usize = all.iter().map(|string| string.len()).sum();
+        match all.as_slice() {
+            [only] => Rc::clone(only),
+            _ if all.len() <= limits::SPELLED_OUT && bytes <= limits::PATH_BYTES * 16 => {
+                holes.text(Unknown::OneOf(all.into())).into()
+            }
+            _ => self.widened("one of many values", holes),
+        }
+    }
+
+    /// Forgets the alternatives, keeping the directory that they share and whether all are numbers.
+    pub fn widened(&self, what: &str, holes: &Holes) -> Rc<str> {
+        fn is_number(string: &str, holes: &Holes) -> bool {
+            let digit = |c: char| match holes.meaning(c) {
+                Some(Unknown::OneOf(strings)) => strings.iter().all(|string| string.parse::<i64>().is_ok()),
+                Some(unknown) => unknown.is_name(),
+                None => c.is_ascii_digit() || c == '-',
+            };
+            !string.is_empty() && string.chars().all(digit)
+        }
+        if self.0.iter().all(|string| is_number(string, holes)) {
+            return holes.text(Unknown::Token("number".into())).into();
+        }
+        let first = text::known_prefix(&self.0[0]);
+        let shared = |end: &usize| self.0.iter().all(|string| string.starts_with(&first[..*end]));
+        let ends = first.match_indices('/').map(|(at, _)| at + 1).take_while(|end| *end < limits::PATH_BYTES);
+        let prefix = &first[..ends.take_while(shared).last().unwrap_or(0)];
+        format!("{prefix}{}", holes.hole(Unknown::Varying(what.into()))).into()
+    }
+}
