@@ -1,0 +1,115 @@
+//! What library functions do to their arguments.
+
+use super::evaluate::{Argument, Object};
+use crate::effect::Action;
+use crate::programs::*;
+
+#[derive(Clone, Copy)]
+enum Does {
+    Remove,
+    RemoveTree,
+    /// Node's `rm` and `rmdir`, which take a tree only when told to.
+    RemoveTreeIfRecursive,
+    RemoveEmptyDirectory,
+    Move,
+    Copy,
+    Overwrite,
+    Append,
+    Read,
+    Open,
+    Execute,
+    ChangeDirectory,
+}
+
+/// Function names, what they do, and the modules that they must come from. Without modules, the name is enough.
+const FUNCTIONS: &[(&str, Does, &str)] = &[
+    (
+        "rmtree rm_rf rm_r remove_tree removeSync rimraf rimrafSync send2trash emptyDirSync emptyDir",
+        Does::RemoveTree,
+        "",
+    ),
+    ("sync", Does::RemoveTree, "rimraf"),
+    ("remove", Does::RemoveTree, "fs fs-extra fse Deno"),
+    ("remove", Does::Remove, "os"),
+    ("delete", Does::Remove, "File"),
+    ("unlink unlinkSync rm_f", Does::Remove, ""),
+    ("rm rmSync", Does::RemoveTreeIfRecursive, ""),
+    ("rmdir rmdirSync removedirs", Does::RemoveEmptyDirectory, ""),
+    ("move mv", Does::Move, "shutil fs fs-extra FileUtils"),
+    ("rename renames replace", Does::Move, "os fs File Path"),
+    ("renameSync moveSync", Does::Move, ""),
+    ("copy copy2", Does::Copy, "shutil"),
+    ("copyfile copyFile copyFileSync cpSync", Does::Copy, ""),
+    ("write_text write_bytes writeFile writeFileSync truncateSync createWriteStream", Does::Overwrite, ""),
+    ("truncate write", Does::Overwrite, "os fs File"),
+    ("appendFile appendFileSync", Does::Append, ""),
+    ("read_text read_bytes readFile readFileSync", Does::Read, ""),
+    ("read", Does::Read, "File"),
+    ("open", Does::Open, "- io codecs Path File"),
+    ("system popen execSync spawnSync execFileSync check_output check_call Popen getoutput", Does::Execute, ""),
+    ("run call", Does::Execute, "subprocess"),
+    ("exec spawn execFile", Does::Execute, "child_process"),
+    ("chdir", Does::ChangeDirectory, ""),
+];
+
+/// The operations of a call to `function` of `module`, which is `-` for none and `Path` for a method of a path.
+pub(super) fn plan(module: &str, function: &str, arguments: &[Argument<'_>]) -> Vec<Op> {
+    let found = FUNCTIONS
+        .iter()
+        .find(|(names, _, modules)| listed(names, function) && (modules.is_empty() || listed(modules, module)));
+    let Some((_, does, _)) = found else { return Vec::new() };
+    let strings = |position: usize| match arguments.get(position).map(|argument| &argument.value) {
+        Some(Object::Text(strings) | Object::Path(strings)) => strings.iter().map(Arg::new).collect(),
+        _ => Vec::new(),
+    };
+    let paths: Vec<Arg> = strings(0);
+    let recursive = arguments.iter().any(|argument| argument.mentions("recursive"));
+    let writes =
+        |action: Action| paths.iter().map(|path| Op::Write(action.clone(), path.clone(), Data::Unknown)).collect();
+    match does {
+        Does::RemoveTree => touch_all(&Action::RemoveTree, &paths),
+        Does::RemoveTreeIfRecursive | Does::RemoveEmptyDirectory if recursive => touch_all(&Action::RemoveTree, &paths),
+        Does::Remove | Does::RemoveTreeIfRecursive => touch_all(&Action::Remove, &paths),
+        Does::RemoveEmptyDirectory => touch_all(&Action::RemoveEmptyDirectory, &paths),
+        Does::Move | Does::Copy => match strings(1).into_iter().next() {
+            Some(destination) => {
+                let program = Arg::new(if matches!(does, Does::Move) { "mv" } else { "cp" });
+                let run = |path: &Arg| {
+                    Op::Run(Run::of(&[program.clone(), Arg::new("--"), path.clone(), destination.clone()]))
+                };
+                paths.iter().map(run).collect()
+            }
+            None if matches!(does, Does::Move) => touch_all(&Action::Move(None), &paths),
+            None => Vec::new(),
+        },
+        Does::Overwrite => writes(Action::Overwrite),
+        Does::Append => writes(Action::Append),
+        Does::Read => touch_all(&Action::Read, &paths),
+        Does::Open => {
+            match strings(1).first().filter(|_| listed("- mode", arguments[1].keyword)).map(|mode| &mode.text) {
+                Some(mode) if mode.contains(['w', '+']) => writes(Action::Overwrite),
+                Some(mode) if mode.contains(['a', 'x']) => writes(Action::Append),
+                _ => touch_all(&Action::Read, &paths),
+            }
+        }
+        Does::Execute => execute(arguments),
+        Does::ChangeDirectory => paths.into_iter().take(1).map(Op::ChangeDirectory).collect(),
+    }
+}
+
+fn execute(arguments: &[Argument<'_>]) -> Vec<Op> {
+    let words = |list: &[String]| list.iter().map(Arg::new).collect::<Vec<_>>();
+    let commands: Vec<Vec<Arg>> = match (arguments.first().map(|a| &a.value), arguments.get(1).map(|a| &a.value)) {
+        (Some(Object::Text(program)), Some(Object::List(args))) => vec![[words(&program[..1]), words(args)].concat()],
+        (Some(Object::Text(lines)), _) => lines.iter().map(|line| ["sh", "-c", line].map(Arg::new).to_vec()).collect(),
+        (Some(Object::List(argv)), _) => vec![words(argv)],
+        _ => Vec::new(),
+    };
+    let directory = match arguments.iter().find(|argument| argument.keyword == "cwd").map(|argument| &argument.value) {
+        Some(Object::Text(strings) | Object::Path(strings)) => Some(Arg::new(&strings[0])),
+        // It runs in a directory that the code works out, typically a temporary one.
+        Some(_) => return Vec::new(),
+        None => None,
+    };
+    commands.into_iter().map(|argv| Op::Run(Run { argv, directory: directory.clone(), ..Run::default() })).collect()
+}

@@ -1,0 +1,118 @@
+//! What programs do, by their arguments alone. One file a family; none sees the disk or the policy.
+
+mod archive;
+pub mod code;
+mod container;
+pub mod database;
+mod files;
+pub mod filter;
+pub mod find;
+pub mod git;
+mod hazards;
+pub mod make;
+mod network;
+mod op;
+pub mod options;
+mod package;
+pub mod patch;
+pub mod printers;
+mod readers;
+mod search;
+pub mod shells;
+mod wrappers;
+mod writers;
+
+pub use op::*;
+
+use crate::fs::path::basename;
+
+/// A program and its arguments.
+pub struct Call<'a> {
+    pub name: &'a str,
+    pub args: &'a [Arg],
+}
+
+type Planner = fn(&Call<'_>) -> Vec<Op>;
+
+/// Names, separated by spaces, and the planner that they share.
+type Family = &'static [(&'static str, Planner)];
+
+/// Families that may act on their standard input, rather than only pass it on.
+const CONSUMERS: [Family; 6] =
+    [shells::PROGRAMS, code::PROGRAMS, database::PROGRAMS, container::PROGRAMS, package::PROGRAMS, patch::PROGRAMS];
+const OTHERS: [Family; 10] = [
+    git::PROGRAMS,
+    files::PROGRAMS,
+    search::PROGRAMS,
+    filter::PROGRAMS,
+    printers::PROGRAMS,
+    find::PROGRAMS,
+    writers::PROGRAMS,
+    archive::PROGRAMS,
+    network::PROGRAMS,
+    make::PROGRAMS,
+];
+
+/// Whether the space-separated `list` has `name`.
+pub fn listed(list: &str, name: &str) -> bool {
+    list.split_ascii_whitespace().any(|listed| listed == name)
+}
+
+fn find_in(families: &[Family], name: &str) -> Option<Planner> {
+    families.iter().copied().flatten().find(|(names, _)| listed(names, name)).map(|(_, planner)| *planner)
+}
+
+/// The name that the tables know a program by: without its directory, version or letter case, which a Mac ignores.
+pub fn name_of(program: &str) -> String {
+    let name = basename(program).to_ascii_lowercase();
+    let name = name.split('@').next().unwrap_or("");
+    let stem = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+    match name.strip_prefix('g') {
+        // Homebrew installs the GNU tools with this prefix.
+        Some(gnu) if listed("rm rmdir mv cp ln find xargs sed tar timeout make readlink realpath", gnu) => gnu,
+        _ if listed("python pypy perl ruby", stem) => stem,
+        _ if name.starts_with("mkfs.") => "mkfs",
+        _ if name.starts_with("newfs_") => "newfs",
+        _ => name,
+    }
+    .to_owned()
+}
+
+fn planner(name: &str) -> Option<Planner> {
+    (find_in(&OTHERS, name).or_else(|| find_in(&CONSUMERS, name)))
+        .or_else(|| wrappers::knows(name).then_some(wrappers::plan as Planner))
+        .or_else(|| readers::knows(name).then_some(readers::plan as Planner))
+        .or_else(|| hazards::knows(name).then_some(hazards::plan as Planner))
+}
+
+/// Whether the program's arguments can matter, so that its globs are worth expanding.
+pub fn is_known(name: &str) -> bool {
+    planner(name).is_some()
+}
+
+pub fn plan(call: &Call<'_>) -> Vec<Op> {
+    match planner(call.name) {
+        Some(planner) => planner(call),
+        None if readers::is_inert(call.name) => vec![Op::Unknown],
+        None => vec![Op::ShowInput, Op::Opaque],
+    }
+}
+
+/// Whether what is piped into the program can have effects of its own.
+pub fn acts_on_input(name: &str) -> bool {
+    find_in(&CONSUMERS, name).is_some() || wrappers::knows(name) || listed("tee sponge ssh", name)
+}
+
+/// Whether the program changes no file and shows none, as `wc` does.
+pub fn is_inert(name: &str) -> bool {
+    readers::is_inert(name)
+}
+
+/// The first word of `text` that can destroy something, for text that doesn't parse.
+pub fn destructive_word(text: &str) -> Option<String> {
+    const WORDS: &str = "rm rmdir mv unlink shred truncate dd mkfs rsync rimraf trash -delete --delete --hard \
+                         --force clean restore drop dropdb destroy prune rmtree rmsync";
+    let unquoted = text.replace(['\'', '"', '\\'], "");
+    let words = unquoted.split(|c: char| !c.is_ascii_alphanumeric() && c != '-' && c != '_');
+    words.map(str::to_ascii_lowercase).find(|word| listed(WORDS, word))
+}

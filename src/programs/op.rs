@@ -1,0 +1,261 @@
+//! The operations that a program's arguments come down to. Replay carries them out.
+
+use super::code::Language;
+use super::filter::Filter;
+use super::find::Find;
+use super::git::Git;
+use super::make::Make;
+use crate::effect::{Action, Hazard, Search};
+use crate::value::{Span, Unknown};
+
+/// An argument after expansion, and the word that it came from. The span is empty if no word of the text is it.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Arg {
+    pub text: String,
+    pub span: Span,
+}
+
+impl Arg {
+    pub fn new(text: impl Into<String>) -> Self {
+        Self { text: text.into(), span: Span::default() }
+    }
+
+    /// Other text from the same word.
+    pub fn with(&self, text: impl Into<String>) -> Self {
+        Self { text: text.into(), span: self.span }
+    }
+}
+
+pub fn texts(args: &[Arg]) -> Vec<String> {
+    args.iter().map(|arg| arg.text.clone()).collect()
+}
+
+/// The same action on each of `paths`.
+pub fn touch_all<'a>(action: &Action, paths: impl IntoIterator<Item = &'a Arg>) -> Vec<Op> {
+    paths.into_iter().map(|path| Op::Touch(action.clone(), path.clone())).collect()
+}
+
+/// `ops`, then `last`.
+pub fn then(mut ops: Vec<Op>, last: Op) -> Vec<Op> {
+    ops.push(last);
+    ops
+}
+
+pub enum Op {
+    /// Prints something unknown and may fail, but changes no file.
+    Unknown,
+    /// As `Unknown`, and may make or remove any file.
+    Opaque,
+    MayFail,
+    /// As a file that is read or sent, `-` is the standard input.
+    Touch(Action, Arg),
+    /// Changes a file that exists, as `sed -i` does.
+    Edit(Arg),
+    /// Creates or replaces a file, or with `Action::Append` adds to it.
+    Write(Action, Arg, Data),
+    Transfer(Transfer),
+    /// A file from another machine lands at the destination, or in it under this name.
+    Arrive {
+        name: String,
+        destination: Arg,
+    },
+    MakeDirectory {
+        path: Arg,
+        parents: bool,
+    },
+    /// Makes a directory with entries unknown, and may fail.
+    Populate(Arg),
+    MakeTemporary(Temporary),
+    MakeExecutable(Arg),
+    ChangeDirectory(Arg),
+    Hazard(Hazard, String),
+
+    Print(String),
+    /// Prints one line that isn't known.
+    PrintUnknown(Unknown),
+    /// Shows the file that its input was redirected from.
+    ShowInput,
+    /// Prints these files, or its input if there are none, through a filter.
+    Filter(Filter, Vec<Arg>),
+    /// The first operations if something is piped or redirected into the program, else the second.
+    IfInput(Vec<Op>, Vec<Op>),
+    List(Listing),
+    /// Prints the files below these paths that a search matches.
+    ListMatches(Search, Vec<Arg>),
+    PrintPath(PathForm, Arg),
+
+    Run(Run),
+    /// Runs a command in a container or on another machine.
+    RunElsewhere {
+        mounts: Vec<(Arg, String)>,
+        directory: Option<String>,
+        argv: Vec<Arg>,
+    },
+    Shell(Shell),
+    Code {
+        language: Language,
+        source: Source,
+        args: Vec<Arg>,
+    },
+    /// Statements for a database client. A database that is a file is named.
+    Query {
+        language: super::database::Language,
+        database: Option<Arg>,
+        source: Source,
+    },
+    Patch(Source),
+    Find(Find),
+    Xargs(Xargs),
+    Git(Git),
+    Package(Package),
+    Make(Make),
+}
+
+/// What is written to a file.
+pub enum Data {
+    Nothing,
+    Input,
+    Unknown,
+    Download,
+    /// An archive or encoding of these files.
+    From(Vec<Arg>),
+}
+
+pub enum Source {
+    Text(Arg),
+    File(Arg),
+    Input,
+}
+
+pub struct Transfer {
+    pub kind: TransferKind,
+    pub sources: Vec<Arg>,
+    pub destination: Arg,
+    pub into: Placement,
+    pub existing: Existing,
+    /// Patterns for the names that are neither copied nor removed.
+    pub spared: Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum TransferKind {
+    Move,
+    CopyFiles,
+    CopyTrees,
+    HardLink,
+    Symlink,
+    /// `ln -sr`: the source is seen from the working directory, and not from the link.
+    RelativeSymlink,
+    /// `rsync --delete`: what the source lacks is removed.
+    Mirror,
+}
+
+/// Whether sources go into the destination or become it.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Placement {
+    IfDirectory,
+    /// As `IfDirectory`, but a link to a directory is replaced: `ln -n`.
+    IfRealDirectory,
+    Always,
+    Never,
+    /// rsync's rule: a source with a trailing slash stands for its entries.
+    BySlash,
+}
+
+/// What happens to a file that is already at the destination.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Existing {
+    Replaced,
+    Kept,
+    BackedUp,
+}
+
+pub struct Temporary {
+    pub is_directory: bool,
+    /// The name, with `X`s for its random part.
+    pub template: String,
+    /// Where it goes; nothing for the temporary folder.
+    pub parent: Option<String>,
+    pub creates: bool,
+}
+
+pub struct Listing {
+    pub paths: Vec<Arg>,
+    pub hidden: bool,
+    /// `ls -d`: the paths themselves, and not their entries.
+    pub themselves: bool,
+    pub by_name: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum PathForm {
+    /// Links resolved; all but the last component must exist.
+    Real,
+    RealExisting,
+    RealMissing,
+    /// Made absolute by its text alone.
+    Lexical,
+    LinkTarget,
+    /// What `dirname` prints.
+    Directory,
+}
+
+#[derive(Default)]
+pub struct Run {
+    pub argv: Vec<Arg>,
+    pub directory: Option<Arg>,
+    pub clears_environment: bool,
+    /// Variables to set, or without a value to unset.
+    pub environment: Vec<(String, Option<String>)>,
+}
+
+impl Run {
+    pub fn of(argv: &[Arg]) -> Self {
+        Self { argv: argv.to_vec(), ..Self::default() }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Dialect {
+    #[default]
+    Bash,
+    Zsh,
+}
+
+pub struct Shell {
+    pub dialect: Dialect,
+    pub source: Source,
+    /// `$0`, then the positional parameters.
+    pub args: Vec<Arg>,
+    /// Names for `set -o` and `shopt -s`.
+    pub options: Vec<String>,
+}
+
+impl Shell {
+    /// `sh -c TEXT`.
+    pub fn running(text: Arg) -> Self {
+        Self { dialect: Dialect::Bash, source: Source::Text(text), args: Vec::new(), options: Vec::new() }
+    }
+}
+
+pub struct Xargs {
+    pub argv: Vec<Arg>,
+    /// What separates items; nothing for blanks with quoting.
+    pub delimiter: Option<char>,
+    /// The string that each item replaces, one item a run.
+    pub placeholder: Option<String>,
+    pub per_run: Option<usize>,
+    pub file: Option<Arg>,
+}
+
+/// Scripts of a `package.json`.
+pub struct Package {
+    pub directory: Option<Arg>,
+    /// Patterns for the names or directories of the workspaces to run in; none for the nearest package.
+    pub workspaces: Vec<String>,
+    /// Patterns for the scripts' names.
+    pub scripts: Vec<String>,
+    pub args: Vec<Arg>,
+    /// What runs if there is no such script.
+    pub otherwise: Vec<Arg>,
+}

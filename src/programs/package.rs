@@ -1,0 +1,83 @@
+//! JavaScript package managers, as runners of scripts.
+
+use super::options::Options;
+use super::*;
+
+pub const PROGRAMS: Family =
+    &[("npm pnpm yarn bun", manager), ("npm-run-all run-s run-p", run_all), ("concurrently", concurrently)];
+
+/// Subcommands that are never a script's name, although these managers let `run` be left out.
+const BUILT_IN: &str = "add remove rm up update upgrade link unlink list ls why outdated audit publish pack init \
+                        config cache store info view prune dedupe import patch";
+
+fn manager(call: &Call<'_>) -> Vec<Op> {
+    let spec =
+        "C,dir,prefix,cwd= F,filter,workspace= r,recursive,workspaces,ws ignore-scripts loglevel= p,package= c,call=";
+    let spec = if call.name == "npm" { spec.replace("F,", "F,w,") } else { spec.to_owned() };
+    let before = Options::leading(&spec, call.args);
+    // npm takes its own options anywhere before `--`; the others pass on whatever follows the script's name.
+    let after = if call.name == "npm" {
+        Options::parse(&spec, before.from(1))
+    } else {
+        Options::leading(&spec, before.from(1))
+    };
+    let directory = before.value("C").or_else(|| after.value("C"));
+    let mut workspaces = texts(&before.values("F").chain(after.values("F")).cloned().collect::<Vec<_>>());
+    if before.has("r") || after.has("r") {
+        workspaces.push("*".to_owned());
+    }
+    let (scripts, args, otherwise) = match before.word(0) {
+        "exec" | "x" | "dlx" => {
+            let command = Options::leading(&spec, before.from(1));
+            let run = Op::Run(Run { directory, ..Run::of(&command.operands) });
+            return vec![command.value("c").map_or(run, |line| Op::Shell(Shell::running(line))), Op::MayFail];
+        }
+        "create" | "init" if !after.operands.is_empty() => {
+            let program = before.operands[1].with(format!("create-{}", after.word(0)));
+            let rest = before.from(2).iter().filter(|arg| arg.text != "--").cloned();
+            return vec![Op::Run(Run::of(&[program].into_iter().chain(rest).collect::<Vec<_>>()))];
+        }
+        "workspace" if call.name == "yarn" => {
+            let filter = ["--filter", after.word(0)].map(Arg::new);
+            return manager(&Call { name: "pnpm", args: &[&filter, after.from(1)].concat() });
+        }
+        "run" | "run-script" => (vec![after.word(0)], after.from(1), after.from(0)),
+        "" | "install" | "i" | "ci"
+            if after.operands.is_empty() && !after.has("ignore-scripts") && !before.only_informs() =>
+        {
+            (vec!["preinstall", "install", "postinstall", "prepare"], &[][..], &[][..])
+        }
+        "t" => (vec!["test"], after.from(0), &[][..]),
+        name @ ("test" | "start" | "stop" | "restart") => (vec![name], after.from(0), &[][..]),
+        name if call.name == "npm" || listed(BUILT_IN, name) => return vec![Op::Opaque],
+        name => (vec![name], before.from(1), before.from(0)),
+    };
+    let otherwise = match otherwise.first() {
+        _ if call.name == "npm" => Vec::new(),
+        Some(first) if call.name == "bun" && first.text.contains(['.', '/']) => {
+            [&[Arg::new("node")], otherwise].concat()
+        }
+        _ => otherwise.to_vec(),
+    };
+    let args = args.iter().filter(|arg| arg.text != "--").cloned().collect();
+    let scripts = scripts.into_iter().map(str::to_owned).collect();
+    vec![Op::Package(Package { directory, workspaces, scripts, args, otherwise })]
+}
+
+fn run_all(call: &Call<'_>) -> Vec<Op> {
+    let scripts = texts(&Options::parse("", call.args).operands);
+    vec![Op::Package(Package {
+        directory: None,
+        workspaces: Vec::new(),
+        scripts,
+        args: Vec::new(),
+        otherwise: Vec::new(),
+    })]
+}
+
+fn concurrently(call: &Call<'_>) -> Vec<Op> {
+    let lines = Options::parse("n,names= c,prefix-colors= p,prefix= s,success=", call.args).operands.into_iter();
+    let expanded =
+        |line: Arg| line.text.strip_prefix("npm:").map(|script| line.with(format!("run-s '{script}'"))).unwrap_or(line);
+    then(lines.map(|line| Op::Shell(Shell::running(expanded(line)))).collect(), Op::Opaque)
+}

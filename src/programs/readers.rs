@@ -1,0 +1,41 @@
+//! Programs that show the files they are given, and programs that touch none.
+
+use super::options::Options;
+use super::*;
+use crate::effect::Action;
+
+/// The programs, their options that take a value, and how many operands come before the files.
+const READERS: &[(&str, &str, usize)] = &[
+    ("less more most bat batcat view vim vi nvim nano ex zcat zless bzcat xzcat", "l,language= r,line-range= c=", 0),
+    ("nl pr fold fmt expand unexpand column paste join comm shuf look iconv", "w= s= d= n= t= f=", 0),
+    ("od xxd hexdump hd strings base32 basenc uuencode", "n= l= s= c= t= A= N= j=", 0),
+    ("diff sdiff diff3 colordiff delta", "U= I= x,exclude= label=", 0),
+    ("pbcopy xclip xsel wl-copy envsubst", "", 0),
+    ("jq yq gojq jaq", "f,from-file= indent=", 1),
+];
+
+/// Programs that change no file and show none.
+const INERT: &str = "wc du df stat file type whereis whoami id uname hostname sleep ps pgrep lsof tree cmp \
+                     md5 md5sum sha1sum sha256sum sha512sum shasum cksum printenv nproc uptime free kill pkill \
+                     clear tput expr bc yes wait jobs hash ulimit umask ssh-add ssh-agent";
+
+pub fn knows(name: &str) -> bool {
+    READERS.iter().any(|(names, ..)| listed(names, name))
+}
+
+pub fn is_inert(name: &str) -> bool {
+    listed(INERT, name)
+}
+
+pub fn plan(call: &Call<'_>) -> Vec<Op> {
+    let Some((_, spec, skipped)) = READERS.iter().find(|(names, ..)| listed(names, call.name)) else {
+        return Vec::new();
+    };
+    let options = Options::parse(&format!("{spec} q,brief"), call.args);
+    let files = options.from(*skipped);
+    match files {
+        _ if call.name == "diff" && options.has("q") => vec![Op::Unknown],
+        [] => vec![Op::ShowInput, Op::Unknown],
+        _ => then(touch_all(&Action::Read, files), Op::Unknown),
+    }
+}
