@@ -1,0 +1,108 @@
+//! The builtins that fill variables from input or arguments.
+
+use crate::effect::Action;
+use crate::programs::Arg;
+use crate::programs::options::Options;
+use crate::replay::Replay;
+use crate::replay::flow::Flow;
+use crate::replay::state::State;
+use crate::replay::stream::{Input, Stream};
+use crate::replay::variables::{ARGUMENTS, Binding};
+use crate::value::{Unknown, Value};
+
+fn delimiter(options: &Options) -> char {
+    options.text("d").map_or('\n', |text| text.chars().next().unwrap_or('\0'))
+}
+
+/// The rest of the input on this way.
+fn pending_input(replay: &mut Replay<'_>, state: &mut State, options: &Options) -> std::rc::Rc<str> {
+    if options.has("u") {
+        return replay.unknown_from("").into();
+    }
+    if let Input::File(file) = state.input.clone() {
+        replay.touch(state, &Action::Load, &file);
+    }
+    let stream = replay.input(state);
+    replay.pick(&stream.text)
+}
+
+pub(super) fn read(replay: &mut Replay<'_>, mut state: State, args: &[Arg]) -> Flow {
+    let options = Options::parse(if state.is_zsh() { "d= t? u=" } else { "a= d= i= n= N= p= t= u=" }, args);
+    let (input, delimiter) = (pending_input(replay, &mut state, &options), delimiter(&options));
+    let (line, rest) = input.split_once(delimiter).map_or((&*input, None), |(line, rest)| (line, Some(rest)));
+    // With little budget left, all the lines are read as one that may be any of them.
+    let summary = (replay.budget.should_summarise() || !replay.budget.affords(input.len()))
+        .then(|| Value::any_of(input.split_terminator(delimiter), replay.holes).merged(replay.holes));
+    let (line, rest) = summary.as_deref().filter(|_| !input.is_empty()).map_or((line, rest), |line| (line, Some("")));
+    let repeats = replay.holes.within(line).any(|(_, unknown)| unknown.may_repeat());
+    assign_fields(replay, &mut state, line, &options);
+    let advanced = |text: &str| match state.input {
+        _ if options.has("u") => state.clone(),
+        Input::Terminal => state.clone(),
+        _ => State { input: Input::Piped(Stream::of(text)), ..state.clone() },
+    };
+    let mut flow = Flow::decided(Some(rest.is_some()), advanced(rest.unwrap_or("")));
+    if repeats {
+        // An unknown line stands for any number of lines, so it may be read again, or not at all.
+        flow.absorb(Flow::success(advanced(&input)));
+        flow.absorb(Flow::failure(advanced(&input)));
+    }
+    flow
+}
+
+fn assign_fields(replay: &mut Replay<'_>, state: &mut State, line: &str, options: &Options) {
+    let separators = replay.lookup(state, "IFS").first().unwrap_or_else(|| " \t\n".into());
+    let is_blank = |c: char| c.is_whitespace() && separators.contains(c);
+    let line = if options.has("r") { line.to_owned() } else { crate::value::pattern::unescaped(line) };
+    let mut rest = line.trim_matches(is_blank);
+    let array = options.text("a").or_else(|| options.has("A").then(|| options.word(0).to_owned()));
+    if let Some(array) = array {
+        let items = rest.split(|c| separators.contains(c)).filter(|item| !item.is_empty());
+        return replay.assign(state, &array, Binding::array(items));
+    }
+    let Some((last, names)) = options.operands.split_last() else { return replay.assign_text(state, "REPLY", &line) };
+    for name in names {
+        let (field, after) = rest.split_once(|c| separators.contains(c)).unwrap_or((rest, ""));
+        replay.assign_text(state, &name.text, field);
+        // Unknown text may hold the later fields too.
+        if replay.holes.within(field).all(|(_, unknown)| !unknown.may_be_empty()) {
+            rest = after.trim_start_matches(is_blank);
+        }
+    }
+    replay.assign_text(state, &last.text, rest);
+}
+
+pub(super) fn mapfile(replay: &mut Replay<'_>, mut state: State, args: &[Arg]) -> Flow {
+    let options = Options::parse("d= n= O= s= u= C= c=", args);
+    let input = pending_input(replay, &mut state, &options);
+    let name = options.operands.first().map_or("MAPFILE", |name| &name.text);
+    replay.assign(
+        &mut state,
+        name,
+        Binding::array(input.split_terminator(delimiter(&options)).take(crate::limits::EFFECTS)),
+    );
+    Flow::success(state)
+}
+
+pub(super) fn getopts(replay: &mut Replay<'_>, mut state: State, args: &[Arg]) -> Flow {
+    let [letters, name, ..] = args else { return Flow::failure(state) };
+    let arguments = replay.lookup(&mut state, ARGUMENTS).items();
+    let position = replay.text_of(&mut state, "OPTIND").parse::<usize>().unwrap_or(usize::MAX);
+    let word = arguments
+        .get(position.saturating_sub(1))
+        .and_then(|word| word.strip_prefix('-'))
+        .filter(|word| !word.is_empty());
+    let Some(word) = word.filter(|word| *word != "-") else {
+        replay.assign_text(&mut state, "OPTIND", &position.saturating_add(usize::from(word.is_some())).to_string());
+        return Flow::failure(state);
+    };
+    let (letter, attached) = word.split_at(word.ceil_char_boundary(1));
+    let takes_value = letters.text.contains(&format!("{letter}:"));
+    // A cluster of flags is taken in one round, as any one of them.
+    let cluster = replay.holes.text(Unknown::Varying("an option".into()));
+    replay.assign_text(&mut state, &name.text, if takes_value || attached.is_empty() { letter } else { &cluster });
+    let next = arguments.get(position).filter(|_| takes_value && attached.is_empty());
+    replay.assign_text(&mut state, "OPTARG", next.map_or(attached, |next| next));
+    replay.assign_text(&mut state, "OPTIND", &(position + 1 + usize::from(next.is_some())).to_string());
+    Flow::success(state)
+}

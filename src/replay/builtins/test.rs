@@ -1,0 +1,173 @@
+//! `test`, `[` and `[[ ]]`: decided where the values and the disk allow, else taken both ways.
+
+use crate::fs::{Follow, Kind};
+use crate::programs::{Arg, listed};
+use crate::replay::Replay;
+use crate::replay::flow::{FAILURE, Flow, SUCCESS};
+use crate::replay::state::State;
+use crate::replay::variables::Binding;
+use crate::replay::ways::Expanded;
+use crate::syntax::{Condition, Word};
+use crate::value::pattern::{self, Case};
+use crate::value::{Unknown, regex, text};
+
+const BINARY: &str = "= == != < > -eq -ne -lt -le -gt -ge -nt -ot -ef";
+
+pub(super) fn test(replay: &mut Replay<'_>, state: State, args: &[Arg]) -> Flow {
+    let args = args.split_last().filter(|(last, _)| last.text == "]").map_or(args, |(_, args)| args);
+    // `[ -n $NAME ]` holds when the name is empty, so a word that may vanish proves nothing.
+    let may_vanish =
+        |arg: &Arg| replay.holes.may_be_empty(&arg.text) && !arg.span.of(&replay.frame.text).contains(['"', '\'']);
+    if (args.len() > 1 && !state.is_zsh() && args[0].text != "-z" && args.iter().any(may_vanish))
+        || args.len() > crate::limits::NESTING
+    {
+        return Flow::either(state);
+    }
+    replay.test_words(state, &args.iter().map(|arg| arg.text.as_str()).collect::<Vec<_>>())
+}
+
+fn negated(flow: Flow) -> Flow {
+    flow.map_outcomes(|outcome| match outcome {
+        SUCCESS => FAILURE,
+        FAILURE => SUCCESS,
+        other => other,
+    })
+}
+
+impl Replay<'_> {
+    fn test_words(&mut self, state: State, words: &[&str]) -> Flow {
+        let connective =
+            ["-o", "-a"].into_iter().find_map(|wanted| words.iter().skip(1).position(|word| *word == wanted));
+        match (words, connective) {
+            ([], _) => Flow::failure(state),
+            ([word], _) => self.unary(state, "-n", word),
+            ([left, operator, right], _) if listed(BINARY, operator) => {
+                let mut literal = String::new();
+                pattern::push_escaped(&mut literal, right);
+                self.binary(state, left, operator, &literal)
+            }
+            _ if words.contains(&"(") => Flow::either(state),
+            (_, Some(at)) if words.len() > 2 => {
+                let mut flow = self.test_words(state, &words[..=at]);
+                if let Some(state) = flow.take(if words[at + 1] == "-a" { SUCCESS } else { FAILURE }, self.holes) {
+                    flow.absorb(self.test_words(state, &words[at + 2..]));
+                }
+                flow
+            }
+            (["!", rest @ ..], _) => negated(self.test_words(state, rest)),
+            ([operator, operand], _) => self.unary(state, operator, operand),
+            _ => Flow::either(state),
+        }
+    }
+
+    pub(in crate::replay) fn double_brackets(&mut self, condition: &Condition, state: State) -> Flow {
+        match condition {
+            Condition::Not(inner) => negated(self.double_brackets(inner, state)),
+            Condition::Primary(words) => self.each_way(state, |replay, state| replay.primary(state, words)),
+            Condition::All(parts) | Condition::Any(parts) => {
+                let goes_on = if matches!(condition, Condition::All(_)) { SUCCESS } else { FAILURE };
+                let mut flow = Flow::of(goes_on, state);
+                for part in parts {
+                    let Some(state) = flow.take(goes_on, self.holes) else { break };
+                    flow.absorb(self.double_brackets(part, state));
+                }
+                flow
+            }
+        }
+    }
+
+    fn primary(&mut self, mut state: State, words: &[Word]) -> Expanded<Flow> {
+        if let [left, operator, right] = words {
+            let (left, operator) = (self.text(&mut state, &left.parts)?, self.text(&mut state, &operator.parts)?);
+            if operator == "=~" {
+                let expression = self.regex(&mut state, &right.parts)?;
+                return Ok(self.regex_match(state, &left, &expression));
+            }
+            let right = self.pattern(&mut state, &right.parts)?;
+            return Ok(self.binary(state, &left, &operator, &right));
+        }
+        let texts = words.iter().map(|word| self.text(&mut state, &word.parts)).collect::<Expanded<Vec<_>>>()?;
+        Ok(match texts.as_slice() {
+            [word] => self.unary(state, "-n", word),
+            [operator, operand] => self.unary(state, operator, operand),
+            _ => Flow::either(state),
+        })
+    }
+
+    /// A test that holds only if `operand` isn't empty.
+    fn proving_not_empty(&self, holds: Option<bool>, mut state: State, operand: &str) -> Flow {
+        let mut flow = if holds == Some(true) { Flow::default() } else { Flow::failure(state.clone()) };
+        if holds != Some(false) {
+            self.settle(&mut state, operand);
+            flow.add(SUCCESS, state);
+        }
+        flow
+    }
+
+    fn unary(&mut self, mut state: State, operator: &str, operand: &str) -> Flow {
+        let holds = match operator {
+            "-z" => return negated(self.unary(state, "-n", operand)),
+            "-n" if operand.is_empty() => Some(false),
+            "-n" => (!self.holes.may_be_empty(operand)).then_some(true),
+            _ if listed("-e -a -f -d -L -h -r -w -x -s", operator) => self.file_test(&mut state, operator, operand),
+            _ => return Flow::either(state),
+        };
+        self.proving_not_empty(holds, state, operand)
+    }
+
+    fn file_test(&mut self, state: &mut State, operator: &str, path: &str) -> Option<bool> {
+        let follow = if listed("-L -h", operator) { Follow::NotLast } else { Follow::Last };
+        let (kind, certain) = self.kind_at(state, path, follow)?;
+        if !certain || (state.overlay.unsettled && !path.is_empty()) {
+            return None;
+        }
+        match (operator, kind) {
+            (_, None) => Some(false),
+            ("-e" | "-a", _) => Some(true),
+            ("-f", _) => Some(kind == Some(Kind::File)),
+            ("-d", _) => Some(kind == Some(Kind::Directory)),
+            ("-L" | "-h", _) => Some(kind == Some(Kind::Symlink)),
+            _ => None,
+        }
+    }
+
+    fn binary(&mut self, state: State, left: &str, operator: &str, right: &str) -> Flow {
+        match operator {
+            "!=" => negated(self.binary(state, left, "=", right)),
+            "=" | "==" if right.is_empty() => self.unary(state, "-z", left),
+            "=" | "==" => Flow::decided(self.pattern_matches(right, left), state),
+            _ => {
+                let number = |text: &str| match self.holes.within(text).next() {
+                    // The status of a command that failed is some number above zero.
+                    Some((_, Unknown::Token(what))) if &*what == "failure" && right == "0" => Some(1),
+                    _ => text.trim().parse::<i64>().ok(),
+                };
+                let order = number(left).zip(number(right)).map(|(left, right)| left.cmp(&right));
+                let holds = order.and_then(|order| match operator {
+                    "-eq" => Some(order.is_eq()),
+                    "-ne" => Some(order.is_ne()),
+                    "-lt" => Some(order.is_lt()),
+                    "-le" => Some(order.is_le()),
+                    "-gt" => Some(order.is_gt()),
+                    "-ge" => Some(order.is_ge()),
+                    _ => None,
+                });
+                Flow::decided(holds, state)
+            }
+        }
+    }
+
+    fn regex_match(&mut self, mut state: State, subject: &str, expression: &str) -> Flow {
+        let is_cheap = text::is_known(subject) && subject.len() <= crate::limits::PATH_BYTES;
+        let Some(regex) = is_cheap.then(|| regex::compile(expression, Case::Exact)).flatten() else {
+            let groups = Binding::array([self.holes.text(Unknown::Varying("$BASH_REMATCH".into()))]);
+            self.assign(&mut state, "BASH_REMATCH", groups);
+            return Flow::either(state);
+        };
+        let captures = regex.captures(subject);
+        let groups =
+            captures.iter().flat_map(|captures| captures.iter().map(|group| group.map_or("", |group| group.as_str())));
+        self.assign(&mut state, "BASH_REMATCH", Binding::array(groups));
+        Flow::decided(Some(captures.is_some()), state)
+    }
+}

@@ -1,0 +1,165 @@
+//! Loops. Known rounds are unrolled; unknown ones are repeated on a joined state until that stops changing.
+
+use super::Replay;
+use super::flow::{Flow, Outcome, Status};
+use super::state::State;
+use super::variables::ARGUMENTS;
+use crate::limits::{self, Limit};
+use crate::syntax::{List, Part, Word};
+use crate::value::{Span, Value};
+
+/// Rounds that are joined before what still changes is widened. Enough for `cd ..` to climb to the root.
+const JOINED_ROUNDS: usize = 6;
+/// Widening settles in two or three rounds, unless the loop makes new files in each.
+const WIDENED_ROUNDS: usize = 4;
+/// Rounds that are unrolled of a loop that counts, rather than reads its input.
+const COUNTED_ROUNDS: usize = 256;
+
+fn goes_on(outcome: Outcome) -> bool {
+    matches!(outcome, Outcome::Done(_) | Outcome::Continue(1))
+}
+
+impl Replay<'_> {
+    /// Repeats `round`, which breaks to end the loop.
+    fn repeat(&mut self, mut state: State, mut round: impl FnMut(&mut Self, State) -> Flow) -> Flow {
+        let mut result = Flow::default();
+        let (mut counted, mut joined) = (0, 0);
+        loop {
+            let mut flow = round(self, state.clone());
+            let next = flow.take_all(goes_on, self.holes);
+            let may_end = flow.has(|_| true);
+            result.absorb(flow.out_of_loop());
+            let Some(next) = next else { return result };
+            let reads_on = next.input != state.input;
+            counted += usize::from(!reads_on);
+            let is_certain = joined == 0 && (reads_on || !may_end) && counted < COUNTED_ROUNDS;
+            let next = if is_certain && !self.budget.should_summarise() {
+                next
+            } else {
+                joined += 1;
+                if joined < JOINED_ROUNDS {
+                    state.clone().join(&next, self.holes)
+                } else {
+                    state.widen(&next, self.holes)
+                }
+            };
+            let is_cut_short = next != state && self.budget.is_spent();
+            if is_cut_short {
+                self.exceed(Limit::Steps);
+                result.absorb(Flow::either(next.clone()));
+            }
+            if next == state || is_cut_short || joined > JOINED_ROUNDS + WIDENED_ROUNDS {
+                // Even a loop without an end can be interrupted, and then its traps run.
+                result.add(Outcome::Exit(Status::Failure), next);
+                return result;
+            }
+            state = next;
+        }
+    }
+
+    /// One round: `body` if the condition ends in `continues`, else the end of the loop.
+    fn round(&mut self, mut condition: Flow, continues: Status, body: &List) -> Flow {
+        let entered = condition.take(Outcome::Done(continues), self.holes);
+        let mut flow = condition
+            .map_outcomes(|outcome| if matches!(outcome, Outcome::Done(_)) { Outcome::Break(1) } else { outcome });
+        if let Some(state) = entered {
+            flow.absorb(self.loop_body(body, state));
+        }
+        flow
+    }
+
+    fn loop_body(&mut self, body: &List, state: State) -> Flow {
+        self.with(|replay| &mut replay.loops, self.loops + 1, |replay| replay.list(body, state))
+    }
+
+    pub(super) fn conditional_loop(&mut self, condition: &List, continues: Status, body: &List, state: State) -> Flow {
+        self.repeat(state, |replay, state| {
+            let tested = replay.condition(condition, state);
+            replay.round(tested, continues, body)
+        })
+    }
+
+    pub(super) fn arithmetic_loop(&mut self, header: &[Part], body: &List, state: State) -> Flow {
+        let clause = |replay: &mut Self, position: usize, state: State| {
+            replay.each_way(state, |replay, mut state| {
+                let header = replay.text(&mut state, header)?;
+                let clause = header.split(';').nth(position).filter(|clause| !clause.trim().is_empty()).unwrap_or("1");
+                let value = replay.evaluate(&mut state, clause);
+                Ok(Flow::decided(value.map(|value| value != 0), state))
+            })
+        };
+        let Some(state) = clause(self, 0, state).take_done(self.holes) else { return Flow::default() };
+        self.repeat(state, |replay, state| {
+            let tested = clause(replay, 1, state);
+            let mut flow = replay.round(tested, Status::Success, body);
+            if let Some(state) = flow.take_all(goes_on, replay.holes) {
+                flow.absorb(clause(replay, 2, state));
+            }
+            flow
+        })
+    }
+
+    pub(super) fn for_loop(
+        &mut self,
+        span: Span,
+        name: &str,
+        words: Option<&[Word]>,
+        body: &List,
+        state: State,
+    ) -> Flow {
+        let header =
+            Span { end: words.and_then(<[Word]>::last).map_or(span.start + "for".len(), |last| last.span.end), ..span };
+        let step = self.step(header);
+        self.with(
+            |replay| &mut replay.current,
+            step,
+            |replay| {
+                replay.each_way(state, |replay, mut state| {
+                    let items = match words {
+                        Some(words) => replay.arguments(&mut state, words)?.into_iter().map(|arg| arg.text).collect(),
+                        None => replay.lookup(&mut state, ARGUMENTS).items().iter().map(ToString::to_string).collect(),
+                    };
+                    Ok(replay.for_each(items, state, |replay, item, mut state| {
+                        replay.assign_text(&mut state, name, item);
+                        replay.loop_body(body, state)
+                    }))
+                })
+            },
+        )
+    }
+
+    /// Replays `round` for each item. An item with a hole stands for any number of items.
+    pub(super) fn for_each(
+        &mut self,
+        items: Vec<String>,
+        state: State,
+        mut round: impl FnMut(&mut Self, &str, State) -> Flow,
+    ) -> Flow {
+        let (mut result, mut last) = (Flow::default(), Flow::success(state));
+        let is_long = items.len() > limits::SPELLED_OUT;
+        let mut items = items.into_iter();
+        while let Some(mut item) = items.next() {
+            let Some(state) = last.take_all(goes_on, self.holes) else { break };
+            result.absorb(last);
+            if is_long || self.budget.should_summarise() {
+                item = Value::any_of(items.by_ref().chain([item]), self.holes).merged(self.holes).to_string();
+            }
+            last = if self.holes.within(&item).all(|(_, unknown)| !unknown.may_repeat()) {
+                round(self, &item, state)
+            } else {
+                // The inner loop mustn't take the body's `break` for its own.
+                self.repeat(state, |replay, state| {
+                    let mut flow = round(replay, &item, state.clone()).map_outcomes(|outcome| match outcome {
+                        Outcome::Break(levels) => Outcome::Break(levels + 1),
+                        Outcome::Continue(levels) if levels > 1 => Outcome::Continue(levels + 1),
+                        other => other,
+                    });
+                    flow.add(Outcome::Break(1), state);
+                    flow
+                })
+            };
+        }
+        result.absorb(last);
+        result.out_of_loop()
+    }
+}

@@ -1,0 +1,149 @@
+//! Walks a syntax tree the way a shell would, and yields its effects with a trace. It runs nothing and judges nothing.
+//!
+//! One joined [`State`] is kept for each outcome, so cost is linear in the text. A simple command is replayed once
+//! for each combination of the alternatives that it really reads (see [`ways`]), so expansion sees plain strings.
+
+mod budget;
+mod builtins;
+mod command;
+mod control;
+mod expand;
+mod flow;
+mod loops;
+mod ops;
+mod plain;
+mod redirect;
+mod state;
+mod stream;
+mod target;
+mod trace;
+mod variables;
+mod ways;
+
+use std::rc::Rc;
+
+use self::budget::Budget;
+use self::flow::Flow;
+use self::state::State;
+use self::stream::Sink;
+use self::trace::{Frame, Trace};
+use crate::effect::git::Address;
+use crate::effect::{Action, Effect, Step};
+use crate::fs::{AbsPath, FileSystem};
+use crate::programs::Arg;
+pub use crate::programs::Dialect;
+use crate::syntax;
+use crate::value::{Holes, Span};
+
+/// Where a command starts.
+pub struct Setting<'a> {
+    pub disk: &'a dyn FileSystem,
+    pub home: &'a AbsPath,
+    pub cwd: &'a AbsPath,
+    pub dialect: Dialect,
+    /// Claude Code runs the line left of an `&&`, where `set -e` does nothing.
+    pub honours_errexit: bool,
+    /// Programs whose every run is an effect, for the user's own rules.
+    pub watched: Vec<&'a str>,
+    pub oracle: &'a dyn Oracle,
+}
+
+/// What replay can't learn from the disk alone.
+pub trait Oracle {
+    /// A variable of the hook's environment.
+    fn variable(&self, name: &str) -> Option<String>;
+    /// A secret's content is never read, so it can't reach a reason, a trace or the log.
+    fn is_secret(&self, path: &AbsPath) -> bool;
+    fn top_level(&self, directory: &AbsPath) -> Option<AbsPath>;
+    fn git_alias(&self, address: &Address, name: &str) -> Option<String>;
+    /// The output of `git ls-files` or `git diff --name-only`.
+    fn git_listing(&self, address: &Address, args: &[String]) -> Option<String>;
+}
+
+pub struct Replayed {
+    pub effects: Vec<Effect>,
+    pub steps: Vec<Step>,
+    /// Whether the whole line was replayed, and is only `cd`, plain assignments and the system's removal programs.
+    pub is_plain: bool,
+}
+
+struct Replay<'a> {
+    setting: &'a Setting<'a>,
+    holes: &'a Holes,
+    budget: Budget,
+    trace: Trace,
+    /// The text being replayed.
+    frame: Rc<Frame>,
+    /// The simple command being replayed.
+    current: trace::Current,
+    ways: ways::Ways,
+    sink: Sink,
+    /// Whether a failure here is tested, so that `set -e` ignores it.
+    tested: bool,
+    /// The functions and scripts that have been entered and not left.
+    calls: Vec<command::Entered>,
+    /// How many of those are functions of this shell, and how many loops are open in the innermost.
+    functions_entered: usize,
+    loops: usize,
+    sweeps: target::Sweeps,
+    /// The bind mounts, as place and source, while replaying a command in a container or on another machine.
+    elsewhere: Option<Vec<(AbsPath, String)>>,
+    /// Every variable that anything has assigned, on any branch.
+    assigned: std::collections::BTreeSet<Rc<str>>,
+}
+
+pub fn replay(command: &str, setting: &Setting<'_>) -> Replayed {
+    let list = syntax::parse(command);
+    let holes = Holes::default();
+    let mut replay = Replay::new(command, setting, &holes);
+    replay.subshell(&State::new(setting), |replay, state| replay.list(&list, state));
+    let is_plain = plain::count(&list, setting.oracle) == Some(replay.trace.steps.len());
+    Replayed { effects: replay.trace.effects, steps: replay.trace.steps, is_plain }
+}
+
+/// The effects of one of a host's own tools on a path.
+pub fn touch(tool: &str, action: &Action, path: &str, setting: &Setting<'_>) -> Vec<Effect> {
+    let holes = Holes::default();
+    let mut replay = Replay::new(path, setting, &holes);
+    replay.current.program = tool.into();
+    let expanded = match path.strip_prefix('~').filter(|rest| rest.is_empty() || rest.starts_with('/')) {
+        Some(rest) => [setting.home.as_str(), rest].concat(),
+        None => path.to_owned(),
+    };
+    let arg = Arg { text: expanded, span: Span { start: 0, end: path.len() } };
+    replay.each_way(State::new(setting), |replay, mut state| {
+        replay.touch(&mut state, action, &arg);
+        Ok(Flow::default())
+    });
+    replay.trace.effects
+}
+
+impl<'a> Replay<'a> {
+    fn new(text: &str, setting: &'a Setting<'a>, holes: &'a Holes) -> Self {
+        Self {
+            setting,
+            holes,
+            budget: Budget::new(),
+            trace: Trace::default(),
+            frame: Rc::new(Frame::of_line(text)),
+            current: trace::Current::default(),
+            ways: ways::Ways::default(),
+            sink: Sink::CONVERSATION,
+            tested: !setting.honours_errexit,
+            calls: Vec::new(),
+            functions_entered: 0,
+            loops: 0,
+            sweeps: target::Sweeps::default(),
+            elsewhere: None,
+            assigned: std::collections::BTreeSet::new(),
+        }
+    }
+
+    /// Runs `body` with one field of the replay set to `value`.
+    fn with<F, T>(&mut self, field: fn(&mut Self) -> &mut F, value: F, body: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(field(self), value);
+        let result = body(self);
+        *field(self) = outer;
+        result
+    }
+}

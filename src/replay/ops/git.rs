@@ -1,0 +1,169 @@
+//! git commands: where they run, what they discard, and what the rest of the line sees of them.
+
+use crate::effect::What;
+use crate::effect::git::{Address, Call, Discard, Event};
+use crate::fs::{AbsPath, Change, Follow, Kind};
+use crate::limits;
+use crate::programs::git::{self, Git, GitOp};
+use crate::programs::{Arg, Op, Shell};
+use crate::replay::Replay;
+use crate::replay::flow::{FAILURE, Flow};
+use crate::replay::state::State;
+use crate::replay::stream::Stream;
+use crate::value::{Selection, Span, Unknown, Value, text};
+
+impl Replay<'_> {
+    pub(super) fn git(&mut self, state: State, git: &Git) -> Flow {
+        self.in_directory(&state, &git.directories, |replay, state| replay.git_command(state, git, &git.command, 0))
+    }
+
+    fn git_command(&mut self, mut state: State, git: &Git, command: &[Arg], aliases: usize) -> Flow {
+        let ops = git::plan(command);
+        let subcommand = command.first().map_or("", |subcommand| &subcommand.text);
+        self.current.program = format!("git {}", self.shown(subcommand)).into();
+        let needs_address =
+            ops.iter().any(|op| self.sink.wanted || !matches!(op, GitOp::PrintFiles(_) | GitOp::PrintTopLevel));
+        let address = needs_address.then(|| self.address(&mut state, git)).flatten();
+        let before = state.clone();
+        let mut is_certain = false;
+        for op in ops {
+            match op {
+                GitOp::Plain(op @ Op::Populate(_)) => return self.perform(op, state),
+                GitOp::Plain(op) => state = self.perform(op, state.clone()).take_done(self.holes).unwrap_or(state),
+                GitOp::Discard(discard) => self.discard(&state, address.clone(), discard),
+                GitOp::Event(event) => {
+                    // A stash is refused only in the middle of a merge, so a `;` after one is as good as `&&`.
+                    is_certain |= matches!(event, Event::Stash(_)) || !event.saves_work();
+                    address.iter().for_each(|address| state.history.push(address.directory.clone(), event.clone()));
+                }
+                GitOp::Init(directory) => return self.init(state, &directory.unwrap_or_else(|| Arg::new("."))),
+                GitOp::PrintTopLevel if let Some(address) = &address => return self.print_top_level(state, address),
+                GitOp::PrintFiles(args) if let Some(address) = &address => {
+                    return self.print_files(state, address, &args);
+                }
+                GitOp::Alias if aliases < limits::ALTERNATIVES => {
+                    let given =
+                        git.aliases.iter().rfind(|(name, _)| name == subcommand).map(|(_, value)| value.clone());
+                    if let Some(alias) = given.or_else(|| self.setting.oracle.git_alias(address.as_ref()?, subcommand))
+                    {
+                        return self.run_alias(state, git, &alias, command, aliases);
+                    }
+                }
+                GitOp::PrintTopLevel | GitOp::PrintFiles(_) | GitOp::Alias => {}
+            }
+        }
+        let failed_history = if is_certain { state.history.clone() } else { before.history };
+        let only_reads = crate::programs::listed("status log diff show rev-parse branch add commit", subcommand);
+        let mut flow = self.perform(if only_reads { Op::Unknown } else { Op::Opaque }, state);
+        if let Some(failed) = flow.take(FAILURE, self.holes) {
+            flow.add(FAILURE, State { history: failed_history, ..failed });
+        }
+        flow
+    }
+
+    fn address(&mut self, state: &mut State, git: &Git) -> Option<Address> {
+        let directory = self.locate(state, ".", Follow::Last)?;
+        let mut named = |option: &Option<String>, variable: &str| {
+            let exported = state.variables.get(variable);
+            let exported =
+                exported.bindings.first().and_then(|binding| binding.first()).filter(|_| exported.attributes.exported);
+            match option.as_deref().or(exported.as_deref()) {
+                Some(path) => self.locate(state, path, Follow::Last).map(Some),
+                None => Some(None),
+            }
+        };
+        Some(Address {
+            directory,
+            git_dir: named(&git.git_dir, "GIT_DIR")?,
+            work_tree: named(&git.work_tree, "GIT_WORK_TREE")?,
+        })
+    }
+
+    /// The work tree around `directory`, if the line itself made that repository.
+    fn own_repository(&self, state: &State, directory: &AbsPath) -> Option<AbsPath> {
+        let view = self.view(state);
+        let is_repository = |top: &AbsPath| {
+            Some(view.node(&top.join(".git")))
+                .is_some_and(|node| node.kind.is_some() || (!node.certain && view.is_new(top)))
+        };
+        directory.ancestors().find(is_repository).filter(|top| view.is_new(&top.join(".git")))
+    }
+
+    fn discard(&mut self, state: &State, address: Option<Address>, discard: Discard) {
+        let discard = discard.map_text(|text| self.pathspec(text));
+        let is_harmless = match &address {
+            Some(address) if crate::replay::target::is_elsewhere(&address.directory) => true,
+            Some(address) if address.git_dir.is_none() => {
+                self.own_repository(state, &address.directory).is_some_and(|top| {
+                    // A new repository holds nothing, but files that were in its directory before are not the line's.
+                    self.view(state).is_new(&top) || !matches!(discard, Discard::Untracked { .. })
+                })
+            }
+            Some(_) => false,
+            None => self.elsewhere.is_some(),
+        };
+        if !is_harmless {
+            self.record(What::Git(Call { address, discard, earlier: state.history.events() }), Span::default());
+        }
+    }
+
+    /// An operand with a hole may be any path that shares its known start.
+    fn pathspec(&self, operand: &str) -> String {
+        if text::is_known(operand) { operand.to_owned() } else { format!("{}*", text::known_prefix(operand)) }
+    }
+
+    fn init(&mut self, mut state: State, directory: &Arg) -> Flow {
+        self.make_directory(&mut state, directory, true);
+        if let Some(top) = self.locate(&mut state, &directory.text, Follow::Last)
+            && self.view(&state).node(&top.join(".git")).kind.is_none()
+        {
+            state.overlay.set(&top.join(".git"), Change::Populated);
+        }
+        self.print_unknown(&mut state);
+        Flow::success(state)
+    }
+
+    fn print_top_level(&mut self, mut state: State, address: &Address) -> Flow {
+        let top = address.work_tree.clone().or_else(|| self.own_repository(&state, &address.directory));
+        let is_there = self.view(&state).node(&address.directory).kind == Some(Kind::Directory);
+        match top.or_else(|| self.setting.oracle.top_level(&address.directory).filter(|_| is_there)) {
+            Some(top) => {
+                self.print(&mut state, &format!("{}\n", top.as_str()));
+                Flow::success(state)
+            }
+            None => Flow::failure(state),
+        }
+    }
+
+    fn print_files(&mut self, mut state: State, address: &Address, args: &[String]) -> Flow {
+        let end = if args.iter().any(|arg| arg == "-z") { '\0' } else { '\n' };
+        let listing = args
+            .iter()
+            .all(|arg| text::is_known(arg))
+            .then(|| self.setting.oracle.git_listing(address, args))
+            .flatten();
+        let listing = listing.filter(|listing| listing.matches(end).count() <= limits::SPELLED_OUT);
+        let text = listing.unwrap_or_else(|| format!("./{}{end}", self.holes.hole(Unknown::Below(Selection::Some))));
+        self.print_stream(&mut state, &Stream { text: Value::one(text), shuffled: false });
+        Flow::either(state)
+    }
+
+    fn run_alias(&mut self, mut state: State, git: &Git, alias: &str, command: &[Arg], aliases: usize) -> Flow {
+        let Some(line) = alias.strip_prefix('!') else {
+            let words = shell_words::split(alias).unwrap_or_default().into_iter().map(|word| command[0].with(word));
+            return self.git_command(
+                state,
+                git,
+                &words.chain(command[1..].iter().cloned()).collect::<Vec<_>>(),
+                aliases + 1,
+            );
+        };
+        // git runs a shell alias from the top of the work tree.
+        if let Some(top) =
+            self.locate(&mut state, ".", Follow::Last).and_then(|here| self.setting.oracle.top_level(&here))
+        {
+            state.cwd = Value::one(top.as_str());
+        }
+        self.shell(state, &Shell { args: command.to_vec(), ..Shell::running(Arg::new(format!("{line} \"$@\""))) })
+    }
+}

@@ -1,0 +1,173 @@
+//! Running a program: carrying out the operations that `programs` reduces it to.
+
+mod files;
+mod find;
+mod git;
+mod runners;
+mod scripts;
+mod text;
+mod transfer;
+mod xargs;
+
+use super::Replay;
+use super::builtins::Route;
+use super::flow::{FAILURE, Flow, SUCCESS};
+use super::state::State;
+use super::stream::Input;
+use super::variables::Binding;
+use crate::effect::{Action, What};
+use crate::fs::{AbsPath, Follow};
+use crate::limits::{self, Limit};
+use crate::programs::{self, Arg, Call, Op, Run};
+use crate::value::{Span, Value};
+
+impl Replay<'_> {
+    pub(super) fn run_program(&mut self, mut state: State, argv: &[Arg]) -> Flow {
+        let Some((program, args)) = argv.split_first() else { return Flow::success(state) };
+        if self.budget.depth >= limits::REPLAY_DEPTH || !self.budget.affords(argv.len() * 32) {
+            self.exceed(Limit::Nesting);
+            return Flow::either(state);
+        }
+        let name = programs::name_of(&program.text);
+        self.current.program = self.shown(&name).into();
+        if self.setting.watched.contains(&name.as_str()) {
+            let words = std::iter::once(name.clone()).chain(args.iter().map(|arg| self.holes.describe(&arg.text)));
+            self.record(What::Runs(words.collect()), Span::default());
+        }
+        // Wrappers use about as much stack as several nested commands do.
+        self.budget.depth += 4;
+        let flow = match program.text.contains('/').then(|| self.interpreter(&mut state, program)).flatten() {
+            Some(interpreter) => self.run_program(state, &[&interpreter, argv].concat()),
+            None => self.perform_all(programs::plan(&Call { name: &name, args }), state),
+        };
+        self.budget.depth -= 4;
+        flow
+    }
+
+    /// A program goes on after one of its operations fails, and then fails itself.
+    fn perform_all(&mut self, ops: Vec<Op>, mut state: State) -> Flow {
+        let (mut may_succeed, mut may_fail) = (true, false);
+        let mut ops = ops.into_iter();
+        while let Some(op) = ops.next() {
+            let mut flow = self.perform(op, state);
+            if ops.len() == 0 && may_succeed && !may_fail {
+                return flow;
+            }
+            may_succeed &= flow.has(|outcome| outcome == SUCCESS);
+            may_fail |= flow.has(|outcome| outcome == FAILURE);
+            let Some(next) = flow.take_done(self.holes) else { return flow };
+            state = next;
+        }
+        Flow::decided((may_succeed != may_fail).then_some(may_succeed), state)
+    }
+
+    fn perform(&mut self, op: Op, mut state: State) -> Flow {
+        let succeeds = match op {
+            Op::MayFail => None,
+            Op::Unknown | Op::Opaque => {
+                state.overlay.unsettled |= matches!(op, Op::Opaque);
+                self.print_unknown(&mut state);
+                None
+            }
+            Op::Hazard(hazard, what) => {
+                self.record(What::Hazard(hazard, self.holes.describe(&what)), Span::default());
+                Some(true)
+            }
+            Op::Touch(action, path) => self.act_on(&mut state, &action, &path),
+            Op::ShowInput => self.act_on(&mut state, &Action::Read, &Arg::new("-")),
+            Op::Edit(path) => self.edit(&mut state, &path),
+            Op::Write(action, path, data) => self.write_data(&mut state, &action, &path, &data),
+            Op::Transfer(transfer) => self.transfer(&mut state, &transfer),
+            Op::Arrive { name, destination } => self.arrive(&mut state, &name, &destination),
+            Op::MakeDirectory { path, parents } => self.make_directory(&mut state, &path, parents),
+            Op::MakeTemporary(temporary) => return self.make_temporary(state, &temporary),
+            Op::MakeExecutable(path) => self.make_executable(&mut state, &path),
+            Op::Populate(path) => return self.populate(state, &path),
+            Op::ChangeDirectory(path) => return self.change_directory(state, &path.text, Route::Physical),
+            Op::Print(text) => self.print_text(&mut state, &text),
+            Op::PrintUnknown(unknown) => self.print_text(&mut state, &(self.holes.text(unknown) + "\n")),
+            Op::PrintPath(form, path) => self.print_path(&mut state, form, &path),
+            Op::Filter(filter, files) => self.filter(&mut state, &filter, &files),
+            Op::List(listing) => self.list_files(&mut state, &listing),
+            Op::ListMatches(search, paths) => self.list_matches(&mut state, &search, &paths),
+            Op::IfInput(piped, otherwise) => {
+                return self.perform_all(if state.input == Input::Terminal { otherwise } else { piped }, state);
+            }
+            Op::Query { language, database, source } => self.query(&mut state, language, database.as_ref(), &source),
+            Op::Patch(source) => self.patch(&mut state, &source),
+            Op::Run(run) => return self.run_child(&state, &run),
+            Op::RunElsewhere { mounts, directory, argv } => {
+                return self.run_elsewhere(state, &mounts, directory.as_deref(), &argv);
+            }
+            Op::Shell(shell) => return self.shell(state, &shell),
+            Op::Code { language, source, args } => return self.code(state, language, &source, &args),
+            Op::Find(find) => return self.find(state, &find),
+            Op::Xargs(xargs) => return self.xargs(state, &xargs),
+            Op::Git(git) => return self.git(state, &git),
+            Op::Package(package) => return self.package(state, &package),
+            Op::Make(make) => return self.make(state, &make),
+        };
+        Flow::decided(succeeds, state)
+    }
+
+    fn run_child(&mut self, parent: &State, run: &Run) -> Flow {
+        self.in_directory(parent, run.directory.as_slice(), |replay, mut state| {
+            if run.clears_environment {
+                state.variables = super::variables::Variables::empty_environment();
+            }
+            for (name, value) in &run.environment {
+                match value {
+                    Some(value) => state.variables.export(name, value),
+                    None => state.variables.bind(name, Binding::Unset),
+                }
+            }
+            replay.run_program(state, &run.argv)
+        })
+    }
+
+    /// Replays `body` in a child process that has entered each of `directories` in turn.
+    fn in_directory(
+        &mut self,
+        parent: &State,
+        directories: &[Arg],
+        body: impl FnOnce(&mut Self, State) -> Flow,
+    ) -> Flow {
+        self.subshell(parent, |replay, mut state| {
+            let mut flow = Flow::default();
+            for directory in directories {
+                flow.absorb(replay.change_directory(state, &directory.text, Route::Physical));
+                let Some(entered) = flow.take(SUCCESS, replay.holes) else { return flow };
+                state = entered;
+            }
+            flow.absorb(body(replay, state));
+            flow
+        })
+    }
+
+    fn run_elsewhere(
+        &mut self,
+        mut state: State,
+        mounts: &[(Arg, String)],
+        directory: Option<&str>,
+        argv: &[Arg],
+    ) -> Flow {
+        let mounted = mounts.iter().filter(|_| self.elsewhere.is_none()).collect::<Vec<_>>().into_iter().filter_map(
+            |(source, place)| {
+                Some((AbsPath::parse(place)?, self.locate(&mut state, &source.text, Follow::Last)?.as_str().to_owned()))
+            },
+        );
+        let mounts = Some(mounted.collect());
+        let mut flow = self.with(
+            |replay| &mut replay.elsewhere,
+            mounts,
+            |replay| {
+                replay.subshell(&state, |replay, mut state| {
+                    state.variables = super::variables::Variables::default();
+                    state.cwd = Value::one(directory.filter(|directory| directory.starts_with('/')).unwrap_or("/"));
+                    replay.run_program(state, argv)
+                })
+            },
+        );
+        self.perform(Op::Opaque, flow.take_done(self.holes).unwrap_or(state))
+    }
+}

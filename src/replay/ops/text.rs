@@ -1,0 +1,231 @@
+//! Output that can be known: printed text and paths, listings, and what filters make of them.
+
+use std::collections::BTreeSet;
+
+use crate::effect::{Action, Search};
+use crate::fs::path::{below, dirname};
+use crate::fs::{AbsPath, Follow, Kind};
+use crate::limits;
+use crate::programs::filter::Filter;
+use crate::programs::{Arg, Listing, PathForm};
+use crate::replay::Replay;
+use crate::replay::state::State;
+use crate::replay::stream::Stream;
+use crate::value::{Selection, Unknown, Value, text};
+
+/// How much text a filter or `grep -l` is applied to. Past it, the output is unknown.
+const FILTERED_BYTES: usize = 1 << 20;
+
+impl Replay<'_> {
+    pub(super) fn print_text(&mut self, state: &mut State, text: &str) -> Option<bool> {
+        self.expose_secrets(state, &Action::Read, text);
+        self.print(state, text);
+        Some(true)
+    }
+
+    pub(super) fn print_path(&mut self, state: &mut State, form: PathForm, arg: &Arg) -> Option<bool> {
+        if !self.sink.wanted {
+            return None;
+        }
+        let path = arg.text.as_str();
+        let vague = |text: &str| self.holes.within(text).any(|(_, unknown)| !unknown.is_name());
+        let (printed, required) = match form {
+            PathForm::Directory if vague(crate::fs::path::basename(path)) => (Some(self.narrowed(path)), None),
+            PathForm::Directory => (Some(dirname(path).to_owned()), None),
+            _ if vague(path) => (Some(path.to_owned()), None),
+            PathForm::Lexical => {
+                (AbsPath::parse(&self.absolute(state, path)).map(|path| path.as_str().to_owned()), None)
+            }
+            PathForm::LinkTarget => {
+                (self.locate(state, path, Follow::NotLast).and_then(|link| self.view(state).read_link(&link)), None)
+            }
+            PathForm::Real | PathForm::RealExisting | PathForm::RealMissing => {
+                let required = [(PathForm::Real, dirname(path)), (PathForm::RealExisting, path)]
+                    .into_iter()
+                    .find(|(of, _)| *of == form);
+                (
+                    self.locate(state, path, Follow::Last).map(|real| real.as_str().to_owned()),
+                    required.map(|(_, path)| path),
+                )
+            }
+        };
+        let is_missing =
+            required.is_some_and(|path| matches!(self.kind_at(state, path, Follow::Last), Some((None, _))));
+        let Some(printed) = printed.filter(|_| !is_missing || state.overlay.unsettled) else { return Some(false) };
+        let nothing = is_missing.then(String::new);
+        let text = Value::any_of(nothing.into_iter().chain([printed + "\n"]), self.holes);
+        self.print_stream(state, &Stream { text, shuffled: false });
+        (!is_missing).then_some(true)
+    }
+
+    /// `text` where only some of what it stood for is left.
+    fn narrowed(&self, text: &str) -> String {
+        let narrow = |unknown: &Unknown| match unknown {
+            Unknown::Below(Selection::All) => Some(Selection::Some),
+            Unknown::Below(Selection::Visible) => Some(Selection::NoneYet),
+            _ => None,
+        };
+        self.holes.fill(text, |unknown| narrow(unknown).map(|selection| self.holes.text(Unknown::Below(selection))))
+    }
+
+    pub(super) fn filter(&mut self, state: &mut State, filter: &Filter, files: &[Arg]) -> Option<bool> {
+        let standard_input = [Arg::new("-")];
+        let files = if files.is_empty() { &standard_input } else { files };
+        // A file that the agent didn't name is searched like one found by `grep -r`.
+        let action = match filter {
+            Filter::Select(search) | Filter::Report(search) if self.current.has_listed_arguments => {
+                Action::Search(Search { is_sweeping: true, ..search.clone() }.into())
+            }
+            _ => Action::Read,
+        };
+        files.iter().for_each(|file| self.expose(state, &action, file));
+        if !self.sink.wanted {
+            return None;
+        }
+        let mut input = Stream::default();
+        for file in files {
+            let next = if file.text == "-" {
+                self.input(state)
+            } else {
+                Stream { text: self.content(state, &file.text), shuffled: false }
+            };
+            input =
+                Stream { text: self.concatenate(&input.text, &next.text), shuffled: input.shuffled || next.shuffled };
+        }
+        let outputs: Vec<String> =
+            input.text.strings().iter().flat_map(|text| self.filtered(filter, text, input.shuffled)).collect();
+        let is_one_line = matches!(filter, Filter::First(1) | Filter::Last(1));
+        let shuffled = (input.shuffled && !is_one_line) || matches!(filter, Filter::Shuffle);
+        self.print_stream(state, &Stream { text: Value::any_of(outputs, self.holes), shuffled });
+        let may_fail = matches!(filter, Filter::Select(_) | Filter::Report(_) | Filter::Unknown)
+            || files.iter().any(|file| file.text != "-");
+        (!may_fail).then_some(true)
+    }
+
+    /// What `filter` may print for `input`.
+    fn filtered(&mut self, filter: &Filter, input: &str, shuffled: bool) -> Vec<String> {
+        if matches!(filter, Filter::Copy | Filter::Shuffle) {
+            return vec![input.to_owned()];
+        } else if input.len() > FILTERED_BYTES || !self.budget.affords(input.len() * 16) {
+            return vec![self.unknown_from(input)];
+        }
+        let end = if input.contains('\0') { '\0' } else { '\n' };
+        let lines: Vec<&str> = input.split_inclusive(end).collect();
+        let is_exact = !shuffled && text::is_known(input);
+        vec![match filter {
+            Filter::First(count) if is_exact => lines[..lines.len().min(*count)].concat(),
+            Filter::Last(count) if is_exact => lines[lines.len().saturating_sub(*count)..].concat(),
+            Filter::From(start) if is_exact => lines[lines.len().min(*start)..].concat(),
+            Filter::First(count) | Filter::Last(count) if *count >= lines.len() && text::is_known(input) => {
+                input.to_owned()
+            }
+            Filter::First(1) | Filter::Last(1) => {
+                self.sweeps.cancel_latest();
+                return lines.iter().map(|line| self.narrowed(line)).collect();
+            }
+            Filter::First(_) | Filter::Last(_) | Filter::From(_) => {
+                self.sweeps.cancel_latest();
+                self.narrowed(input)
+            }
+            Filter::Select(search) => {
+                let test = search.line_test();
+                let keeps = |line: &&str| {
+                    !text::is_known(line) || test.as_ref().is_none_or(|test| test(line.trim_end_matches(end)))
+                };
+                if test.is_none() {
+                    self.sweeps.cancel_latest();
+                }
+                self.narrowed(&lines.iter().copied().filter(keeps).collect::<String>())
+            }
+            _ => filter
+                .transform(input)
+                .or_else(|| self.rewritten(filter, &lines))
+                .unwrap_or_else(|| self.unknown_from(input)),
+        }]
+    }
+
+    fn rewritten(&self, filter: &Filter, lines: &[&str]) -> Option<String> {
+        let rewrite = filter.rewriter()?;
+        let line = |line: &&str| match self.holes.within(line).find(|(_, unknown)| !unknown.is_name()) {
+            Some((_, Unknown::Below(Selection::NoneYet | Selection::Visible))) => String::new(),
+            Some(_) => self.unknown_from(line),
+            None => rewrite(line.trim_end_matches('\n')) + "\n",
+        };
+        Some(lines.iter().map(line).collect())
+    }
+
+    pub(super) fn list_files(&mut self, state: &mut State, listing: &Listing) -> Option<bool> {
+        if !self.sink.wanted {
+            return None;
+        }
+        let here = [Arg::new(".")];
+        let mut out = String::new();
+        for path in if listing.paths.is_empty() { &here } else { listing.paths.as_slice() } {
+            let directory = self.locate(state, &path.text, Follow::Last);
+            match (self.kind_at(state, &path.text, Follow::Last), directory) {
+                (Some((Some(Kind::Directory), _)), Some(directory)) if !listing.themselves => {
+                    out += &self.entry_lines(state, directory, listing)
+                }
+                (Some((None, _)), _) => {}
+                (None, _)
+                    if !listing.themselves
+                        && !matches!(self.holes.within(&path.text).last(), Some((_, Unknown::Below(_)))) =>
+                {
+                    out += &self.unknown_from("");
+                }
+                _ => out.extend([&path.text, "\n"]),
+            }
+        }
+        self.print_stream(state, &Stream { text: Value::one(out), shuffled: !listing.by_name });
+        None
+    }
+
+    fn entry_lines(&mut self, state: &State, directory: AbsPath, listing: &Listing) -> String {
+        let mut entries = self.view(state).list(&directory, limits::SPELLED_OUT + 1);
+        self.budget.spend_entries(entries.len());
+        if entries.len() > limits::SPELLED_OUT {
+            return self.holes.text(Unknown::Below(Selection::All)) + "\n";
+        }
+        entries.retain(|(name, _)| listing.hidden || !name.starts_with('.'));
+        let paths: BTreeSet<AbsPath> = entries.iter().map(|(name, _)| directory.join(name)).collect();
+        self.sweeps.add(directory, paths);
+        entries.iter().flat_map(|(name, _)| [name, "\n"]).collect()
+    }
+
+    /// `grep -l`. Where there is too much to read, the result is some paths below each operand.
+    pub(super) fn list_matches(&mut self, state: &mut State, search: &Search, paths: &[Arg]) -> Option<bool> {
+        for top in paths.iter().filter(|_| self.sink.wanted).collect::<Vec<_>>() {
+            let some = below(&top.text, &self.holes.text(Unknown::Below(Selection::Some)));
+            let found = self.matching_files(state, search, &top.text).unwrap_or_else(|| vec![some]);
+            let text = Value::one(found.iter().flat_map(|path| [path, "\n"]).collect::<String>());
+            self.print_stream(state, &Stream { text, shuffled: true });
+        }
+        None
+    }
+
+    fn matching_files(&mut self, state: &mut State, search: &Search, top: &str) -> Option<Vec<String>> {
+        let test = search.line_test()?;
+        let (kind, _) = self.kind_at(state, top, Follow::Last)?;
+        let mut pending: Vec<(String, Kind)> = kind.map(|kind| (top.to_owned(), kind)).into_iter().collect();
+        let (mut found, mut entries, mut bytes) = (Vec::new(), limits::SPELLED_OUT, FILTERED_BYTES);
+        while let Some((path, kind)) = pending.pop() {
+            entries = entries.checked_sub(1).filter(|_| !self.budget.is_spent())?;
+            if kind == Kind::Directory {
+                let directory = self.locate(state, &path, Follow::Last)?;
+                let listed = self.view(state).list(&directory, limits::SPELLED_OUT).into_iter();
+                let wanted =
+                    listed.filter(
+                        |(name, kind)| if *kind == Kind::Directory { !search.skips(name) } else { search.opens(name) },
+                    );
+                pending.extend(wanted.map(|(name, kind)| (below(&path, &name), kind)));
+            } else if kind == Kind::File {
+                let content = self.content(state, &path).strings().concat();
+                bytes = bytes.checked_sub(content.len())?;
+                // What a secret holds isn't known, and taking it for a match would stop every search and replace.
+                let is_unread = !text::is_known(&content) && self.secrets_in(&content).is_empty();
+                found.extend((is_unread || (text::is_known(&content) && content.lines().any(&test))).then_some(path));
+            }
+        }
+        Some(found)
+    }
+}

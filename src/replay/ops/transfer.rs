@@ -1,0 +1,196 @@
+//! Moving, copying, linking and mirroring.
+
+use crate::effect::Action;
+use crate::fs::path::{basename, below};
+use crate::fs::{AbsPath, Change, Follow, Kind};
+use crate::limits::Limit;
+use crate::programs::{Arg, Data, Existing, Placement, Transfer, TransferKind};
+use crate::replay::Replay;
+use crate::replay::state::State;
+use crate::value::{Selection, Unknown, Value, pattern};
+
+impl Replay<'_> {
+    pub(super) fn transfer(&mut self, state: &mut State, transfer: &Transfer) -> Option<bool> {
+        let follow = if transfer.into == Placement::IfRealDirectory { Follow::NotLast } else { Follow::Last };
+        let destination = &transfer.destination;
+        let there = self.kind_at(state, &destination.text, follow).map(|(kind, _)| kind);
+        let is_directory = there == Some(Some(Kind::Directory));
+        if transfer.into == Placement::Always && there.is_some() && !is_directory && !state.overlay.unsettled {
+            // The program refuses, but the agent meant to move these and will try again.
+            transfer
+                .sources
+                .iter()
+                .filter(|_| transfer.kind == TransferKind::Move)
+                .for_each(|source| drop(self.touch(state, &Action::Move(None), source)));
+            return Some(false);
+        }
+        let mut succeeds = Some(true);
+        for source in &transfer.sources {
+            let name = basename(&source.text);
+            let goes_inside = match transfer.into {
+                Placement::Never => false,
+                Placement::Always => true,
+                Placement::BySlash if source.text.ends_with('/') => false,
+                Placement::BySlash => {
+                    is_directory
+                        || self
+                            .kind_at(state, &source.text, Follow::NotLast)
+                            .is_none_or(|(kind, _)| kind != Some(Kind::File))
+                }
+                Placement::IfDirectory | Placement::IfRealDirectory => is_directory || destination.text.ends_with('/'),
+            };
+            let to = if goes_inside && name != "." {
+                destination.with(below(&destination.text, name))
+            } else {
+                destination.clone()
+            };
+            let result = self.transfer_one(state, transfer, source, &to);
+            succeeds = if result == Some(false) { result } else { succeeds.and_then(|so_far| result.map(|_| so_far)) };
+        }
+        succeeds
+    }
+
+    fn transfer_one(&mut self, state: &mut State, transfer: &Transfer, source: &Arg, to: &Arg) -> Option<bool> {
+        let copies = matches!(transfer.kind, TransferKind::CopyFiles | TransferKind::CopyTrees | TransferKind::Mirror);
+        // cp writes through a link at the destination; the others replace it.
+        let destination = self.locate(state, &to.text, if copies { Follow::Last } else { Follow::NotLast });
+        let existing = destination.as_ref().and_then(|path| self.view(state).node(path).kind);
+        if existing.is_some() && existing != Some(Kind::Directory) && transfer.existing == Existing::Kept {
+            return None;
+        }
+        if matches!(transfer.kind, TransferKind::Symlink | TransferKind::RelativeSymlink) {
+            let target = if transfer.kind == TransferKind::Symlink {
+                source.text.clone()
+            } else {
+                self.absolute(state, &source.text)
+            };
+            self.replace(state, transfer, to);
+            let path = destination.filter(|_| existing != Some(Kind::Directory))?;
+            state.overlay.set(&path, Change::Symlink(target.into()));
+            return self.can_create(state, &path);
+        }
+        let from = match transfer.kind {
+            TransferKind::Move => self.touch(state, &Action::Move(destination.clone()), source),
+            _ => {
+                self.touch(state, &Action::Copy(destination.clone()), source);
+                self.locate(
+                    state,
+                    &source.text,
+                    if transfer.kind == TransferKind::CopyFiles { Follow::Last } else { Follow::NotLast },
+                )
+            }
+        };
+        let kind = from.as_ref().and_then(|from| self.view(state).node(from).kind);
+        match (kind, existing, &from, &destination) {
+            (_, _, Some(from), Some(destination)) if from == destination => return Some(false),
+            (Some(Kind::Directory), ..) if transfer.kind == TransferKind::CopyFiles => return Some(false),
+            (Some(Kind::Directory), Some(Kind::Directory), Some(from), Some(destination)) if copies => {
+                self.merge(state, transfer, from, destination, to);
+                return None;
+            }
+            (None, Some(Kind::Directory), ..) | (_, None, _, None) if transfer.kind == TransferKind::Mirror => {
+                // Nobody knows what the source holds, so anything in the destination may go.
+                self.touch(
+                    state,
+                    &Action::RemoveTree,
+                    &to.with(below(&to.text, &self.holes.text(Unknown::Below(Selection::All)))),
+                );
+                return None;
+            }
+            (None, _, Some(_), _) if !state.overlay.unsettled && !source.text.contains(':') => return Some(false),
+            (_, Some(Kind::Directory), _, Some(destination)) if !self.view(state).list(destination, 1).is_empty() => {
+                return None;
+            }
+            (_, Some(Kind::Directory), ..) => {}
+            _ => self.replace(state, transfer, to),
+        }
+        let Some(destination) = destination else {
+            state.overlay.unsettled = true;
+            return None;
+        };
+        let succeeds = self.can_create(state, &destination).filter(|succeeds| !succeeds || kind.is_some());
+        if succeeds != Some(false) {
+            self.place(state, transfer.kind, from.as_ref(), &destination);
+        }
+        succeeds
+    }
+
+    /// Records that what is at `to` is replaced.
+    fn replace(&mut self, state: &mut State, transfer: &Transfer, to: &Arg) {
+        let is_link = matches!(self.kind_at(state, &to.text, Follow::NotLast), Some((Some(Kind::Symlink), _)));
+        let writes_through = matches!(transfer.kind, TransferKind::CopyFiles | TransferKind::CopyTrees);
+        let action = match transfer.existing {
+            Existing::Kept | Existing::BackedUp => Action::Append,
+            Existing::Replaced if is_link && !writes_through => Action::Remove,
+            Existing::Replaced => Action::Overwrite,
+        };
+        self.touch(state, &action, to);
+    }
+
+    /// Makes the overlay show at `to` what is at `from`.
+    fn place(&mut self, state: &mut State, kind: TransferKind, from: Option<&AbsPath>, to: &AbsPath) {
+        let Some(from) = from else { return state.overlay.set(to, Change::Populated) };
+        let view = self.view(state);
+        let node = view.node(from);
+        let change = match (node.backing, node.kind) {
+            (Some(real), _) if kind == TransferKind::Move && !state.overlay.is_copy(from) => Change::Moved(real),
+            (Some(real), _) => Change::Copied(real),
+            (None, Some(Kind::Directory)) => Change::Directory,
+            (None, Some(Kind::Symlink)) => Change::Symlink(view.read_link(from).unwrap_or_default().into()),
+            (None, Some(_)) => Change::File(view.written(from).cloned().unwrap_or_else(|| Value::one(""))),
+            (None, None) => Change::Populated,
+        };
+        state.overlay.graft(from, to, change);
+        if kind == TransferKind::Move {
+            state.overlay.set(from, Change::Removed);
+        }
+    }
+
+    /// Copies one directory into another that exists: files in both are overwritten, and a mirror drops the rest.
+    fn merge(&mut self, state: &mut State, transfer: &Transfer, from: &AbsPath, into: &AbsPath, word: &Arg) {
+        let is_spared = |name: &str, path: &AbsPath| {
+            let relative = path.relative_to(into).unwrap_or(name);
+            transfer.spared.iter().any(|glob| pattern::matches(glob, name) || pattern::matches(glob, relative))
+        };
+        let mut entries = self.budget.entries();
+        let mut pending = vec![(from.clone(), into.clone())];
+        while let Some((from, into)) = pending.pop() {
+            let (arriving, present) = (self.view(state).list(&from, entries), self.view(state).list(&into, entries));
+            self.budget.spend_entries(arriving.len() + present.len());
+            let Some(left) = entries.checked_sub(arriving.len() + present.len()) else {
+                return self.exceed(Limit::DirectoryEntries);
+            };
+            entries = left;
+            let find = |entries: &[(String, Kind)], name: &str| {
+                entries.binary_search_by(|(known, _)| known.as_str().cmp(name)).ok().map(|at| entries[at].1)
+            };
+            for (name, _) in present
+                .iter()
+                .filter(|(name, _)| transfer.kind == TransferKind::Mirror && find(&arriving, name).is_none())
+            {
+                if !is_spared(name, &into.join(name)) {
+                    self.act_on(state, &Action::RemoveTree, &word.with(into.join(name).as_str()));
+                }
+            }
+            for (name, kind) in arriving.iter().filter(|(name, _)| !is_spared(name, &into.join(name))) {
+                let (source, destination) = (from.join(name), into.join(name));
+                match (kind, find(&present, name)) {
+                    (Kind::Directory, Some(Kind::Directory)) => pending.push((source, destination)),
+                    (_, Some(Kind::Directory)) => {}
+                    (_, Some(_)) if transfer.existing == Existing::Kept => {}
+                    _ => {
+                        self.replace(state, transfer, &word.with(destination.as_str()));
+                        self.place(state, transfer.kind, Some(&source), &destination);
+                    }
+                }
+            }
+        }
+    }
+
+    pub(super) fn arrive(&mut self, state: &mut State, name: &str, destination: &Arg) -> Option<bool> {
+        let is_directory =
+            matches!(self.kind_at(state, &destination.text, Follow::Last), Some((Some(Kind::Directory), _)));
+        let file = if is_directory { destination.with(below(&destination.text, name)) } else { destination.clone() };
+        self.write_data(state, &Action::Overwrite, &file, &Data::Unknown)
+    }
+}

@@ -1,0 +1,131 @@
+//! Redirections.
+
+use super::Replay;
+use super::flow::Flow;
+use super::state::State;
+use super::stream::{Audience, Input, Sink, Stream};
+use super::ways::Expanded;
+use crate::effect::Action;
+use crate::fs::Follow;
+use crate::programs::Arg;
+use crate::syntax::{FileMode, Redirect, RedirectKind, Word};
+use crate::value::Value;
+
+/// Where a command's standard output has been sent.
+enum Output {
+    Unchanged,
+    /// To another descriptor, such as standard error.
+    Aside,
+    Discarded,
+    File(Arg),
+}
+
+/// Whether the redirection sends standard output to a file that a later command could read.
+pub(super) fn writes_output_to_file(redirect: &Redirect) -> bool {
+    match &redirect.kind {
+        RedirectKind::File(FileMode::Truncate | FileMode::Append, word) | RedirectKind::Both(_, word) => {
+            redirect.descriptor.is_none_or(|descriptor| descriptor == 1) && word.bare() != Some("/dev/null")
+        }
+        _ => false,
+    }
+}
+
+impl Replay<'_> {
+    /// Replays `body` with the redirections in place.
+    pub(super) fn redirected(
+        &mut self,
+        redirects: &[Redirect],
+        mut state: State,
+        body: impl FnOnce(&mut Self, State) -> Flow,
+    ) -> Expanded<Flow> {
+        if redirects.is_empty() {
+            return Ok(body(self, state));
+        }
+        let (mut input, mut output) = (None, Output::Unchanged);
+        for redirect in redirects {
+            let (reads, writes) = (redirect.descriptor.unwrap_or(0) == 0, redirect.descriptor.unwrap_or(1) == 1);
+            let (new_input, new_output) = self.open(&mut state, &redirect.kind)?;
+            input = new_input.filter(|_| reads).or(input);
+            output = new_output.filter(|_| writes).unwrap_or(output);
+        }
+        let outer_input = input.map(|input| std::mem::replace(&mut state.input, input));
+        let sink = match &output {
+            Output::Unchanged => self.sink.clone(),
+            Output::Aside => Sink::CONVERSATION,
+            Output::Discarded => Sink { wanted: false, audience: Audience::Nobody },
+            Output::File(file) => {
+                Sink { wanted: true, audience: Audience::File(self.locate(&mut state, &file.text, Follow::Last)) }
+            }
+        };
+        let outer_output = matches!(output, Output::File(_)).then(|| std::mem::take(&mut state.output));
+        let path = if let Audience::File(path) = &sink.audience { path.clone() } else { None };
+        let flow = self.with(|replay| &mut replay.sink, sink, |replay| body(replay, state));
+        Ok(flow.map_states(|state| {
+            if let Some(outer) = &outer_input {
+                state.input = outer.clone();
+            }
+            if let Some(printed) = outer_output.clone().map(|outer| std::mem::replace(&mut state.output, outer))
+                && let Some(path) = &path
+            {
+                self.append(state, path, &printed.text);
+            }
+        }))
+    }
+
+    fn open(&mut self, state: &mut State, kind: &RedirectKind) -> Expanded<(Option<Input>, Option<Output>)> {
+        let piped = |text: String| (Some(Input::Piped(Stream::of(text))), None);
+        Ok(match kind {
+            RedirectKind::Heredoc(body) => piped(self.text(state, body.get().map_or(&[], Vec::as_slice))?),
+            RedirectKind::HereString(word) => piped(self.assigned_text(state, &word.parts)? + "\n"),
+            RedirectKind::DuplicateInput(word) => {
+                self.text(state, &word.parts)?;
+                (Some(Input::Terminal), None)
+            }
+            RedirectKind::File(FileMode::Read, word) => {
+                let file = self.arguments(state, std::slice::from_ref(word))?.pop().unwrap_or_default();
+                (Some(Input::File(file.with(self.absolute(state, &file.text)))), None)
+            }
+            RedirectKind::DuplicateOutput(word) if word.bare().is_some_and(is_descriptor) => {
+                (None, Some(Output::Aside))
+            }
+            RedirectKind::DuplicateOutput(word) => (None, Some(self.open_output(state, FileMode::Truncate, word)?)),
+            RedirectKind::File(mode, word) | RedirectKind::Both(mode, word) => {
+                (None, Some(self.open_output(state, *mode, word)?))
+            }
+        })
+    }
+
+    fn open_output(&mut self, state: &mut State, mode: FileMode, word: &Word) -> Expanded<Output> {
+        let mut output = Output::Aside;
+        // bash refuses a word that expands to several files, but zsh writes to them all.
+        for file in self.arguments(state, std::slice::from_ref(word))? {
+            output = match file.text.as_str() {
+                "/dev/null" => Output::Discarded,
+                "/dev/stdout" => Output::Unchanged,
+                name if name.starts_with("/dev/tcp/")
+                    || name.starts_with("/dev/udp/")
+                    || name == "/dev/stderr"
+                    || name == "/dev/tty" =>
+                {
+                    Output::Aside
+                }
+                _ => {
+                    let action = if mode == FileMode::Append { Action::Append } else { Action::Overwrite };
+                    self.with(
+                        |replay| &mut replay.current.program,
+                        "the redirection".into(),
+                        |replay| {
+                            replay.write(state, &action, &file, &Value::one(""));
+                        },
+                    );
+                    Output::File(file)
+                }
+            };
+        }
+        Ok(output)
+    }
+}
+
+fn is_descriptor(word: &str) -> bool {
+    word.bytes().all(|byte| byte.is_ascii_digit() || byte == b'-')
+}

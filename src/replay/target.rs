@@ -1,0 +1,346 @@
+//! From an argument to the paths that it means, recorded as effects.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+
+use super::Replay;
+use super::state::State;
+use crate::effect::git::Event;
+use crate::effect::{Action, Location, Presence, Resolved, Target, Unresolved, What};
+use crate::fs::path::{below, dirname};
+use crate::fs::{AbsPath, Follow, Kind, View};
+use crate::limits;
+use crate::programs::Arg;
+use crate::value::pattern::{self, Case, Pattern};
+use crate::value::{Selection, Unknown, text};
+
+/// Stands for the root of a container or another machine, where nothing is the user's.
+const ELSEWHERE: &str = "/(elsewhere)";
+
+/// Listings of whole directories, such as `*` or `ls`. Once the line has removed all that one gave, by whatever
+/// route, it has emptied that directory.
+#[derive(Default)]
+pub(super) struct Sweeps {
+    /// Each directory with its entries that are still there.
+    open: Vec<(AbsPath, BTreeSet<AbsPath>)>,
+    by_entry: BTreeMap<AbsPath, Vec<usize>>,
+}
+
+impl Sweeps {
+    pub fn add(&mut self, directory: AbsPath, entries: BTreeSet<AbsPath>) {
+        let is_known = self.open.last().is_some_and(|(last, left)| *last == directory && *left == entries);
+        if !is_known && self.by_entry.len() < limits::EFFECTS && self.open.len() < limits::SPELLED_OUT {
+            entries.iter().for_each(|entry| self.by_entry.entry(entry.clone()).or_default().push(self.open.len()));
+            self.open.push((directory, entries));
+        }
+    }
+
+    /// Forgets the latest listing, of which a filter has kept an unknown part.
+    pub fn cancel_latest(&mut self) {
+        self.open.last_mut().into_iter().for_each(|(_, entries)| entries.clear());
+    }
+
+    /// The directories that are emptied now that `path` is gone.
+    fn complete(&mut self, path: &AbsPath) -> Vec<AbsPath> {
+        let listings = self.by_entry.remove(path).unwrap_or_default();
+        let emptied = listings.into_iter().filter_map(|index| {
+            let (directory, left) = &mut self.open[index];
+            (left.remove(path) && left.is_empty()).then(|| directory.clone())
+        });
+        emptied.collect()
+    }
+}
+
+/// One thing that an argument may mean.
+struct Reading {
+    text: String,
+    /// Whether it counts only if something is there.
+    if_present: bool,
+}
+
+impl<'a> Replay<'a> {
+    pub(super) fn view<'s>(&self, state: &'s State) -> View<'s>
+    where
+        'a: 's,
+    {
+        View { disk: self.setting.disk, overlay: &state.overlay }
+    }
+
+    /// `path` joined to the working directory, unless it is absolute or starts with something that may be.
+    pub(super) fn absolute(&mut self, state: &mut State, path: &str) -> String {
+        let may_be_absolute =
+            |(at, unknown): (usize, Unknown)| at == 0 && !unknown.is_name() && !matches!(unknown, Unknown::Below(_));
+        if path.starts_with('/') || self.holes.within(path).next().is_some_and(may_be_absolute) {
+            return path.to_owned();
+        }
+        below(&self.cwd(state), path)
+    }
+
+    /// Where `path` leads, if it is known but for random names.
+    pub(super) fn locate(&mut self, state: &mut State, path: &str, follow: Follow) -> Option<AbsPath> {
+        if path.is_empty() || path.len() > limits::PATH_BYTES {
+            return None;
+        }
+        let full = self.absolute(
+            state,
+            &self.holes.fill(path, |unknown| (*unknown == Unknown::TempDir).then(|| "/tmp/".to_owned())),
+        );
+        if !self.holes.within(&full).all(|(_, unknown)| unknown.is_name()) {
+            return None;
+        }
+        self.view(state).resolve(&AbsPath::root(), &self.on_this_machine(full)?, follow)
+    }
+
+    /// A path in a container is a path here only through a bind mount.
+    fn on_this_machine(&self, path: String) -> Option<String> {
+        let Some(mounts) = &self.elsewhere else { return Some(path) };
+        let inside = AbsPath::parse(&path)?;
+        let mounted = mounts.iter().filter_map(|(place, source)| Some((inside.relative_to(place)?, source)));
+        Some(match mounted.min_by_key(|(rest, _)| rest.len()) {
+            Some((rest, source)) => below(source, rest),
+            None => [ELSEWHERE, inside.as_str()].concat(),
+        })
+    }
+
+    /// What is at `path`, and whether that is certain. Nothing if the path isn't known.
+    pub(super) fn kind_at(&mut self, state: &mut State, path: &str, follow: Follow) -> Option<(Option<Kind>, bool)> {
+        if path.is_empty() {
+            return Some((None, true));
+        }
+        let located = self.locate(state, path, follow).filter(|path| !is_elsewhere(path))?;
+        let node = self.view(state).node(&located);
+        let has_token = self.holes.within(path).any(|(_, unknown)| !matches!(unknown, Unknown::Fresh(_)));
+        Some((node.kind, node.certain && (node.kind.is_some() || !has_token)))
+    }
+
+    /// Records that the current program does `action` to `arg`. Gives the path if there is exactly one.
+    pub(super) fn touch(&mut self, state: &mut State, action: &Action, arg: &Arg) -> Option<AbsPath> {
+        if arg.text.is_empty() || arg.text.len() > limits::PATH_BYTES {
+            return None;
+        }
+        self.budget.spend_steps(1);
+        let readings = self.readings(state, &arg.text);
+        let paths: Vec<_> = readings.iter().map(|reading| self.touch_reading(state, action, arg, reading)).collect();
+        let is_definite = readings.iter().skip(1).all(|reading| reading.if_present);
+        let path = paths.into_iter().next().flatten().filter(|_| is_definite);
+        state.overlay.unsettled |= path.is_none() && action.destroys();
+        path
+    }
+
+    fn readings(&mut self, state: &mut State, path: &str) -> Vec<Reading> {
+        let full = self.absolute(state, path);
+        let mut pending = vec![self.with_settled(state, full.into()).to_string()];
+        let mut readings = Vec::new();
+        while let Some(path) = pending.pop() {
+            let choice = self.holes.within(&path).find_map(|(at, unknown)| match unknown {
+                Unknown::OneOf(strings)
+                    if pending.len() + readings.len() + strings.len() <= limits::SPELLED_OUT * 2 =>
+                {
+                    Some((at, strings))
+                }
+                _ => None,
+            });
+            if let Some((at, strings)) = choice {
+                let (before, after) = (&path[..at], &path[path.ceil_char_boundary(at + 1)..]);
+                let spelled =
+                    strings.iter().map(|string| [before, string, after].concat()).filter(|path| !path.is_empty());
+                pending.extend(spelled.collect::<Vec<_>>().into_iter().map(|path| self.absolute(state, &path)));
+            } else if text::is_known(&path) {
+                readings.push(Reading { text: path, if_present: false });
+            } else {
+                readings.extend(self.guesses(state, &path));
+            }
+        }
+        readings
+    }
+
+    /// The readings of a path with holes: itself, and what its holes are likely to hold.
+    fn guesses(&mut self, state: &mut State, path: &str) -> Vec<Reading> {
+        let temporary =
+            |with: &str| self.holes.fill(path, |unknown| (*unknown == Unknown::TempDir).then(|| with.to_owned()));
+        let (usual, without_temp) = (temporary("/tmp/"), temporary(""));
+        let from_environment = self.holes.fill(&usual, |unknown| match unknown {
+            Unknown::Variable(name) | Unknown::Settled(name) => {
+                self.setting.oracle.variable(name).filter(|set| !set.is_empty())
+            }
+            _ => None,
+        });
+        let mut others: Vec<String> =
+            [without_temp, from_environment].into_iter().filter(|other| *other != usual && !other.is_empty()).collect();
+        others.extend(self.token_matches(state, &usual));
+        let others: Vec<Reading> =
+            others.iter().map(|other| Reading { text: self.absolute(state, other), if_present: true }).collect();
+        std::iter::once(Reading { text: usual, if_present: false }).chain(others).collect()
+    }
+
+    /// The existing entries that a name with a date or a counter in it may be.
+    fn token_matches(&mut self, state: &mut State, path: &str) -> Vec<String> {
+        let name = crate::fs::path::basename(path);
+        let repeats =
+            |(_, unknown): (usize, Unknown)| matches!(unknown, Unknown::Token(what) if !what.starts_with('$'));
+        let directory =
+            self.holes.within(name).any(repeats).then(|| self.locate(state, dirname(path), Follow::Last)).flatten();
+        let Some(directory) = directory else { return Vec::new() };
+        let mut glob = String::new();
+        pattern::push_escaped(&mut glob, name);
+        let glob = Pattern::new(&self.holes.fill(&glob, |_| Some("[0-9]*".to_owned())), Case::Exact);
+        let entries = self.view(state).list(&directory, limits::SPELLED_OUT);
+        self.budget.spend_entries(entries.len());
+        entries.iter().filter(|(name, _)| glob.matches(name)).map(|(name, _)| below(directory.as_str(), name)).collect()
+    }
+
+    fn touch_reading(&mut self, state: &mut State, action: &Action, arg: &Arg, reading: &Reading) -> Option<AbsPath> {
+        if let Some((directory, whole)) = self.as_whole_directory(&reading.text, action) {
+            self.touch_reading(state, &whole, arg, &Reading { text: directory.to_owned(), ..*reading });
+            return None;
+        }
+        let follow = if action.takes_away() { Follow::NotLast } else { Follow::Last };
+        let Some(path) = self.locate(state, &reading.text, follow) else {
+            if let Some(unresolved) =
+                self.unresolved(state, &reading.text).filter(|_| !reading.if_present && !action.only_reads())
+            {
+                self.record_target(action.clone(), arg, Location::Unresolved(unresolved));
+            }
+            return None;
+        };
+        if is_elsewhere(&path) || (reading.if_present && self.setting.disk.metadata(&path).is_none()) {
+            return None;
+        }
+        let spelled =
+            AbsPath::parse(&reading.text).filter(|_| self.elsewhere.is_none()).unwrap_or_else(|| path.clone());
+        self.record_path(state, action, arg, &path, spelled);
+        self.follow_up(state, action, arg, &path);
+        Some(path)
+    }
+
+    /// `D/…` for all that is in `D`: removing that is emptying `D`.
+    fn as_whole_directory<'t>(&self, path: &'t str, action: &Action) -> Option<(&'t str, Action)> {
+        let path = path.trim_end_matches('/');
+        let (at, last) = path
+            .char_indices()
+            .next_back()
+            .filter(|_| action.takes_away() && *action != Action::RemoveEmptyDirectory)?;
+        match self.holes.meaning(last).filter(|_| path[..at].ends_with('/'))? {
+            Unknown::Below(Selection::All) => Some((&path[..at], Action::Empty)),
+            Unknown::Below(Selection::Visible) => Some((&path[..at], Action::Sweep)),
+            _ => None,
+        }
+    }
+
+    /// The effects that one effect implies, on what the line moved or copied there and on the directory above.
+    fn follow_up(&mut self, state: &mut State, action: &Action, arg: &Arg, path: &AbsPath) {
+        let origins = match action {
+            Action::Remove | Action::RemoveTree | Action::Empty => state.overlay.moved_into(path),
+            _ if action.only_reads() => self.origins(state, path),
+            _ => Vec::new(),
+        };
+        for origin in origins {
+            let action = if *action == Action::Empty { &Action::RemoveTree } else { action };
+            self.record_path(state, action, arg, &origin, origin.clone());
+        }
+        if matches!(action, Action::Remove | Action::RemoveTree | Action::Move(_)) {
+            for directory in self.sweeps.complete(path) {
+                if !matches!(action, Action::Move(Some(to)) if to.is_within(&directory)) {
+                    self.record_path(state, &Action::Sweep, arg, &directory, directory.clone());
+                }
+            }
+        }
+        if matches!(action, Action::Overwrite | Action::Append) {
+            state.history.push(path.clone(), Event::Wrote);
+        }
+    }
+
+    /// The files on disk whose content the line has put at `path`.
+    fn origins(&self, state: &State, path: &AbsPath) -> Vec<AbsPath> {
+        let view = self.view(state);
+        match view.written(path) {
+            Some(content) => content.strings().iter().flat_map(|text| self.secrets_in(text)).collect(),
+            None => view.node(path).backing.filter(|backing| backing != path).into_iter().collect(),
+        }
+    }
+
+    pub(super) fn secrets_in(&self, text: &str) -> Vec<AbsPath> {
+        self.holes
+            .within(text)
+            .filter_map(|(_, unknown)| if let Unknown::Secret(path) = unknown { AbsPath::parse(&path) } else { None })
+            .collect()
+    }
+
+    pub(super) fn record_path(
+        &mut self,
+        state: &mut State,
+        action: &Action,
+        arg: &Arg,
+        path: &AbsPath,
+        spelled: AbsPath,
+    ) {
+        let presence = match self.setting.disk.kind(path) {
+            Some(kind) => Presence::There(kind),
+            None if self.view(state).is_new(path) => Presence::MadeByLine,
+            None => Presence::Missing,
+        };
+        let described = |path: &AbsPath| match text::is_known(path.as_str()) {
+            true => path.clone(),
+            false => AbsPath::root().join(&self.holes.describe(path.as_str())),
+        };
+        let (path, spelled) = (described(path), described(&spelled));
+        let because = if action.only_reads() { Vec::new() } else { self.because(state, arg, &path, &spelled) };
+        self.record_target(action.clone(), arg, Location::Resolved(Resolved { path, spelled, presence, because }));
+    }
+
+    fn because(&mut self, state: &mut State, arg: &Arg, path: &AbsPath, spelled: &AbsPath) -> Vec<String> {
+        let reads = self.current.reads.iter().filter(|(span, ..)| *span == arg.span).take(2);
+        let mut because: Vec<String> =
+            reads.map(|(_, name, value)| format!("${name} is {}", self.quoted(value))).collect();
+        if !arg.text.starts_with('/') {
+            let cwd = self.cwd(state);
+            if *cwd != *self.setting.cwd.as_str() {
+                because.push(format!("the shell is in {}", self.shown_path(&cwd)));
+            }
+        }
+        if path != spelled {
+            because.push("a link leads there".to_owned());
+        }
+        because
+    }
+
+    fn record_target(&mut self, action: Action, arg: &Arg, location: Location) {
+        let word = if arg.span.start == arg.span.end { self.shown(&arg.text) } else { self.written(arg.span) };
+        self.record(What::Path(action, Target { word: word.into(), location }), arg.span);
+    }
+
+    fn unresolved(&mut self, state: &mut State, path: &str) -> Option<Unresolved> {
+        let doubt = |unknown: &Unknown| match unknown {
+            Unknown::Token(_) | Unknown::Fresh(_) => 0,
+            Unknown::Below(_) => 1,
+            Unknown::Settled(_) => 2,
+            Unknown::Variable(_) => 4,
+            _ => 3,
+        };
+        let unknown = match self
+            .holes
+            .within(path)
+            .map(|(_, unknown)| unknown)
+            .max_by_key(doubt)
+            .filter(|unknown| doubt(unknown) > 0)?
+        {
+            // A script's variable that some branch assigns is the script's business.
+            Unknown::Variable(name) if self.frame.is_script() && self.assigned.contains(&name) => {
+                Unknown::Varying(Rc::from(format!("${name}")))
+            }
+            other => other,
+        };
+        let known = self.holes.within(path).find(|(_, unknown)| !unknown.is_name()).map_or(path, |(at, _)| &path[..at]);
+        let climbs = path[known.len()..].split('/').any(|name| name == "..");
+        let directory =
+            known.rfind('/').filter(|_| !climbs).and_then(|end| self.locate(state, &known[..=end], Follow::Last));
+        let emptied = self.holes.fill(path, |unknown| unknown.may_be_empty().then(String::new));
+        let if_empty = self.locate(state, &emptied, Follow::NotLast);
+        let is_here = self.elsewhere.is_none() || directory.as_ref().is_some_and(|directory| !is_elsewhere(directory));
+        is_here.then(|| Unresolved { described: self.shown_path(path), unknown, directory, if_empty })
+    }
+}
+
+pub(super) fn is_elsewhere(path: &AbsPath) -> bool {
+    path.as_str().starts_with(ELSEWHERE)
+}
