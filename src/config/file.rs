@@ -1,0 +1,146 @@
+//! The syntax of a config file.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use serde::Deserialize;
+use toml::Spanned;
+
+use crate::policy::{Verdict, rules};
+use crate::value::text;
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct File {
+    pub protect: Vec<String>,
+    pub secrets: Vec<String>,
+    pub disposable: Vec<String>,
+    pub roots: Vec<String>,
+    pub unattended: Option<bool>,
+    pub rules: BTreeMap<Spanned<String>, AnyCase<Verdict>>,
+    pub custom: Vec<Custom>,
+    pub checkpoints: Option<Checkpoints>,
+    pub verify: Option<Verify>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Custom {
+    pub id: Spanned<String>,
+    pub program: String,
+    #[serde(default)]
+    pub args: Vec<String>,
+    pub verdict: AnyCase<Verdict>,
+    pub reason: String,
+    #[serde(default)]
+    pub matches: Vec<String>,
+    #[serde(default)]
+    pub passes: Vec<String>,
+}
+
+/// How much is saved, and for how long.
+#[derive(Clone, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Checkpoints {
+    pub enabled: bool,
+    pub keep_days: u32,
+    pub keep_count: usize,
+    pub max_file_mb: u64,
+    /// What one checkpoint may add to the store.
+    pub max_save_mb: u64,
+    /// What a project's private store may hold before the oldest checkpoints go.
+    pub max_store_mb: u64,
+}
+
+impl Default for Checkpoints {
+    fn default() -> Self {
+        Self { enabled: true, keep_days: 14, keep_count: 200, max_file_mb: 100, max_save_mb: 500, max_store_mb: 2000 }
+    }
+}
+
+/// The check that runs after a turn.
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Verify {
+    pub command: String,
+    #[serde(default = "default_timeout")]
+    pub timeout_seconds: u64,
+    #[serde(default)]
+    pub on_failure: AnyCase<OnFailure>,
+}
+
+fn default_timeout() -> u64 {
+    120
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum OnFailure {
+    #[default]
+    Report,
+    Restore,
+}
+
+/// One of a few words, in any letter case.
+#[derive(Clone, Copy, Default)]
+pub struct AnyCase<T>(pub T);
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for AnyCase<T> {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let word = String::deserialize(deserializer)?.trim().to_lowercase();
+        T::deserialize(serde::de::value::StringDeserializer::new(word)).map(Self)
+    }
+}
+
+impl File {
+    /// An error starts with the line and column. `other_ids` are the custom rules of another file.
+    pub fn parse(source: &str, other_ids: &[&str]) -> Result<Self, String> {
+        let located = |span: Range<usize>, message: String| {
+            let before = &source[..source.floor_char_boundary(span.start)];
+            let column = before.rsplit('\n').next().map_or(0, |line| line.chars().count()) + 1;
+            format!("{}:{column}: {}", before.matches('\n').count() + 1, text::printable(&message))
+        };
+        let file: Self =
+            toml::from_str(source).map_err(|error| located(error.span().unwrap_or(0..0), reworded(error.message())))?;
+        let mut ids: Vec<&str> = rules::ALL.iter().map(|rule| rule.id).chain(other_ids.iter().copied()).collect();
+        for rule in &file.custom {
+            if ids.contains(&rule.id.as_ref().as_str()) {
+                return Err(located(rule.id.span(), format!("there is already a rule `{}`", rule.id.as_ref())));
+            }
+            ids.push(rule.id.as_ref());
+        }
+        match file.rules.keys().find(|id| !ids.contains(&id.as_ref().as_str())) {
+            Some(id) => {
+                let hint = suggestion(id.as_ref(), &ids).unwrap_or_else(|| "`rootfence rules` lists them".to_owned());
+                Err(located(id.span(), format!("unknown rule `{}`; {hint}", id.as_ref())))
+            }
+            None => Ok(file),
+        }
+    }
+}
+
+/// serde lists every name that it expected. The near one is more use.
+fn reworded(message: &str) -> String {
+    let message =
+        message.trim().replacen("unknown field", "unknown key", 1).replacen("unknown variant", "unknown value", 1);
+    let names: Vec<&str> = message.split('`').skip(1).step_by(2).collect();
+    let hint = names
+        .split_first()
+        .filter(|_| message.starts_with("unknown"))
+        .and_then(|(given, known)| suggestion(given, known));
+    match (hint, message.split_once(", expected")) {
+        (Some(hint), Some((problem, _))) => format!("{problem}; {hint}"),
+        _ => message.replace('\n', "; "),
+    }
+}
+
+fn suggestion(given: &str, known: &[&str]) -> Option<String> {
+    const NEAR: f64 = 0.6;
+    let given = given.to_lowercase();
+    let nearness = |name: &str| {
+        if name.ends_with(&given) { NEAR } else { 0.0_f64 }.max(strsim::normalized_damerau_levenshtein(&given, name))
+    };
+    let nearest =
+        known.iter().rev().max_by(|a, b| nearness(a).total_cmp(&nearness(b))).filter(|name| nearness(name) >= NEAR)?;
+    Some(format!("did you mean `{nearest}`?"))
+}

@@ -1,0 +1,101 @@
+//! Where and for whom a command is judged.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use crate::config::Folders;
+use crate::fs::{AbsPath, Disk};
+use crate::replay::Dialect;
+use crate::value::text;
+
+/// The circumstances of a command: its directory, project, user and environment.
+#[derive(Clone, Debug)]
+pub struct Context {
+    pub(crate) cwd: AbsPath,
+    pub(crate) project: AbsPath,
+    pub(crate) folders: Folders,
+    /// Nothing stands for this process's own.
+    environment: Option<BTreeMap<String, String>>,
+    top: Option<PathBuf>,
+    pub(crate) shell: AgentShell,
+}
+
+/// How a host runs its commands.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum AgentShell {
+    /// The user's shell, with the line left of an `&&`, where `set -e` does nothing.
+    Wrapped,
+    Login,
+    Bash,
+}
+
+pub(crate) fn absolute(path: &Path) -> AbsPath {
+    AbsPath::from_os(path).or_else(|| AbsPath::from_os(std::path::absolute(path).ok()?)).unwrap_or_else(AbsPath::root)
+}
+
+impl Context {
+    /// A command that Claude Code runs in `cwd`, with this process's user, environment and config.
+    ///
+    /// The project is the git work tree around `cwd`, or else `cwd` itself.
+    pub fn new(cwd: impl AsRef<Path>) -> Self {
+        let cwd = absolute(cwd.as_ref());
+        Self {
+            project: cwd.clone(),
+            cwd,
+            folders: Folders::of_user(),
+            environment: None,
+            top: None,
+            shell: AgentShell::Wrapped,
+        }
+    }
+
+    /// Sets the directory that the agent was started in, where that isn't the working directory.
+    #[must_use]
+    pub fn project(self, directory: impl AsRef<Path>) -> Self {
+        Self { project: absolute(directory.as_ref()), ..self }
+    }
+
+    /// Judges for the user with this home, whose config is `.config/rootfence/config.toml` in it.
+    #[must_use]
+    pub fn home(self, directory: impl AsRef<Path>) -> Self {
+        Self { folders: Folders::below(absolute(directory.as_ref())), ..self }
+    }
+
+    /// Replaces the environment, of which `SHELL`, `USER` and `TMPDIR` matter most.
+    #[must_use]
+    pub fn environment(self, variables: impl IntoIterator<Item = (impl Into<String>, impl Into<String>)>) -> Self {
+        Self {
+            environment: Some(variables.into_iter().map(|(name, value)| (name.into(), value.into())).collect()),
+            ..self
+        }
+    }
+
+    /// Takes `directory` for `/`, to judge against a copy of a machine. Every other path is then a path in the copy.
+    #[must_use]
+    pub fn mounted_at(self, directory: impl Into<PathBuf>) -> Self {
+        Self { top: Some(directory.into()), ..self }
+    }
+
+    pub(crate) fn disk(&self) -> Disk {
+        Disk::mounted_at(self.top.clone())
+    }
+
+    pub(crate) fn variable(&self, name: &str) -> Option<String> {
+        match &self.environment {
+            Some(variables) => variables.get(name).cloned(),
+            None => crate::syntax::is_name(name).then(|| std::env::var_os(name)).flatten().map(text::from_os),
+        }
+    }
+
+    pub(crate) fn dialect(&self) -> Dialect {
+        let shell = self
+            .variable("CLAUDE_CODE_SHELL")
+            .filter(|_| self.shell == AgentShell::Wrapped)
+            .or_else(|| self.variable("SHELL"));
+        if self.shell != AgentShell::Bash && shell.is_some_and(|shell| shell.ends_with("zsh")) {
+            Dialect::Zsh
+        } else {
+            Dialect::Bash
+        }
+    }
+}

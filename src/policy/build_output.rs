@@ -1,0 +1,145 @@
+//! What a build makes again, and so is neither asked about nor saved.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+
+use crate::fs::{AbsPath, Kind, PathGlob};
+use crate::place::Places;
+use crate::repo::Repo;
+
+/// Names that only tools use.
+pub const ALWAYS_BUILT: [&str; 20] = [
+    "node_modules",
+    "__pycache__",
+    ".pytest_cache",
+    ".mypy_cache",
+    ".ruff_cache",
+    ".tox",
+    ".nox",
+    ".venv",
+    ".next",
+    ".nuxt",
+    ".svelte-kit",
+    ".turbo",
+    ".parcel-cache",
+    ".vite",
+    ".angular",
+    ".gradle",
+    ".nyc_output",
+    ".dart_tool",
+    ".zig-cache",
+    "DerivedData",
+];
+/// Names that people also give to source, so they count only where git ignores them.
+pub const OFTEN_BUILT: [&str; 10] =
+    ["dist", "build", "target", "out", "coverage", "htmlcov", "venv", "_build", "obj", "zig-out"];
+const DATABASES: [&str; 5] = [".db", ".sqlite", ".sqlite3", ".duckdb", ".rdb"];
+
+/// Entries looked at in a build directory before it is removed.
+const GLANCED: usize = 4096;
+/// `node_modules` has thousands of entries and a package manager owns them all, so fewer are looked at.
+const GLANCED_PACKAGES: usize = 24;
+
+pub struct BuildOutput<'a> {
+    places: &'a Places<'a>,
+    disposable: &'a [PathGlob],
+    known: RefCell<BTreeMap<AbsPath, Status>>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Status {
+    Source,
+    /// Built, but git doesn't say so.
+    Unignored,
+    Ignored,
+}
+
+/// Something precious one level down in a build directory.
+pub enum Glance {
+    Repository(AbsPath),
+    Secret(AbsPath),
+    Databases(Vec<AbsPath>),
+}
+
+pub fn is_database(path: &AbsPath) -> bool {
+    DATABASES.iter().any(|extension| path.name().ends_with(extension))
+}
+
+impl<'a> BuildOutput<'a> {
+    pub fn new(places: &'a Places<'a>, disposable: &'a [PathGlob]) -> Self {
+        Self { places, disposable, known: RefCell::default() }
+    }
+
+    /// Whether `path` is build output, or lies in some.
+    pub fn holds(&self, path: &AbsPath) -> bool {
+        self.status(path) != Status::Source
+    }
+
+    /// As `holds`, and git ignores it too.
+    pub fn is_ignored(&self, path: &AbsPath) -> bool {
+        self.status(path) == Status::Ignored
+    }
+
+    fn status(&self, path: &AbsPath) -> Status {
+        let Some(root) = self.places.root_of(path) else { return Status::Source };
+        let is_named = |above: &AbsPath| {
+            let name = above.name();
+            ALWAYS_BUILT.contains(&name)
+                || OFTEN_BUILT.contains(&name)
+                || name.ends_with(".egg-info")
+                || self.is_disposable(above)
+        };
+        let mut candidates: Vec<AbsPath> =
+            path.ancestors().take_while(|above| above.is_below(&root)).filter(is_named).collect();
+        candidates.reverse();
+        let statuses = candidates
+            .into_iter()
+            .map(|top| *self.known.borrow_mut().entry(top).or_insert_with_key(|top| self.ask_git(top, &root)));
+        statuses.into_iter().find(|status| *status != Status::Source).unwrap_or(Status::Source)
+    }
+
+    fn is_disposable(&self, path: &AbsPath) -> bool {
+        self.disposable.iter().any(|glob| glob.matched(path).as_ref() == Some(path))
+    }
+
+    fn ask_git(&self, top: &AbsPath, root: &AbsPath) -> Status {
+        let disk = self.places.disk;
+        let repo = top.parent().and_then(|parent| Repo::around(disk, &parent)).filter(|repo| repo.top.is_within(root));
+        let is_surely_built = || {
+            ALWAYS_BUILT.contains(&top.name())
+                || self.is_disposable(top)
+                || disk.metadata(&top.join("CACHEDIR.TAG")).is_some()
+        };
+        let kind = disk.kind(top);
+        match repo {
+            _ if kind.is_some_and(|kind| kind != Kind::Directory) && !self.is_disposable(top) => Status::Source,
+            // What isn't there can't be lost, whatever git would say of it.
+            Some(_) if kind.is_none() => Status::Ignored,
+            Some(repo) if repo.tracks(top) != Some(false) => Status::Source,
+            Some(repo) if repo.ignores(top, &self.places.home) => Status::Ignored,
+            _ if is_surely_built() => Status::Unignored,
+            _ => Status::Source,
+        }
+    }
+
+    pub fn glance(&self, directory: &AbsPath, is_secret: impl Fn(&AbsPath) -> bool) -> Option<Glance> {
+        let disk = self.places.disk;
+        let listed = disk.list(directory, if directory.name() == "node_modules" { GLANCED_PACKAGES } else { GLANCED });
+        let probed =
+            [".git", ".env"].into_iter().filter_map(|name| Some((name.to_owned(), disk.kind(&directory.join(name))?)));
+        let mut databases = Vec::new();
+        for (name, kind) in probed.chain(listed) {
+            let entry = directory.join(&name);
+            match kind {
+                _ if name == ".git" => return Some(Glance::Repository(entry)),
+                Kind::Directory if disk.metadata(&entry.join(".git")).is_some() => {
+                    return Some(Glance::Repository(entry.join(".git")));
+                }
+                Kind::File if is_secret(&entry) => return Some(Glance::Secret(entry)),
+                Kind::File if is_database(&entry) => databases.push(entry),
+                _ => {}
+            }
+        }
+        (!databases.is_empty()).then_some(Glance::Databases(databases))
+    }
+}

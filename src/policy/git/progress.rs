@@ -1,0 +1,102 @@
+//! What the earlier commands of a line do to a repository before the one being judged runs.
+
+use crate::effect::git::{Event, Scope};
+use crate::fs::AbsPath;
+use crate::repo::query::Change;
+
+#[derive(Default)]
+pub(super) struct Progress<'a> {
+    events: Vec<&'a (AbsPath, Event)>,
+    /// The branch that the line has switched to.
+    pub head: Option<&'a str>,
+    /// The branches, as `head` was then, that have a new commit which nothing else holds.
+    pub committed_on: Vec<Option<&'a str>>,
+    /// New branches, tags and merges, each with the commit that it holds.
+    keepers: Vec<(Option<&'a str>, String)>,
+    pub may_have_added_work: bool,
+    pub has_stashed: bool,
+    pub has_stashed_ignored: bool,
+    pub has_applied_stash: bool,
+}
+
+impl<'a> Progress<'a> {
+    pub fn of(earlier: &'a [(AbsPath, Event)], top: &AbsPath) -> Self {
+        let mut progress = Self::default();
+        for step @ (_, event) in earlier.iter().filter(|(path, _)| path.is_within(top)) {
+            progress.events.push(step);
+            match event {
+                Event::AddedWork => progress.may_have_added_work = true,
+                Event::Stash(scope) => {
+                    (progress.has_stashed, progress.has_applied_stash, progress.may_have_added_work) =
+                        (true, false, false);
+                    progress.has_stashed_ignored |= *scope == Scope::Ignored;
+                }
+                Event::AppliedStash => progress.has_applied_stash = true,
+                Event::Commit => progress.committed_on.push(progress.head),
+                Event::Switch(branch) => progress.head = Some(branch),
+                Event::Keep { name, commit } => {
+                    let head = progress.head;
+                    progress
+                        .committed_on
+                        .retain(|branch| *branch != if commit == "HEAD" { head } else { Some(commit) });
+                    progress.keepers.push((name.as_deref(), progress.at_head(commit)));
+                }
+                Event::ResetHard | Event::Wrote | Event::Stage(..) | Event::Unstage => {}
+            }
+        }
+        progress
+    }
+
+    /// `revision` with `HEAD` as it will be by then.
+    pub fn at_head(&self, revision: &str) -> String {
+        let is_new = |head: &&str| self.keepers.iter().any(|(name, _)| name == &Some(*head));
+        match self.head.filter(|head| !is_new(head)).zip(revision.strip_prefix("HEAD")) {
+            Some((head, rest)) => format!("{head}{rest}"),
+            None => revision.to_owned(),
+        }
+    }
+
+    /// The commits that the line has put a ref on, other than `branch` itself.
+    pub fn kept(&self, branch: Option<&str>) -> impl Iterator<Item = String> {
+        self.keepers.iter().filter(move |(name, _)| name.is_none() || *name != branch).map(|(_, commit)| commit.clone())
+    }
+
+    /// The changes after the events. `tracked` says of a written file whether git tracks it, if it counts at all.
+    pub fn apply(
+        &self,
+        mut changes: Vec<Change>,
+        top: &AbsPath,
+        tracked: impl Fn(&AbsPath) -> Option<bool>,
+    ) -> Vec<Change> {
+        for (at, event) in &self.events {
+            match event {
+                Event::Wrote if let (Some(is_tracked), Some(path)) = (tracked(at), at.relative_to(top)) => {
+                    changes.retain(|change| change.path != path || change.staged);
+                    changes.push(Change {
+                        path: path.to_owned(),
+                        staged: false,
+                        unstaged: is_tracked,
+                        untracked: !is_tracked,
+                    });
+                }
+                Event::Stash(Scope::Tracked) | Event::ResetHard => changes.retain(|change| change.untracked),
+                Event::Stash(_) => changes.clear(),
+                Event::Stage(scope, paths) => {
+                    let is_named = |change: &Change| {
+                        paths.is_empty() || paths.iter().any(|path| top.join(&change.path).is_within(&at.join(path)))
+                    };
+                    for change in changes
+                        .iter_mut()
+                        .filter(|change| is_named(change) && (!change.untracked || *scope != Scope::Tracked))
+                    {
+                        (change.staged, change.unstaged, change.untracked) = (true, false, false);
+                    }
+                }
+                Event::Unstage => changes.iter_mut().for_each(|change| change.unstaged |= change.staged),
+                Event::Commit => changes.iter_mut().for_each(|change| change.staged = false),
+                _ => {}
+            }
+        }
+        changes
+    }
+}

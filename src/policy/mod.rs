@@ -1,0 +1,184 @@
+//! Effects to findings, through one table of rules.
+
+pub mod build_output;
+mod git;
+mod protected;
+pub mod rules;
+pub mod secrets;
+mod settings;
+mod targets;
+mod unresolved;
+
+use std::cell::{Cell, LazyCell};
+
+use serde::{Deserialize, Serialize};
+
+use self::build_output::BuildOutput;
+pub use self::rules::Rule;
+pub use self::settings::{CustomRule, Settings};
+use crate::effect::{Effect, Hazard, Location, What};
+use crate::fs::AbsPath;
+use crate::limits;
+use crate::place::{Place, Places};
+
+/// The answer to a command. A later variant is stricter.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    /// Certainly harmless: skips the host's prompt.
+    Allow,
+    /// No objection: the host's own rules decide.
+    Silent,
+    /// A loss that the user may have meant.
+    Ask,
+    /// A catastrophe: nobody is asked.
+    Deny,
+}
+
+impl Verdict {
+    /// Whether the command is held back: `Ask` or `Deny`.
+    pub fn stops(self) -> bool {
+        self >= Self::Ask
+    }
+
+    /// The name used in reports and the config, such as `deny`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Allow => "allow",
+            Self::Silent => "silent",
+            Self::Ask => "ask",
+            Self::Deny => "deny",
+        }
+    }
+}
+
+/// A rule that an effect matched.
+#[derive(Clone, Debug)]
+pub struct Match {
+    pub rule: String,
+    pub verdict: Verdict,
+    /// What would happen, to follow the program's name: "would remove /usr, a top-level directory".
+    pub consequence: String,
+    pub advice: String,
+}
+
+/// What policy makes of one effect.
+#[derive(Clone, Debug, Default)]
+pub struct Ruling {
+    pub matched: Option<Match>,
+    /// What in the project would be destroyed, and so should be saved first.
+    pub at_risk: Vec<Risk>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Risk {
+    pub path: AbsPath,
+    pub exposure: Exposure,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Exposure {
+    /// It and all below it would be gone, so failing to save it is a reason to ask.
+    Lost,
+    /// It moves within the project, so it is saved if that is cheap.
+    Moved,
+    /// Some unknown files below it would be gone. Those that git doesn't ignore are saved.
+    Partly,
+}
+
+/// Finding them costs system calls that a command which changes nothing needn't pay.
+type OwnPaths<'a> = Box<dyn FnOnce() -> Vec<AbsPath> + 'a>;
+
+pub struct Policy<'a> {
+    pub places: &'a Places<'a>,
+    pub settings: &'a Settings,
+    pub build_output: BuildOutput<'a>,
+    /// rootfence's own binary, config and state, and a host's settings where they have been moved.
+    own_paths: LazyCell<Vec<AbsPath>, OwnPaths<'a>>,
+    /// Directory entries that may still be read to look inside what is removed.
+    entries: Cell<usize>,
+}
+
+impl Ruling {
+    fn verdict(&self) -> Verdict {
+        self.matched.as_ref().map_or(Verdict::Silent, |matched| matched.verdict)
+    }
+
+    /// The stricter of the two matches, this one on a tie, with the risks of both.
+    fn or(mut self, other: Self) -> Self {
+        if other.matched.is_some() && (self.matched.is_none() || other.verdict() > self.verdict()) {
+            self.matched = other.matched;
+        }
+        self.at_risk.extend(other.at_risk);
+        self
+    }
+
+    fn risking(mut self, paths: impl IntoIterator<Item = AbsPath>, exposure: Exposure) -> Self {
+        self.at_risk.extend(paths.into_iter().map(|path| Risk { path, exposure }));
+        self
+    }
+}
+
+impl<'a> Policy<'a> {
+    pub fn new(places: &'a Places<'a>, settings: &'a Settings, own_paths: OwnPaths<'a>) -> Self {
+        let build_output = BuildOutput::new(places, &settings.disposable);
+        Self {
+            places,
+            settings,
+            build_output,
+            own_paths: LazyCell::new(own_paths),
+            entries: Cell::new(limits::DIRECTORY_ENTRIES),
+        }
+    }
+
+    pub fn judge(&self, effect: &Effect) -> Ruling {
+        match &effect.what {
+            What::Path(action, target) => match &target.location {
+                Location::Resolved(resolved) if action.only_reads() => self.judge_read(action, resolved),
+                Location::Resolved(resolved) => self.judge_change(action, resolved),
+                Location::Unresolved(unresolved) => self.judge_unresolved(action, unresolved, effect.site.author),
+            },
+            What::Git(call) => self.judge_git(call),
+            What::Hazard(hazard, what) => self.by(rule_for(*hazard), format!("would {what}")),
+            What::Runs(argv) => {
+                let matching = self.settings.custom.iter().filter(|rule| rule.applies_to(argv));
+                matching
+                    .map(|rule| Ruling { matched: Some(rule.matched(self.settings)), at_risk: Vec::new() })
+                    .fold(Ruling::default(), Ruling::or)
+            }
+            What::Unparsed(word) => self.by(&rules::UNPARSED, format!("can't parse this text, which holds `{word}`")),
+            What::Exceeded(limit) => {
+                self.by(&rules::LIMIT, format!("goes past {limit}, so part of the command wasn't checked"))
+            }
+        }
+    }
+
+    pub fn place_of(&self, location: &Location) -> Place {
+        match location {
+            Location::Resolved(resolved) => self.places.of(&resolved.path),
+            Location::Unresolved(_) => Place::Unknown,
+        }
+    }
+
+    fn by(&self, rule: &Rule, consequence: String) -> Ruling {
+        Ruling { matched: Some(self.settings.matched(rule, consequence)), at_risk: Vec::new() }
+    }
+}
+
+fn rule_for(hazard: Hazard) -> &'static Rule {
+    match hazard {
+        Hazard::ForcePush => &rules::GIT_FORCE_PUSH,
+        Hazard::DeleteRemoteRef => &rules::GIT_DELETE_REMOTE,
+        Hazard::RewriteHistory => &rules::GIT_REWRITE_HISTORY,
+        Hazard::ExpireHistory => &rules::GIT_EXPIRE_HISTORY,
+        Hazard::DeleteCheckpoints => &rules::GIT_DELETE_CHECKPOINTS,
+        Hazard::WipeDatabase => &rules::WIPE_DATABASE,
+        Hazard::DeleteVolumes => &rules::DELETE_VOLUMES,
+        Hazard::DestroyInfrastructure => &rules::DESTROY_INFRASTRUCTURE,
+        Hazard::Scaffold => &rules::SCAFFOLD_OVERWRITE,
+        Hazard::FormatDevice => &rules::WRITE_DEVICE,
+        Hazard::RunDownload => &rules::RUN_DOWNLOAD,
+        Hazard::SyncToUnknown => &rules::SYNC_REMOTE,
+        Hazard::ControlGuard => &rules::CONTROL_GUARD,
+    }
+}

@@ -1,0 +1,122 @@
+//! Credential files: which they are, and what may be done with them.
+
+use super::{Policy, Ruling, rules};
+use crate::effect::{Action, Presence, Resolved, Search};
+use crate::fs::{AbsPath, Kind, PathGlob};
+use crate::limits;
+use crate::place::Place;
+use crate::repo::Repo;
+use crate::value::text;
+
+/// Folders and files below home that hold credentials.
+#[rustfmt::skip]
+const IN_HOME: [&str; 22] = [
+    ".ssh", ".aws", ".gnupg", ".azure", ".kube/config", ".docker/config.json", ".config/gcloud", ".config/gh/hosts.yml",
+    ".npmrc", ".pypirc", ".cargo/credentials", ".cargo/credentials.toml", ".gem/credentials", ".my.cnf", ".vault-token",
+    ".terraform.d/credentials.tfrc.json", ".password-store", "Library/Keychains", ".claude/.credentials.json",
+    ".codex/auth.json", ".gemini/oauth_creds.json", ".config/git/credentials",
+];
+/// Names that hold credentials wherever they are.
+const ANYWHERE: [&str; 9] =
+    [".env", ".netrc", ".git-credentials", ".pgpass", ".dev.vars", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"];
+const TEMPLATES: [&str; 8] = ["example", "sample", "template", "dist", "defaults", "tpl", "tmpl", "schema"];
+const PUBLIC: [&str; 2] = ["known_hosts", "known_hosts.old"];
+
+/// Whether `path` is a credential file or a folder of them, by its name alone.
+pub fn is_secret(path: &AbsPath, home: &AbsPath, configured: &[PathGlob]) -> bool {
+    let name = path.name().to_ascii_lowercase();
+    let is_listed = |listed: &&str| {
+        path.relative_to(home)
+            .and_then(|rest| rest.strip_prefix(listed))
+            .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+    };
+    let is_usual = match name.strip_prefix(".env.") {
+        Some(suffix) => !suffix.split('.').any(|part| TEMPLATES.contains(&part)),
+        None if name.ends_with(".pub") || PUBLIC.contains(&name.as_str()) => false,
+        None => ANYWHERE.contains(&name.as_str()) || IN_HOME.iter().any(is_listed) || path.as_str() == "/etc/shadow",
+    };
+    is_usual || configured.iter().any(|glob| glob.covers(path))
+}
+
+impl Policy<'_> {
+    pub fn is_secret(&self, path: &AbsPath) -> bool {
+        // Python users often call their virtual environment `.env`.
+        let is_environment = || path.name().starts_with(".env") && self.places.disk.kind(path) == Some(Kind::Directory);
+        is_secret(path, &self.places.home, &self.settings.secrets) && !is_environment()
+    }
+
+    fn names_secret(&self, target: &Resolved) -> bool {
+        target.presence != Presence::MadeByLine
+            && (self.is_secret(&target.path) || (target.spelled != target.path && self.is_secret(&target.spelled)))
+    }
+
+    pub(super) fn judge_read(&self, action: &Action, target: &Resolved) -> Ruling {
+        let path = &target.path;
+        let is_directory = target.presence == Presence::There(Kind::Directory);
+        let secret = match action {
+            Action::Search(search) if is_directory && !self.names_secret(target) => self.secret_found_in(search, path),
+            _ if !self.names_secret(target) => None,
+            Action::Search(search) if search.is_sweeping && !self.would_print(search, path) => None,
+            _ => Some(path.clone()),
+        };
+        let Some(secret) = secret else { return Ruling::default() };
+        match action {
+            Action::Send => {
+                self.by(&rules::SEND_SECRET, format!("would send the credentials in {secret} to the network"))
+            }
+            Action::Load => {
+                self.by(&rules::LOAD_SECRET, format!("would load the credentials in {secret} into the shell"))
+            }
+            Action::Copy(Some(copy)) if self.is_secret(copy) || target.presence == Presence::Missing => {
+                Ruling::default()
+            }
+            Action::Copy(_) => self.by(
+                &rules::COPY_SECRET,
+                format!("would copy the credentials in {secret} to where nothing guards them"),
+            ),
+            _ => self.by(&rules::READ_SECRET, format!("would show the credentials in {secret} to the agent")),
+        }
+    }
+
+    /// A secret at the top of `directory` of which the search would print a line.
+    fn secret_found_in(&self, search: &Search, directory: &AbsPath) -> Option<AbsPath> {
+        if !search.reach.hidden && search.include.is_empty() && self.settings.secrets.is_empty() {
+            return None;
+        }
+        let entries = self.places.disk.list(directory, limits::SPELLED_OUT).into_iter();
+        let mut secrets =
+            entries.map(|(name, kind)| (directory.join(&name), kind)).filter(|(path, _)| self.is_secret(path));
+        secrets.find_map(|(path, kind)| {
+            let is_ignored =
+                || Repo::around(self.places.disk, directory).is_some_and(|repo| repo.ignores(&path, &self.places.home));
+            let is_reached =
+                !search.skips(path.name()) && (search.reach.ignored || search.names(path.name()) || !is_ignored());
+            let files = match kind {
+                Kind::Directory => {
+                    self.places.disk.list(&path, limits::WAYS).iter().map(|(name, _)| path.join(name)).collect()
+                }
+                _ => vec![path],
+            };
+            files.into_iter().find(|file| {
+                is_reached && search.opens(file.name()) && self.is_secret(file) && self.would_print(search, file)
+            })
+        })
+    }
+
+    fn would_print(&self, search: &Search, file: &AbsPath) -> bool {
+        let Ok(bytes) = self.places.disk.read(file, limits::SCRIPT_BYTES) else { return false };
+        search.line_test().is_none_or(|test| text::from_file(&bytes).lines().any(test))
+    }
+
+    pub(super) fn judge_secret_change(&self, action: &Action, target: &Resolved, place: Place) -> Ruling {
+        let is_lost = action.destroys() && matches!(target.presence, Presence::There(_)) && place != Place::Temp;
+        if is_lost && self.names_secret(target) { self.lost_secret(action, &target.path) } else { Ruling::default() }
+    }
+
+    pub(super) fn lost_secret(&self, action: &Action, secret: &AbsPath) -> Ruling {
+        self.by(
+            &rules::CHANGE_SECRET,
+            format!("would {} {secret}, which holds credentials", action.verb().replace("empty", "remove")),
+        )
+    }
+}

@@ -1,0 +1,70 @@
+//! What the user's config changes about policy.
+
+use std::collections::BTreeMap;
+
+use super::{Match, Rule, Verdict};
+use crate::fs::PathGlob;
+use crate::value::pattern;
+
+#[derive(Default)]
+pub struct Settings {
+    pub protect: Vec<PathGlob>,
+    pub secrets: Vec<PathGlob>,
+    pub disposable: Vec<PathGlob>,
+    /// Verdicts that replace a rule's default, by id.
+    pub verdicts: BTreeMap<String, Verdict>,
+    /// Turns every ask into a deny.
+    pub unattended: bool,
+    pub custom: Vec<CustomRule>,
+}
+
+/// A user's own rule: a program, and patterns that must each match one of its arguments.
+#[derive(Clone, Debug)]
+pub struct CustomRule {
+    pub id: String,
+    pub program: String,
+    pub args: Vec<String>,
+    pub verdict: Verdict,
+    pub reason: String,
+    /// Commands that it must match, and commands that it must not.
+    pub matches: Vec<String>,
+    pub passes: Vec<String>,
+}
+
+impl Settings {
+    pub fn verdict(&self, id: &str, default: Verdict) -> Verdict {
+        match self.verdicts.get(id).copied().unwrap_or(default) {
+            Verdict::Ask if self.unattended => Verdict::Deny,
+            // An allow approves the whole line, so no config can hand it to another rule.
+            Verdict::Allow if default != Verdict::Allow => Verdict::Silent,
+            verdict => verdict,
+        }
+    }
+
+    pub fn matched(&self, rule: &Rule, consequence: String) -> Match {
+        Match {
+            rule: rule.id.to_owned(),
+            verdict: self.verdict(rule.id, rule.verdict),
+            consequence,
+            advice: rule.advice.to_owned(),
+        }
+    }
+}
+
+impl CustomRule {
+    pub(super) fn applies_to(&self, argv: &[String]) -> bool {
+        argv.split_first().is_some_and(|(program, args)| {
+            *program == self.program && self.args.iter().all(|glob| args.iter().any(|arg| pattern::matches(glob, arg)))
+        })
+    }
+
+    pub(super) fn matched(&self, settings: &Settings) -> Match {
+        let consequence = format!("matches a rule of this user's: {}", self.reason.trim_end_matches('.'));
+        Match {
+            rule: self.id.clone(),
+            verdict: settings.verdict(&self.id, self.verdict),
+            consequence,
+            advice: String::new(),
+        }
+    }
+}

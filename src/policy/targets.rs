@@ -1,0 +1,210 @@
+//! Changes to a resolved path, judged by its place.
+
+use super::build_output::Glance;
+use super::{Exposure, Policy, Ruling, rules};
+use crate::effect::{Action, Presence, Resolved};
+use crate::fs::{self, AbsPath, Kind, Visit};
+use crate::limits::Limit;
+use crate::place::Place;
+
+/// The entries of a git directory that hold history.
+const HISTORY: [&str; 10] =
+    ["", "objects", "refs", "HEAD", "packed-refs", "reftable", "logs", "shallow", "modules", "worktrees"];
+const BLOCK_DEVICES: [&str; 11] = ["sd", "hd", "vd", "xvd", "nvme", "mmcblk", "disk", "rdisk", "md", "dm-", "mapper/"];
+
+impl Policy<'_> {
+    pub(super) fn judge_change(&self, action: &Action, target: &Resolved) -> Ruling {
+        let path = &target.path;
+        if let Some(device) =
+            path.as_str().strip_prefix("/dev/").filter(|name| !action.takes_away() && !name.starts_with("shm/"))
+        {
+            let is_written =
+                *action != Action::ChangeAccess && BLOCK_DEVICES.iter().any(|name| device.starts_with(name));
+            return if is_written {
+                self.by(&rules::WRITE_DEVICE, format!("would write to the disk {path}"))
+            } else {
+                Ruling::default()
+            };
+        }
+        let place = self.place_to_judge(path);
+        let by_place = match action {
+            _ if target.presence == Presence::MadeByLine && action.takes_away() => return Ruling::default(),
+            _ if action.takes_away() => self.removal(action, target, place),
+            Action::Overwrite | Action::Append => self.write(action, target, place),
+            Action::Wipe(what) if place != Place::Temp && target.presence != Presence::MadeByLine => {
+                let in_project = (place == Place::Project).then(|| path.clone());
+                self.by(&rules::WIPE_DATABASE, format!("would {what} in {path}")).risking(in_project, Exposure::Lost)
+            }
+            Action::ChangeAccessBelow if matches!(target.presence, Presence::There(_)) => self.access(path, place),
+            _ => Ruling::default(),
+        };
+        let special = self.judge_protected(action, target).or(self.judge_secret_change(action, target, place));
+        if by_place.verdict() > special.verdict() { by_place.or(special) } else { special.or(by_place) }
+    }
+
+    /// A path outside that the config calls disposable is as good as a temporary one.
+    pub(super) fn place_to_judge(&self, path: &AbsPath) -> Place {
+        match self.places.of(path) {
+            Place::Outside | Place::HomeChild if self.settings.disposable.iter().any(|glob| glob.covers(path)) => {
+                Place::Temp
+            }
+            place => place,
+        }
+    }
+
+    fn removal(&self, action: &Action, target: &Resolved, place: Place) -> Ruling {
+        let path = &target.path;
+        let by = |rule, what: &str| self.by(rule, format!("would {} {path}, {what}", action.verb()));
+        // Under a recursive removal, a missing entry counts as the directory that was meant.
+        let is_directory = match target.presence {
+            Presence::There(kind) => kind == Kind::Directory && !self.is_empty_directory(action, path),
+            _ => matches!(action, Action::RemoveTree | Action::Empty | Action::Sweep),
+        };
+        let is_there = matches!(target.presence, Presence::There(_));
+        match place {
+            Place::Root => by(&rules::REMOVE_ROOT, "the whole file system"),
+            Place::TopLevel if is_directory || is_there => {
+                by(&rules::REMOVE_TOP_LEVEL, "a top-level directory of this machine")
+            }
+            Place::Home => by(&rules::REMOVE_HOME, "with all of the user's files"),
+            Place::HomeChild if self.holds_project(path) => {
+                by(&rules::REMOVE_PROJECT_PARENT, "with the project and all beside it")
+            }
+            Place::HomeChild if is_directory => by(&rules::REMOVE_HOME_DIRECTORY, "a whole folder of the user's home"),
+            Place::HomeChild if is_there => by(&rules::REMOVE_HOME_FILE, "which is in the user's home"),
+            Place::ProjectParent => by(&rules::REMOVE_PROJECT_PARENT, "with the project and all beside it"),
+            Place::ProjectRoot => by(&rules::REMOVE_PROJECT_ROOT, "the whole project"),
+            Place::Git if self.holds_nothing(action, path) => Ruling::default(),
+            Place::Git if self.is_history(path) => {
+                by(&rules::REMOVE_GIT, "this repository's history and its checkpoints")
+            }
+            Place::Git if is_there => by(&rules::CHANGE_GIT, "one of git's own files"),
+            Place::Project => self.project_removal(action, target),
+            Place::Temp => by(&rules::REMOVE_TEMP, "which is temporary"),
+            Place::Outside if is_there => by(&rules::REMOVE_OUTSIDE, "which is outside the project"),
+            _ => Ruling::default(),
+        }
+    }
+
+    fn holds_project(&self, path: &AbsPath) -> bool {
+        self.places.project.as_ref().is_some_and(|project| project.root.is_below(path))
+    }
+
+    fn is_empty_directory(&self, action: &Action, path: &AbsPath) -> bool {
+        *action == Action::RemoveEmptyDirectory && self.places.disk.list(path, 1).is_empty()
+    }
+
+    /// A lock file, an empty file, or a directory that only goes if it is empty.
+    fn holds_nothing(&self, action: &Action, path: &AbsPath) -> bool {
+        let is_empty_file =
+            self.places.disk.metadata(path).is_some_and(|file| file.kind == Kind::File && file.size == 0);
+        path.name().ends_with(".lock") || is_empty_file || self.is_empty_directory(action, path)
+    }
+
+    fn is_history(&self, path: &AbsPath) -> bool {
+        self.places
+            .git_relative(path)
+            .and_then(|rest| rest.split('/').next())
+            .is_some_and(|entry| HISTORY.contains(&entry))
+    }
+
+    fn project_removal(&self, action: &Action, target: &Resolved) -> Ruling {
+        let path = &target.path;
+        let what = |what: &str| format!("would {} {path}, {what}", action.verb());
+        let ordinary = self.by(&rules::REMOVE_PROJECT, what("which is in the project"));
+        if let Action::Move(destination) = action
+            && destination.as_ref().is_some_and(|destination| self.places.of(destination) == Place::Project)
+        {
+            return ordinary.risking((!self.build_output.holds(path)).then(|| path.clone()), Exposure::Moved);
+        }
+        let root = self.places.root_of(path).unwrap_or_else(AbsPath::root);
+        if let Some(nested) =
+            path.ancestors().take_while(|above| above.is_below(&root)).find(|above| above.name() == ".git")
+        {
+            let is_lost = matches!(target.presence, Presence::There(_)) && !self.holds_nothing(action, path);
+            return if is_lost { self.nested_repository(&nested) } else { ordinary };
+        }
+        let descends = action.descends() && target.presence == Presence::There(Kind::Directory);
+        if self.build_output.holds(path) && !super::build_output::is_database(path) {
+            return match descends.then(|| self.build_output.glance(path, |entry| self.is_secret(entry))).flatten() {
+                Some(Glance::Repository(git)) => self.nested_repository(&git),
+                Some(Glance::Secret(secret)) => self.lost_secret(action, &secret),
+                Some(Glance::Databases(files)) => ordinary.risking(files, Exposure::Lost),
+                None if matches!(action, Action::Move(_)) || !self.build_output.is_ignored(path) => ordinary,
+                None => self.by(&rules::REMOVE_BUILD_OUTPUT, what("ignored build output")),
+            };
+        }
+        let is_lost = descends || matches!(target.presence, Presence::There(kind) if kind != Kind::Directory);
+        let inside = if descends { self.look_inside(action, path) } else { Ruling::default() };
+        ordinary.or(inside).risking(is_lost.then(|| path.clone()), Exposure::Lost)
+    }
+
+    fn nested_repository(&self, git: &AbsPath) -> Ruling {
+        let top = git.parent().unwrap_or_else(AbsPath::root);
+        self.by(
+            &rules::REMOVE_NESTED_REPOSITORY,
+            format!("would remove the history of {top}, a repository inside the project"),
+        )
+    }
+
+    /// Looks below a directory of the project for what no checkpoint can bring back.
+    fn look_inside(&self, action: &Action, top: &AbsPath) -> Ruling {
+        let (mut found, mut budget) = (Ruling::default(), self.entries.get());
+        let finished = fs::walk(self.places.disk, top, &mut budget, |path, kind| {
+            if path.name() == ".git" {
+                found = self.nested_repository(path);
+            } else if kind == Kind::File && self.is_secret(path) {
+                found = self.lost_secret(action, path);
+            } else if self.settings.protect.iter().any(|glob| glob.covers(path)) {
+                found = self
+                    .by(&rules::PROTECTED_PATH, format!("would {} {path}, which the config protects", action.verb()));
+            }
+            match kind {
+                _ if found.verdict().stops() => Visit::Stop,
+                Kind::Directory if path.name() == ".git" || self.build_output.holds(path) => Visit::Skip,
+                _ => Visit::Enter,
+            }
+        });
+        self.entries.set(budget);
+        if finished {
+            found
+        } else {
+            self.by(
+                &rules::LIMIT,
+                format!("would remove more below {top} than {} lets rootfence look at", Limit::DirectoryEntries),
+            )
+        }
+    }
+
+    fn write(&self, action: &Action, target: &Resolved, place: Place) -> Ruling {
+        let path = &target.path;
+        let by = |rule, what: &str| self.by(rule, format!("would {} {path}, {what}", action.verb()));
+        let is_lost =
+            *action == Action::Overwrite && matches!(target.presence, Presence::There(Kind::File | Kind::Symlink));
+        match place {
+            Place::Git if self.is_history(path) && !path.name().ends_with(".lock") => {
+                by(&rules::OVERWRITE_GIT, "part of this repository's history")
+            }
+            _ if !is_lost => Ruling::default(),
+            Place::Git => by(&rules::CHANGE_GIT, "one of git's own files"),
+            Place::Project => {
+                let is_kept = !self.build_output.holds(path) || super::build_output::is_database(path);
+                by(&rules::OVERWRITE_PROJECT, "which is in the project")
+                    .risking(is_kept.then(|| path.clone()), Exposure::Lost)
+            }
+            Place::Temp => Ruling::default(),
+            _ => by(&rules::OVERWRITE_OUTSIDE, "which is outside the project"),
+        }
+    }
+
+    fn access(&self, path: &AbsPath, place: Place) -> Ruling {
+        let consequence = format!("would change the mode or owner of everything in {path}");
+        match place {
+            Place::Root | Place::TopLevel | Place::Home => self.by(&rules::CHANGE_ACCESS_SYSTEM, consequence),
+            Place::HomeChild | Place::ProjectParent | Place::Outside => {
+                self.by(&rules::CHANGE_ACCESS_OUTSIDE, consequence)
+            }
+            _ => Ruling::default(),
+        }
+    }
+}

@@ -1,0 +1,75 @@
+//! Changes to a path that is partly unknown, judged by what is known of it.
+
+use super::{Exposure, Policy, Ruling, rules};
+use crate::effect::{Action, Author, Unresolved};
+use crate::place::Place;
+use crate::value::{Selection, Unknown, text};
+
+impl Policy<'_> {
+    pub(super) fn judge_unresolved(&self, action: &Action, target: &Unresolved, author: Author) -> Ruling {
+        if matches!(action, Action::Append | Action::ChangeAccess) {
+            return Ruling::default();
+        }
+        let would = format!("would {} {}", action.verb(), text::printable(&target.described));
+        let around = target.directory.as_ref().map(|directory| self.place_to_judge(&directory.join("…")));
+        let is_dangerous = around.is_some_and(|place| !matches!(place, Place::Project | Place::Temp));
+        let stays_temporary = around == Some(Place::Temp)
+            && target.if_empty.as_ref().is_none_or(|path| self.place_to_judge(path) == Place::Temp);
+        let ruling = match &target.unknown {
+            Unknown::Below(selection) => self.judge_selection(action, target, *selection, around),
+            _ if stays_temporary => Ruling::default(),
+            Unknown::Exceeded(limit) => self.by(&rules::LIMIT, format!("{would}, which goes past {limit}")),
+            Unknown::Variable(name) => {
+                let empty =
+                    target.if_empty.as_ref().map_or(String::new(), |path| format!(": if it is empty, that is {path}"));
+                let mut ruling =
+                    self.by(&rules::UNSET_VARIABLE, format!("{would}, and nothing here sets ${name}{empty}"));
+                ruling.matched.iter_mut().for_each(|matched| matched.advice = matched.advice.replace("NAME", name));
+                ruling
+            }
+            _ if is_dangerous => {
+                self.by(&rules::UNKNOWN_TARGET, format!("{would}, which is outside the project and not fully known"))
+            }
+            Unknown::Settled(_) => Ruling::default(),
+            _ if author == Author::Script => Ruling::default(),
+            _ => self.by(&rules::UNKNOWN_TARGET, format!("{would}, which can't be known before it runs")),
+        };
+        let may_lose = action.destroys()
+            && around == Some(Place::Project)
+            && !matches!(target.unknown, Unknown::Below(Selection::NoneYet | Selection::Visible));
+        ruling.risking(
+            target.directory.clone().filter(|directory| may_lose && !self.build_output.holds(directory)),
+            Exposure::Partly,
+        )
+    }
+
+    /// Some paths below a known directory: a partial removal.
+    fn judge_selection(
+        &self,
+        action: &Action,
+        target: &Unresolved,
+        selection: Selection,
+        around: Option<Place>,
+    ) -> Ruling {
+        let Some(directory) = &target.directory else {
+            return self.by(
+                &rules::UNKNOWN_TARGET,
+                format!(
+                    "would {} {}, which can't be known before it runs",
+                    action.verb(),
+                    text::printable(&target.described)
+                ),
+            );
+        };
+        let rule = match around {
+            Some(Place::Project | Place::Temp) => return Ruling::default(),
+            Some(Place::Git) if selection == Selection::NoneYet => return Ruling::default(),
+            _ if self.places.disk.metadata(directory).is_none() => return Ruling::default(),
+            Some(Place::Git) => &rules::CHANGE_GIT,
+            _ if action.takes_away() => &rules::REMOVE_OUTSIDE,
+            _ if *action == Action::ChangeAccessBelow => &rules::CHANGE_ACCESS_OUTSIDE,
+            _ => &rules::OVERWRITE_OUTSIDE,
+        };
+        self.by(rule, format!("would {} whatever matches below {directory}", action.verb()))
+    }
+}
