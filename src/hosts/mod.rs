@@ -1,0 +1,133 @@
+//! Each coding agent's wire format: what it sends to a hook, what it accepts back, and where hooks are registered.
+
+mod claude;
+mod codex;
+mod copilot;
+mod cursor;
+mod gemini;
+mod payload;
+
+use camino::Utf8PathBuf;
+use serde_json::{Value, json};
+
+pub use self::payload::Payload;
+use crate::effect::Action;
+use crate::guard::AgentShell;
+use crate::policy::Verdict;
+
+pub const ALL: [&Host; 5] = [&claude::HOST, &codex::HOST, &gemini::HOST, &cursor::HOST, &copilot::HOST];
+pub const CLAUDE: &Host = &claude::HOST;
+
+pub struct Host {
+    /// As `--host` takes it.
+    pub name: &'static str,
+    pub title: &'static str,
+    pub shell: AgentShell,
+    /// The verdicts besides `deny` that the host honours.
+    pub honours: &'static [Verdict],
+    /// The variable that holds the directory the host was started in.
+    pub project_variable: &'static str,
+    pub events: Events,
+    pub tools: &'static [(&'static str, Tool)],
+    /// The reply to a tool call.
+    pub decision: fn(Verdict, &str) -> Value,
+    /// The reply to the end of a turn that sends the agent back to work.
+    pub resume: fn(&str) -> Value,
+    pub registration: Registration,
+}
+
+/// The names of the events that rootfence listens to, the usual one first.
+pub struct Events {
+    pub tool: &'static [&'static str],
+    pub prompt: &'static [&'static str],
+    pub stop: &'static [&'static str],
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Tool {
+    Shell,
+    Write,
+    Read,
+    Search,
+    Delete,
+    Patch,
+}
+
+/// Where and how a host's hooks are written down.
+pub struct Registration {
+    /// The folder below home, and the variable that moves it.
+    pub folder: (&'static str, &'static str),
+    pub user_file: &'static str,
+    pub project_file: &'static str,
+    pub layout: Layout,
+    /// The handler's key for the command, and for its time limit with the number of units in a second.
+    pub command_key: &'static str,
+    pub timeout: (&'static str, u64),
+    /// The handler's member that makes a failing hook refuse the call.
+    pub fail_closed: Option<(&'static str, fn() -> Value)>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Layout {
+    /// `EVENT: [{matcher, hooks: [handler]}]`
+    Grouped,
+    /// `version: 1`, and `EVENT: [handler]`
+    Flat,
+}
+
+pub struct Event {
+    pub request: Request,
+    pub cwd: Option<Utf8PathBuf>,
+    pub project: Option<Utf8PathBuf>,
+    pub session: String,
+    pub is_planning: bool,
+}
+
+pub enum Request {
+    Command(String),
+    Files {
+        tool: String,
+        touched: Vec<(Action, String)>,
+    },
+    /// With the prompt as it was sent, to be hashed.
+    Prompt(String),
+    /// `is_repeat` if the agent is already going on because of a hook.
+    Stop {
+        is_repeat: bool,
+    },
+    Other,
+}
+
+pub fn named(name: &str) -> Option<&'static Host> {
+    ALL.into_iter().find(|host| host.name == name)
+}
+
+impl Host {
+    /// The host that really sent `payload`. Cursor also runs the hooks that are registered for Claude Code.
+    pub fn sender(&'static self, payload: &Payload<'_>) -> &'static Self {
+        if payload.is_from_cursor() { &cursor::HOST } else { self }
+    }
+
+    /// The reply to a tool call, if there is one. A host that can't ask gets a deny: an ask never becomes a pass.
+    pub fn reply(&self, verdict: Verdict, reason: &str, notices: &[String]) -> Option<Value> {
+        let mut reply = match verdict {
+            Verdict::Deny => Some((self.decision)(verdict, reason)),
+            _ if self.honours.contains(&verdict) => Some((self.decision)(verdict, reason)),
+            Verdict::Ask => {
+                let instruction = "This needs the user's approval: stop, and ask them to run it themselves.";
+                Some((self.decision)(Verdict::Deny, &format!("{reason} {instruction}")))
+            }
+            _ => None,
+        };
+        if !notices.is_empty() {
+            reply.get_or_insert_with(|| json!({}))["systemMessage"] =
+                warning(&notices.join("\n"))["systemMessage"].take();
+        }
+        reply
+    }
+}
+
+/// A message for the user that the model doesn't see.
+pub fn warning(message: &str) -> Value {
+    json!({"systemMessage": format!("rootfence: {message}")})
+}

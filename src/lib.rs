@@ -1,0 +1,42 @@
+//! Judges a shell command by the paths that it would really touch.
+//!
+//! rootfence replays a command (its `cd`s, assignments, branches and scripts) without running it. This library is
+//! the engine of the `rootfence` hook: give [`judge`] a command and a [`Context`], and get a [`Report`].
+//!
+//! ```
+//! use rootfence::{Context, Place, Verdict, judge};
+//!
+//! let context = Context::new("/home/dev/app").home("/home/dev");
+//! let report = judge("cd / && rm -rf usr", &context);
+//!
+//! assert_eq!(report.verdict, Verdict::Deny);
+//! assert_eq!(report.targets[0].path.as_deref(), Some("/usr".into()));
+//! assert_eq!(report.targets[0].place, Place::TopLevel);
+//! assert_eq!(report.findings[0].rule, "remove-top-level");
+//! ```
+
+#[cfg(not(unix))]
+compile_error!("rootfence runs on Linux and macOS. On Windows, use it inside WSL.");
+
+mod cli;
+mod config;
+mod effect;
+mod explain;
+mod fs;
+mod guard;
+mod hook;
+mod hosts;
+mod limits;
+mod place;
+mod policy;
+mod programs;
+mod replay;
+mod repo;
+mod syntax;
+mod value;
+
+#[doc(hidden)]
+pub use cli::run;
+pub use guard::{Context, Finding, Report, Target, judge};
+pub use place::Place;
+pub use policy::Verdict;

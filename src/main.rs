@@ -1,0 +1,5 @@
+//! The `rootfence` command.
+
+fn main() -> std::process::ExitCode {
+    rootfence::run()
+}
