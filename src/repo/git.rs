@@ -2,17 +2,14 @@
 
 use std::cell::OnceCell;
 use std::ffi::OsString;
-use std::io::{self, Write};
-use std::path::PathBuf;
-use std::process::{Command, Stdio};
-use std::sync::mpsc;
+use std::io;
+use std::process::Command;
 use std::time::Duration;
-
-use rustix::process::{Pid, Signal};
 
 use crate::effect::git::Address;
 use crate::fs::FileSystem;
 use crate::limits;
+use crate::process::{self, Running};
 use crate::value::text;
 
 const SETTINGS: [(&str, &str); 5] = [
@@ -36,15 +33,7 @@ pub struct Git {
     /// `-C`, `--git-dir` and `--work-tree`.
     address: Vec<OsString>,
     patience: Duration,
-    drivers: OnceCell<Vec<(String, &'static str)>>,
-}
-
-/// The first git in an absolute directory of `PATH`. A relative one would lie in the repository.
-fn program() -> PathBuf {
-    let path = std::env::var_os("PATH").unwrap_or_default();
-    let mut candidates =
-        std::env::split_paths(&path).filter(|directory| directory.is_absolute()).map(|directory| directory.join("git"));
-    candidates.find(|git| git.is_file()).unwrap_or_else(|| "/usr/bin/git".into())
+    config: OnceCell<Vec<(String, String)>>,
 }
 
 impl Git {
@@ -56,7 +45,7 @@ impl Git {
         ];
         let address =
             options.into_iter().filter_map(|(option, path)| Some([option.into(), disk.host_path(path?).into()]));
-        Self { address: address.flatten().collect(), patience: limits::GIT_TIME, drivers: OnceCell::new() }
+        Self { address: address.flatten().collect(), patience: limits::GIT_TIME, config: OnceCell::new() }
     }
 
     pub fn with_patience(self, patience: Duration) -> Self {
@@ -64,7 +53,7 @@ impl Git {
     }
 
     pub fn command(&self, args: &[&str]) -> io::Result<Command> {
-        let mut command = Command::new(program());
+        let mut command = Command::new(process::on_path("git").unwrap_or_else(|| "/usr/bin/git".into()));
         command.args(&self.address).args(args.iter().map(|arg| text::to_os(arg))).envs(ENVIRONMENT);
         for name in [
             "GIT_DIR",
@@ -80,7 +69,7 @@ impl Git {
         // Listing untracked files reads no content.
         let runs_drivers =
             args.first().is_some_and(|name| RUN_DRIVERS.contains(name)) && args.get(1) != Some(&"--others");
-        let drivers = if runs_drivers { self.drivers()? } else { &[] };
+        let drivers = if runs_drivers { self.drivers()? } else { Vec::new() };
         let settings = SETTINGS.into_iter().chain(drivers.iter().map(|(key, value)| (key.as_str(), *value)));
         command.env("GIT_CONFIG_COUNT", settings.clone().count().to_string());
         for (position, (key, value)) in settings.enumerate() {
@@ -91,13 +80,24 @@ impl Git {
         Ok(command)
     }
 
-    /// The settings that switch off every filter and hook in the config.
-    fn drivers(&self) -> io::Result<&[(String, &'static str)]> {
-        if let Some(known) = self.drivers.get() {
+    fn config(&self) -> io::Result<&[(String, String)]> {
+        if let Some(known) = self.config.get() {
             return Ok(known);
         }
-        let keys = self.text(&["config", "-z", "--name-only", "--list"])?;
-        let drivers = keys.split('\0').filter_map(|key| key.rsplit_once('.')).flat_map(|(driver, _)| {
+        let listing = self.text(&["config", "-z", "--list"])?;
+        let settings =
+            listing.split_terminator('\0').map(|setting| setting.split_once('\n').unwrap_or((setting, "true")));
+        Ok(self.config.get_or_init(|| settings.map(|(key, value)| (key.to_owned(), value.to_owned())).collect()))
+    }
+
+    /// The value of a key, which is given in lower case.
+    pub fn setting(&self, key: &str) -> io::Result<Option<&str>> {
+        Ok(self.config()?.iter().rfind(|(known, _)| known == key).map(|(_, value)| value.as_str()))
+    }
+
+    /// The settings that switch off every filter and hook in the config.
+    fn drivers(&self) -> io::Result<Vec<(String, &'static str)>> {
+        let drivers = self.config()?.iter().filter_map(|(key, _)| key.rsplit_once('.')).flat_map(|(driver, _)| {
             let off: &[(&str, &str)] = match driver.split_once('.') {
                 Some(("filter", _)) => &[("clean", ""), ("smudge", ""), ("process", ""), ("required", "false")],
                 Some(("hook", _)) => &[("enabled", "false")],
@@ -105,43 +105,39 @@ impl Git {
             };
             off.iter().map(move |(key, value)| (format!("{driver}.{key}"), *value))
         });
-        Ok(self.drivers.get_or_init(|| drivers.collect()))
+        Ok(drivers.collect())
     }
 
     pub fn text(&self, args: &[&str]) -> io::Result<String> {
         self.run(args, Vec::new()).map(|bytes| text::from_bytes(&bytes).into_owned())
     }
 
-    /// What git prints, or an error with what it said on failing.
     pub fn run(&self, args: &[&str], input: Vec<u8>) -> io::Result<Vec<u8>> {
-        let mut command = self.command(args)?;
-        command
-            .stdin(if input.is_empty() { Stdio::null() } else { Stdio::piped() })
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped());
-        let mut child =
-            command.spawn().map_err(|error| io::Error::new(error.kind(), format!("git can't be started: {error}")))?;
-        if let Some(mut stdin) = child.stdin.take() {
-            std::thread::spawn(move || stdin.write_all(&input));
-        }
-        let (pid, (sender, receiver)) = (Pid::from_child(&child), mpsc::channel());
-        std::thread::spawn(move || sender.send(child.wait_with_output()));
-        let Ok(output) = receiver.recv_timeout(self.patience) else {
-            rustix::process::kill_process(pid, Signal::KILL)?;
-            return Err(io::Error::new(
-                io::ErrorKind::TimedOut,
-                format!("git didn't answer within {} s", self.patience.as_secs()),
-            ));
-        };
-        let output = output?;
+        self.start(args, input)?.finish()
+    }
+
+    pub fn start(&self, args: &[&str], input: Vec<u8>) -> io::Result<Started> {
+        let started = Running::start(self.command(args)?, input);
+        let running =
+            started.map_err(|error| io::Error::new(error.kind(), format!("git can't be started: {error}")))?;
+        Ok(Started { running, name: format!("git {}", args.first().unwrap_or(&"")), patience: self.patience })
+    }
+}
+
+pub struct Started {
+    running: Running,
+    name: String,
+    patience: Duration,
+}
+
+impl Started {
+    /// What git printed, or an error with what it said on failing.
+    pub fn finish(self) -> io::Result<Vec<u8>> {
+        let failure = |cause: &str| io::Error::other(format!("{}: {}", self.name, text::printable(cause)));
+        let output = self.running.finish(self.patience).map_err(|error| failure(&error.to_string()))?;
         if output.status.success() {
             return Ok(output.stdout);
         }
-        let said = String::from_utf8_lossy(&output.stderr);
-        Err(io::Error::other(format!(
-            "git {}: {}",
-            args.first().unwrap_or(&""),
-            said.lines().next().unwrap_or("failed")
-        )))
+        Err(failure(String::from_utf8_lossy(&output.stderr).lines().next().unwrap_or("failed")))
     }
 }

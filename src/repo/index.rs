@@ -23,14 +23,9 @@ pub struct Entry<'a> {
     pub is_sparse: bool,
 }
 
-/// What git compares to tell that a file hasn't changed, each field cut to 32 bits.
-#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
-pub struct Stamp {
-    pub changed: (u32, u32),
-    pub modified: (u32, u32),
-    pub inode: u32,
-    pub size: u32,
-}
+/// What git compares to tell that a file hasn't changed, each cut to 32 bits: the seconds and nanoseconds of ctime
+/// and of mtime, the inode and the size.
+pub type Stamp = [u32; 6];
 
 impl Entry<'_> {
     fn number(&self, position: usize) -> u32 {
@@ -42,8 +37,7 @@ impl Entry<'_> {
     }
 
     pub fn stamp(&self) -> Stamp {
-        let number = |position| self.number(position);
-        Stamp { changed: (number(0), number(1)), modified: (number(2), number(3)), inode: number(5), size: number(9) }
+        [0, 1, 2, 3, 5, 9].map(|position| self.number(position))
     }
 }
 

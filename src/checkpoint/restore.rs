@@ -1,0 +1,167 @@
+//! Putting files back. The present state is saved first, and what can't be saved is left alone.
+
+use std::ffi::OsStr;
+use std::fs::{self, Permissions};
+use std::io;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::path::Path;
+
+use super::below;
+use super::compare::{Change, Comparison, Kind, Newer};
+use super::record::{Cause, Record, Skipped};
+use super::save::Request;
+use super::tree::{self, Entry};
+use crate::value::text;
+
+pub struct Restored {
+    /// The checkpoint of the state before.
+    pub way_back: String,
+    pub done: Vec<Change>,
+    /// What stands in the way and couldn't be saved.
+    pub blocked: Vec<Skipped>,
+}
+
+fn is_within(path: &[u8], directory: &[u8]) -> bool {
+    path.strip_prefix(directory).is_some_and(|rest| matches!(rest.first(), None | Some(b'/')))
+}
+
+/// The changes at or below any of `paths`, and the directories that they need.
+pub fn only_within(mut changes: Vec<Change>, paths: &[Vec<u8>]) -> Vec<Change> {
+    let is_wanted = |change: &Change| paths.iter().any(|path| path.is_empty() || is_within(&change.path, path));
+    let wanted: Vec<Vec<u8>> =
+        paths.iter().filter(|path| changes.iter().any(|change| is_within(&change.path, path))).cloned().collect();
+    changes.retain(|change| {
+        is_wanted(change) || (change.is_directory() && wanted.iter().any(|path| is_within(path, &change.path)))
+    });
+    changes
+}
+
+impl Comparison<'_, '_> {
+    /// The checkpoint that `undo` goes to: the newest that would change something, and older than any that it has
+    /// gone to already.
+    pub fn undo_target<'r>(
+        &mut self,
+        records: &'r [Record],
+        newer: Newer,
+    ) -> io::Result<Option<(&'r Record, Vec<Change>)>> {
+        let mut before: Option<&str> = None;
+        for record in records.iter().rev() {
+            if before.is_some_and(|before| record.name.as_str() >= before) {
+                continue;
+            } else if record.cause == Cause::Restore {
+                before = record.restored.as_deref().or(before);
+                continue;
+            }
+            let changes = self.changes(record, newer)?;
+            if !changes.is_empty() {
+                return Ok(Some((record, changes)));
+            }
+        }
+        Ok(None)
+    }
+
+    pub fn restore(&mut self, record: &Record, mut changes: Vec<Change>) -> io::Result<Restored> {
+        let store = self.store;
+        let _keeps_prune_away = store.lock_shared()?;
+        let in_the_way =
+            changes.iter().filter(|change| !matches!(change.kind, Kind::Create(_))).map(|change| change.path.clone());
+        let request =
+            Request { paths: in_the_way.collect(), ..Request::work_tree(Cause::Restore, record.name.clone()) };
+        let mut before = store.save(&request, self.watch)?.record;
+
+        let obstacle =
+            |skipped: &Skipped| request.paths.iter().find(|path| is_within(&text::to_bytes(&skipped.path), path));
+        let blocked: Vec<Skipped> =
+            before.skipped.iter().filter(|skipped| obstacle(skipped).is_some()).cloned().collect();
+        let obstacles: Vec<&Vec<u8>> = blocked.iter().filter_map(obstacle).collect();
+        changes.retain(|change| !obstacles.iter().any(|path| is_within(&change.path, path)));
+
+        let failed = |change: &Change, error: io::Error| {
+            let path = text::printable(&text::from_bytes(&change.path));
+            io::Error::new(
+                error.kind(),
+                format!("{path}: {error}; the state before this restore is checkpoint {}", before.name),
+            )
+        };
+        for change in &changes {
+            self.watch.tick()?;
+            self.apply(change).map_err(|error| failed(change, error))?;
+        }
+        // A directory gets its mode last, as that may forbid writing into it.
+        for change in changes.iter().rev().filter(|change| change.is_directory()) {
+            if let Kind::Create(entry) | Kind::Replace(entry) = change.kind {
+                let mode = if entry.mode == tree::DIRECTORY { tree::USUAL_DIRECTORY } else { entry.mode };
+                fs::set_permissions(below(&store.top, &change.path), Permissions::from_mode(mode))
+                    .map_err(|error| failed(change, error))?;
+            }
+        }
+        // Only now does `undo` move past the checkpoint, so an interrupted restore is finished by the next one.
+        before.restored = Some(record.name.clone());
+        store.write_record(&before)?;
+        Ok(Restored { way_back: before.name, done: changes, blocked })
+    }
+
+    fn apply(&mut self, change: &Change) -> io::Result<()> {
+        let path = below(&self.store.top, &change.path);
+        let mut above = path.ancestors().skip(1).take_while(|directory| *directory != self.store.top);
+        if !above.all(|directory| fs::symlink_metadata(directory).is_ok_and(|found| found.is_dir())) {
+            return Err(io::Error::other("a directory above it has just been replaced"));
+        }
+        let present = fs::symlink_metadata(&path).ok();
+        match change.kind {
+            Kind::Create(_) if change.is_directory() && present.as_ref().is_some_and(fs::Metadata::is_dir) => Ok(()),
+            Kind::Create(_) if present.is_some() => Err(io::Error::other("it has just been made, and isn't saved")),
+            Kind::SetMode(_) if present.as_ref().is_none_or(|found| !found.is_file()) => {
+                Err(io::Error::other("it has just been replaced"))
+            }
+            Kind::SetMode(mode) => fs::set_permissions(&path, Permissions::from_mode(mode)),
+            Kind::Delete => {
+                fs::remove_file(&path)?;
+                // As in git, a directory goes with its last file.
+                path.ancestors()
+                    .skip(1)
+                    .take_while(|directory| *directory != self.store.top && fs::remove_dir(directory).is_ok())
+                    .for_each(drop);
+                Ok(())
+            }
+            Kind::Create(_) | Kind::Replace(_) if change.is_directory() => {
+                present.map_or(Ok(()), |_| fs::remove_file(&path))?;
+                fs::create_dir(&path)
+            }
+            Kind::Create(entry) | Kind::Replace(entry) => self.put(entry, &path, present.as_ref()),
+        }
+    }
+
+    /// Writes the entry beside the store if that is on the same disk, so that a kill leaves nothing in the project,
+    /// and then renames it into place, which never follows a link.
+    fn put(&mut self, entry: Entry, path: &Path, present: Option<&fs::Metadata>) -> io::Result<()> {
+        let (scratch, directory) = (self.store.scratch(), path.parent().unwrap_or(path));
+        let same_disk = fs::metadata(&scratch)?.dev() == fs::metadata(directory)?.dev();
+        let mut write_in = |directory: &Path| -> io::Result<()> {
+            let mut builder = tempfile::Builder::new();
+            builder.prefix(".rootfence-");
+            let new = if entry.mode == tree::SYMLINK {
+                let mut target = Vec::new();
+                self.copy(entry.id, "blob", &mut target)?;
+                builder
+                    .make_in(directory, |link| std::os::unix::fs::symlink(OsStr::from_bytes(&target), link))?
+                    .into_temp_path()
+            } else {
+                let mut file = builder.tempfile_in(directory)?;
+                self.copy(entry.id, "blob", file.as_file_mut())?;
+                file.as_file().set_permissions(Permissions::from_mode(entry.mode))?;
+                file.into_temp_path()
+            };
+            if present.is_some_and(fs::Metadata::is_dir) && path.exists() {
+                fs::remove_dir_all(path)?;
+            }
+            new.persist(path).map_err(io::Error::from)
+        };
+        // Two mounts of one disk have the same device, and still refuse a rename between them.
+        match if same_disk { write_in(&scratch) } else { Err(io::ErrorKind::CrossesDevices.into()) } {
+            Err(error) if error.kind() == io::ErrorKind::CrossesDevices => write_in(directory),
+            written => written,
+        }
+    }
+}

@@ -1,0 +1,198 @@
+//! Reading files into a snapshot: their modes and ids, and which store each belongs in.
+
+use std::collections::BTreeMap;
+use std::fs::{self, Metadata};
+use std::io;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
+
+use super::listing::{self, Listed};
+use super::objects::Id;
+use super::record::{Skipped, Why};
+use super::stamps::Stamps;
+use super::tree::{self, Entry};
+use super::{Store, Watch, below};
+use crate::effect::git::Address;
+use crate::fs::AbsPath;
+use crate::policy::build_output::OFTEN_BUILT;
+use crate::repo::Repo;
+use crate::repo::git::Git;
+use crate::value::text;
+
+const MEGABYTE: u64 = 1_000_000;
+
+#[derive(Default)]
+pub struct Snapshot {
+    /// By path from the root. An empty directory's ends in a slash.
+    pub files: BTreeMap<Vec<u8>, File>,
+    /// What the commit keeps from the index in place of what is on the disk.
+    pub withheld: BTreeMap<Vec<u8>, Entry>,
+    pub skipped: Vec<Skipped>,
+}
+
+#[derive(Clone, Copy)]
+pub struct File {
+    pub entry: Entry,
+    pub size: u64,
+    pub home: Home,
+}
+
+/// Where a file's content is kept.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Home {
+    /// The repository has it already.
+    Index,
+    Repository,
+    Private,
+}
+
+/// Whether build output below a directory is left out.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Depth {
+    Everything,
+    WithoutBuildOutput,
+    /// For a project without git, where nothing says which of the usual names are build output.
+    WithoutLikelyBuildOutput,
+}
+
+pub struct Scan<'s, 'a> {
+    store: &'s Store<'a>,
+    watch: &'s Watch<'s>,
+    pub stamps: Stamps,
+    pub snapshot: Snapshot,
+    /// Bytes that may still be taken in.
+    room: u64,
+}
+
+impl<'s, 'a> Scan<'s, 'a> {
+    pub fn new(store: &'s Store<'a>, stamps: Stamps, watch: &'s Watch<'s>) -> Self {
+        Self {
+            store,
+            watch,
+            stamps,
+            snapshot: Snapshot::default(),
+            room: store.limits.max_save_mb.saturating_mul(MEGABYTE),
+        }
+    }
+
+    /// Adds everything that git tracks or doesn't ignore; without git, all but build output.
+    pub fn add_work_tree(&mut self) -> io::Result<()> {
+        let Some((repo, git)) = &self.store.repo else { return self.add_below(b"", Depth::WithoutLikelyBuildOutput) };
+        let mut pending = self.add_listed(b"", listing::list(repo, git)?, Home::Repository)?;
+        // The files of submodules and nested repositories can't be in the commit, so they are kept privately.
+        while let Some(path) = pending.pop() {
+            let top = self.absolute(&path);
+            let Some(nested) = Repo::at(repo.disk, top.clone()).filter(|nested| nested.common_dir != repo.common_dir)
+            else {
+                continue;
+            };
+            match listing::list(&nested, &Git::new(repo.disk, &Address::of(top))) {
+                Ok(listed) => pending.extend(self.add_listed(&[&path[..], b"/"].concat(), listed, Home::Private)?),
+                Err(_) => self.skip(&path, Why::Unreadable),
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives the directories among `listed`, which are repositories of their own.
+    fn add_listed(&mut self, prefix: &[u8], listed: Vec<Listed>, home: Home) -> io::Result<Vec<Vec<u8>>> {
+        let (mut nested, mut files) = (Vec::new(), Vec::with_capacity(listed.len()));
+        for Listed { path, metadata, indexed, is_vouched_for, is_withheld } in listed {
+            let path = if prefix.is_empty() { path } else { [prefix, &path].concat() };
+            let file = match &metadata {
+                Some(found) if found.is_dir() => {
+                    nested.push(path.clone());
+                    None
+                }
+                Some(found) if home == Home::Repository && is_vouched_for => {
+                    self.read(&path, found, Home::Index, indexed.map(|indexed| indexed.id))?
+                }
+                Some(found) => self.read(&path, found, if is_withheld { Home::Private } else { home }, None)?,
+                None => None,
+            };
+            let stays_as_indexed = |indexed: &Entry| match &metadata {
+                Some(found) => {
+                    found.is_dir() == (indexed.mode == tree::SUBMODULE)
+                        && file.is_none_or(|file| file.home == Home::Private)
+                }
+                None => is_withheld,
+            };
+            if let Some(indexed) = indexed.filter(|indexed| home == Home::Repository && stays_as_indexed(indexed)) {
+                self.snapshot.withheld.insert(path.clone(), indexed);
+            }
+            files.extend(file.map(|file| (path, file)));
+        }
+        self.snapshot.files.append(&mut files.into_iter().collect());
+        Ok(nested)
+    }
+
+    /// Adds `path` and all below it, privately. What the snapshot has already stays as it is.
+    pub fn add_below(&mut self, path: &[u8], depth: Depth) -> io::Result<()> {
+        let mut pending = vec![path.to_vec()];
+        while let Some(path) = pending.pop() {
+            let on_disk = below(&self.store.top, &path);
+            let Ok(metadata) = fs::symlink_metadata(&on_disk) else { continue };
+            if !metadata.is_dir() {
+                if !self.snapshot.files.contains_key(&path)
+                    && let Some(file) = self.read(&path, &metadata, Home::Private, None)?
+                {
+                    self.snapshot.files.insert(path, file);
+                }
+                continue;
+            }
+            let Ok(entries) = fs::read_dir(&on_disk) else {
+                self.skip(&path, Why::Unreadable);
+                continue;
+            };
+            let directory = if path.is_empty() { path } else { [&path[..], b"/"].concat() };
+            for entry in entries {
+                let entry = entry?;
+                let inner = [&directory, entry.file_name().as_bytes()].concat();
+                if entry.file_name().eq_ignore_ascii_case(".git") {
+                    self.skip(&inner, Why::Repository);
+                } else if !(entry.file_type()?.is_dir() && self.is_left_out(&inner, depth)) {
+                    pending.push(inner);
+                }
+            }
+            if !directory.is_empty() {
+                let entry = Entry { mode: metadata.mode(), id: Id::from_bytes(&[]) };
+                self.snapshot.files.insert(directory, File { entry, size: 0, home: Home::Private });
+            }
+        }
+        Ok(())
+    }
+
+    fn is_left_out(&self, directory: &[u8], depth: Depth) -> bool {
+        let path = self.absolute(directory);
+        let is_likely = depth == Depth::WithoutLikelyBuildOutput && OFTEN_BUILT.contains(&path.name());
+        path == self.store.state
+            || is_likely
+            || (depth != Depth::Everything && self.store.exclusions.is_build_output(&path))
+    }
+
+    fn absolute(&self, path: &[u8]) -> AbsPath {
+        self.store.root.join(&text::from_bytes(path))
+    }
+
+    fn skip(&mut self, path: &[u8], why: Why) {
+        self.snapshot.skipped.push(Skipped { path: text::from_bytes(path).into_owned(), why });
+    }
+
+    fn read(&mut self, path: &[u8], metadata: &Metadata, home: Home, known: Option<Id>) -> io::Result<Option<File>> {
+        self.watch.tick()?;
+        let size = metadata.len();
+        let id = match known {
+            _ if !metadata.is_file() && !metadata.is_symlink() => return Ok(None),
+            _ if metadata.is_file() && self.store.exclusions.is_secret(&self.absolute(path)) => Err(Why::Secret),
+            Some(id) => Ok(id),
+            None if size > self.store.limits.max_file_mb.saturating_mul(MEGABYTE) => Err(Why::TooLarge),
+            None if size > self.room => Err(Why::OverTotal),
+            None => match self.stamps.id(&below(&self.store.top, path), metadata) {
+                Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
+                hashed => hashed.inspect(|_| self.room -= size).map_err(|_| Why::Unreadable),
+            },
+        };
+        let mode = if metadata.is_symlink() { tree::SYMLINK } else { metadata.mode() };
+        Ok(id.map_err(|why| self.skip(path, why)).ok().map(|id| File { entry: Entry { mode, id }, size, home }))
+    }
+}
