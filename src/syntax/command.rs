@@ -21,7 +21,11 @@ impl Parser<'_> {
                 return list;
             }
             let start = self.at;
-            match self.item() {
+            // A stray closer spoils the command before it too.
+            let item = self
+                .item()
+                .and_then(|item| if self.looking_at(")") || self.at_arm_end() { Err(INVALID) } else { Ok(item) });
+            match item {
                 Ok(item) => list.push(item),
                 Err(failure) => {
                     self.at = self.line_end();

@@ -8,6 +8,7 @@ mod compound;
 mod cursor;
 mod escape;
 mod heredoc;
+mod outline;
 mod parameter;
 #[cfg(test)]
 mod tests;
@@ -15,6 +16,7 @@ mod tree;
 mod word;
 
 pub use escape::{Escapes, unescape};
+pub use outline::{Outline, outline};
 pub use tree::*;
 
 /// Parses a whole command line or script.

@@ -254,6 +254,18 @@ impl Word {
     }
 }
 
+impl Redirect {
+    /// Whether it sends standard output to a file that a later command could read.
+    pub fn writes_output_to_file(&self) -> bool {
+        match &self.kind {
+            RedirectKind::File(FileMode::Truncate | FileMode::Append, word) | RedirectKind::Both(_, word) => {
+                self.descriptor.is_none_or(|descriptor| descriptor == 1) && word.bare() != Some("/dev/null")
+            }
+            _ => false,
+        }
+    }
+}
+
 impl Item {
     pub fn of(command: Command) -> Self {
         Self { first: Pipeline { negated: false, stages: vec![command] }, rest: Vec::new(), background: false }

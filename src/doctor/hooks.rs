@@ -1,0 +1,161 @@
+//! The checks on a host's hooks. The hook is run exactly as the settings spell it.
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use super::Check;
+use crate::hosts::Host;
+use crate::install::handler::Handler;
+use crate::permissions::HostSettings;
+use crate::policy::Verdict;
+use crate::process::Running;
+use crate::value::text;
+use crate::{hook, limits};
+
+/// Flags that switch every hook off, with the value that does it.
+const SWITCHES: [(&str, bool); 3] =
+    [("/disableAllHooks", true), ("/allowManagedHooksOnly", true), ("/hooksConfig/enabled", false)];
+
+pub fn examine(host: &Host, settings: &HostSettings, project: &Path) -> Vec<Check> {
+    let install = if host.name == crate::hosts::CLAUDE.name {
+        "run `rootfence install`".to_owned()
+    } else {
+        format!("run `rootfence install --host {}`", host.name)
+    };
+    let handlers: Vec<Handler> = host.events.tool.iter().flat_map(|event| settings.handlers(event)).collect();
+    if handlers.is_empty() {
+        let has_plugin = settings
+            .files
+            .iter()
+            .filter_map(|file| file.value["enabledPlugins"].as_object())
+            .flatten()
+            .any(|(name, on)| name.starts_with("rootfence@") && *on == true);
+        return vec![match has_plugin {
+            true => Check::note(
+                "hook",
+                "registered by the plugin, which doctor doesn't run; `rootfence selftest` tries the binary",
+            ),
+            false => Check::problem(
+                "hook",
+                format!("rootfence isn't in {}'s settings, so nothing is guarded", host.title),
+                install,
+            ),
+        }];
+    }
+    let mut checks: Vec<Check> = handlers.iter().map(|handler| trial(host, handler, project, &install)).collect();
+    let skipped: Vec<&str> = host
+        .tools
+        .iter()
+        .map(|(name, _)| *name)
+        .filter(|tool| !handlers.iter().any(|handler| handler.covers(tool)))
+        .collect();
+    if !skipped.is_empty() {
+        checks.push(Check::problem("matcher", format!("the hook's matcher skips {}", skipped.join(", ")), &install));
+    }
+    if let Some((key, _)) = host
+        .registration
+        .fail_closed
+        .filter(|(key, value)| handlers.iter().all(|handler| handler.members[key] != value()))
+    {
+        checks.push(Check::note("hook", format!("`{key}` isn't set, so a call goes ahead if the hook can't start")));
+    }
+    if host.events.prompt.iter().all(|event| settings.handlers(event).is_empty()) {
+        checks.push(Check::problem(
+            "prompt",
+            "no hook runs on a prompt, so the work tree is never saved whole",
+            &install,
+        ));
+    }
+    for (pointer, off) in SWITCHES {
+        let is_managed = || {
+            settings
+                .files
+                .iter()
+                .any(|file| file.is_managed && !Handler::all(&file.value, host.events.tool[0]).is_empty())
+        };
+        if let Some(file) = settings
+            .flag(pointer, off)
+            .filter(|file| pointer != "/allowManagedHooksOnly" || (file.is_managed && !is_managed()))
+        {
+            let key = pointer[1..].replace('/', ".");
+            checks.push(Check::problem(
+                "hook",
+                format!("`{key}` in {} switches the hook off", file.path.display()),
+                format!("remove `{key}` there"),
+            ));
+        }
+    }
+    checks.extend((host.name == "codex").then(|| codex_trust(settings)));
+    checks
+}
+
+/// Sends the hook a catastrophe to judge, and compares its reply with the host's form of a deny.
+fn trial(host: &Host, handler: &Handler, project: &Path, install: &str) -> Check {
+    let project = project.to_string_lossy();
+    let payload = json!({
+        "hook_event_name": host.events.tool[0], "session_id": hook::TRIAL_SESSION, "cwd": project,
+        "tool_name": host.tools[0].0, "tool_input": {"command": "cd / && rm -rf usr"},
+    });
+    let ran = Running::start(handler.command(&project), payload.to_string().into_bytes())
+        .and_then(|running| running.finish(2 * limits::ANSWER_TIME));
+    let program = &handler.program;
+    let problem = match ran {
+        Err(error) if error.kind() == std::io::ErrorKind::NotFound => format!("{program} is missing"),
+        Ok(output) if output.status.code() == Some(127) => format!("{program} is missing"),
+        Err(error) => format!("{program} can't be run: {error}"),
+        Ok(output)
+            if output.status.success()
+                && is_like(
+                    &serde_json::from_slice(&output.stdout).unwrap_or_default(),
+                    &(host.decision)(Verdict::Deny, ""),
+                ) =>
+        {
+            return Check::ok("hook", format!("{program} denies `cd / && rm -rf usr`"));
+        }
+        Ok(output) => {
+            let said = String::from_utf8_lossy(if output.stdout.is_empty() { &output.stderr } else { &output.stdout })
+                .into_owned();
+            format!(
+                "{program} didn't deny `cd / && rm -rf usr` in {}'s form ({}; it said \"{}\")",
+                host.title,
+                output.status,
+                text::shorten(said.trim(), 100)
+            )
+        }
+    };
+    Check::problem(
+        "hook",
+        problem,
+        if program.contains('/') { install.to_owned() } else { format!("put rootfence on the PATH, or {install}") },
+    )
+}
+
+/// Whether `reply` has all that `form` has. An empty string in the form stands for any.
+fn is_like(reply: &Value, form: &Value) -> bool {
+    match form {
+        Value::Object(members) => members.iter().all(|(key, form)| is_like(&reply[key], form)),
+        _ => reply == form || (form == "" && reply.is_string()),
+    }
+}
+
+/// Codex writes a hash of each trusted hook into its config. Whether the hash is still right, only Codex knows.
+fn codex_trust(settings: &HostSettings) -> Check {
+    let config = settings
+        .files
+        .first()
+        .and_then(|file| std::fs::read_to_string(file.path.with_file_name("config.toml")).ok())
+        .unwrap_or_default();
+    let message = "Codex skips a hook, without a word, until you trust it";
+    match config.contains("trusted_hash") && config.contains("pre_tool_use") {
+        true => Check::note(
+            "trust",
+            format!("{message}, and again after it changes; `/hooks` in Codex shows whether this one is trusted"),
+        ),
+        false => Check::problem(
+            "trust",
+            format!("{message}, and no hook is trusted yet"),
+            "start Codex, type `/hooks`, and trust rootfence's hooks",
+        ),
+    }
+}
