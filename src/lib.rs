@@ -18,17 +18,23 @@
 #[cfg(not(unix))]
 compile_error!("rootfence runs on Linux and macOS. On Windows, use it inside WSL.");
 
+mod checkpoint;
 mod cli;
 mod config;
+mod doctor;
 mod effect;
 mod explain;
 mod fs;
 mod guard;
 mod hook;
 mod hosts;
+mod install;
 mod limits;
+mod log;
+mod permissions;
 mod place;
 mod policy;
+mod process;
 mod programs;
 mod replay;
 mod repo;

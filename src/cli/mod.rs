@@ -1,9 +1,138 @@
-pub fn run() -> std::process::ExitCode {
-    let a: Vec<String> = std::env::args().collect();
-    if a[1] == "hook" {
-        crate::hook::run(crate::hosts::CLAUDE)
+//! The `rootfence` command: arguments in, one subcommand's output and exit status out.
+
+mod arguments;
+mod checkpoint;
+mod diff;
+mod doctor;
+mod explain;
+mod install;
+mod log;
+mod rules;
+
+use std::ffi::OsString;
+use std::io::{self, IsTerminal, Write};
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser};
+
+use self::arguments::{Arguments, Command};
+use crate::guard::{Context, Guard};
+use crate::hook;
+use crate::hosts::{self, Host};
+use crate::value::text;
+
+/// Runs the command with this process's arguments.
+pub fn run() -> ExitCode {
+    let args: Vec<OsString> = std::env::args_os().collect();
+    // The hook runs on every tool call, so it doesn't wait for the argument parser to be built.
+    match hook_host(args.get(1..).unwrap_or_default()) {
+        Some(host) => hook::run(host),
+        None => run_subcommand(&args),
     }
-    let c = crate::Context::new(".");
-    anstream::print!("{}", crate::explain::render(&a[2], &crate::judge(&a[2], &c), &c.disk()));
-    0.into()
+}
+
+fn hook_host(args: &[OsString]) -> Option<&'static Host> {
+    match args {
+        // Some hosts drop a hook's arguments.
+        [] if !io::stdin().is_terminal() => Some(hosts::CLAUDE),
+        [hook] if hook == "hook" => Some(hosts::CLAUDE),
+        [hook, flag, name] if hook == "hook" && flag == "--host" => hosts::named(name.to_str()?),
+        _ => None,
+    }
+}
+
+#[cold]
+#[inline(never)]
+fn run_subcommand(args: &[OsString]) -> ExitCode {
+    let command = Arguments::parse_from(args).command;
+    // `explain` keeps 1 for a command that is stopped.
+    let failure = ExitCode::from(if matches!(command, Command::Explain(_)) { 2 } else { 1 });
+    match dispatch(command, &mut anstream::stdout()) {
+        Ok(status) => status,
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => failure,
+        Err(error) => {
+            let _ = writeln!(io::stderr(), "rootfence: {}", text::printable(&error.to_string()));
+            failure
+        }
+    }
+}
+
+fn dispatch(command: Command, out: &mut dyn Write) -> io::Result<ExitCode> {
+    let context = match &command {
+        Command::Explain(arguments) => explain::context(arguments)?,
+        Command::Undo { .. } | Command::Checkpoint(_) => checkpoint::context(),
+        _ => Context::new("."),
+    };
+    let disk = context.disk();
+    let guard = Guard::new(&context, &disk);
+    match command {
+        Command::Hook(choice) => hook::run(choice.host),
+        Command::Explain(arguments) => explain::run(&guard, &arguments, out),
+        Command::Install(arguments) => install::install(&guard, &arguments, out),
+        Command::Uninstall(choice) => install::uninstall(&guard, &choice, out),
+        Command::Doctor { host, json } => doctor::doctor(&guard, host.host, Format::of(json), out),
+        Command::Selftest => doctor::selftest(&guard, out),
+        Command::Undo { yes, exact } => {
+            checkpoint::undo(&guard, if yes { &|| Ok(true) } else { &checkpoint::ask }, checkpoint::newer(exact), out)
+        }
+        Command::Checkpoint(command) => checkpoint::run(&guard, command, out),
+        Command::Log(arguments) => log::run(&guard, &arguments, out),
+        Command::Rules { json } => rules::list(&guard, Format::of(json), out),
+        Command::Trust => rules::trust(&guard, out),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "rootfence", &mut script);
+            out.write_all(&script).map(|()| ExitCode::SUCCESS)
+        }
+        Command::Man => man(out).map(|()| ExitCode::SUCCESS),
+    }
+}
+
+/// One page, with each subcommand's own help as a section.
+fn man(out: &mut dyn Write) -> io::Result<()> {
+    let mut command = Arguments::command().disable_help_subcommand(true);
+    command.build();
+    clap_mangen::Man::new(command.clone()).render(out)?;
+    let nested = command
+        .get_subcommands()
+        .flat_map(|subcommand| std::iter::once(subcommand).chain(subcommand.get_subcommands()));
+    for subcommand in nested.filter(|subcommand| subcommand.get_arguments().count() > 1) {
+        let mut section = Vec::new();
+        clap_mangen::Man::new(subcommand.clone()).render_options_section(&mut section)?;
+        let title = format!(".SH \"{}\"", subcommand.get_bin_name().unwrap_or(subcommand.get_name()).to_uppercase());
+        out.write_all(String::from_utf8_lossy(&section).replace(".SH OPTIONS", &title).as_bytes())?;
+    }
+    Ok(())
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Format {
+    Text,
+    Json,
+}
+
+impl Format {
+    fn of(json: bool) -> Self {
+        if json { Self::Json } else { Self::Text }
+    }
+}
+
+fn print_json(out: &mut dyn Write, value: &impl serde::Serialize) -> io::Result<()> {
+    // JSON leaves these control characters bare, and a terminal would act on them.
+    let escaped =
+        |c: char| if ('\u{7f}'..='\u{9f}').contains(&c) { format!("\\u{:04x}", u32::from(c)) } else { c.to_string() };
+    writeln!(out, "{}", serde_json::to_string_pretty(value)?.chars().map(escaped).collect::<String>())
+}
+
+fn status(is_good: bool) -> ExitCode {
+    if is_good { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
+
+/// The directory whose settings the host reads.
+fn project_directory(guard: &Guard<'_>) -> std::path::PathBuf {
+    guard.places.project.as_ref().map_or(&guard.context.project, |project| &project.root).to_os()
+}
+
+fn local_time(time: jiff::Timestamp) -> String {
+    time.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%Y-%m-%d %H:%M:%S").to_string()
 }

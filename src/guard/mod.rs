@@ -11,6 +11,7 @@ pub use self::context::Context;
 pub(crate) use self::context::{AgentShell, absolute};
 pub use self::report::{Finding, Report, Target};
 pub(crate) use self::report::{LEAVE_IT, Origin};
+use crate::checkpoint::{Exclusions, Store};
 use crate::config::{Config, PROJECT_FILE};
 use crate::effect::git::Address;
 use crate::effect::{Action, Effect, Step, What};
@@ -52,6 +53,18 @@ impl<'a> Guard<'a> {
 
     pub fn policy(&self) -> Policy<'_> {
         Policy::new(&self.places, &self.config.settings, Box::new(|| self.own_paths()))
+    }
+
+    /// The project root, linked worktree or configured root that the agent is working in.
+    pub fn work_tree(&self) -> Option<AbsPath> {
+        let cwd = View::real_path(self.places.disk, &self.context.cwd);
+        let own = self.places.project.as_ref().map(|project| project.root.clone());
+        self.places.worktrees().iter().filter(|top| cwd.is_within(top)).max().cloned().or(own)
+    }
+
+    /// The checkpoints of the work tree at `root`.
+    pub fn store<'s>(&'s self, policy: &'s dyn Exclusions, root: AbsPath) -> Store<'s> {
+        Store::new(self.places.disk, root, policy, &self.context.folders, &self.config.checkpoints)
     }
 
     fn own_paths(&self) -> Vec<AbsPath> {

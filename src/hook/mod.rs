@@ -2,6 +2,8 @@
 //!
 //! A host takes any exit status but 0 and 2 for "go ahead", so every path through here ends in one of those.
 
+mod saving;
+mod turn;
 mod watchdog;
 
 use std::io::{IsTerminal, Read, Write};
@@ -11,8 +13,12 @@ use serde_json::Value;
 
 use crate::guard::{Context, Guard, Report};
 use crate::hosts::{Event, Host, Payload, Request};
-use crate::limits;
 use crate::policy::{Settings, Verdict, rules};
+use crate::value::text;
+use crate::{limits, log};
+
+/// The session of the calls that `doctor` makes, which stay out of the log.
+pub const TRIAL_SESSION: &str = "rootfence-doctor";
 
 const BY_HAND: &str = "`rootfence hook` reads one hook event, as JSON, from standard input. A coding agent runs it.\n\
                        To try a command by hand:  rootfence explain 'rm -rf build'\n\
@@ -24,7 +30,7 @@ pub fn run(host: &'static Host) -> ! {
     }
     expect_tool_answer(host);
     let reply = catch_unwind(AssertUnwindSafe(|| answer(host)));
-    watchdog::finish(reply.unwrap_or_else(|_| unchecked(host, "an internal error kept this call from being checked")))
+    reply.map_or_else(|_| watchdog::give_up("an internal error occurred"), watchdog::finish)
 }
 
 /// Blocks the call, and tells the agent why.
@@ -33,22 +39,14 @@ pub fn refuse(cause: &str) -> ! {
     std::process::exit(2)
 }
 
+/// A call that can't be judged asks.
 fn expect_tool_answer(host: &'static Host) {
-    watchdog::expect_within(limits::ANSWER_TIME, move || {
-        unchecked(
-            host,
-            &format!(
-                "the check went past the limit of {} s; the disk or git may be stalled",
-                limits::ANSWER_TIME.as_secs()
-            ),
-        )
+    watchdog::expect_within(limits::ANSWER_TIME, move |cause| {
+        let report = Report::of(
+            Settings::default().matched(&rules::LIMIT, format!("this call wasn't checked, because {cause}")),
+        );
+        host.reply(report.verdict, report.reason().unwrap_or(cause), &[])
     });
-}
-
-/// The reply for a call that couldn't be judged.
-fn unchecked(host: &Host, cause: &str) -> Option<Value> {
-    let report = Report::of(Settings::default().matched(&rules::LIMIT, cause.to_owned()));
-    host.reply(report.verdict, report.reason().unwrap_or(cause), &[])
 }
 
 fn read_event(host: &'static Host) -> Result<(&'static Host, Event), String> {
@@ -69,23 +67,59 @@ fn read_event(host: &'static Host) -> Result<(&'static Host, Event), String> {
 fn answer(registered: &'static Host) -> Option<Value> {
     let (host, event) =
         read_event(registered).unwrap_or_else(|cause| refuse(&format!("the hook's payload can't be read: {cause}")));
-    if matches!(event.request, Request::Other) {
-        return None;
-    } else if host.name != registered.name {
-        expect_tool_answer(host);
+    match event.request {
+        Request::Other => return None,
+        Request::Prompt(_) | Request::Stop { .. } => turn::expect_answer(turn::PROMPT_TIME),
+        _ if host.name != registered.name => expect_tool_answer(host),
+        _ => {}
     }
     let context = context(host, &event);
     let disk = context.disk();
     let guard = Guard::new(&context, &disk);
-    let mut report = match &event.request {
-        Request::Command(command) => guard.command(command),
-        Request::Files { tool, touched } => guard.files(tool, touched),
-        _ => return None,
+    let (mut report, call) = match &event.request {
+        Request::Command(command) => (guard.command(command), command),
+        Request::Files { tool, touched } => {
+            let mut report = guard.files(tool, touched);
+            // The host's own rewind covers its edits, but not what a patch deletes.
+            if !touched.iter().any(|(action, _)| action.takes_away()) {
+                report.at_risk.clear();
+            }
+            (report, tool)
+        }
+        Request::Prompt(prompt) => return turn::on_prompt(&guard, &event.session, prompt),
+        Request::Stop { is_repeat: false } => return turn::on_stop(&guard, host, &event.session),
+        Request::Stop { is_repeat: true } | Request::Other => return None,
     };
     if event.is_planning {
         report.verdict = report.verdict.max(Verdict::Silent);
     }
+    let will_refuse =
+        report.verdict == Verdict::Deny || (report.verdict == Verdict::Ask && !host.honours.contains(&Verdict::Ask));
+    let checkpoint = if will_refuse { None } else { saving::save_victims(&guard, &mut report, call) };
+    if (report.verdict.stops() || checkpoint.is_some()) && event.session != TRIAL_SESSION {
+        // Failing to log never changes a verdict.
+        let _ = log::append(&context.folders, &entry(&guard, host, &report, call, checkpoint));
+    }
     host.reply(report.verdict, report.reason().unwrap_or(""), &report.notices)
+}
+
+fn entry(guard: &Guard<'_>, host: &Host, report: &Report, call: &str, checkpoint: Option<String>) -> log::Entry {
+    let finding = report.findings.first().filter(|_| report.verdict.stops());
+    let path =
+        finding.map_or_else(|| report.at_risk.first().map(|risk| &risk.path), |finding| finding.origin.path.as_ref());
+    log::Entry {
+        format: log::FORMAT,
+        time: format!("{:.0}", jiff::Timestamp::now()),
+        verdict: if report.verdict.stops() { report.verdict.name() } else { "saved" }.to_owned(),
+        host: host.name.to_owned(),
+        project: text::lossy(
+            guard.places.project.as_ref().map_or(&guard.context.project, |project| &project.root).as_str(),
+        ),
+        command: log::safe_to_keep(call),
+        path: path.map(|path| text::lossy(path.as_str())),
+        rule: finding.map(|finding| finding.rule.clone()),
+        checkpoint,
+    }
 }
 
 fn context(host: &Host, event: &Event) -> Context {
@@ -93,10 +127,7 @@ fn context(host: &Host, event: &Event) -> Context {
     let mut context = Context::new(cwd);
     context.shell = host.shell;
     let started_in = context.variable(host.project_variable).filter(|directory| directory.starts_with('/'));
-    match started_in
-        .map(|directory| crate::value::text::to_os(&directory))
-        .or_else(|| event.project.clone().map(Into::into))
-    {
+    match started_in.map(|directory| text::to_os(&directory)).or_else(|| event.project.clone().map(Into::into)) {
         Some(directory) => context.project(directory),
         None => context,
     }

@@ -7,8 +7,14 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
-/// When to give up, and what to reply then.
-type Deadline = (Instant, Box<dyn FnOnce() -> Option<Value> + Send>);
+/// The reply when the hook fails, given the cause.
+type Fallback = Box<dyn Fn(&str) -> Option<Value> + Send>;
+
+struct Deadline {
+    started: Instant,
+    patience: Duration,
+    fallback: Fallback,
+}
 
 /// Whoever replies holds this until the process ends, so there is only ever one reply.
 static DEADLINE: Mutex<Option<Deadline>> = Mutex::new(None);
@@ -17,29 +23,33 @@ fn deadline() -> MutexGuard<'static, Option<Deadline>> {
     DEADLINE.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Replies with `late` unless [`finish`] is called within `patience`. A later call replaces this one, and may
+/// Replies with `fallback` unless [`finish`] is called within `patience`. A later call replaces this one, and may
 /// only extend the time.
-pub fn expect_within(patience: Duration, late: impl FnOnce() -> Option<Value> + Send + 'static) {
+pub fn expect_within(patience: Duration, fallback: impl Fn(&str) -> Option<Value> + Send + 'static) {
     const STACK_BYTES: usize = 64 << 10;
-    if deadline().replace((Instant::now() + patience, Box::new(late))).is_none() {
+    if deadline().replace(Deadline { started: Instant::now(), patience, fallback: Box::new(fallback) }).is_none() {
         // Without a thread the hook still answers; it only loses its time limit.
-        let _ = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(watch);
+        let _ = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || watch(patience));
     }
 }
 
-fn watch() {
+fn watch(mut left: Duration) {
     loop {
-        let mut current = deadline();
-        match current.take_if(|(end, _)| *end <= Instant::now()) {
-            Some((_, late)) => reply_and_exit(late()),
-            None => {
-                let left =
-                    current.as_ref().map_or(Duration::MAX, |(end, _)| end.saturating_duration_since(Instant::now()));
-                drop(current);
-                std::thread::sleep(left);
-            }
+        std::thread::sleep(left);
+        let Some(current) = &*deadline() else { return };
+        left = current.patience.saturating_sub(current.started.elapsed());
+        if left.is_zero() {
+            let cause = format!(
+                "it went past the time limit of {} s; the disk or git may be stalled",
+                current.patience.as_secs()
+            );
+            reply_and_exit((current.fallback)(&cause));
         }
     }
+}
+
+pub fn give_up(cause: &str) -> ! {
+    reply_and_exit(deadline().as_ref().and_then(|current| (current.fallback)(cause)))
 }
 
 /// Prints the reply and ends the process, without the cost of freeing what it holds.

@@ -144,13 +144,29 @@ fn cut(call: &Call<'_>) -> Vec<Op> {
 
 fn tr(call: &Call<'_>) -> Vec<Op> {
     let options = Options::parse("d,delete", call.args);
-    let set = |position| -> Vec<char> {
-        crate::syntax::unescape(options.word(position), crate::syntax::Escapes::Format).chars().take(256).collect()
-    };
-    let (from, to) = (set(0), set(1));
-    let has_range = [&from, &to].iter().any(|set| set.len() > 2 && (set.contains(&'-') || set.contains(&'[')));
-    let modelled = !has_range && options.keys().all(|key| key == "d");
-    vec![Op::Filter(if modelled { Filter::Translate { from, to } } else { Filter::Unknown }, Vec::new())]
+    let (from, to) = (characters(options.word(0)), characters(options.word(1)));
+    let sets = from.zip(to).filter(|_| options.keys().all(|key| key == "d"));
+    vec![Op::Filter(sets.map_or(Filter::Unknown, |(from, to)| Filter::Translate { from, to }), Vec::new())]
+}
+
+/// The characters of one of tr's sets, if it is understood.
+fn characters(set: &str) -> Option<Vec<char>> {
+    const LARGEST: usize = 256;
+    let classes = [("[:upper:]", "A-Z"), ("[:lower:]", "a-z"), ("[:digit:]", "0-9"), ("[:space:]", " \t\n\r")];
+    let set = classes.iter().fold(set.to_owned(), |set, (name, members)| set.replace(name, members));
+    let written: Vec<char> = crate::syntax::unescape(&set, crate::syntax::Escapes::Format).chars().collect();
+    let (mut members, mut rest) = (Vec::new(), written.as_slice());
+    loop {
+        let (range, after) = match rest {
+            [] => return Some(members),
+            ['[', ':' | '=', ..] => return None,
+            _ if members.len() > LARGEST => return None,
+            [low, '-', high, after @ ..] => (*low..=*high, after),
+            [single, after @ ..] => (*single..=*single, after),
+        };
+        members.extend(range.take(LARGEST));
+        rest = after;
+    }
 }
 
 fn sed(call: &Call<'_>) -> Vec<Op> {

@@ -12,7 +12,7 @@ use super::{Replay, builtins};
 use crate::effect::{Hazard, What};
 use crate::limits::{self, Limit};
 use crate::programs::{self, Arg};
-use crate::syntax::{self, Command, Simple};
+use crate::syntax::{self, Command, Redirect, Simple};
 use crate::value::{Span, Unknown, Value, text};
 
 /// A function or text that is being replayed, and the state that it was entered in.
@@ -84,7 +84,7 @@ impl Replay<'_> {
         let name = programs::name_of(program);
         match name.as_str() {
             _ if state.functions.contains_key(program) => true,
-            "echo" | "ls" => self.sink.wanted || command.redirects.iter().any(super::redirect::writes_output_to_file),
+            "echo" | "ls" => self.sink.wanted || command.redirects.iter().any(Redirect::writes_output_to_file),
             _ => {
                 programs::is_known(&name)
                     || builtins::exists(&name)

@@ -9,7 +9,7 @@ use super::stream::{Audience, Input, Sink};
 use crate::effect::What;
 use crate::limits::{self, Limit};
 use crate::programs;
-use crate::syntax::{Arm, ArmEnd, Command, Item, Kind, List, Logic, Pipeline, Word};
+use crate::syntax::{Arm, ArmEnd, Command, Item, Kind, List, Logic, Pipeline, Redirect, Word};
 use crate::value::Span;
 
 impl Replay<'_> {
@@ -279,7 +279,7 @@ fn program(stage: &Command) -> Option<String> {
 
 /// Whether the stage may do more with its input than print something.
 fn acts_on_input(stage: &Command, state: &State) -> bool {
-    let writes_file = stage.redirects.iter().any(super::redirect::writes_output_to_file);
+    let writes_file = stage.redirects.iter().any(Redirect::writes_output_to_file);
     writes_file
         || program(stage).is_none_or(|name| {
             programs::acts_on_input(&name)

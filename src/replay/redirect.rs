@@ -20,16 +20,6 @@ enum Output {
     File(Arg),
 }
 
-/// Whether the redirection sends standard output to a file that a later command could read.
-pub(super) fn writes_output_to_file(redirect: &Redirect) -> bool {
-    match &redirect.kind {
-        RedirectKind::File(FileMode::Truncate | FileMode::Append, word) | RedirectKind::Both(_, word) => {
-            redirect.descriptor.is_none_or(|descriptor| descriptor == 1) && word.bare() != Some("/dev/null")
-        }
-        _ => false,
-    }
-}
-
 impl Replay<'_> {
     /// Replays `body` with the redirections in place.
     pub(super) fn redirected(

@@ -1,0 +1,235 @@
+//! `rootfence undo` and `rootfence checkpoint`.
+
+use std::cell::Cell;
+use std::io::{self, IsTerminal, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::{Duration, Instant};
+
+use jiff::Timestamp;
+use serde_json::json;
+
+use super::arguments::Checkpoint;
+use super::{Format, diff};
+use crate::checkpoint::{self, Cause, Change, Comparison, Newer, Record, Request, Store, Watch};
+use crate::fs::{Follow, Overlay, View};
+use crate::guard::{Context, Guard, absolute};
+use crate::repo::Repo;
+use crate::value::text;
+
+/// Without git, the project is the nearest directory at or above this one that has checkpoints.
+pub fn context() -> Context {
+    let context = Context::new(".");
+    let disk = context.disk();
+    let has_store = |directory: &_| checkpoint::store_directory(&context.folders, directory).is_dir();
+    let found =
+        context.cwd.ancestors().find(|directory| has_store(directory) || Repo::at(&disk, directory.clone()).is_some());
+    match found.filter(has_store) {
+        Some(root) => context.project(root.to_os()),
+        None => context,
+    }
+}
+
+pub fn newer(exact: bool) -> Newer {
+    if exact { Newer::Go } else { Newer::Stay }
+}
+
+pub fn ask() -> io::Result<bool> {
+    eprint!("Restore? [y/N] ");
+    let mut answer = String::new();
+    if io::stdin().read_line(&mut answer)? == 0 {
+        eprintln!("\nThere is no answer on standard input; `--yes` skips the question.");
+    }
+    Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
+}
+
+/// Opens the project's checkpoints for `work`, which reports progress once it has taken a while.
+fn with_store(
+    guard: &Guard<'_>,
+    work: impl FnOnce(&Store<'_>, &Watch<'_>) -> io::Result<ExitCode>,
+) -> io::Result<ExitCode> {
+    guard.config.errors.iter().for_each(|error| eprintln!("warning: {error}"));
+    // A configured root inside another repository has a store of its own.
+    let own_store = Some(guard.context.project.clone())
+        .filter(|root| checkpoint::store_directory(&guard.context.folders, root).is_dir());
+    let root = own_store.or_else(|| guard.work_tree()).ok_or_else(|| {
+        io::Error::other("home and / are never a project, so they have no checkpoints; run this in a project")
+    })?;
+    let (is_terminal, next) = (io::stderr().is_terminal(), Cell::new(Instant::now() + Duration::from_secs(1)));
+    let progress = |files: usize| {
+        if Instant::now() > next.get() {
+            // On a terminal the cursor goes back, so that the next line covers this one.
+            eprint!("{files} files…{}", if is_terminal { "\r" } else { "\n" });
+            next.set(Instant::now() + Duration::from_millis(if is_terminal { 100 } else { 2000 }));
+        }
+    };
+    work(&guard.store(&guard.policy(), root), &Watch::reporting(&progress))
+}
+
+fn records(store: &Store<'_>) -> io::Result<Vec<Record>> {
+    let (records, unreadable) = store.checkpoints()?;
+    unreadable.iter().for_each(|error| eprintln!("warning: {}", text::printable(&error.to_string())));
+    Ok(records)
+}
+
+fn named<'r>(records: &'r [Record], name: &str) -> io::Result<&'r Record> {
+    let found = records.iter().find(|record| record.name == name.trim_start_matches("refs/checkpoints/"));
+    found.ok_or_else(|| {
+        io::Error::other(format!("there is no checkpoint `{name}` here; `rootfence checkpoint list` shows them"))
+    })
+}
+
+fn heading(record: &Record) -> String {
+    format!(
+        "{} ({}, {})",
+        record.name,
+        super::local_time(Timestamp::from_second(record.time).unwrap_or_default()),
+        record.describe()
+    )
+}
+
+pub fn undo(
+    guard: &Guard<'_>,
+    confirm: &dyn Fn() -> io::Result<bool>,
+    newer: Newer,
+    out: &mut dyn Write,
+) -> io::Result<ExitCode> {
+    with_store(guard, |store, watch| {
+        let (records, mut comparison) = (records(store)?, Comparison::new(store, watch));
+        let Some((record, changes)) = comparison.undo_target(&records, newer)? else {
+            let why = if records.is_empty() {
+                "has no checkpoints yet"
+            } else {
+                "has no earlier checkpoint that would change anything"
+            };
+            return writeln!(out, "Nothing to undo: {} {why}.", store.root).map(|()| ExitCode::FAILURE);
+        };
+        writeln!(out, "Checkpoint {}:", heading(record))?;
+        diff::summary(&changes, out)?;
+        if !confirm()? {
+            return writeln!(out, "Nothing was changed.").map(|()| ExitCode::FAILURE);
+        }
+        restore(&mut comparison, record, changes, out)
+    })
+}
+
+fn restore(
+    comparison: &mut Comparison<'_, '_>,
+    record: &Record,
+    changes: Vec<Change>,
+    out: &mut dyn Write,
+) -> io::Result<ExitCode> {
+    let restored = comparison.restore(record, changes)?;
+    restored
+        .blocked
+        .iter()
+        .try_for_each(|skipped| writeln!(out, "Left as it is, because it couldn't be saved first: {skipped}."))?;
+    let exact = if restored.done.iter().any(|change| matches!(change.kind, checkpoint::Kind::Create(_))) {
+        " --exact"
+    } else {
+        ""
+    };
+    writeln!(
+        out,
+        "Restored {}. To go back: rootfence checkpoint restore {}{exact}",
+        text::count(diff::count(&restored.done), "file"),
+        restored.way_back
+    )?;
+    Ok(super::status(restored.blocked.is_empty()))
+}
+
+pub fn run(guard: &Guard<'_>, command: Checkpoint, out: &mut dyn Write) -> io::Result<ExitCode> {
+    with_store(guard, |store, watch| {
+        let mut comparison = Comparison::new(store, watch);
+        match command {
+            Checkpoint::Save { message } => {
+                let saved = store.save(&Request::work_tree(Cause::Manual, message.unwrap_or_default()), watch)?;
+                saved.record.skipped.iter().try_for_each(|skipped| writeln!(out, "Left out: {skipped}."))?;
+                match saved.is_new {
+                    true => writeln!(out, "Saved {} as {}.", text::count(saved.files, "file"), saved.record.name)?,
+                    false => writeln!(out, "Nothing has changed since {}.", saved.record.name)?,
+                }
+            }
+            Checkpoint::List { json } => list(store, &mut comparison, Format::of(json), out)?,
+            Checkpoint::Prune => writeln!(out, "Dropped {}.", text::count(store.prune()?.len(), "checkpoint"))?,
+            Checkpoint::Diff { name, paths } => {
+                let records = records(store)?;
+                let record = match name {
+                    Some(name) => named(&records, &name)?,
+                    None => {
+                        comparison
+                            .undo_target(&records, Newer::Stay)?
+                            .ok_or_else(|| io::Error::other("no checkpoint would change anything"))?
+                            .0
+                    }
+                };
+                let changes = within(guard, store, comparison.changes(record, Newer::Stay)?, &paths)?;
+                writeln!(
+                    out,
+                    "Restoring {} would change {}.",
+                    heading(record),
+                    text::count(diff::count(&changes), "file")
+                )?;
+                diff::patches(guard, store, &mut comparison, &changes, out)?;
+            }
+            Checkpoint::Restore { name, paths, exact, .. } => {
+                let records = records(store)?;
+                let record = named(&records, &name)?;
+                let changes = within(guard, store, comparison.changes(record, newer(exact))?, &paths)?;
+                if let Some(path) = paths.iter().find(|path| changes.is_empty() && path.symlink_metadata().is_err()) {
+                    return Err(io::Error::other(format!(
+                        "checkpoint {} has nothing at {}",
+                        record.name,
+                        path.display()
+                    )));
+                } else if !changes.is_empty() {
+                    diff::summary(&changes, out)?;
+                    return restore(&mut comparison, record, changes, out);
+                }
+                writeln!(out, "Nothing to restore: the files are as checkpoint {} has them.", record.name)?;
+            }
+        }
+        Ok(ExitCode::SUCCESS)
+    })
+}
+
+/// The changes at or below `paths`, which are written from the current directory.
+fn within(guard: &Guard<'_>, store: &Store<'_>, changes: Vec<Change>, paths: &[PathBuf]) -> io::Result<Vec<Change>> {
+    let view = View { disk: guard.places.disk, overlay: &Overlay::default() };
+    let relative = |path: &PathBuf| {
+        let written = absolute(path);
+        let real = if written.is_within(&store.root) {
+            Some(written)
+        } else {
+            view.resolve(&store.root, written.as_str(), Follow::NotLast)
+        };
+        let inside = real.and_then(|real| Some(text::to_bytes(real.relative_to(&store.root)?).into_owned()));
+        inside.ok_or_else(|| io::Error::other(format!("{} is outside the project {}", path.display(), store.root)))
+    };
+    let paths = paths.iter().map(relative).collect::<io::Result<Vec<_>>>()?;
+    Ok(if paths.is_empty() { changes } else { checkpoint::only_within(changes, &paths) })
+}
+
+fn list(store: &Store<'_>, comparison: &mut Comparison<'_, '_>, format: Format, out: &mut dyn Write) -> io::Result<()> {
+    let records = records(store)?;
+    let counted = records
+        .iter()
+        .rev()
+        .map(|record| (record, comparison.changes(record, Newer::Stay).ok().map(|changes| diff::count(&changes))));
+    let time = |record: &Record| Timestamp::from_second(record.time).unwrap_or_default();
+    if format == Format::Json {
+        let row = |(record, changes): (&Record, _)| json!({"name": record.name, "time": time(record).to_string(), "cause": record.cause, "detail": record.detail, "partial": record.paths.is_some(), "changes": changes});
+        return super::print_json(out, &counted.map(row).collect::<Vec<_>>());
+    } else if records.is_empty() {
+        return writeln!(
+            out,
+            "{} has no checkpoints yet. One is saved on each prompt, and before a command destroys a file.",
+            store.root
+        );
+    }
+    for (record, changes) in counted {
+        let changes = changes.map_or_else(|| "unreadable".to_owned(), |count| text::count(count, "change"));
+        writeln!(out, "{:20}  {}  {changes:>12}  {}", record.name, super::local_time(time(record)), record.describe())?;
+    }
+    Ok(())
+}

@@ -1,0 +1,61 @@
+//! `rootfence doctor` and `rootfence selftest`.
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use serde_json::json;
+
+use super::Format;
+use crate::doctor::selftest::{self, Bench};
+use crate::doctor::{self, Status};
+use crate::explain::style;
+use crate::guard::Guard;
+use crate::hosts::Host;
+use crate::policy::{Verdict, rules};
+use crate::value::text::{count, printable};
+
+fn label(status: Status) -> String {
+    let (word, style) = match status {
+        Status::Ok => ("ok", style(Verdict::Allow)),
+        Status::Note => ("note", style(Verdict::Ask)),
+        Status::Problem => ("problem", style(Verdict::Deny)),
+    };
+    format!("{style}{word:7}{style:#}")
+}
+
+pub fn doctor(guard: &Guard<'_>, host: &Host, format: Format, out: &mut dyn Write) -> io::Result<ExitCode> {
+    let checks = doctor::examine(guard, host, &super::project_directory(guard));
+    let problems = checks.iter().filter(|check| check.status == Status::Problem).count();
+    if format == Format::Json {
+        super::print_json(out, &json!({"ok": problems == 0, "host": host.name, "checks": checks}))?;
+        return Ok(super::status(problems == 0));
+    }
+    for check in &checks {
+        writeln!(out, "{}  {:11}  {}", label(check.status), check.name, printable(&check.message))?;
+        check.fix.iter().try_for_each(|fix| writeln!(out, "{:22}fix: {}", "", printable(fix)))?;
+    }
+    match problems {
+        0 => writeln!(out, "\n{} is guarded.", host.title)?,
+        _ => writeln!(out, "\n{} to fix. `rootfence doctor` checks again.", count(problems, "problem"))?,
+    }
+    Ok(super::status(problems == 0))
+}
+
+pub fn selftest(guard: &Guard<'_>, out: &mut dyn Write) -> io::Result<ExitCode> {
+    let bench = Bench::build(std::env::current_exe()?)?;
+    let (mut examples, mut failed) = (0, 0);
+    let mut report = |id: &str, tried: usize, failures: Vec<String>| {
+        (examples, failed) = (examples + tried, failed + failures.len());
+        let status = if failures.is_empty() { Status::Ok } else { Status::Problem };
+        writeln!(out, "{}  {:26}  {}", label(status), printable(id), count(tried, "example"))?;
+        failures.iter().try_for_each(|failure| writeln!(out, "{:9}{}", "", printable(failure)))
+    };
+    for rule in rules::ALL {
+        report(rule.id, rule.matches.len() + rule.passes.len(), bench.failures(rule)?)?;
+    }
+    for rule in &guard.config.settings.custom {
+        report(&rule.id, rule.matches.len() + rule.passes.len(), selftest::custom_failures(guard, rule))?;
+    }
+    writeln!(out, "\n{} of {} hold.", examples - failed, count(examples, "example"))?;
+    Ok(super::status(failed == 0))
+}

@@ -1,0 +1,98 @@
+//! `rootfence explain`.
+
+use std::io::{self, Read, Write};
+use std::path::Path;
+use std::process::ExitCode;
+
+use serde::Serialize;
+
+use super::arguments::Explain;
+use crate::guard::{Context, Guard, Report};
+use crate::permissions::{HostSettings, Prediction};
+use crate::policy::rules;
+use crate::value::{pattern, text};
+use crate::{explain, hosts, limits};
+
+#[derive(Serialize)]
+struct Explanation<'a> {
+    #[serde(flatten)]
+    report: &'a Report,
+    host: Prediction,
+}
+
+pub fn context(arguments: &Explain) -> io::Result<Context> {
+    for (flag, directory) in [("--cwd", &arguments.cwd), ("--root", &arguments.root)] {
+        if let Some(directory) = directory.as_ref().filter(|directory| !directory.is_dir()) {
+            return Err(io::Error::other(format!("{flag} {}: there is no such directory", directory.display())));
+        }
+    }
+    let cwd = arguments.cwd.as_deref().unwrap_or(Path::new("."));
+    Ok(Context::new(cwd).project(arguments.root.as_deref().unwrap_or(cwd)))
+}
+
+fn command(arguments: &Explain) -> io::Result<String> {
+    let (name, source): (String, io::Result<Box<dyn Read>>) = match (&arguments.file, arguments.command.as_deref()) {
+        (Some(file), _) => {
+            (file.display().to_string(), std::fs::File::open(file).map(|file| Box::new(file) as Box<dyn Read>))
+        }
+        (None, Some("-")) => ("standard input".to_owned(), Ok(Box::new(io::stdin()))),
+        (None, command) => return Ok(command.unwrap_or("").to_owned()),
+    };
+    let mut bytes = Vec::new();
+    let read = source.and_then(|source| source.take(limits::PAYLOAD_BYTES as u64 + 1).read_to_end(&mut bytes));
+    match read.map_err(|error| io::Error::other(format!("{name}: {error}")))? {
+        length if length > limits::PAYLOAD_BYTES => {
+            Err(io::Error::other(format!("{name} is larger than the limit of {} MB", limits::PAYLOAD_BYTES >> 20)))
+        }
+        _ => Ok(text::lossy(&text::from_file(&bytes)).replace("\r\n", "\n")),
+    }
+}
+
+pub fn run(guard: &Guard<'_>, arguments: &Explain, out: &mut dyn Write) -> io::Result<ExitCode> {
+    let command = command(arguments)?;
+    let report = guard.command(&command);
+    let settings = HostSettings::load(hosts::CLAUDE, &guard.context.folders, &super::project_directory(guard));
+    let host = settings.predict(&command, &guard.context.cwd, &report, arguments.mode);
+    if arguments.json {
+        super::print_json(out, &Explanation { report: &report, host })?;
+    } else {
+        write!(out, "{}", explain::render(&command, &report, guard.places.disk))?;
+        let installed = if settings.handlers(hosts::CLAUDE.events.tool[0]).is_empty() {
+            " (That assumes the hook: see `rootfence install`.)"
+        } else {
+            ""
+        };
+        writeln!(out, "\n{host}{installed}")?;
+        if let Some(line) = settling_line(guard, &report) {
+            let file = guard.context.folders.config_file().abbreviated(&guard.context.folders.home);
+            writeln!(
+                out,
+                "If this is a false alarm, put this at the top of {}:\n  {}",
+                text::printable(&file),
+                text::printable(&line)
+            )?;
+        }
+        let problems = report.notices.iter().cloned().chain(settings.errors.iter().map(ToString::to_string));
+        problems
+            .into_iter()
+            .try_for_each(|problem| writeln!(io::stderr(), "warning: {}", text::printable(&problem)))?;
+    }
+    Ok(super::status(!report.verdict.stops()))
+}
+
+/// The narrowest config line that would let the command through.
+fn settling_line(guard: &Guard<'_>, report: &Report) -> Option<String> {
+    let finding = report.findings.first().filter(|finding| finding.verdict.stops())?;
+    let by_place =
+        [&rules::REMOVE_OUTSIDE, &rules::OVERWRITE_OUTSIDE, &rules::REMOVE_HOME_FILE, &rules::REMOVE_HOME_DIRECTORY];
+    let quoted = |text: &str| serde_json::Value::from(text).to_string();
+    Some(match finding.origin.path.as_ref().filter(|_| by_place.iter().any(|rule| rule.id == finding.rule)) {
+        Some(path) => {
+            let mut glob = String::new();
+            pattern::push_escaped(&mut glob, &path.abbreviated(&guard.places.home));
+            format!("disposable = [{}]", quoted(&text::lossy(&glob)))
+        }
+        None if rules::find(&finding.rule).is_some() => format!("rules.{} = \"silent\"", finding.rule),
+        None => format!("rules.{} = \"silent\"", quoted(&finding.rule)),
+    })
+}

@@ -1,0 +1,75 @@
+//! `rootfence rules` and `rootfence trust`.
+
+use std::io::{self, Write};
+use std::os::unix::fs::DirBuilderExt;
+use std::process::ExitCode;
+
+use serde::Serialize;
+
+use super::Format;
+use crate::config::{self, PROJECT_FILE};
+use crate::doctor::selftest::custom_failures;
+use crate::explain::style;
+use crate::guard::Guard;
+use crate::limits;
+use crate::policy::{Verdict, rules};
+use crate::value::text::{self, printable};
+
+#[derive(Serialize)]
+struct Row<'a> {
+    id: &'a str,
+    verdict: Verdict,
+    default: Verdict,
+    summary: &'a str,
+}
+
+pub fn list(guard: &Guard<'_>, format: Format, out: &mut dyn Write) -> io::Result<ExitCode> {
+    let settings = &guard.config.settings;
+    let built_in = rules::ALL.iter().map(|rule| (rule.id, rule.verdict, rule.summary));
+    let all = built_in.chain(settings.custom.iter().map(|rule| (rule.id.as_str(), rule.verdict, rule.reason.as_str())));
+    let rows: Vec<Row<'_>> = all
+        .map(|(id, default, summary)| Row { id, verdict: settings.verdict(id, default), default, summary })
+        .collect();
+    if format == Format::Json {
+        super::print_json(out, &rows)?;
+    } else {
+        for Row { id, verdict, default, summary } in &rows {
+            let (style, changed) = (
+                style(*verdict),
+                if verdict == default { String::new() } else { format!(" (by default: {})", default.name()) },
+            );
+            writeln!(out, "{:26}{style}{:8}{style:#}{}{changed}", printable(id), verdict.name(), printable(summary))?;
+        }
+    }
+    let failures: Vec<String> = settings.custom.iter().flat_map(|rule| custom_failures(guard, rule)).collect();
+    guard
+        .notices(Verdict::Ask)
+        .iter()
+        .chain(&failures)
+        .for_each(|problem| eprintln!("rootfence: {}", printable(problem)));
+    Ok(super::status(guard.config.errors.is_empty() && failures.is_empty()))
+}
+
+pub fn trust(guard: &Guard<'_>, out: &mut dyn Write) -> io::Result<ExitCode> {
+    let root = &guard
+        .places
+        .project
+        .as_ref()
+        .ok_or_else(|| io::Error::other("home and / are never a project; run this inside one"))?
+        .root;
+    let file = root.join(PROJECT_FILE);
+    let content = guard
+        .places
+        .disk
+        .read(&file, limits::SCRIPT_BYTES)
+        .map_err(|error| io::Error::other(format!("{file}: {error}")))?;
+    if let Some(error) = guard.config.errors.iter().find(|error| error.starts_with(&file.to_string())) {
+        return Err(io::Error::other(format!("{error}. Nothing was trusted")));
+    }
+    let mark = config::trust_mark(&guard.context.folders, root, &content).to_os();
+    std::fs::DirBuilder::new().recursive(true).mode(0o700).create(mark.parent().unwrap_or(&mark))?;
+    std::fs::write(&mark, text::to_bytes(file.as_str()))?;
+    writeln!(out, "Trusted {file}, for as long as it stays exactly this:\n")?;
+    text::from_file(&content).lines().try_for_each(|line| writeln!(out, "  {}", printable(line)))?;
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,139 @@
+//! Taking credentials out of a command before it is written down. It errs towards taking out too much.
+
+const HIDDEN: &str = "[redacted]";
+/// A name that holds one of these announces a credential.
+const SENSITIVE: [&str; 12] = [
+    "pass",
+    "pwd",
+    "secret",
+    "token",
+    "key",
+    "auth",
+    "credential",
+    "cookie",
+    "bearer",
+    "basic",
+    "signature",
+    "identified",
+];
+const TOKEN_PREFIXES: [&str; 16] = [
+    "ghp_",
+    "gho_",
+    "ghs_",
+    "ghu_",
+    "ghr_",
+    "github_pat_",
+    "glpat-",
+    "sk-",
+    "sk_",
+    "rk_",
+    "xox",
+    "AKIA",
+    "ASIA",
+    "AIza",
+    "npm_",
+    "eyJ",
+];
+/// Programs whose `-p` or `-a` takes a password.
+const SHORT_OPTION_USERS: [&str; 7] = ["mysql", "mariadb", "sshpass", "redis-cli", "mongo", "login", "zip"];
+
+fn is_separator(c: char) -> bool {
+    c.is_whitespace() || "'\"`=;&|<>(){},?".contains(c)
+}
+
+fn is_sensitive(name: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    !name.contains('/') && SENSITIVE.iter().any(|word| name.contains(word))
+}
+
+pub fn redact(command: &str) -> String {
+    let (command, key) = command.split_once("-----BEGIN").map_or((command, ""), |(before, _)| (before, HIDDEN));
+    let has_short_option = SHORT_OPTION_USERS.iter().any(|program| command.contains(program));
+    let (mut out, mut rest, mut hides_next) = (String::new(), command, false);
+    while !rest.is_empty() {
+        let (gap, after) = rest.split_at(rest.find(|c| !is_separator(c)).unwrap_or(rest.len()));
+        out.push_str(gap);
+        hides_next &= !gap.contains([';', '&', '|', '\n']);
+        // A quoted value is hidden whole, spaces and all.
+        let quote = gap.chars().next_back().filter(|c| hides_next && "'\"".contains(*c));
+        let (word, after) =
+            after.split_at(after.find(|c| quote.map_or(is_separator(c), |quote| c == quote)).unwrap_or(after.len()));
+        rest = after;
+        let is_scheme = ["bearer", "basic", "token", "by"].contains(&word.to_ascii_lowercase().as_str());
+        if hides_next && !is_scheme && !word.is_empty() {
+            out.push_str(HIDDEN);
+            hides_next = false;
+            continue;
+        }
+        let is_short_option =
+            has_short_option && (word.starts_with("-p") || word.starts_with("-a") || word.starts_with("-P"));
+        out.push_str(&if is_short_option && word.len() > 2 {
+            [&word[..2], HIDDEN].concat()
+        } else {
+            hide_within(word)
+        });
+        let is_label = word.starts_with('-')
+            || word.ends_with(':')
+            || after.trim_start_matches(['"', '\'']).starts_with(['=', ':']);
+        let is_keyword = ["password", "identified", "bearer"].contains(&word.to_ascii_lowercase().as_str())
+            || word.ends_with("_key")
+            || word.ends_with("Token");
+        hides_next = (hides_next && is_scheme)
+            || is_keyword
+            || (is_label && is_sensitive(word))
+            || ["-u", "--user"].contains(&word)
+            || (is_short_option && word.len() == 2);
+    }
+    out + key
+}
+
+fn hide_within(word: &str) -> String {
+    if let Some((scheme, rest)) = word.split_once("://")
+        && let Some((_, host)) = rest.rsplit_once('@')
+    {
+        return format!("{scheme}://{HIDDEN}@{host}");
+    } else if let Some((name, _)) = word.split_once(':').filter(|(name, value)| is_sensitive(name) && !value.is_empty())
+    {
+        return format!("{name}:{HIDDEN}");
+    }
+    let is_token = |part: &str| {
+        let classes = [u8::is_ascii_digit, u8::is_ascii_lowercase, u8::is_ascii_uppercase];
+        let looks_random = part.len() >= 24
+            && !part.contains('.')
+            && classes.iter().all(|class| part.as_bytes().iter().filter(|byte| class(byte)).count() >= 2);
+        looks_random || (part.len() >= 12 && TOKEN_PREFIXES.iter().any(|prefix| part.starts_with(prefix)))
+    };
+    word.split('/').map(|part| if is_token(part) { HIDDEN } else { part }).collect::<Vec<_>>().join("/")
+}
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+
+    use super::redact;
+
+    #[rstest]
+    #[case("API_KEY=hunter2 deploy")]
+    #[case("PGPASSWORD='two hunter2 words' psql")]
+    #[case("curl -H 'Authorization: Bearer hunter2' x")]
+    #[case("curl -H \"X-Api-Key:hunter2\" x")]
+    #[case("curl -u dev:hunter2 x")]
+    #[case("curl 'https://x/?token=hunter2&page=2'")]
+    #[case(r#"curl -d '{"password": "hunter2"}' x"#)]
+    #[case("psql postgres://dev:hunter2@db/shop")]
+    #[case("mysql -uroot -phunter2 -e 'drop database x'")]
+    #[case("redis-cli -a hunter2 flushall")]
+    #[case("tool --password hunter2")]
+    #[case("echo ghp_hunter2hunter2hunter2")]
+    #[case("mysql -e \"create user a identified by 'hunter2'\"")]
+    #[case("echo '-----BEGIN PRIVATE KEY-----\nhunter2'")]
+    fn credentials_are_hidden(#[case] command: &str) {
+        assert!(!redact(command).contains("hunter2"), "{}", redact(command));
+    }
+
+    #[test]
+    fn an_ordinary_command_stays() {
+        let command = "cd src && rm -rf ../keys/old.txt \"$OUT/\"; git push -f origin main";
+        assert_eq!(redact(command), command);
+    }
+}
