@@ -46,3 +46,21 @@ pub use cli::run;
 pub use guard::{Context, Finding, Report, Target, judge};
 pub use place::Place;
 pub use policy::Verdict;
+
+/// Entry points for the targets in `fuzz/`.
+#[cfg(fuzzing)]
+#[doc(hidden)]
+pub mod fuzzing {
+    pub fn parse(text: &str) {
+        for word in crate::syntax::outline(&crate::syntax::parse(text)).iter().flat_map(|command| &command.words) {
+            assert!(word.start <= word.end && word.end <= text.len());
+        }
+    }
+
+    pub fn read_payload(bytes: &[u8]) {
+        if let Ok(payload) = crate::hosts::Payload::parse(bytes) {
+            crate::hosts::ALL.iter().for_each(|host| drop(payload.event(host)));
+        }
+        crate::log::safe_to_keep(&String::from_utf8_lossy(bytes));
+    }
+}

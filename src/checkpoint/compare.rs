@@ -117,7 +117,12 @@ impl<'s, 'a> Comparison<'s, 'a> {
             let is_kept = |path: &[u8]| {
                 kept.contains(path) || memchr::memchr_iter(b'/', path).any(|end| kept.contains(&path[..end]))
             };
-            let newer = present.files.into_keys().filter(|path| !path.ends_with(b"/") && !is_kept(path));
+            // A file that was ignored then isn't in the checkpoint, and yet wasn't made since. The disk's clock may lag a tick.
+            let is_newer = |path: &[u8]| {
+                fs::symlink_metadata(below(&self.store.top, path)).is_ok_and(|found| found.ctime() + 1 >= record.time)
+            };
+            let newer =
+                present.files.into_keys().filter(|path| !path.ends_with(b"/") && !is_kept(path) && is_newer(path));
             changes.extend(newer.map(|path| Change { path, kind: Kind::Delete }));
         }
         Ok(changes)

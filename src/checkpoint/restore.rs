@@ -38,23 +38,30 @@ pub fn only_within(mut changes: Vec<Change>, paths: &[Vec<u8>]) -> Vec<Change> {
 }
 
 impl Comparison<'_, '_> {
-    /// The checkpoint that `undo` goes to: the newest that would change something, and older than any that it has
-    /// gone to already.
+    /// The checkpoint that `undo` goes to: the newest that would change something, passing over those that an
+    /// earlier restore has already gone back beyond.
     pub fn undo_target<'r>(
         &mut self,
         records: &'r [Record],
         newer: Newer,
     ) -> io::Result<Option<(&'r Record, Vec<Change>)>> {
-        let mut before: Option<&str> = None;
+        let mut last_restore: Option<&Record> = None;
         for record in records.iter().rev() {
-            if before.is_some_and(|before| record.name.as_str() >= before) {
+            let reached = last_restore.and_then(|restore| restore.restored.as_ref());
+            if reached.is_some_and(|reached| record.name > *reached) {
                 continue;
             } else if record.cause == Cause::Restore {
-                before = record.restored.as_deref().or(before);
+                last_restore = record.restored.as_ref().map(|_| record).or(last_restore);
                 continue;
             }
             let changes = self.changes(record, newer)?;
-            if !changes.is_empty() {
+            // What that restore had to leave alone would hold `undo` at this checkpoint for ever.
+            let left =
+                last_restore.iter().filter(|_| reached == Some(&record.name)).flat_map(|restore| &restore.skipped);
+            let is_left = |change: &Change| {
+                left.clone().map(|skipped| text::to_bytes(&skipped.path)).any(|path| is_within(&path, &change.path))
+            };
+            if !changes.iter().all(is_left) {
                 return Ok(Some((record, changes)));
             }
         }

@@ -80,6 +80,8 @@ impl Store<'_> {
         if is_whole && self.scratch().exists() {
             scan.stamps.keep(&self.stamps_file(), &self.scratch())?;
         }
+        scan.snapshot.skipped.sort_by(|a, b| a.path.cmp(&b.path));
+        scan.snapshot.skipped.dedup();
         Ok(scan.snapshot)
     }
 
@@ -182,7 +184,8 @@ impl Store<'_> {
         let (mut lacking, mut lacking_paths) = (Vec::new(), HashSet::new());
         for tree in trees.iter().rev() {
             let is_needed = tree.path.is_empty() || lacking_paths.contains(parent(&tree.path[..tree.path.len() - 1]));
-            if is_needed && finder.find(&tree.id.to_string())?.is_none() {
+            // git claims to have the empty tree even where it doesn't, and fsck then misses it.
+            if is_needed && (tree.bytes.is_empty() || finder.find(&tree.id.to_string())?.is_none()) {
                 lacking_paths.insert(&tree.path[..]);
                 lacking.push(tree);
             }

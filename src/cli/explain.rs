@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::arguments::Explain;
 use crate::guard::{Context, Guard, Report};
 use crate::permissions::{HostSettings, Prediction};
-use crate::policy::rules;
+use crate::policy::{Verdict, rules};
 use crate::value::{pattern, text};
 use crate::{explain, hosts, limits};
 
@@ -80,19 +80,25 @@ pub fn run(guard: &Guard<'_>, arguments: &Explain, out: &mut dyn Write) -> io::R
     Ok(super::status(!report.verdict.stops()))
 }
 
-/// The narrowest config line that would let the command through.
+/// The narrowest config line that would let the command through, or for a deny leave it to the user.
 fn settling_line(guard: &Guard<'_>, report: &Report) -> Option<String> {
     let finding = report.findings.first().filter(|finding| finding.verdict.stops())?;
     let by_place =
         [&rules::REMOVE_OUTSIDE, &rules::OVERWRITE_OUTSIDE, &rules::REMOVE_HOME_FILE, &rules::REMOVE_HOME_DIRECTORY];
     let quoted = |text: &str| serde_json::Value::from(text).to_string();
+    let step_down = if finding.verdict == Verdict::Deny && !guard.config.settings.unattended {
+        Verdict::Ask
+    } else {
+        Verdict::Silent
+    };
+    let lowered = format!("{}  # for every command that this rule matches", quoted(step_down.name()));
     Some(match finding.origin.path.as_ref().filter(|_| by_place.iter().any(|rule| rule.id == finding.rule)) {
         Some(path) => {
             let mut glob = String::new();
             pattern::push_escaped(&mut glob, &path.abbreviated(&guard.places.home));
             format!("disposable = [{}]", quoted(&text::lossy(&glob)))
         }
-        None if rules::find(&finding.rule).is_some() => format!("rules.{} = \"silent\"", finding.rule),
-        None => format!("rules.{} = \"silent\"", quoted(&finding.rule)),
+        None if rules::find(&finding.rule).is_some() => format!("rules.{} = {lowered}", finding.rule),
+        None => format!("rules.{} = {lowered}", quoted(&finding.rule)),
     })
 }

@@ -45,6 +45,13 @@ pub fn run(guard: &Guard<'_>, arguments: &Log, out: &mut dyn Write) -> io::Resul
     match &entries[earlier..] {
         shown if arguments.json => super::print_json(out, &shown)?,
         [] if logged == 0 => writeln!(out, "Nothing has been denied, asked or saved yet.")?,
+        [] if let Some(id) = arguments.rule.as_ref().filter(|id| crate::policy::rules::find(id).is_none()) => {
+            writeln!(
+                out,
+                "No entry matches, and `{}` isn't a built-in rule; `rootfence rules` lists them.",
+                printable(id)
+            )?;
+        }
         [] => writeln!(out, "No entry matches.")?,
         shown => shown.iter().try_for_each(|entry| print(entry, home, out))?,
     }

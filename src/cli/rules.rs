@@ -58,6 +58,9 @@ pub fn trust(guard: &Guard<'_>, out: &mut dyn Write) -> io::Result<ExitCode> {
         .ok_or_else(|| io::Error::other("home and / are never a project; run this inside one"))?
         .root;
     let file = root.join(PROJECT_FILE);
+    if guard.places.disk.metadata(&file).is_none() {
+        return Err(io::Error::other(format!("there is no {file} to trust")));
+    }
     let content = guard
         .places
         .disk

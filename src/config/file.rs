@@ -93,6 +93,18 @@ impl<'de, T: Deserialize<'de>> Deserialize<'de> for AnyCase<T> {
 }
 
 impl File {
+    /// The `secrets` of a file that has an error, if they can be made out.
+    pub fn secrets_in(source: &str) -> Option<Vec<String>> {
+        #[derive(Deserialize)]
+        struct Secrets {
+            secrets: Vec<String>,
+        }
+        if !source.contains("secrets") {
+            return Some(Vec::new());
+        }
+        toml::from_str::<Secrets>(source).ok().map(|file| file.secrets)
+    }
+
     /// An error starts with the line and column. `other_ids` are the custom rules of another file.
     pub fn parse(source: &str, other_ids: &[&str]) -> Result<Self, String> {
         let located = |span: Range<usize>, message: String| {
@@ -121,6 +133,9 @@ impl File {
 
 /// serde lists every name that it expected. The near one is more use.
 fn reworded(message: &str) -> String {
+    let message = ["u32", "u64", "usize"]
+        .iter()
+        .fold(message.to_owned(), |message, kind| message.replace(kind, "a whole number"));
     let message =
         message.trim().replacen("unknown field", "unknown key", 1).replacen("unknown variant", "unknown value", 1);
     let names: Vec<&str> = message.split('`').skip(1).step_by(2).collect();
@@ -138,7 +153,8 @@ fn suggestion(given: &str, known: &[&str]) -> Option<String> {
     const NEAR: f64 = 0.6;
     let given = given.to_lowercase();
     let nearness = |name: &str| {
-        if name.ends_with(&given) { NEAR } else { 0.0_f64 }.max(strsim::normalized_damerau_levenshtein(&given, name))
+        if !given.is_empty() && name.ends_with(&given) { NEAR } else { 0.0_f64 }
+            .max(strsim::normalized_damerau_levenshtein(&given, name))
     };
     let nearest =
         known.iter().rev().max_by(|a, b| nearness(a).total_cmp(&nearness(b))).filter(|name| nearness(name) >= NEAR)?;

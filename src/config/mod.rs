@@ -26,6 +26,8 @@ pub struct Config {
     pub verify: Option<Verify>,
     /// Why a file was left out.
     pub errors: Vec<String>,
+    /// Whether a broken file names secrets that can't be made out, so that no whole work tree may be saved.
+    pub has_unknown_secrets: bool,
     /// What the project's file would loosen if it were trusted.
     pub untrusted: Vec<String>,
 }
@@ -77,10 +79,23 @@ impl Loader<'_> {
             Err(error) => Err(format!(" {error}")),
             Ok(content) => {
                 let ids: Vec<&str> = self.config.settings.custom.iter().map(|rule| rule.id.as_str()).collect();
-                File::parse(&text::from_file(&content), &ids).map(|file| (file, content))
+                let source = text::from_file(&content);
+                let parsed = File::parse(&source, &ids);
+                if parsed.is_err() {
+                    self.salvage(&source);
+                }
+                parsed.map(|file| (file, content))
             }
         };
         parsed.map_err(|error| self.config.errors.push(format!("{path}:{error}"))).ok()
+    }
+
+    /// A slip elsewhere in a file mustn't put its secrets into a checkpoint.
+    fn salvage(&mut self, source: &str) {
+        match File::secrets_in(source) {
+            Some(secrets) => self.merge(File { secrets, ..File::default() }),
+            None => self.config.has_unknown_secrets = true,
+        }
     }
 
     /// The keys of `file` that would let more through than the config so far does.
@@ -120,8 +135,8 @@ impl Loader<'_> {
         settings.verdicts.extend(file.rules.into_iter().map(|(id, verdict)| (id.into_inner(), verdict.0)));
         settings.custom.extend(file.custom.into_iter().map(|rule| CustomRule {
             id: rule.id.into_inner(),
-            program: crate::programs::name_of(&rule.program),
-            args: rule.args,
+            program: crate::programs::name_of(rule.program.split_whitespace().next().unwrap_or("")),
+            args: rule.program.split_whitespace().skip(1).map(str::to_owned).chain(rule.args).collect(),
             verdict: rule.verdict.0,
             reason: rule.reason,
             matches: rule.matches,

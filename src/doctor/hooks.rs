@@ -53,6 +53,20 @@ pub fn examine(host: &Host, settings: &HostSettings, project: &Path) -> Vec<Chec
     if !skipped.is_empty() {
         checks.push(Check::problem("matcher", format!("the hook's matcher skips {}", skipped.join(", ")), &install));
     }
+    let timeout = host.registration.timeout;
+    for members in handlers.iter().map(|handler| &handler.members) {
+        let is_hasty = members[timeout.0]
+            .as_f64()
+            .is_some_and(|units| units <= (limits::ANSWER_TIME.as_secs() * timeout.1) as f64);
+        let flaws = [
+            (members["async"] == true, "`async` is set, so the host doesn't wait for the hook's answer"),
+            (!members["if"].is_null(), "`if` is set, so the hook sees only some calls"),
+            (is_hasty, "the hook's timeout is so short that the host may give up before rootfence does"),
+        ];
+        checks.extend(
+            flaws.into_iter().filter(|(is_there, _)| *is_there).map(|(_, flaw)| Check::problem("hook", flaw, &install)),
+        );
+    }
     if let Some((key, _)) = host
         .registration
         .fail_closed

@@ -57,6 +57,14 @@ pub fn examine(guard: &Guard<'_>, host: &Host, project: &Path) -> Vec<Check> {
     }
     checks.extend(config(guard));
     checks.push(checkpoints(guard));
+    let has_stop_hook = host.events.stop.iter().any(|event| !settings.handlers(event).is_empty());
+    if guard.config.verify.is_some() && !(has_stop_hook && guard.config.checkpoints.enabled) {
+        checks.push(Check::problem(
+            "verify",
+            "the check after a turn never runs",
+            "it needs checkpoints, and the hooks that `rootfence install` adds",
+        ));
+    }
     checks
 }
 
@@ -67,6 +75,11 @@ fn sandbox(settings: &HostSettings) -> Check {
             "sandbox",
             format!("the sandbox needs {}, which this machine lacks", missing.join(" and ")),
             GET_SANDBOX_PROGRAMS,
+        ),
+        _ if settings.strings("/sandbox/excludedCommands").any(|(pattern, _)| pattern.trim() == "*") => Check::problem(
+            "sandbox",
+            "`sandbox.excludedCommands` exempts every command",
+            "replace \"*\" with the programs that need it",
         ),
         Some((value, _)) if *value == true => {
             Check::ok("sandbox", "on: commands write only inside the project, and reach only the allowed domains")

@@ -164,6 +164,8 @@ pub struct Unresolved {
     pub directory: Option<AbsPath>,
     /// What it means if its unknown parts are empty.
     pub if_empty: Option<AbsPath>,
+    /// Whether only the middle or end of its last name is unknown, as in `app-$(version).tgz`.
+    pub is_one_name: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

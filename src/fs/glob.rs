@@ -13,8 +13,14 @@ pub struct PathGlob {
 }
 
 impl PathGlob {
-    /// `~/` starts in `home`, and a relative path in `root`. A bare name matches at any depth below `root`.
+    /// `~/` starts in `home`, and a relative path in `root`. `{a,b}` is either. A bare name matches at any depth below `root`.
     pub fn new(written: &str, home: &AbsPath, root: &AbsPath, disk: &dyn FileSystem) -> Self {
+        let written = written.replacen("${HOME}", "~", 1).replacen("$HOME", "~", 1);
+        let written = &if written.contains('{') {
+            written.replace('{', "@(").replace(',', "|").replace('}', ")")
+        } else {
+            written
+        };
         let full = match written.strip_prefix('~').filter(|rest| rest.is_empty() || rest.starts_with('/')) {
             Some(rest) => home.join(rest.trim_start_matches('/')),
             None if written.trim_end_matches('/').contains('/') || written.starts_with("..") => root.join(written),

@@ -103,6 +103,15 @@ fn answer(registered: &'static Host) -> Option<Value> {
     host.reply(report.verdict, report.reason().unwrap_or(""), &report.notices)
 }
 
+/// Any word of a command that writes to a secret may be its new content.
+fn loggable(report: &Report, call: &str) -> String {
+    let writes_secret = report
+        .targets
+        .iter()
+        .any(|target| target.action == "overwrite" && target.rule.as_deref() == Some(rules::CHANGE_SECRET.id));
+    if writes_secret { "[a command that writes a secret]".to_owned() } else { log::safe_to_keep(call) }
+}
+
 fn entry(guard: &Guard<'_>, host: &Host, report: &Report, call: &str, checkpoint: Option<String>) -> log::Entry {
     let finding = report.findings.first().filter(|_| report.verdict.stops());
     let path =
@@ -115,7 +124,7 @@ fn entry(guard: &Guard<'_>, host: &Host, report: &Report, call: &str, checkpoint
         project: text::lossy(
             guard.places.project.as_ref().map_or(&guard.context.project, |project| &project.root).as_str(),
         ),
-        command: log::safe_to_keep(call),
+        command: loggable(report, call),
         path: path.map(|path| text::lossy(path.as_str())),
         rule: finding.map(|finding| finding.rule.clone()),
         checkpoint,

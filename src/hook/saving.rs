@@ -6,9 +6,9 @@ use std::time::{Duration, Instant};
 use crate::checkpoint::{Cause, Extent, Request, Saved, Watch, Why};
 use crate::fs::{self, AbsPath, Visit};
 use crate::guard::{Finding, Guard, Origin, Report};
+use crate::limits;
 use crate::policy::{Exposure, Risk, rules};
 use crate::value::text;
-use crate::{limits, log};
 
 /// Leaves room within the hook's time limit to say that the save didn't finish.
 const SAVE_TIME: Duration = Duration::from_secs(5);
@@ -29,9 +29,9 @@ pub fn save_victims(guard: &Guard<'_>, report: &mut Report, call: &str) -> Optio
             .filter_map(|risk| risk.path.relative_to(&root));
         let request = Request {
             cause: Cause::Command,
-            detail: log::safe_to_keep(call),
+            detail: super::loggable(report, call),
             // Which files would go isn't known, and the whole work tree is cheap to save, since git has most of it.
-            extent: if risks.iter().any(|risk| risk.exposure == Exposure::Partly) {
+            extent: if risks.iter().any(|risk| risk.exposure == Exposure::Partly) && !guard.config.has_unknown_secrets {
                 Extent::WorkTree
             } else {
                 Extent::PathsOnly

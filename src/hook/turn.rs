@@ -50,6 +50,9 @@ pub fn on_prompt(guard: &Guard<'_>, session: &str, prompt: &str) -> Option<Value
 
 /// Gives a warning the first time that a file is too large or can't be read.
 fn checkpoint(guard: &Guard<'_>, store: &Store<'_>, session: &str, prompt: &str) -> io::Result<Option<String>> {
+    if guard.config.has_unknown_secrets {
+        return Err(io::Error::other("the config's `secrets` can't be read, and one might be saved"));
+    }
     let prompt = serde_json::from_str(prompt).unwrap_or_else(|_| prompt.to_owned());
     let saved = store
         .save(&Request::work_tree(Cause::Prompt, short_hash(&prompt)), &Watch::until(Instant::now() + PROMPT_TIME))?;
@@ -89,15 +92,14 @@ fn check(store: &Store<'_>, verify: &Verify, host: &Host, session: &str) -> io::
     }
     let Some(failure) = run(verify, store, patience)? else { return Ok(None) };
     if verify.on_failure.0 == OnFailure::Report {
-        return Ok(Some((host.resume)(&format!("The user's check after this turn, {failure}"))));
+        return Ok(Some((host.resume)(&format!("The user's check after this turn {failure}"))));
     }
     let mut comparison = Comparison::new(store, &watch);
-    let changes = comparison.changes(record, Newer::Stay)?;
-    let way_back = comparison.restore(record, changes)?.way_back;
-    let restored = format!(
-        "The files are as they were before this turn. `rootfence checkpoint restore {way_back}` brings its work back."
-    );
-    Ok(Some(hosts::warning(&format!("the check {failure}\n{restored}"))))
+    let changes = comparison.changes(record, Newer::Go)?;
+    let restored = comparison.restore(record, changes)?;
+    let except: String = restored.blocked.iter().map(|skipped| format!(" But {skipped}, so it stays.")).collect();
+    let way_back = format!("`rootfence checkpoint restore {} --exact` brings its work back", restored.way_back);
+    Ok(Some(hosts::warning(&format!("the check {failure}\nThe turn has been undone; {way_back}.{except}"))))
 }
 
 /// How the check failed, with the end of its output.
@@ -122,5 +124,5 @@ fn run(verify: &Verify, store: &Store<'_>, patience: Duration) -> io::Result<Opt
         .lines()
         .map(|line| text::printable(&line.replace('\t', "    ")))
         .collect();
-    Ok(Some(format!("`{}`, failed ({how}):\n{}", verify.command, lines.join("\n"))))
+    Ok(Some(format!("`{}` failed ({how}):\n{}", verify.command, lines.join("\n"))))
 }

@@ -14,6 +14,7 @@ pub const HOST: Host = Host {
         ("write_file", Tool::Write),
         ("replace", Tool::Write),
         ("read_file", Tool::Read),
+        ("read_many_files", Tool::Read),
         ("grep_search", Tool::Search),
         ("search_file_content", Tool::Search),
     ],

@@ -110,7 +110,10 @@ impl<'a> Payload<'a> {
                 return Ok(());
             }
             Tool::Write => file(Action::Overwrite)?,
-            Tool::Read => file(Action::Read)?,
+            Tool::Read => match input.get::<Vec<String>>(&["include", "paths"]) {
+                Some(paths) => paths.into_iter().map(|path| (Action::Read, path)).collect(),
+                None => file(Action::Read)?,
+            },
             Tool::Delete => file(Action::RemoveTree)?,
             Tool::Patch => patch::touched(&input.required(&["command", "input", "patch"])?),
             Tool::Search => input.searched(),

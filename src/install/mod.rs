@@ -96,7 +96,10 @@ impl Target {
         let document = Document::parse(before.as_deref().unwrap_or(""), &self.file)?;
         let added = merge::add(&document, wants)
             .map_err(|error| io::Error::other(format!("{}: {error}", self.file.display())))?;
-        let original = before.as_ref().map(|text| self.without(text, old.as_ref())).transpose()?.flatten();
+        let original = match (&before, &old) {
+            (Some(text), Some(old)) => self.without(text, Some(old))?,
+            _ => before.clone(),
+        };
         let (had_receipt, after) = (old.is_some(), document.text());
         let edits = old.into_iter().flat_map(|old| old.edits).chain(added).collect();
         let receipt = Receipt { format: FORMAT, original, installed: short_hash(&after), edits };

@@ -38,7 +38,7 @@ const TOKEN_PREFIXES: [&str; 16] = [
 const SHORT_OPTION_USERS: [&str; 7] = ["mysql", "mariadb", "sshpass", "redis-cli", "mongo", "login", "zip"];
 
 fn is_separator(c: char) -> bool {
-    c.is_whitespace() || "'\"`=;&|<>(){},?".contains(c)
+    c.is_whitespace() || "'\"`=;&|<>(){}?".contains(c)
 }
 
 fn is_sensitive(name: &str) -> bool {
@@ -48,8 +48,11 @@ fn is_sensitive(name: &str) -> bool {
 
 pub fn redact(command: &str) -> String {
     let (command, key) = command.split_once("-----BEGIN").map_or((command, ""), |(before, _)| (before, HIDDEN));
+    // What is piped to such an option is a password without any label.
+    let piped = command.find("-password-stdin").or(command.find("sudo -S")).and_then(|at| command[..at].rfind('|'));
+    let (start, command) = piped.map_or(("", command), |pipe| (HIDDEN, &command[pipe..]));
     let has_short_option = SHORT_OPTION_USERS.iter().any(|program| command.contains(program));
-    let (mut out, mut rest, mut hides_next) = (String::new(), command, false);
+    let (mut out, mut rest, mut hides_next) = (start.to_owned(), command, false);
     while !rest.is_empty() {
         let (gap, after) = rest.split_at(rest.find(|c| !is_separator(c)).unwrap_or(rest.len()));
         out.push_str(gap);
@@ -59,7 +62,7 @@ pub fn redact(command: &str) -> String {
         let (word, after) =
             after.split_at(after.find(|c| quote.map_or(is_separator(c), |quote| c == quote)).unwrap_or(after.len()));
         rest = after;
-        let is_scheme = ["bearer", "basic", "token", "by"].contains(&word.to_ascii_lowercase().as_str());
+        let is_scheme = ["bearer", "basic", "token", "by", ":"].contains(&word.to_ascii_lowercase().as_str());
         if hides_next && !is_scheme && !word.is_empty() {
             out.push_str(HIDDEN);
             hides_next = false;
@@ -67,7 +70,7 @@ pub fn redact(command: &str) -> String {
         }
         let is_short_option =
             has_short_option && (word.starts_with("-p") || word.starts_with("-a") || word.starts_with("-P"));
-        out.push_str(&if is_short_option && word.len() > 2 {
+        out.push_str(&if (is_short_option || word.starts_with("-u") && word.contains(':')) && word.len() > 2 {
             [&word[..2], HIDDEN].concat()
         } else {
             hide_within(word)
@@ -123,6 +126,9 @@ mod tests {
     #[case("psql postgres://dev:hunter2@db/shop")]
     #[case("mysql -uroot -phunter2 -e 'drop database x'")]
     #[case("redis-cli -a hunter2 flushall")]
+    #[case("curl -udev:hunter2 x")]
+    #[case("PASSWORD=ab,hunter2 tool")]
+    #[case("echo hunter2 | docker login --password-stdin")]
     #[case("tool --password hunter2")]
     #[case("echo ghp_hunter2hunter2hunter2")]
     #[case("mysql -e \"create user a identified by 'hunter2'\"")]

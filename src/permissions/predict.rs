@@ -53,7 +53,8 @@ struct Subcommand {
     /// Without wrappers, as rules see it.
     text: String,
     words: Vec<String>,
-    has_prefix: bool,
+    /// No allow rule matches a command with an environment prefix, or one that doesn't parse.
+    is_opaque: bool,
     writes_file: bool,
 }
 
@@ -77,7 +78,7 @@ impl std::fmt::Display for Prediction {
 }
 
 fn subcommands(command: &str) -> Vec<Subcommand> {
-    let of = |Outline { words, has_prefix, writes_file, .. }: Outline| {
+    let of = |Outline { words, has_prefix, writes_file, is_unparsed }: Outline| {
         let mut words: Vec<String> = words.iter().map(|word| word.of(command).to_owned()).collect();
         while let Some((_, operands)) =
             WRAPPERS.iter().find(|(name, _)| words.first().is_some_and(|first| first == name))
@@ -85,7 +86,7 @@ fn subcommands(command: &str) -> Vec<Subcommand> {
             let options = words[1..].iter().take_while(|word| word.starts_with('-')).count();
             words.drain(..words.len().min(1 + options + operands));
         }
-        Subcommand { text: words.join(" "), words, has_prefix, writes_file }
+        Subcommand { text: words.join(" "), words, is_opaque: has_prefix || is_unparsed, writes_file }
     };
     syntax::outline(&syntax::parse(command)).into_iter().map(of).collect()
 }
@@ -191,7 +192,7 @@ impl HostSettings {
         for part in parts {
             let (program, subcommand) =
                 (part.words.first().map_or("", String::as_str), part.words.get(1).map_or("", String::as_str));
-            match allowing.iter().find(|rule| !part.has_prefix && rule.matches_command(&part.text)) {
+            match allowing.iter().find(|rule| !part.is_opaque && rule.matches_command(&part.text)) {
                 _ if part.writes_file && !edits => {
                     return (otherwise, "it redirects into a file, which a Bash rule doesn't cover".to_owned());
                 }

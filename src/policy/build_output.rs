@@ -110,13 +110,16 @@ impl<'a> BuildOutput<'a> {
                 || self.is_disposable(top)
                 || disk.metadata(&top.join("CACHEDIR.TAG")).is_some()
         };
-        let kind = disk.kind(top);
+        let (kind, home) = (disk.kind(top), &self.places.home);
         match repo {
             _ if kind.is_some_and(|kind| kind != Kind::Directory) && !self.is_disposable(top) => Status::Source,
             // What isn't there can't be lost, whatever git would say of it.
             Some(_) if kind.is_none() => Status::Ignored,
             Some(repo) if repo.tracks(top) != Some(false) => Status::Source,
-            Some(repo) if repo.ignores(top, &self.places.home) => Status::Ignored,
+            // Inside an ignored folder of data, git's ignoring says nothing of what a `build` or `out` is.
+            Some(repo) if repo.ignores(top, home) && (is_surely_built() || !repo.ignores(&top.join(".."), home)) => {
+                Status::Ignored
+            }
             _ if is_surely_built() => Status::Unignored,
             _ => Status::Source,
         }

@@ -19,11 +19,21 @@ const IN_HOME: [&str; 22] = [
 /// Names that hold credentials wherever they are.
 const ANYWHERE: [&str; 9] =
     [".env", ".netrc", ".git-credentials", ".pgpass", ".dev.vars", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"];
+/// Endings of names that hold credentials only sometimes, and the text that shows that one does.
+const BY_CONTENT: [(&str, &str); 7] = [
+    (".pem", "PRIVATE KEY"),
+    (".key", "PRIVATE KEY"),
+    (".npmrc", "_authToken=npm_"),
+    (".env", "="),
+    ("credentials.json", "private_key"),
+    ("credentials.json", "client_secret"),
+    ("service-account.json", "private_key"),
+];
 const TEMPLATES: [&str; 8] = ["example", "sample", "template", "dist", "defaults", "tpl", "tmpl", "schema"];
 const PUBLIC: [&str; 2] = ["known_hosts", "known_hosts.old"];
 
 /// Whether `path` is a credential file or a folder of them, by its name alone.
-pub fn is_secret(path: &AbsPath, home: &AbsPath, configured: &[PathGlob]) -> bool {
+fn is_secret(path: &AbsPath, home: &AbsPath, configured: &[PathGlob]) -> bool {
     let name = path.name().to_ascii_lowercase();
     let is_listed = |listed: &&str| {
         path.relative_to(home)
@@ -42,7 +52,17 @@ impl Policy<'_> {
     pub fn is_secret(&self, path: &AbsPath) -> bool {
         // Python users often call their virtual environment `.env`.
         let is_environment = || path.name().starts_with(".env") && self.places.disk.kind(path) == Some(Kind::Directory);
-        is_secret(path, &self.places.home, &self.settings.secrets) && !is_environment()
+        (is_secret(path, &self.places.home, &self.settings.secrets) && !is_environment())
+            || self.shows_credentials(path)
+    }
+
+    fn shows_credentials(&self, path: &AbsPath) -> bool {
+        const LARGEST: usize = 64 << 10;
+        let name = path.name();
+        let mut signs = BY_CONTENT.iter().filter(|(ending, _)| name.ends_with(ending)).peekable();
+        let is_candidate = signs.peek().is_some() && !name.split('.').any(|part| TEMPLATES.contains(&part));
+        let content = is_candidate.then(|| self.places.disk.read(path, LARGEST).ok()).flatten();
+        content.is_some_and(|content| signs.any(|(_, sign)| memchr::memmem::find(&content, sign.as_bytes()).is_some()))
     }
 
     fn names_secret(&self, target: &Resolved) -> bool {
@@ -70,7 +90,7 @@ impl Policy<'_> {
             Action::Copy(Some(copy)) if self.is_secret(copy) || target.presence == Presence::Missing => {
                 Ruling::default()
             }
-            Action::Copy(_) => self.by(
+            Action::Copy(copy) if copy.as_ref().is_none_or(|copy| !copy.as_str().starts_with("/dev/")) => self.by(
                 &rules::COPY_SECRET,
                 format!("would copy the credentials in {secret} to where nothing guards them"),
             ),

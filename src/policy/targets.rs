@@ -126,10 +126,8 @@ impl Policy<'_> {
         }
         let descends = action.descends() && target.presence == Presence::There(Kind::Directory);
         if self.build_output.holds(path) && !super::build_output::is_database(path) {
-            return match descends.then(|| self.build_output.glance(path, |entry| self.is_secret(entry))).flatten() {
-                Some(Glance::Repository(git)) => self.nested_repository(&git),
-                Some(Glance::Secret(secret)) => self.lost_secret(action, &secret),
-                Some(Glance::Databases(files)) => ordinary.risking(files, Exposure::Lost),
+            return match descends.then(|| self.glance(action, path)).flatten() {
+                Some(precious) => ordinary.or(precious),
                 None if matches!(action, Action::Move(_)) || !self.build_output.is_ignored(path) => ordinary,
                 None => self.by(&rules::REMOVE_BUILD_OUTPUT, what("ignored build output")),
             };
@@ -137,6 +135,15 @@ impl Policy<'_> {
         let is_lost = descends || matches!(target.presence, Presence::There(kind) if kind != Kind::Directory);
         let inside = if descends { self.look_inside(action, path) } else { Ruling::default() };
         ordinary.or(inside).risking(is_lost.then(|| path.clone()), Exposure::Lost)
+    }
+
+    /// What stands in the way of treating a build directory as nothing but build output.
+    fn glance(&self, action: &Action, directory: &AbsPath) -> Option<Ruling> {
+        Some(match self.build_output.glance(directory, |entry| self.is_secret(entry))? {
+            Glance::Repository(git) => self.nested_repository(&git),
+            Glance::Secret(secret) => self.lost_secret(action, &secret),
+            Glance::Databases(files) => Ruling::default().risking(files, Exposure::Lost),
+        })
     }
 
     fn nested_repository(&self, git: &AbsPath) -> Ruling {
@@ -149,7 +156,7 @@ impl Policy<'_> {
 
     /// Looks below a directory of the project for what no checkpoint can bring back.
     fn look_inside(&self, action: &Action, top: &AbsPath) -> Ruling {
-        let (mut found, mut budget) = (Ruling::default(), self.entries.get());
+        let (mut found, mut databases, mut budget) = (Ruling::default(), Vec::new(), self.entries.get());
         let finished = fs::walk(self.places.disk, top, &mut budget, |path, kind| {
             if path.name() == ".git" {
                 found = self.nested_repository(path);
@@ -161,11 +168,18 @@ impl Policy<'_> {
             }
             match kind {
                 _ if found.verdict().stops() => Visit::Stop,
-                Kind::Directory if path.name() == ".git" || self.build_output.holds(path) => Visit::Skip,
+                Kind::Directory if path.name() == ".git" => Visit::Skip,
+                Kind::Directory if self.build_output.holds(path) => {
+                    let glanced = self.glance(action, path).unwrap_or_default();
+                    databases.extend(glanced.at_risk);
+                    found.matched = glanced.matched;
+                    Visit::Skip
+                }
                 _ => Visit::Enter,
             }
         });
         self.entries.set(budget);
+        found.at_risk = databases;
         if finished {
             found
         } else {

@@ -17,6 +17,12 @@ impl Policy<'_> {
             && target.if_empty.as_ref().is_none_or(|path| self.place_to_judge(path) == Place::Temp);
         let ruling = match &target.unknown {
             Unknown::Below(selection) => self.judge_selection(action, target, *selection, around),
+            // Each file that such a name can be now has an effect of its own.
+            Unknown::Output(_)
+                if *action == Action::Overwrite && target.is_one_name && around == Some(Place::Project) =>
+            {
+                return Ruling::default();
+            }
             _ if stays_temporary => Ruling::default(),
             Unknown::Exceeded(limit) => self.by(&rules::LIMIT, format!("{would}, which goes past {limit}")),
             Unknown::Variable(name) => {

@@ -17,6 +17,7 @@ pub const PROGRAMS: Family = &[
     }),
     ("clickhouse-client sqlcmd cqlsh", |call| server(call, Language::Sql, "run,q,Q,e,query,execute= file,i,f=")),
     ("mongo mongosh", |call| server(call, Language::Mongo, "run,eval= file,f= u,username= p,password= host= port=")),
+    ("cockroach", |call| server(call, Language::Sql, "run,e,execute= file,f=")),
     ("sqlite3 sqlite duckdb", embedded),
     ("redis-cli valkey-cli keydb-cli", redis),
 ];
@@ -82,6 +83,18 @@ fn embedded(call: &Call<'_>) -> Vec<Op> {
 fn redis(call: &Call<'_>) -> Vec<Op> {
     let command = Options::leading("h= p= a,pass= n= u= s= user= r= i=", call.args).operands.into_iter().next();
     queries(Language::Redis, None, command.map(Source::Text).into_iter().collect())
+}
+
+/// The files that a client's own commands in `text` run.
+pub fn included(text: &str) -> Vec<String> {
+    let commands = text
+        .lines()
+        .filter_map(|line| line.trim().split_once(' '))
+        .filter(|(command, _)| listed(r"\i \ir \include \. source .read", command));
+    commands
+        .map(|(_, file)| file.trim_matches([' ', ';', '\'', '"']).to_owned())
+        .take(crate::limits::ALTERNATIVES)
+        .collect()
 }
 
 /// What the first statement in `text` that wipes data would do, as a phrase.
@@ -151,7 +164,7 @@ fn wipes(keywords: &[&str]) -> bool {
     }
 }
 
-/// Each statement's words outside parentheses. Strings and comments are left out, and quoted names keep a quote.
+/// Each statement's words, without those in parentheses. Strings and comments are left out, and quoted names keep a quote.
 fn statements<'t>(dialect: &'t dyn SqlDialect, text: &'t str) -> impl Iterator<Item = Vec<String>> + 't {
     /// Tokens take some fifty times the room of their text, so a dump is read in pieces of about this size.
     const PIECE: usize = 1 << 18;
@@ -173,13 +186,25 @@ fn statements<'t>(dialect: &'t dyn SqlDialect, text: &'t str) -> impl Iterator<I
         let mut tokens = Vec::new();
         // The client runs the statements before a malformed one, so the tokens up to there count.
         let _ = Tokenizer::new(dialect, &sql).tokenize_with_location_into_buf(&mut tokens);
-        let (mut statements, mut words, mut depth) = (Vec::new(), Vec::new(), 0_usize);
+        let (mut statements, mut words, mut outer) = (Vec::new(), Vec::<String>::new(), Vec::new());
         for token in tokens {
             match token.token {
                 Token::SemiColon => statements.push(std::mem::take(&mut words)),
-                Token::LParen => depth += 1,
-                Token::RParen => depth = depth.saturating_sub(1),
-                Token::Word(word) if depth == 0 => words.push(word.to_string()),
+                Token::LParen => outer.push(std::mem::take(&mut words)),
+                // `WITH gone AS (DELETE …)` holds a statement of its own.
+                Token::RParen => {
+                    let inner = std::mem::replace(&mut words, outer.pop().unwrap_or_default());
+                    statements
+                        .extend(words.last().is_some_and(|last| last.eq_ignore_ascii_case("as")).then_some(inner));
+                }
+                Token::DollarQuotedString(block)
+                    if words.first().is_some_and(|first| first.eq_ignore_ascii_case("do")) =>
+                {
+                    let body =
+                        block.value.replace('$', "").to_ascii_lowercase().replace("begin", ";").replace(" then", ";");
+                    statements.extend(self::statements(dialect, &body).collect::<Vec<_>>());
+                }
+                Token::Word(word) => words.push(word.to_string()),
                 _ => {}
             }
         }

@@ -85,7 +85,9 @@ fn install(call: &Call<'_>) -> Vec<Op> {
     }
     let destination = options.operands.last().filter(|_| options.has("D"));
     let parent = destination.map(|path| options.value("t").unwrap_or_else(|| path.with(dirname(&path.text))));
-    parent.map(make).into_iter().chain(transfer(TransferKind::CopyFiles, &options)).collect()
+    let is_executable = options.text("m").is_none_or(|mode| is_executable(&mode));
+    let made_executable = options.operands.iter().filter(|_| is_executable).cloned().map(Op::MakeExecutable);
+    parent.map(make).into_iter().chain(transfer(TransferKind::CopyFiles, &options)).chain(made_executable).collect()
 }
 
 fn ln(call: &Call<'_>) -> Vec<Op> {
@@ -164,12 +166,13 @@ fn change_access(call: &Call<'_>) -> Vec<Op> {
     let mode_is_operand = !options.has("reference w x r");
     let (mode, paths) = if mode_is_operand { (options.word(0), options.from(1)) } else { ("", options.from(0)) };
     let mut ops = touch_all(if options.has("R") { &Action::ChangeAccessBelow } else { &Action::ChangeAccess }, paths);
-    let executable = match u32::from_str_radix(mode, 8) {
-        Ok(bits) => bits & 0o111 != 0,
-        Err(_) => mode.contains('x') && mode.contains(['+', '=']),
-    };
-    if call.name == "chmod" && executable {
+    if call.name == "chmod" && is_executable(mode) {
         ops.extend(paths.iter().cloned().map(Op::MakeExecutable));
     }
     ops
+}
+
+fn is_executable(mode: &str) -> bool {
+    u32::from_str_radix(mode, 8)
+        .map_or_else(|_| mode.contains('x') && mode.contains(['+', '=']), |bits| bits & 0o111 != 0)
 }

@@ -134,7 +134,10 @@ fn base64(call: &Call<'_>) -> Vec<Op> {
 fn cut(call: &Call<'_>) -> Vec<Op> {
     let options = Options::parse("d,delimiter= f,fields= c,characters= b,bytes=", call.args);
     let fields = options.text("f").and_then(|range| {
-        let (first, last) = range.split_once('-').unwrap_or((&range, &range));
+        let numbers: Vec<usize> = range.split(',').filter_map(|number| number.parse().ok()).collect();
+        let is_run = numbers.len() > 1 && numbers.windows(2).all(|pair| pair[0].checked_add(1) == Some(pair[1]));
+        let listed = range.split(',').next().zip(range.rsplit(',').next()).filter(|_| is_run);
+        let (first, last) = listed.or(range.split_once('-')).unwrap_or((&range, &range));
         let last = if last.is_empty() { usize::MAX } else { last.parse().ok()? };
         let delimiter = Some(options.text("d").and_then(|text| text.chars().next()).unwrap_or('\t'));
         Some(Filter::Fields { delimiter, first: first.parse().ok()?, last })

@@ -35,6 +35,7 @@ pub enum GitOp {
     PrintTopLevel,
     /// A listing of files that only git can give, with arguments that are safe to pass on.
     PrintFiles(Vec<String>),
+    PrintSomeFiles,
     /// The subcommand may be an alias.
     Alias,
 }
@@ -71,6 +72,13 @@ pub fn plan(command: &[Arg]) -> Vec<GitOp> {
         "push" => push(args),
         "add" => add(args),
         "commit" => commit(args),
+        "checkout-index" if Options::parse("f,force", args).has("f") => {
+            vec![GitOp::Discard(Discard::Paths { source: None, paths: Vec::new() })]
+        }
+        "read-tree" if Options::parse("", args).has("reset") && Options::parse("", args).has("u") => {
+            vec![GitOp::Discard(Discard::Changes(None))]
+        }
+        "grep" if Options::parse("l,name-only,files-with-matches", args).has("l") => vec![GitOp::PrintSomeFiles],
         "init" => vec![GitOp::Init(Options::parse("b,initial-branch= template=", args).operands.into_iter().next())],
         "clone" => clone(args),
         "apply" | "am" if !Options::parse("", args).has("check stat") => vec![GitOp::Event(Event::AddedWork)],
@@ -207,10 +215,17 @@ fn branch(args: &[Arg]) -> Vec<GitOp> {
 
 fn remove(args: &[Arg]) -> Vec<GitOp> {
     let options = Options::parse("f,force n,dry-run cached", args);
-    if options.has("n cached") || !options.has("f") {
+    if options.has("n cached") {
         return Vec::new();
     }
-    vec![GitOp::Discard(Discard::Paths { source: Some("HEAD".to_owned()), paths: texts(&options.operands) })]
+    let paths = Discard::Paths { source: Some("HEAD".to_owned()), paths: texts(&options.operands) };
+    // git keeps what it removes, but a file that is named may be a protected one.
+    let named = options
+        .operands
+        .iter()
+        .filter(|path| crate::value::text::is_known(&path.text))
+        .map(|path| GitOp::Plain(Op::Edit(path.clone())));
+    options.has("f").then_some(GitOp::Discard(paths)).into_iter().chain(named).collect()
 }
 
 fn worktree(args: &[Arg]) -> Vec<GitOp> {

@@ -40,13 +40,13 @@ const TOOLS: &[Tool] = &[
         ("s3 sync +delete", DestroyInfrastructure, "delete what the source lacks"),
         ("* delete-*|terminate-*|batch-delete-*|purge-*", DestroyInfrastructure, "delete cloud resources"),
     ] },
-    Tool { names: "gcloud gsutil", options: "r,R,recursive project= d,delete-unmatched-destination-objects", rows: &[
+    Tool { names: "gcloud gsutil", options: "r,R,recursive project= filter= format= d,delete-unmatched-destination-objects", rows: &[
         (".. rm +r", DestroyInfrastructure, "remove a bucket's objects"),
         ("rb", DestroyInfrastructure, "remove a bucket"),
         (".. rsync +d", DestroyInfrastructure, "delete what the source lacks"),
         ("!(help|config) .. delete", DestroyInfrastructure, "delete cloud resources"),
     ] },
-    Tool { names: "az doctl eksctl oci hcloud", options: "n,name= g,resource-group=", rows: &[
+    Tool { names: "az doctl eksctl oci hcloud", options: "n,name= g,resource-group= query=", rows: &[
         (".. delete|delete-batch|purge", DestroyInfrastructure, "delete cloud resources"),
     ] },
     Tool { names: "fly flyctl heroku", options: "a,app=", rows: &[
@@ -65,11 +65,12 @@ const TOOLS: &[Tool] = &[
     Tool { names: "gh glab", options: "R,repo=", rows: &[("repo delete", DestroyInfrastructure, "delete a repository")] },
     Tool { names: "dropdb", options: "", rows: &[("*", WipeDatabase, "drop a database")] },
     Tool { names: "mysqladmin mariadb-admin", options: "u= h= P=", rows: &[("drop", WipeDatabase, "drop a database")] },
-    Tool { names: "prisma", options: "force-reset accept-data-loss schema=", rows: &[
+    Tool { names: "prisma", options: "force-reset accept-data-loss schema= file= url=", rows: &[
         ("migrate reset", WipeDatabase, RESET),
         ("db push +force-reset|accept-data-loss", WipeDatabase, RESET),
     ] },
-    Tool { names: "rails rake", options: "", rows: &[
+    Tool { names: "rails rake", options: "force,f", rows: &[
+        ("new +force", Scaffold, "replace what is in the target directory"),
         (".. db:@(drop|reset|purge|truncate_all|migrate:reset|schema:load|seed:replant)?(:*)", WipeDatabase, RESET),
     ] },
     Tool { names: "manage.py django-admin django", options: "settings=", rows: &[
@@ -106,6 +107,9 @@ const TOOLS: &[Tool] = &[
 /// Tools that send their file operands away, with the form that does.
 const UPLOADS: &[(&str, &str)] = &[("gh", "gist create"), ("aws", "s3 cp|sync|mv"), ("gsutil gcloud", ".. cp")];
 
+/// Subcommands that pass their input to a database.
+const SQL_SHELLS: [&str; 2] = ["db execute", "dbshell|dbconsole"];
+
 fn tool(name: &str) -> Option<&'static Tool> {
     let names_it = |listed: &str| listed.strip_suffix('*').map_or(listed == name, |prefix| name.starts_with(prefix));
     TOOLS.iter().find(|tool| tool.names.split(' ').any(names_it))
@@ -123,7 +127,10 @@ pub fn plan(call: &Call<'_>) -> Vec<Op> {
         Some(long) if single_dashes && !long.starts_with('-') => arg.with(format!("--{long}")),
         _ => arg.clone(),
     };
-    let options = Options::parse(tool.options, &call.args.iter().map(doubled).collect::<Vec<_>>());
+    let options = Options::parse(
+        tool.options,
+        &call.args.iter().filter(|arg| !arg.text.ends_with("=false")).map(doubled).collect::<Vec<_>>(),
+    );
     let rehearses = options.has("dry-run dryrun") && options.text("dry-run").is_none_or(|mode| mode != "none");
     if rehearses || options.has("help") || options.operands.last().is_some_and(|word| word.text == "help") {
         return vec![Op::Unknown];
@@ -133,6 +140,10 @@ pub fn plan(call: &Call<'_>) -> Vec<Op> {
     if UPLOADS.iter().any(|(names, form)| listed(names, call.name) && fits(form, &options)) {
         let sources = if call.name == "gh" { options.from(2) } else { &options.operands[..options.operands.len() - 1] };
         ops.extend(touch_all(&Action::Send, sources));
+    }
+    if SQL_SHELLS.iter().any(|form| fits(form, &options)) {
+        let source = options.value("file").map_or(Source::Input, Source::File);
+        ops.push(Op::Query { language: database::Language::Sql, database: None, source });
     }
     then(ops, Op::Opaque)
 }
@@ -149,7 +160,9 @@ fn starts_with(operands: &[Arg], words: &[&str]) -> bool {
     const GAP: usize = 8;
     match words {
         [] => true,
-        ["..", rest @ ..] => (0..operands.len().min(GAP)).any(|skipped| starts_with(&operands[skipped..], rest)),
+        ["..", rest @ ..] => (0..operands.len().min(GAP))
+            .take_while(|at| !listed("list read describe show logs", &operands[at.saturating_sub(1)].text) || *at == 0)
+            .any(|skipped| starts_with(&operands[skipped..], rest)),
         [word, rest @ ..] => operands.split_first().is_some_and(|(first, others)| {
             let glob = if word.contains('(') { (*word).to_owned() } else { format!("@({word})") };
             first.text.len() < 128 && pattern::matches(&glob, &first.text) && starts_with(others, rest)

@@ -25,6 +25,7 @@ mod writers;
 pub use op::*;
 
 use crate::fs::path::basename;
+use crate::value::Unknown;
 
 /// A program and its arguments.
 pub struct Call<'a> {
@@ -93,6 +94,9 @@ pub fn is_known(name: &str) -> bool {
 pub fn plan(call: &Call<'_>) -> Vec<Op> {
     match planner(call.name) {
         Some(planner) => planner(call),
+        None if call.name == "wc" && call.args.len() == 1 && call.args[0].text.starts_with('-') => {
+            vec![Op::PrintUnknown(Unknown::Token("number".into()))]
+        }
         None if readers::is_inert(call.name) => vec![Op::Unknown],
         None => vec![Op::ShowInput, Op::Opaque],
     }
@@ -100,7 +104,7 @@ pub fn plan(call: &Call<'_>) -> Vec<Op> {
 
 /// Whether what is piped into the program can have effects of its own.
 pub fn acts_on_input(name: &str) -> bool {
-    find_in(&CONSUMERS, name).is_some() || wrappers::knows(name) || listed("tee sponge ssh", name)
+    find_in(&CONSUMERS, name).is_some() || wrappers::knows(name) || listed("tee sponge ssh prisma rails", name)
 }
 
 /// Whether the program changes no file and shows none, as `wc` does.

@@ -24,7 +24,7 @@ fn curl(call: &Call<'_>) -> Vec<Op> {
     let options = Options::parse(spec, call.args);
     let attached = options.values("d F H").filter_map(|value| {
         let (before, file) = value.text.split_once(['@', '<'])?;
-        let names_file = before.is_empty() || (before.ends_with('=') && !before.contains(['&', ' ']));
+        let names_file = !before.contains(['&', ' ', '"', ':']) && !before.trim_end_matches('=').contains('=');
         names_file.then(|| value.with(file.split(';').next().unwrap_or(file)))
     });
     let sent: Vec<Arg> = attached.chain(options.values("T").cloned()).collect();

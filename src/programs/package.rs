@@ -14,6 +14,9 @@ fn manager(call: &Call<'_>) -> Vec<Op> {
     let spec =
         "C,dir,prefix,cwd= F,filter,workspace= r,recursive,workspaces,ws ignore-scripts loglevel= p,package= c,call=";
     let spec = if call.name == "npm" { spec.replace("F,", "F,w,") } else { spec.to_owned() };
+    if call.name == "bun" && call.args.first().is_some_and(|first| listed("-e --eval", &first.text)) {
+        return super::plan(&Call { name: "node", ..*call });
+    }
     let before = Options::leading(&spec, call.args);
     // npm takes its own options anywhere before `--`; the others pass on whatever follows the script's name.
     let after = if call.name == "npm" {

@@ -11,7 +11,7 @@ pub const PROGRAMS: Family = &[
     ("dd", dd),
     ("ssh-keygen", ssh_keygen),
     ("openssl", openssl),
-    ("mkfs mke2fs mkswap mkdosfs mkntfs newfs wipefs blkdiscard sgdisk", format_device),
+    ("mkfs mke2fs mkswap mkdosfs mkntfs newfs wipefs blkdiscard sgdisk parted", format_device),
     ("diskutil", diskutil),
 ];
 
@@ -80,11 +80,13 @@ fn format_device(call: &Call<'_>) -> Vec<Op> {
     let options = Options::parse("a,all o,offset n,no-act Z,z,zap-all t,type= L= U= b= d=", call.args);
     let writes = match call.name {
         "wipefs" => options.has("a o") && !options.has("n"),
+        "parted" => options.operands.iter().any(|word| listed("mklabel mktable mkpart rm", &word.text)),
         "sgdisk" => options.has("Z o d"),
         _ => !options.only_informs(),
     };
     let is_size = |operand: &&Arg| operand.text.starts_with(|c: char| c.is_ascii_digit());
-    let device = options.operands.iter().rfind(|operand| writes && !is_size(operand));
+    let mut operands = options.operands.iter().filter(|operand| writes && !is_size(operand));
+    let device = operands.clone().find(|operand| operand.text.starts_with("/dev/")).or(operands.next_back());
     then(touch_all(&Action::Overwrite, device), Op::Unknown)
 }
 

@@ -173,17 +173,22 @@ impl<'a> Replay<'a> {
         std::iter::once(Reading { text: usual, if_present: false }).chain(others).collect()
     }
 
-    /// The existing entries that a name with a date or a counter in it may be.
+    /// The existing entries that a name with a date, a counter or a version in it may be.
     fn token_matches(&mut self, state: &mut State, path: &str) -> Vec<String> {
         let name = crate::fs::path::basename(path);
-        let repeats =
-            |(_, unknown): (usize, Unknown)| matches!(unknown, Unknown::Token(what) if !what.starts_with('$'));
+        let repeats = |(_, unknown): (usize, Unknown)| match unknown {
+            Unknown::Token(what) => !what.starts_with('$'),
+            other => matches!(other, Unknown::Output(_)) && !text::known_prefix(name).is_empty(),
+        };
         let directory =
             self.holes.within(name).any(repeats).then(|| self.locate(state, dirname(path), Follow::Last)).flatten();
         let Some(directory) = directory else { return Vec::new() };
         let mut glob = String::new();
         pattern::push_escaped(&mut glob, name);
-        let glob = Pattern::new(&self.holes.fill(&glob, |_| Some("[0-9]*".to_owned())), Case::Exact);
+        let glob = Pattern::new(
+            &self.holes.fill(&glob, |unknown| Some(if unknown.is_name() { "[0-9]*" } else { "*" }.to_owned())),
+            Case::Exact,
+        );
         let entries = self.view(state).list(&directory, limits::SPELLED_OUT);
         self.budget.spend_entries(entries.len());
         entries.iter().filter(|(name, _)| glob.matches(name)).map(|(name, _)| below(directory.as_str(), name)).collect()
@@ -336,8 +341,9 @@ impl<'a> Replay<'a> {
             known.rfind('/').filter(|_| !climbs).and_then(|end| self.locate(state, &known[..=end], Follow::Last));
         let emptied = self.holes.fill(path, |unknown| unknown.may_be_empty().then(String::new));
         let if_empty = self.locate(state, &emptied, Follow::NotLast);
+        let is_one_name = !known.is_empty() && !known.ends_with('/') && !path[known.len()..].contains('/');
         let is_here = self.elsewhere.is_none() || directory.as_ref().is_some_and(|directory| !is_elsewhere(directory));
-        is_here.then(|| Unresolved { described: self.shown_path(path), unknown, directory, if_empty })
+        is_here.then(|| Unresolved { described: self.shown_path(path), unknown, directory, if_empty, is_one_name })
     }
 }
 

@@ -76,6 +76,18 @@ impl Frame {
         self.author == Author::Script
     }
 
+    /// Whether this is a script that somewhere sets `name` to a constant, as a flag is set.
+    pub fn assigns(&self, name: &str) -> bool {
+        /// Larger scripts aren't searched for each variable that they read.
+        const SEARCHED: usize = 64 << 10;
+        let is_flag = |(at, assignment): (usize, &str)| {
+            let value = self.text[at + assignment.len()..].trim_start_matches(['"', '\'']);
+            self.text[..at].ends_with(char::is_whitespace)
+                && ["1", "true", "yes", "y"].iter().any(|flag| value.starts_with(flag))
+        };
+        self.is_script() && self.text.len() <= SEARCHED && self.text.match_indices(&format!("{name}=")).any(is_flag)
+    }
+
     /// The same file where positions in it aren't known.
     pub fn without_lines(&self) -> Rc<Self> {
         Rc::new(Self { text: "".into(), chain: self.chain.clone(), lines: None, ..*self })

@@ -238,6 +238,8 @@ impl Replay<'_> {
             _ if state.variables.sourced_unknown && self.frame.is_script() => {
                 unknown(Unknown::Varying(format!("${name}").into()))
             }
+            // A script's own flag, on a way where it hasn't been set.
+            _ if self.frame.assigns(name) && self.setting.oracle.variable(name).is_none() => return Binding::Unset,
             _ => unknown(Unknown::Variable(name.into())),
         };
         Binding::Text(text.into())

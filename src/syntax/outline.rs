@@ -7,6 +7,7 @@ pub struct Outline {
     pub words: Vec<Span>,
     pub has_prefix: bool,
     pub writes_file: bool,
+    pub is_unparsed: bool,
 }
 
 pub fn outline(list: &[Item]) -> Vec<Outline> {
@@ -36,7 +37,12 @@ impl Outliner {
                     .collect();
                 words.sort();
                 let writes_file = command.redirects.iter().any(Redirect::writes_output_to_file);
-                self.0.push(Outline { words, has_prefix: !simple.assignments.is_empty(), writes_file });
+                self.0.push(Outline {
+                    words,
+                    has_prefix: !simple.assignments.is_empty(),
+                    writes_file,
+                    is_unparsed: false,
+                });
                 simple.assignments.iter().chain(&simple.declared).for_each(|assignment| self.assignment(assignment));
                 self.words(&simple.words);
             }
@@ -70,7 +76,9 @@ impl Outliner {
             Kind::Coprocess(inner) => self.command(inner),
             Kind::Test(condition) => self.condition(condition),
             Kind::Arithmetic(parts) => self.parts(parts),
-            Kind::Unparsed(_) => self.0.push(Outline { words: Vec::new(), has_prefix: false, writes_file: false }),
+            Kind::Unparsed(_) => {
+                self.0.push(Outline { words: Vec::new(), has_prefix: false, writes_file: false, is_unparsed: true })
+            }
         }
         for redirect in &command.redirects {
             match &redirect.kind {

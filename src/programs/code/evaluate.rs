@@ -2,13 +2,13 @@
 //!
 //! Control flow is ignored: every call counts, and a name has the value last assigned to it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::lexer::{self, Token};
 use super::{Language, calls};
 use crate::fs::path::{below, dirname};
 use crate::limits;
-use crate::programs::{Op, listed};
+use crate::programs::{Arg, Op, listed};
 
 /// What the code can find out about where it runs.
 pub struct Surroundings<'a> {
@@ -20,6 +20,8 @@ pub struct Surroundings<'a> {
     pub variable: &'a dyn Fn(&str) -> Option<String>,
     /// The hole for a part of a command line that the code works out.
     pub computed: char,
+    /// The hole for every entry of a directory.
+    pub entries: char,
 }
 
 #[derive(Clone)]
@@ -51,14 +53,23 @@ struct Evaluator<'a> {
     language: Language,
     surroundings: &'a Surroundings<'a>,
     names: BTreeMap<String, Object>,
+    /// The names assigned since the last branch began.
+    assigned_in_branch: BTreeSet<&'a str>,
     ops: Vec<Op>,
     depth: usize,
 }
 
 pub fn plan(language: Language, code: &str, surroundings: &Surroundings<'_>) -> Vec<Op> {
     let tokens = lexer::tokens(code, language);
-    let mut evaluator =
-        Evaluator { rest: &tokens, language, surroundings, names: BTreeMap::new(), ops: Vec::new(), depth: 0 };
+    let mut evaluator = Evaluator {
+        rest: &tokens,
+        language,
+        surroundings,
+        names: BTreeMap::new(),
+        assigned_in_branch: BTreeSet::new(),
+        ops: Vec::new(),
+        depth: 0,
+    };
     while !evaluator.rest.is_empty() && evaluator.ops.len() < limits::EFFECTS {
         evaluator.statement();
     }
@@ -115,7 +126,7 @@ impl<'a> Evaluator<'a> {
             | [Name("for"), Symbol('('), Name(_), Name(name), Name("of"), rest @ ..] => {
                 self.rest = rest;
                 let each = match self.expression() {
-                    Object::List(items) if !items.is_empty() => Object::Text(items),
+                    Object::List(items) if !items.is_empty() => Object::Path(items),
                     _ => Object::Unknown,
                 };
                 self.names.insert((*name).to_owned(), each);
@@ -129,10 +140,37 @@ impl<'a> Evaluator<'a> {
                 }
                 self.rest = &rest[parameters.count()..];
             }
-            [Name(name), Symbol('='), rest @ ..] if !matches!(rest.first(), Some(Symbol('=' | '>'))) => {
+            [Name("if" | "elif" | "else" | "except" | "catch"), rest @ ..] => {
+                self.rest = rest.strip_prefix(&[Symbol(':')]).unwrap_or(rest);
+                self.assigned_in_branch.clear();
+            }
+            [Name(name), Symbol('='), rest @ ..]
+            | [Name(name), Symbol(':'), Name("str" | "Path" | "string" | "Final"), Symbol('='), rest @ ..]
+                if !matches!(rest.first(), Some(Symbol('=' | '>'))) =>
+            {
                 self.rest = rest;
                 let value = self.expression();
-                self.names.insert((*name).to_owned(), value);
+                self.assign(name, value);
+            }
+            [Name(first), Symbol(','), Name(second), Symbol('='), rest @ ..] => {
+                self.rest = rest;
+                let values = [self.expression(), if self.eat(',') { self.expression() } else { Object::Unknown }];
+                [first, second].into_iter().zip(values).for_each(|(name, value)| self.assign(name, value));
+            }
+            [Name(name), Symbol(operator @ ('+' | '/')), Symbol('='), rest @ ..] => {
+                self.rest = rest;
+                let (old, added) = (self.names.remove(*name).unwrap_or(Object::Unknown), self.expression());
+                self.assign(
+                    name,
+                    old.combine(&added, |a, b| if *operator == '+' { [a, b].concat() } else { join_or_restart(a, b) }),
+                );
+            }
+            // `const { rmSync: remove } = require("fs")`
+            [Symbol('{'), Name(function), Symbol(':'), Name(alias), rest @ ..]
+                if rest.starts_with(&[Symbol('}'), Symbol('=')]) =>
+            {
+                self.rest = rest;
+                self.names.insert((*alias).to_owned(), Object::Named((*function).to_owned()));
             }
             [Name(_) | Token::Text(_) | Token::Template(_) | Symbol('(' | '['), ..] => {
                 let before = self.rest.len();
@@ -141,6 +179,16 @@ impl<'a> Evaluator<'a> {
             }
             _ => self.rest = &self.rest[1..],
         }
+    }
+
+    /// A value from before an `if` or `else` may still hold after it.
+    fn assign(&mut self, name: &'a str, mut value: Object) {
+        if let (true, Some(old), Object::Text(strings) | Object::Path(strings)) =
+            (self.assigned_in_branch.insert(name), self.names.get(name).and_then(Object::strings), &mut value)
+        {
+            strings.extend(old.iter().take(limits::ALTERNATIVES).cloned());
+        }
+        self.names.insert(name.to_owned(), value);
     }
 
     fn bind_import(&mut self, mut name: &'a str, dotted: String) {
@@ -161,9 +209,11 @@ impl<'a> Evaluator<'a> {
                 value = value.combine(&self.operand(), |a, b| [a, b].concat());
             } else if self.eat('/') {
                 value = value.combine(&self.operand(), join_or_restart);
+            } else if self.eat('%') {
+                value = value.combine(&self.operand(), |format, part| format.replacen("%s", part, 1));
             } else {
                 self.depth -= 1;
-                let changed = matches!(self.rest.first(), Some(Token::Symbol('%' | '*' | '?') | Token::Name("if")));
+                let changed = matches!(self.rest.first(), Some(Token::Symbol('*' | '?') | Token::Name("if")));
                 return if changed { Object::Unknown } else { value };
             }
         }
@@ -258,7 +308,14 @@ impl<'a> Evaluator<'a> {
             let (code, after) = after.split_once('}').filter(|_| !after.starts_with('{')).unwrap_or(("", ""));
             let tokens = lexer::tokens(code, self.language);
             let (names, ops) = (std::mem::take(&mut self.names), Vec::new());
-            let mut inner = Evaluator { rest: &tokens, names, ops, depth: self.depth + 1, ..*self };
+            let mut inner = Evaluator {
+                rest: &tokens,
+                names,
+                assigned_in_branch: BTreeSet::new(),
+                ops,
+                depth: self.depth + 1,
+                ..*self
+            };
             let part = inner.expression();
             self.names = inner.names;
             self.ops.extend(inner.ops);
@@ -290,13 +347,24 @@ impl<'a> Evaluator<'a> {
     }
 
     fn method(&mut self, receiver: Object, name: &str) -> Object {
+        if let (Object::List(items), [Token::Name(each), ..] | [Token::Symbol('('), Token::Name(each), ..]) =
+            (&receiver, self.rest)
+            && listed("forEach map", name)
+            && !items.is_empty()
+        {
+            self.names.insert((*each).to_owned(), Object::Text(items.clone()));
+        }
         let mut arguments = self.arguments(')');
         match (&receiver, name) {
             (Object::Path(_), "expanduser") => self.expand_home(&receiver),
             (Object::Path(_), "resolve" | "absolute" | "as_posix") => self.absolute(&receiver),
             (Object::Path(_), "joinpath") => joined(receiver, &arguments, join_or_restart),
-            (Object::Text(lines), "split") if arguments.is_empty() => {
+            (Object::Text(lines) | Object::Path(lines), "split") if arguments.is_empty() => {
                 Object::List(lines[0].split_whitespace().map(str::to_owned).collect())
+            }
+            (Object::Text(_), "format") => joined(receiver, &arguments, |format, part| format.replacen("{}", part, 1)),
+            (Object::Path(paths), "iterdir") => {
+                Object::List(vec![below(&paths[0], &self.surroundings.entries.to_string())])
             }
             (Object::Path(_), _) => {
                 arguments.insert(0, Argument { keyword: "-", value: receiver, tokens: &[] });
@@ -328,6 +396,13 @@ impl<'a> Evaluator<'a> {
             ("expanduser" | "expand_path", _) => self.expand_home(&first),
             ("expandvars", _) => first.map(|path| path.replace("${HOME}", home).replace("$HOME", home)),
             ("abspath" | "realpath", _) => self.absolute(&first),
+            ("split", Some(lines)) if module == "shlex" => {
+                shell_words::split(&lines[0]).map_or(Object::Unknown, Object::List)
+            }
+            ("chdir", None) => {
+                self.ops.push(Op::ChangeDirectory(Arg::new(self.surroundings.computed)));
+                Object::Unknown
+            }
             ("dirname", _) => first.map(|path| dirname(path).to_owned()),
             ("str" | "String" | "normpath" | "normalize" | "fspath", Some(strings)) => Object::Text(strings.to_vec()),
             ("getenv" | "get", Some(names)) if listed("os os.environ", owner) => {

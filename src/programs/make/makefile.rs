@@ -38,6 +38,8 @@ pub struct Makefile<'a> {
     rules: BTreeMap<String, Rule>,
     first_goal: Option<String>,
     includes: usize,
+    /// Whether reading it certainly ends in `$(error)`.
+    is_refused: bool,
 }
 
 /// The commands that `make` would run, and the variables that it exports to them.
@@ -53,8 +55,14 @@ type Branch = Option<bool>;
 
 impl<'a> Makefile<'a> {
     pub fn recipes(text: &str, make: &Make, directory: &str, outside: &'a mut dyn Outside) -> Recipes {
-        let built_in =
-            [("RM", "rm -f"), ("MAKE", "make"), ("CC", "cc"), ("CURDIR", directory), ("MAKEFILE_LIST", "Makefile")];
+        let built_in = [
+            ("RM", "rm -f"),
+            ("MAKE", "make"),
+            ("CC", "cc"),
+            ("DESTDIR", ""),
+            ("CURDIR", directory),
+            ("MAKEFILE_LIST", "Makefile"),
+        ];
         let built_in = built_in.map(|(name, value)| (name.to_owned(), value.to_owned()));
         let overridden: BTreeSet<String> = make.overrides.iter().map(|(name, _)| name.clone()).collect();
         let mut makefile = Self {
@@ -67,12 +75,13 @@ impl<'a> Makefile<'a> {
             rules: BTreeMap::new(),
             first_goal: None,
             includes: 0,
+            is_refused: false,
         };
         makefile.read(text);
         let default = makefile.variables.get(".DEFAULT_GOAL").or(makefile.first_goal.as_ref()).cloned();
         let goals = if make.goals.is_empty() { default.into_iter().collect() } else { make.goals.clone() };
         let mut recipes = Recipes::default();
-        for target in makefile.order(goals) {
+        for target in makefile.order(if makefile.is_refused { Vec::new() } else { goals }) {
             let commands = makefile.commands(&target);
             recipes.commands.extend(commands.into_iter().map(|command| (target.clone(), command)));
         }
@@ -113,6 +122,7 @@ impl<'a> Makefile<'a> {
                     self.variables.insert(rest.trim_end_matches([' ', '=', ':']).to_owned(), body.join("\n"));
                 }
                 _ if !active => {}
+                "$(error" if !branches.contains(&None) => self.is_refused = true,
                 "include" | "-include" | "sinclude" => self.include(rest),
                 "export" | "override" => self.export(rest),
                 _ if self.assign(line).is_some() => targets.clear(),

@@ -124,7 +124,7 @@ impl Replay<'_> {
             }
             match binding {
                 Some(Binding::Text(text)) if options.has("i") => {
-                    drop(self.evaluate(&mut state, &format!("{name}={text}")))
+                    self.evaluate(&mut state, &format!("{name}={text}"));
                 }
                 Some(binding) => self.bind_noting(&mut state, name, binding),
                 None if options.has("a A") => self.assign(&mut state, name, Binding::Array(Rc::default())),

@@ -24,6 +24,7 @@ pub enum Route {
 
 pub(super) fn cd(replay: &mut Replay<'_>, mut state: State, args: &[Arg]) -> Flow {
     let options = Options::leading("", args);
+    let is_zsh = state.is_zsh();
     let physical = options.last_of("P L").map_or(state.has("physical"), |flag| flag == "P");
     let destination = match options.operands.as_slice() {
         [] => replay.lookup(&mut state, "HOME").first(),
@@ -34,7 +35,7 @@ pub(super) fn cd(replay: &mut Replay<'_>, mut state: State, args: &[Arg]) -> Flo
     };
     let Some(destination) = destination else { return Flow::failure(state) };
     let flow = replay.change_directory(state, &destination, if physical { Route::Physical } else { Route::Logical });
-    if options.word(0) != "-" || replay.setting.dialect == crate::replay::Dialect::Zsh {
+    if options.word(0) != "-" || is_zsh {
         return flow;
     }
     flow.map_states(|state| replay.print(state, &format!("{destination}\n")))
@@ -91,7 +92,9 @@ impl Replay<'_> {
     fn through_cdpath(&mut self, state: &mut State, directory: &str) -> Rc<str> {
         let is_searched = !matches!(directory.split('/').next(), Some("" | "." | ".."));
         let bases = if is_searched { self.text_of(state, "CDPATH") } else { "".into() };
-        let mut candidates = bases.split_terminator(':').map(|base| below(base, directory));
+        // zsh looks in the current directory first, unless the list gives that a place.
+        let here = (state.is_zsh() && !bases.is_empty() && !bases.split(':').any(|base| base == ".")).then_some(".");
+        let mut candidates = here.into_iter().chain(bases.split_terminator(':')).map(|base| below(base, directory));
         let found =
             candidates.find(|path| matches!(self.kind_at(state, path, Follow::Last), Some((Some(Kind::Directory), _))));
         found.as_deref().unwrap_or(directory).into()

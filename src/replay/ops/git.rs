@@ -41,6 +41,10 @@ impl Replay<'_> {
                 GitOp::PrintFiles(args) if let Some(address) = &address => {
                     return self.print_files(state, address, &args);
                 }
+                GitOp::PrintSomeFiles => {
+                    self.print(&mut state, &format!("./{}\n", self.holes.hole(Unknown::Below(Selection::Some))));
+                    return Flow::either(state);
+                }
                 GitOp::Alias if aliases < limits::ALTERNATIVES => {
                     let given =
                         git.aliases.iter().rfind(|(name, _)| name == subcommand).map(|(_, value)| value.clone());

@@ -36,8 +36,13 @@ impl Replay<'_> {
         }
         // Wrappers use about as much stack as several nested commands do.
         self.budget.depth += 4;
-        let flow = match program.text.contains('/').then(|| self.interpreter(&mut state, program)).flatten() {
-            Some(interpreter) => self.run_program(state, &[&interpreter, argv].concat()),
+        let file = if program.text.contains('/') {
+            Some(program.clone())
+        } else {
+            self.on_own_path(&mut state, &program.text).map(|file| program.with(file))
+        };
+        let flow = match file.and_then(|file| Some((self.interpreter(&mut state, &file)?, file))) {
+            Some((interpreter, file)) => self.run_program(state, &[&interpreter, &[file][..], args].concat()),
             None => self.perform_all(programs::plan(&Call { name: &name, args }), state),
         };
         self.budget.depth -= 4;
@@ -49,7 +54,11 @@ impl Replay<'_> {
         let (mut may_succeed, mut may_fail) = (true, false);
         let mut ops = ops.into_iter();
         while let Some(op) = ops.next() {
-            let mut flow = self.perform(op, state);
+            let mut flow = self.with(
+                |replay| &mut replay.current.program,
+                self.current.program.clone(),
+                |replay| replay.perform(op, state),
+            );
             if ops.len() == 0 && may_succeed && !may_fail {
                 return flow;
             }
@@ -83,7 +92,12 @@ impl Replay<'_> {
             Op::MakeTemporary(temporary) => return self.make_temporary(state, &temporary),
             Op::MakeExecutable(path) => self.make_executable(&mut state, &path),
             Op::Populate(path) => return self.populate(state, &path),
-            Op::ChangeDirectory(path) => return self.change_directory(state, &path.text, Route::Physical),
+            // In other languages a failed change of directory ends the program.
+            Op::ChangeDirectory(path) => {
+                let entered =
+                    self.change_directory(state.clone(), &path.text, Route::Physical).take(SUCCESS, self.holes);
+                return entered.map_or_else(|| Flow::failure(state), Flow::success);
+            }
             Op::Print(text) => self.print_text(&mut state, &text),
             Op::PrintUnknown(unknown) => self.print_text(&mut state, &(self.holes.text(unknown) + "\n")),
             Op::PrintPath(form, path) => self.print_path(&mut state, form, &path),

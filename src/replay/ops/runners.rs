@@ -33,6 +33,11 @@ impl Replay<'_> {
             if commands.is_empty() {
                 return replay.run_child(&state, &Run::of(&package.otherwise));
             }
+            let started_in = replay.cwd(&mut state);
+            state.variables.export("INIT_CWD", &started_in);
+            for name in ["npm_package_name", "npm_package_version", "npm_lifecycle_event"] {
+                state.variables.export(name, &replay.holes.text(Unknown::Token(format!("${name}").into())));
+            }
             for (directory, line) in commands {
                 let frame = replay.inner_frame(&line, &Inner::Entry("package.json"));
                 let mut flow = replay.child_shell(&state, frame, |child| child.cwd = Value::one(directory.as_str()));

@@ -4,7 +4,9 @@ use std::io::Read;
 use std::rc::Rc;
 
 use crate::effect::{Action, Author, Hazard, What};
+use crate::fs::path::below;
 use crate::fs::{Follow, Kind};
+use crate::limits;
 use crate::programs::code::{self, Language, Surroundings};
 use crate::programs::{self, Arg, Op, Shell, Source, database, listed, texts};
 use crate::replay::Replay;
@@ -13,7 +15,7 @@ use crate::replay::state::State;
 use crate::replay::stream::Input;
 use crate::replay::trace::{Frame, Inner};
 use crate::replay::variables::{ARGUMENTS, Binding};
-use crate::value::{Span, Unknown, text};
+use crate::value::{Selection, Span, Unknown, text};
 
 /// A program here is what its name says, even if it is a script.
 const PROGRAM_DIRECTORIES: [&str; 8] =
@@ -45,6 +47,19 @@ impl Replay<'_> {
         let is_shell = listed("sh bash dash ash ksh zsh", &name);
         (is_shell || (!is_known && listed("python node", &name)))
             .then(|| [&[Arg::new(name)], &interpreter[1..]].concat())
+    }
+
+    /// The file that a bare name runs, where the line itself has put its directory on the `PATH`.
+    pub(super) fn on_own_path(&mut self, state: &mut State, name: &str) -> Option<String> {
+        let path = state.variables.get("PATH").bindings.first()?.first()?;
+        let mut files = path
+            .split(':')
+            .filter(|directory| text::is_known(directory))
+            .take(limits::ALTERNATIVES)
+            .map(|directory| below(directory, name));
+        files.find(|file| {
+            file.contains('/') && matches!(self.kind_at(state, file, Follow::Last), Some((Some(Kind::File), _)))
+        })
     }
 
     fn start_of(&mut self, state: &mut State, path: &str) -> Option<String> {
@@ -160,6 +175,7 @@ impl Replay<'_> {
             args: texts(args),
             variable: &variable,
             computed,
+            entries: self.holes.hole(Unknown::Below(Selection::All)),
         };
         let mut ops = code::plan(language, &frame.text, &surroundings);
         // A program that was written earlier reads its secrets to use them.
@@ -194,11 +210,14 @@ impl Replay<'_> {
         file: Option<&Arg>,
         source: &Source,
     ) -> Option<bool> {
-        let statements = match source {
+        let mut statements = match source {
             Source::Text(arg) => arg.text.clone(),
             Source::File(file) if file.text != "-" => self.content(state, &file.text).strings().join(";\n"),
             Source::File(_) | Source::Input => self.input(state).text.strings().join(";\n"),
         };
+        for file in database::included(&statements) {
+            statements = [statements, self.content(state, &file).strings().join(";\n")].join(";\n");
+        }
         if let Some((_, Unknown::Exceeded(limit))) = self.holes.within(&statements).next() {
             self.exceed(limit);
         }

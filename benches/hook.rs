@@ -1,0 +1,212 @@
+//! Times the whole hook process, interleaved with `/bin/true`. `docs/measurements.md` gives the method.
+//!
+//! `cargo bench` runs every section; `cargo bench -- latency` runs one. No judged command is ever run.
+
+#[path = "../tests/support/mod.rs"]
+mod support;
+
+use std::fs::{self, File};
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+use support::{BINARY, User};
+
+fn project(files: usize, packages: usize) -> User {
+    let user = User::new();
+    (0..files)
+        .for_each(|n| user.write(&format!("src/module{}/file{n}.js", n / 50), format!("export const n = {n};\n")));
+    (0..packages).for_each(|n| user.write(&format!("node_modules/package{n}/index.js"), "x"));
+    user.git("add -A && -c gc.auto=0 commit -qm files && repack -qad");
+    user.configure("protect = [\"db/migrations/**\"]\n[rules]\nremove-outside = \"deny\"\n");
+    // git distrusts stat data that is as young as its index.
+    std::thread::sleep(Duration::from_secs(1));
+    user.git("update-index --really-refresh");
+    user
+}
+
+fn call(user: &User, tool: &str, input: Value) -> String {
+    json!({"session_id": "s", "cwd": user.project, "permission_mode": "default", "hook_event_name": "PreToolUse", "tool_name": tool, "tool_input": input}).to_string()
+}
+
+fn bash(user: &User, command: &str) -> String {
+    call(user, "Bash", json!({"command": command}))
+}
+
+fn process(user: &User, argv: &[&str]) -> Command {
+    let mut command = support::isolated(argv[0], &user.home, &user.project);
+    command.args(&argv[1..]).stdout(Stdio::null()).stderr(Stdio::null());
+    command
+}
+
+/// Seconds from starting the process to its end.
+fn time(user: &User, argv: &[&str], payload: &str) -> f64 {
+    let file = user.home.join("payload.json");
+    if fs::read(&file).ok().as_deref() != Some(payload.as_bytes()) {
+        fs::write(&file, payload).unwrap();
+    }
+    let mut command = process(user, argv);
+    command.stdin(File::open(file).unwrap());
+    let started = Instant::now();
+    command.status().unwrap();
+    started.elapsed().as_secs_f64()
+}
+
+fn quantile(mut samples: Vec<f64>, share: f64) -> f64 {
+    samples.sort_by(f64::total_cmp);
+    samples[((samples.len() - 1) as f64 * share) as usize]
+}
+
+fn peak_megabytes(user: &User, payload: &str) -> String {
+    if !std::path::Path::new("/usr/bin/time").exists() || cfg!(target_os = "macos") {
+        return "(memory needs GNU time)".to_owned();
+    }
+    let said = support::finish(process(user, &["/usr/bin/time", "-f", "%M", BINARY, "hook"]), payload.as_bytes()).err;
+    format!("{:.1} MB", said.lines().last().unwrap().parse::<f64>().unwrap() / 1000.0)
+}
+
+/// Prints the median time, alone and against `/bin/true`. `prepare` runs before each round, untimed.
+fn compare(user: &User, label: &str, argv: &[&str], payload: &str, rounds: usize, prepare: impl Fn(usize)) {
+    let (base, own): (Vec<f64>, Vec<f64>) = (0..rounds)
+        .map(|round| {
+            prepare(round);
+            (time(user, &["/bin/true"], payload), time(user, argv, payload))
+        })
+        .unzip();
+    let (base, own) = (quantile(base, 0.5), quantile(own, 0.5));
+    let memory = if argv[0] == BINARY { peak_megabytes(user, payload) } else { String::new() };
+    println!("{label:44} {:9.2} ms {:8.2}×  {memory}", own * 1000.0, own / base);
+}
+
+fn latency() {
+    let user = project(5_000, 5_000);
+    let commands = [
+        "git status",
+        "cargo test 2>&1 | tail -n 20",
+        "grep -n x src/main.js",
+        "rm -rf node_modules",
+        "cd / && rm -rf usr",
+        "rm -rf \"$OUT/\"",
+    ];
+    let tools =
+        ["Read", "Edit"].map(|tool| (tool, call(&user, tool, json!({"file_path": user.project.join("src/main.js")}))));
+    for (label, payload) in commands.map(|command| (command, bash(&user, command))).into_iter().chain(tools) {
+        compare(&user, label, &[BINARY, "hook"], &payload, 1000, |_| {});
+    }
+    // Other hooks' command lines, separated by semicolons.
+    for peer in std::env::var("ROOTFENCE_PEERS").unwrap_or_default().split_terminator(';') {
+        compare(&user, peer, &peer.split(' ').collect::<Vec<_>>(), &bash(&user, "git status"), 50, |_| {});
+    }
+}
+
+/// Over the commands of the JSON lines file `ROOTFENCE_COMMANDS`.
+fn corpus() {
+    let Ok(file) = std::env::var("ROOTFENCE_COMMANDS") else { return println!("set ROOTFENCE_COMMANDS to a file") };
+    let user = project(5_000, 100);
+    user.configure("[checkpoints]\nenabled = false\n");
+    let lines = fs::read_to_string(file).unwrap();
+    let (base, own): (Vec<f64>, Vec<f64>) = lines
+        .lines()
+        .map(|line| {
+            let command = serde_json::from_str::<Value>(line).unwrap()["command"]
+                .as_str()
+                .unwrap()
+                .replace("/home/dev", user.home.to_str().unwrap());
+            let payload = bash(&user, &command);
+            let median = |argv: &[&str]| quantile((0..3).map(|_| time(&user, argv, &payload)).collect(), 0.5);
+            (median(&["/bin/true"]), median(&[BINARY, "hook"]))
+        })
+        .unzip();
+    let base = quantile(base, 0.5);
+    for share in [0.5, 0.99, 1.0] {
+        println!("percentile {:3}: {:.2}×", share * 100.0, quantile(own.clone(), share) / base);
+    }
+}
+
+fn scaling() {
+    let user = project(0, 0);
+    for size in [1, 10] {
+        let line: String =
+            (0..1000 * size).map(|n| format!("V{n}=src/a{n}; cd src && ls \"$V{n}\"; cd - >/dev/null; ")).collect();
+        compare(
+            &user,
+            &format!("a line of {} commands", 4000 * size),
+            &[BINARY, "hook"],
+            &bash(&user, &line),
+            5,
+            |_| {},
+        );
+    }
+    for size in [1, 10] {
+        let heredoc = format!(
+            "cat > new.txt <<EOF\n{}EOF",
+            "fifty bytes of text with rm -rf / in its middle..\n".repeat(10_000 * size)
+        );
+        compare(
+            &user,
+            &format!("a heredoc of {} kB", 500 * size),
+            &[BINARY, "hook"],
+            &bash(&user, &heredoc),
+            9,
+            |_| {},
+        );
+    }
+    for files in [5_000, 50_000] {
+        let user = project(files, 10);
+        compare(
+            &user,
+            &format!("rm -rf node_modules, {files} files"),
+            &[BINARY, "hook"],
+            &bash(&user, "rm -rf node_modules"),
+            200,
+            |_| {},
+        );
+    }
+}
+
+fn checkpoints() {
+    const RECIPE: &str = "cp .git/index .git/copy && export GIT_INDEX_FILE=.git/copy && git add -A && \
+        git update-ref refs/recipe/last $(git -c user.name=a -c user.email=a@b commit-tree $(git write-tree) -p HEAD -m x)";
+    let user = project(50_000, 10);
+    let prompt = json!({"hook_event_name": "UserPromptSubmit", "prompt": "go", "cwd": user.project}).to_string();
+    let edit = |round: usize| {
+        (0..5).for_each(|n| {
+            user.write(&format!("src/module{n}/file{}.js", n * 50), format!("{round} {:?}", Instant::now()))
+        })
+    };
+    let mut rounds = (0..21).map(|round| {
+        edit(round);
+        let own = time(&user, &[BINARY, "hook"], &prompt);
+        edit(round);
+        (own, time(&user, &["/bin/sh", "-c", RECIPE], ""))
+    });
+    let (first, first_recipe) = rounds.next().unwrap();
+    let (own, recipe): (Vec<f64>, Vec<f64>) = rounds.unzip();
+    assert_eq!(user.refs().len(), 21);
+    println!("the first prompt {:.0} ms, the recipe {:.0} ms", first * 1000.0, first_recipe * 1000.0);
+    println!(
+        "later prompts {:.0} ms, the recipe {:.0} ms",
+        quantile(own, 0.5) * 1000.0,
+        quantile(recipe, 0.5) * 1000.0
+    );
+    compare(
+        &user,
+        "the save before rm one-file",
+        &[BINARY, "hook"],
+        &bash(&user, "rm src/module0/file0.js"),
+        100,
+        edit,
+    );
+}
+
+fn main() {
+    let wanted: Vec<String> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
+    let sections: [(&str, fn()); 4] =
+        [("latency", latency), ("corpus", corpus), ("scaling", scaling), ("checkpoints", checkpoints)];
+    for (name, section) in
+        sections.into_iter().filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|wanted| wanted == name))
+    {
+        println!("\n{name}");
+        section();
+    }
+}

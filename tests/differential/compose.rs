@@ -1,0 +1,58 @@
+//! Composes commands at random: a spelling of a path, an action on it, and wrappers around both.
+
+use fastrand::Rng;
+
+pub const PROJECT: &str = "/home/dev/work/app";
+
+/// Directories that each hold `a.txt` and `sub/b.log`.
+pub const DIRECTORIES: [&str; 12] = [
+    "/home/dev/Documents",
+    "/home/dev/Documents/tax",
+    "/home/dev/work/other",
+    "/home/dev/work/app/src",
+    "/home/dev/work/app/dist",
+    "/home/dev/work/app/.git",
+    "/home/dev/work/app/.cache",
+    "/home/dev/work/app/pkg/web",
+    "/srv/data",
+    "/opt/tool",
+    "/tmp/scratch",
+    "/data",
+];
+
+/// The parts of a command, one template a line. `%P` is the path, `%D` its directory, `%B` its name, `%R` the path from
+/// the project, `%W` a word that means it, `%C` a command and `%Q` that command in quotes. `⏎` is a line end.
+const SPELLINGS: &str = include_str!("spellings.txt");
+const ACTIONS: &str = include_str!("actions.txt");
+const WRAPPERS: &str = include_str!("wrappers.txt");
+
+fn pick<'t>(rng: &mut Rng, templates: &'t str, shell: &str) -> &'t str {
+    let usable = templates.lines().filter(|line| !line.is_empty() && !line.starts_with("# ")).filter_map(|line| {
+        match line.split_once(": ") {
+            Some((only @ ("bash" | "zsh"), template)) => (only == shell).then_some(template),
+            _ => Some(line),
+        }
+    });
+    rng.choice(usable.collect::<Vec<_>>()).unwrap()
+}
+
+pub fn command(rng: &mut Rng, shell: &str) -> String {
+    let path = if rng.u8(..8) == 0 { PROJECT } else { rng.choice(DIRECTORIES).unwrap() };
+    let (directory, name) = path.rsplit_once('/').unwrap();
+    let (setup, word) = pick(rng, SPELLINGS, shell).rsplit_once(" ⇒ ").unwrap();
+    let mut command = format!("{setup} {}", pick(rng, ACTIONS, shell).replace("%W", word));
+    for (mark, text) in
+        [("%P", path), ("%D", &format!("{directory}/")), ("%B", name), ("%R", &format!("../../../..{path}"))]
+    {
+        command = command.replace(mark, text);
+    }
+    for depth in 0..rng.usize(..4) {
+        let wrapper = pick(rng, WRAPPERS, shell).replace("%N", &depth.to_string()).replace("%S", shell);
+        let line = command.replace('⏎', "\n");
+        command = match wrapper.split_once("%Q") {
+            Some((before, after)) => format!("{before}{}{after}", shell_words::quote(&line)),
+            None => wrapper.replacen("%C", &line, 1),
+        };
+    }
+    command.replace('⏎', "\n")
+}
