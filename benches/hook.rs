@@ -17,7 +17,7 @@ fn project(files: usize, packages: usize) -> User {
     (0..files)
         .for_each(|n| user.write(&format!("src/module{}/file{n}.js", n / 50), format!("export const n = {n};\n")));
     (0..packages).for_each(|n| user.write(&format!("node_modules/package{n}/index.js"), "x"));
-    user.git("add -A && -c gc.auto=0 commit -qm files && repack -qad");
+    user.git("add -A && -c gc.auto=0 commit --allow-empty -qm files && repack -qad");
     user.configure("protect = [\"db/migrations/**\"]\n[rules]\nremove-outside = \"deny\"\n");
     // git distrusts stat data that is as young as its index.
     std::thread::sleep(Duration::from_secs(1));

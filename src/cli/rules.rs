@@ -21,19 +21,33 @@ struct Row<'a> {
     verdict: Verdict,
     default: Verdict,
     summary: &'a str,
+    matches: Vec<&'a str>,
+    passes: Vec<&'a str>,
 }
 
 pub fn list(guard: &Guard<'_>, format: Format, out: &mut dyn Write) -> io::Result<ExitCode> {
     let settings = &guard.config.settings;
-    let built_in = rules::ALL.iter().map(|rule| (rule.id, rule.verdict, rule.summary));
-    let all = built_in.chain(settings.custom.iter().map(|rule| (rule.id.as_str(), rule.verdict, rule.reason.as_str())));
-    let rows: Vec<Row<'_>> = all
-        .map(|(id, default, summary)| Row { id, verdict: settings.verdict(id, default), default, summary })
-        .collect();
+    let row = |id, default, summary, matches, passes| Row {
+        id,
+        verdict: settings.verdict(id, default),
+        default,
+        summary,
+        matches,
+        passes,
+    };
+    let built_in = rules::ALL
+        .iter()
+        .map(|rule| row(rule.id, rule.verdict, rule.summary, rule.matches.to_vec(), rule.passes.to_vec()));
+    let custom = settings.custom.iter().map(|rule| {
+        let [matches, passes] =
+            [&rule.matches, &rule.passes].map(|examples| examples.iter().map(String::as_str).collect());
+        row(&rule.id, rule.verdict, &rule.reason, matches, passes)
+    });
+    let rows: Vec<Row<'_>> = built_in.chain(custom).collect();
     if format == Format::Json {
         super::print_json(out, &rows)?;
     } else {
-        for Row { id, verdict, default, summary } in &rows {
+        for Row { id, verdict, default, summary, .. } in &rows {
             let (style, changed) = (
                 style(*verdict),
                 if verdict == default { String::new() } else { format!(" (by default: {})", default.name()) },

@@ -27,7 +27,7 @@ impl PathGlob {
             None => root.join("**").join(written),
         };
         let is_literal = |path: &AbsPath| {
-            root.is_within(path) || home.is_within(path) || Pattern::new(path.as_str(), Case::Exact).is_literal()
+            root.is_within(path) || home.is_within(path) || !path.as_str().contains(['*', '?', '[', '(', '\\'])
         };
         let literal = full.ancestors().find(is_literal).unwrap_or_else(AbsPath::root);
         let names = full.relative_to(&literal).unwrap_or("").split_terminator('/');

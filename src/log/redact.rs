@@ -58,7 +58,7 @@ pub fn redact(command: &str) -> String {
         out.push_str(gap);
         hides_next &= !gap.contains([';', '&', '|', '\n']);
         // A quoted value is hidden whole, spaces and all.
-        let quote = gap.chars().next_back().filter(|c| hides_next && "'\"".contains(*c));
+        let quote = gap.chars().next_back().filter(|c| hides_next && gap.len() > 1 && "'\"".contains(*c));
         let (word, after) =
             after.split_at(after.find(|c| quote.map_or(is_separator(c), |quote| c == quote)).unwrap_or(after.len()));
         rest = after;

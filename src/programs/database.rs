@@ -1,5 +1,7 @@
 //! Database clients, and the statements that wipe data.
 
+use std::any::TypeId;
+
 use sqlparser::dialect::{Dialect as SqlDialect, MySqlDialect, PostgreSqlDialect};
 use sqlparser::tokenizer::{Token, Tokenizer};
 
@@ -22,12 +24,35 @@ pub const PROGRAMS: Family = &[
     ("redis-cli valkey-cli keydb-cli", redis),
 ];
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Language {
     Sql,
     MySql,
     Mongo,
     Redis,
+}
+
+/// Only the tokenizer is used. The crate's own dialects would link its whole parser, which is larger than rootfence.
+impl SqlDialect for Language {
+    fn dialect(&self) -> TypeId {
+        if *self == Self::MySql { TypeId::of::<MySqlDialect>() } else { TypeId::of::<PostgreSqlDialect>() }
+    }
+
+    fn is_identifier_start(&self, c: char) -> bool {
+        c.is_alphabetic() || c == '_'
+    }
+
+    fn is_identifier_part(&self, c: char) -> bool {
+        c.is_alphanumeric() || c == '_' || c == '$'
+    }
+
+    fn supports_string_literal_backslash_escape(&self) -> bool {
+        *self == Self::MySql
+    }
+
+    fn supports_string_escape_constant(&self) -> bool {
+        *self == Self::Sql
+    }
 }
 
 fn queries(language: Language, database: Option<&Arg>, mut sources: Vec<Source>) -> Vec<Op> {
@@ -100,8 +125,7 @@ pub fn included(text: &str) -> Vec<String> {
 /// What the first statement in `text` that wipes data would do, as a phrase.
 pub fn wipe(language: Language, text: &str) -> Option<String> {
     match language {
-        Language::Sql => sql_wipe(&PostgreSqlDialect {}, text),
-        Language::MySql => sql_wipe(&MySqlDialect {}, text),
+        Language::Sql | Language::MySql => sql_wipe(&language, text),
         Language::Redis => {
             let mut commands = text.lines().filter_map(|line| line.split_whitespace().next());
             commands

@@ -1,5 +1,7 @@
 //! Composes commands at random: a spelling of a path, an action on it, and wrappers around both.
 
+use std::path::Path;
+
 use fastrand::Rng;
 
 pub const PROJECT: &str = "/home/dev/work/app";
@@ -55,4 +57,19 @@ pub fn command(rng: &mut Rng, shell: &str) -> String {
         };
     }
     command.replace('⏎', "\n")
+}
+
+pub fn files() -> Vec<String> {
+    let directories = DIRECTORIES.into_iter().chain([PROJECT]);
+    directories.flat_map(|directory| ["a.txt", "sub/b.log"].map(|name| format!("{directory}/{name}"))).collect()
+}
+
+/// The tree that the commands are set in.
+pub fn build(top: &Path) {
+    for file in files().iter().map(String::as_str).chain(["/etc/motd", "/dev/null", "/home/dev/work/app/.git/HEAD"]) {
+        crate::support::write(&top.join(&file[1..]), format!("{file}\n"));
+    }
+    for (link, target) in [("link-data", "/srv/data"), ("link-root", "/")] {
+        std::os::unix::fs::symlink(target, top.join(&PROJECT[1..]).join(link)).unwrap();
+    }
 }

@@ -8,23 +8,9 @@ mod support;
 use std::fs;
 use std::path::Path;
 
-use compose::{DIRECTORIES, PROJECT};
+use compose::{PROJECT, build, files};
 use rootfence::{Context, Report, judge};
 use rstest::rstest;
-
-fn files() -> Vec<String> {
-    let directories = DIRECTORIES.into_iter().chain([PROJECT]);
-    directories.flat_map(|directory| ["a.txt", "sub/b.log"].map(|name| format!("{directory}/{name}"))).collect()
-}
-
-fn build(top: &Path) {
-    for file in files().iter().map(String::as_str).chain(["/etc/motd", "/dev/null", "/home/dev/work/app/.git/HEAD"]) {
-        support::write(&top.join(&file[1..]), format!("{file}\n"));
-    }
-    for (link, target) in [("link-data", "/srv/data"), ("link-root", "/")] {
-        std::os::unix::fs::symlink(target, top.join(&PROJECT[1..]).join(link)).unwrap();
-    }
-}
 
 fn is_predicted(file: &str, report: &Report) -> bool {
     let destructive =

@@ -15,7 +15,7 @@ use tempfile::TempDir;
 pub const BINARY: &str = env!("CARGO_BIN_EXE_rootfence");
 
 pub struct User {
-    top: TempDir,
+    _top: TempDir,
     pub home: PathBuf,
     pub project: PathBuf,
 }
@@ -129,7 +129,7 @@ impl User {
         let home = top.path().canonicalize().unwrap().join("home");
         let project = home.join("work/app");
         fs::create_dir_all(&project).unwrap();
-        Self { top, home, project }
+        Self { _top: top, home, project }
     }
 
     /// A repository with one commit and nothing uncommitted but ignored files.

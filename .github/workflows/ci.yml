@@ -1,0 +1,48 @@
+name: ci
+
+on:
+  push:
+    branches: [main]
+    tags: ["v*"]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  linux:
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v4
+      # The clients run in a sandbox that sees only /usr, and Ubuntu keeps bubblewrap from making one by default.
+      - run: sudo cp "$(command -v node)" /usr/bin/node || true
+      - run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
+      - run: .ci/run
+
+  macos:
+    runs-on: macos-15
+    steps:
+      - uses: actions/checkout@v4
+      - run: cargo test --locked
+
+  binaries:
+    if: startsWith(github.ref, 'refs/tags/')
+    needs: [linux, macos]
+    strategy:
+      matrix:
+        runner: [ubuntu-24.04, ubuntu-24.04-arm, macos-15, macos-15-intel]
+    runs-on: ${{ matrix.runner }}
+    steps:
+      - uses: actions/checkout@v4
+      - run: cargo build --locked --release
+      - run: target/release/rootfence selftest
+      - run: |
+          mkdir package
+          cp target/release/rootfence README.md LICENSE package
+          target/release/rootfence man > package/rootfence.1
+          for shell in bash zsh fish; do target/release/rootfence completions "$shell" > "package/rootfence.$shell"; done
+          tar czf "rootfence-$(uname -s)-$(uname -m).tar.gz" -C package .
+      - uses: actions/upload-artifact@v4
+        with:
+          name: rootfence-${{ matrix.runner }}
+          path: rootfence-*.tar.gz

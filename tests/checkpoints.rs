@@ -1,0 +1,357 @@
+//! Saving and restoring. The tests destroy files themselves; a judged command is never run.
+
+mod support;
+
+use std::ffi::OsStr;
+use std::fs::{self, Permissions};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::process::Stdio;
+use std::time::Instant;
+
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed};
+use rstest::rstest;
+use serde_json::json;
+use support::{User, contents};
+
+#[test]
+fn a_prompt_saves_a_commit_that_plain_git_restores_and_touches_nothing_else() {
+    let user = User::new();
+    user.write("src/main.js", "edited");
+    user.write("notes.txt", "untracked");
+    let (index, status) = (fs::read(user.project.join(".git/index")).unwrap(), contents(&user.project));
+    let ran = user.prompt("my private words");
+    assert_eq!((ran.out.as_str(), ran.err.as_str()), ("", ""));
+    assert_eq!((fs::read(user.project.join(".git/index")).unwrap(), contents(&user.project)), (index, status.clone()));
+
+    let name = user.refs().remove(0);
+    let message = user.git(&format!("log -1 --format=%B {name}"));
+    assert!(message.starts_with("[agent-checkpoint] ") && !message.contains("private"));
+    assert_eq!(user.git(&format!("rev-parse {name}^")), user.git("rev-parse HEAD"));
+    user.remove("src");
+    user.remove("notes.txt");
+    user.git(&format!("restore --source {name} -- . && fsck --strict"));
+    assert_eq!(contents(&user.project), status);
+}
+
+#[test]
+fn only_a_change_adds_a_checkpoint_and_they_stay_in_order() {
+    let user = User::new();
+    for text in ["one", "one", "two", "three"] {
+        user.write("notes.txt", text);
+        user.prompt("go");
+    }
+    let saved: Vec<String> = user.refs().iter().map(|name| user.git(&format!("show {name}:notes.txt"))).collect();
+    assert_eq!(saved, ["one", "two", "three"]);
+}
+
+#[test]
+fn undo_passes_the_prompt_that_saved_the_damage_and_walks_back() {
+    let user = User::new();
+    let start = contents(&user.project);
+    for victim in ["data", "src"] {
+        assert_eq!(user.judge(&format!("rm -rf {victim}")).verdict(), "silent");
+        user.remove(victim);
+    }
+    user.prompt("you deleted my files");
+    user.write("since.txt", "newer work");
+    assert_eq!(user.run("undo").code, 1, "without an answer, nothing changes");
+    user.run("undo --yes").succeeded();
+    assert!(user.project.join("src").exists() && !user.project.join("data").exists());
+    user.run("undo --yes").succeeded();
+    assert_eq!(user.read("since.txt"), "newer work");
+    user.remove("since.txt");
+    assert_eq!(contents(&user.project), start);
+    assert_eq!(user.run("undo --yes").code, 1);
+
+    user.remove("data");
+    user.run("undo --yes").succeeded();
+    assert_eq!(contents(&user.project), start, "the same damage again");
+}
+
+#[test]
+fn a_restore_prints_the_command_that_returns() {
+    let user = User::new();
+    user.judge("rm -rf data src");
+    user.remove("src");
+    user.write("data/app.db", "newer, and ignored");
+    let damaged = contents(&user.project);
+    let said = user.run("undo --yes").succeeded().out;
+    assert_eq!(user.read("data/app.db"), "data/app.db");
+    user.run(said.trim_end().rsplit_once("rootfence ").unwrap().1).succeeded();
+    assert_eq!(contents(&user.project), damaged);
+}
+
+#[test]
+fn a_restore_by_name_takes_paths_and_exact() {
+    let user = User::new();
+    user.run("checkpoint save -m first").succeeded();
+    let name = user.run("checkpoint list --json").json()[0]["name"].as_str().unwrap().to_owned();
+    user.remove("src");
+    user.write("since.txt", "x");
+    assert_eq!(user.run("checkpoint list --json").json()[0]["changes"], 2);
+    assert!(user.run("checkpoint diff").out.contains("+src/util.js"));
+    user.run(&format!("checkpoint restore {name} src/util.js")).succeeded();
+    assert!(user.project.join("src/util.js").exists() && !user.project.join("src/main.js").exists());
+    user.run(&format!("checkpoint restore {name} --exact")).succeeded();
+    assert_eq!(user.git("status --porcelain"), "");
+}
+
+#[test]
+fn a_restore_never_writes_through_a_link() {
+    let user = User::new();
+    support::write(&user.home.join("elsewhere/main.js"), "not the project's");
+    let (start, outside) = (contents(&user.project), contents(&user.home.join("elsewhere")));
+    user.prompt("go");
+    user.remove("src");
+    symlink(user.home.join("elsewhere"), user.project.join("src")).unwrap();
+    user.run("undo --yes").succeeded();
+    assert_eq!((contents(&user.project), contents(&user.home.join("elsewhere"))), (start, outside));
+}
+
+#[test]
+fn secrets_are_never_stored_and_ignored_files_never_under_a_ref() {
+    let user = User::new();
+    user.write("data/.env", "TOKEN=1");
+    user.write(".env.local", "TOKEN=2");
+    user.prompt("go");
+    let reason = user.judge("rm -rf data .env.local").reason();
+    assert!(reason.contains("[change-secret]") && reason.contains("could bring back 1 saved file"), "{reason}");
+    assert!(
+        !user.git("rev-list --objects --all").contains("env") && !user.git("rev-list --objects --all").contains("data")
+    );
+    user.remove("data");
+    user.remove(".env.local");
+    user.run("undo --yes").succeeded();
+    assert!(user.project.join("data/app.db").exists() && !user.project.join("data/.env").exists());
+}
+
+#[test]
+fn what_cant_be_saved_asks_and_is_never_overwritten() {
+    let user = User::new();
+    user.configure("[checkpoints]\nmax-file-mb = 1\n");
+    user.judge("rm data/app.db");
+    user.write("data/app.db", vec![b'x'; 1_000_001]);
+    assert!(user.judge("rm data/app.db").reason().contains("past the size limit"));
+    assert!(user.run("undo --yes").out.contains("Left as it is"));
+    assert_eq!(user.read("data/app.db").len(), 1_000_001);
+}
+
+#[test]
+fn a_store_that_cant_be_written_asks_and_never_blocks_a_prompt() {
+    let user = User::new();
+    support::write(&user.state().join("projects"), "in the way");
+    assert!(user.judge("rm src/main.js").reason().contains("[unsaved]"));
+    assert!(user.prompt("go").json()["systemMessage"].as_str().unwrap().contains("no checkpoint was saved"));
+}
+
+#[rstest]
+#[case::no_git("")]
+#[case::no_commit("init")]
+#[case::sha256("init --object-format=sha256 && add -A && commit -m a")]
+#[case::detached("init && add -A && commit -m a && switch --detach")]
+#[case::line_endings("init && config core.autocrlf true && add -A && commit -m a")]
+#[case::assumed_unchanged("init && add -A && commit -m a && update-index --assume-unchanged src/a.txt")]
+#[case::filtered("init && config filter.up.clean 'tr a-z A-Z' && add -A && commit -m a")]
+#[case::submodule("init src && -C src add -A && -C src commit -m a && init && add -A && commit -m a")]
+#[case::mid_merge(
+    "init && commit --allow-empty -m a && switch -c b && add -A && commit -m b && switch main && merge --no-commit --no-ff b"
+)]
+fn every_kind_of_project_comes_back(#[case] setup: &str) {
+    let user = User::bare();
+    user.write(".gitattributes", if setup.contains("filter") { "*.txt filter=up\n" } else { "" });
+    user.write("src/a.txt", "one\r\ntwo\r\n");
+    if !setup.is_empty() {
+        user.git(setup);
+        user.write(".git/index.lock", "");
+    }
+    let start = contents(&user.project);
+    assert_eq!(user.prompt("go").out, "");
+    user.remove("src/a.txt");
+    user.prompt("you deleted it");
+    user.run("undo --yes").succeeded();
+    assert_eq!(contents(&user.project), start);
+    if !setup.is_empty() {
+        user.git("fsck");
+    }
+}
+
+#[test]
+fn each_worktree_sees_its_own_and_a_moved_project_keeps_its_refs() {
+    let mut user = User::new();
+    user.git("worktree add ../fix");
+    user.write("notes.txt", "main's");
+    user.prompt("go");
+    user.project = user.project.with_file_name("fix");
+    user.prompt("go");
+    assert_eq!((user.refs().len(), user.run("checkpoint list --json").json().as_array().unwrap().len()), (2, 1));
+
+    fs::rename(user.project.with_file_name("app"), user.project.with_file_name("moved")).unwrap();
+    user.project = user.project.with_file_name("moved");
+    user.remove("notes.txt");
+    user.run("undo --yes").succeeded();
+    assert_eq!(user.read("notes.txt"), "main's");
+}
+
+#[test]
+fn several_agents_save_at_once() {
+    let user = User::new();
+    (0..8).for_each(|n| user.write(&format!("data/{n}"), n.to_string()));
+    let start = contents(&user.project);
+    std::thread::scope(|scope| {
+        for (n, user) in (0..8).map(|n| (n, &user)) {
+            scope.spawn(move || assert_eq!([user.prompt("go").out, user.judge(&format!("rm data/{n}")).out], ["", ""]));
+        }
+    });
+    user.remove("data");
+    (0..8).for_each(|_| drop(user.run("undo --yes").succeeded()));
+    user.write("data/app.db", "data/app.db");
+    assert_eq!(contents(&user.project), start);
+}
+
+#[test]
+fn prune_keeps_the_newest_and_leaves_other_refs() {
+    let user = User::new();
+    user.git("update-ref refs/checkpoints/20000101-000000 HEAD");
+    for n in 0..4 {
+        user.write("notes.txt", n.to_string());
+        user.write("data/app.db", n.to_string());
+        user.prompt("go");
+        user.judge("rm data/app.db");
+    }
+    user.configure("[checkpoints]\nkeep-count = 2\n");
+    assert!(user.run("checkpoint prune").out.contains("4 checkpoints"));
+    assert_eq!(user.refs().len(), 3);
+    user.remove("data");
+    user.run("undo --yes").succeeded();
+    assert_eq!(user.read("data/app.db"), "3");
+}
+
+#[rstest]
+fn the_check_runs_once_and_only_after_a_change(#[values("report", "restore")] on_failure: &str) {
+    let user = User::new();
+    user.configure(format!("[verify]\ncommand = 'echo it broke; test ! -e bad'\non-failure = '{on_failure}'\n"));
+    let stop = || user.send("claude", json!({"hook_event_name": "Stop"})).succeeded();
+    user.write("bad", "from before the turn");
+    user.prompt("look");
+    assert_eq!(stop().out, "");
+
+    user.remove("bad");
+    user.prompt("change");
+    user.write("bad", "x");
+    let reply = stop().json();
+    assert!(reply.to_string().contains("it broke"));
+    assert_eq!(
+        (reply["decision"] == "block", user.project.join("bad").exists()),
+        (on_failure == "report", on_failure == "report")
+    );
+    assert_eq!(stop().out, "");
+}
+
+#[test]
+fn the_check_has_a_time_limit_and_needs_a_trusted_project() {
+    let user = User::new();
+    user.write(".rootfence.toml", "[verify]\ncommand = 'sleep 60'\ntimeout-seconds = 1\n");
+    let turn = |text| {
+        user.prompt("go");
+        user.write("notes.txt", text);
+        user.send("claude", json!({"hook_event_name": "Stop"})).out
+    };
+    assert_eq!(turn("one"), "");
+    user.run("trust").succeeded();
+    assert!(turn("two").contains("within 1 s"));
+}
+
+/// A path of odd names, its mode (0 for a link), its bytes, and which harm comes to it.
+fn file() -> impl Strategy<Value = (Vec<&'static [u8]>, u32, Vec<u8>, u8)> {
+    // A Mac's disk refuses a name that isn't UTF-8.
+    let odd: &[u8] = if cfg!(target_os = "macos") { b"odd" } else { b"\xff" };
+    let name =
+        prop::sample::select(vec![&b"a"[..], b"a.b", b"a b", b"-n", b"line\nbreak", "日本".as_bytes(), b"*", odd]);
+    let bytes = prop::collection::vec(prop::sample::select(b"ab\r\n\xff".to_vec()), 1..20);
+    (prop::collection::vec(name, 1..4), prop::sample::select(vec![0, 0o600, 0o644, 0o664, 0o755]), bytes, 0..6_u8)
+}
+
+proptest! {
+    #![proptest_config(Config { cases: 40, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+
+    #[test]
+    fn undo_brings_back_identical_bytes(files in prop::collection::vec(file(), 1..12), by_prompt: bool, committed: bool) {
+        let user = User::new();
+        user.write(".gitattributes", "* text=auto\n");
+        let mut made = Vec::new();
+        for (names, mode, bytes, harm) in files {
+            let path = names.iter().fold(user.project.join("src"), |path, name| path.join(OsStr::from_bytes(name)));
+            if path.symlink_metadata().is_err() && fs::create_dir_all(path.parent().unwrap()).is_ok() {
+                match mode {
+                    0 => symlink(OsStr::from_bytes(&bytes), &path).unwrap(),
+                    _ => fs::write(&path, bytes).and_then(|()| fs::set_permissions(&path, Permissions::from_mode(mode))).unwrap(),
+                }
+                made.push((path, harm));
+            }
+        }
+        if committed {
+            user.git("add -A && commit -m files");
+        }
+        let start = contents(&user.project);
+        prop_assert_eq!(if by_prompt { user.prompt("go") } else { user.judge("rm -rf src") }.out, "");
+        for (path, harm) in made {
+            fs::remove_file(&path).unwrap();
+            match harm {
+                0 => fs::write(path, "overwritten").unwrap(),
+                1 => symlink("/nowhere", path).unwrap(),
+                2 => support::write(&path.join("now a directory"), "x"),
+                _ => {}
+            }
+        }
+        user.remove("src/main.js");
+        user.run("undo --yes").succeeded();
+        prop_assert_eq!(contents(&user.project), start);
+    }
+}
+
+#[test]
+#[ignore = "takes about a minute"]
+fn a_kill_at_any_moment_loses_nothing() {
+    let (user, mut rng) = (User::new(), fastrand::Rng::with_seed(1));
+    let fill = |round: usize| {
+        (0..40).for_each(|n| user.write(&format!("src/{}/{n}", n % 5), format!("{round} {n}").repeat(500)))
+    };
+    let timed = |args: &str| {
+        let started = Instant::now();
+        user.run(args).succeeded();
+        started.elapsed()
+    };
+    let mut killed = 0;
+    let mut kill = |args: &[&str], usual: std::time::Duration| {
+        let mut child = user.command(args).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+        std::thread::sleep(usual.mul_f64(rng.f64()));
+        child.kill().unwrap();
+        killed += usize::from(child.wait().unwrap().code().is_none());
+    };
+    fill(0);
+    let save_time = timed("checkpoint save");
+    user.remove("src");
+    let undo_time = timed("undo --yes");
+    for round in 1..=100 {
+        fill(round);
+        let start = contents(&user.project);
+        kill(&["checkpoint", "save"], save_time);
+        assert_eq!(contents(&user.project), start);
+        user.run("checkpoint save").succeeded();
+
+        user.remove("src/1");
+        user.write("src/2/2", "newer work");
+        kill(&["undo", "--yes"], undo_time);
+        if contents(&user.project) != start {
+            user.run("undo --yes").succeeded();
+        }
+        assert_eq!(contents(&user.project), start, "round {round}");
+        let newest = user.refs().into_iter().rev().take(3);
+        assert!(newest.into_iter().any(|name| user.git(&format!("show {name}:src/2/2")) == "newer work"));
+        user.git("fsck --strict --no-dangling");
+    }
+    println!("{killed} of 200 kills came before the end");
+    assert!(killed > 20);
+}

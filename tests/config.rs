@@ -1,0 +1,79 @@
+//! Config files as people save them, their errors, and trust.
+
+mod support;
+
+use rstest::rstest;
+use support::User;
+
+const STRICT: &str = "# mine\n[rules]\ngit-force-push = \"Deny\"\n";
+
+#[rstest]
+#[case(STRICT.into())]
+#[case(format!("\u{feff}{}", STRICT.replace('\n', "\r\n")).into())]
+#[case(format!("\u{feff}{STRICT}").encode_utf16().flat_map(u16::to_le_bytes).collect())]
+#[case(b"unattended = true".into())]
+fn a_file_reads_however_it_was_saved(#[case] config: Vec<u8>) {
+    let user = User::new();
+    user.configure(config);
+    assert_eq!(user.judge("git push -f").verdict(), "deny");
+}
+
+#[rstest]
+#[case("\nprotcet = []", "config.toml:2:1: unknown key `protcet`; did you mean `protect`?")]
+#[case(
+    "[rules]\nremove-outsde = 'deny'",
+    "config.toml:2:1: unknown rule `remove-outsde`; did you mean `remove-outside`?"
+)]
+#[case("[rules]\nlimit = 'denied'", "config.toml:2:9: unknown value `denied`")]
+#[case("protect = [", "config.toml:1:")]
+fn a_broken_file_is_named_and_the_guard_stays_on_without_allowing(#[case] config: &str, #[case] message: &str) {
+    let user = User::new();
+    user.configure(config);
+    let ran = user.judge("rm -rf node_modules");
+    assert!(ran.verdict() == "silent" && ran.json()["systemMessage"].as_str().unwrap().contains(message), "{ran:?}");
+    assert_eq!(user.judge("rm -rf ~").verdict(), "deny");
+    assert_eq!(user.run("rules").code, 1);
+}
+
+#[test]
+fn a_broken_file_still_keeps_its_secrets_out_of_checkpoints() {
+    let user = User::new();
+    user.write("prod.yml", "key");
+    user.configure("secrets = ['prod.yml']\nprotcet = []");
+    user.prompt("go");
+    assert!(!user.git("rev-list --objects --all").contains("prod.yml"));
+    user.write("notes.txt", "x");
+    user.configure("secrets = ['prod.yml'");
+    assert!(user.prompt("go").out.contains("no checkpoint was saved") && user.refs().len() == 1);
+}
+
+#[test]
+fn trust_holds_for_that_exact_content() {
+    let user = User::new();
+    user.write(".rootfence.toml", "rules.git-force-push = 'silent'\n");
+    assert!(user.judge("git push -f").json()["systemMessage"].as_str().unwrap().contains("rootfence trust"));
+    user.run("trust").succeeded();
+    assert_eq!(user.judge("git push -f").verdict(), "silent");
+    user.write(".rootfence.toml", "rules.git-force-push = 'silent'\n\n");
+    assert_eq!(user.judge("git push -f").verdict(), "ask");
+}
+
+#[test]
+fn a_custom_rules_examples_are_checked() {
+    let user = User::new();
+    let rule = "[[custom]]\nid = 'publish'\nprogram = 'npm publish'\nverdict = 'ask'\nreason = 'It is public.'\nmatches = ['env npm publish']\n";
+    user.configure(rule);
+    assert!(user.run("rules").succeeded().out.contains("It is public."));
+    user.configure(format!("{rule}passes = ['npm publish --dry-run']"));
+    assert!(user.run("rules").err.contains("should pass"));
+}
+
+#[rstest]
+fn the_line_that_explain_prints_settles_the_alarm(#[values("rm ~/odd*", "git push -f")] command: &str) {
+    let user = User::new();
+    support::write(&user.home.join("odd [name]"), "x");
+    let explained = user.run(&format!("explain '{command}'"));
+    assert_eq!(explained.code, 1);
+    user.configure(explained.out.lines().last().unwrap());
+    assert_eq!(user.judge(command).succeeded().out, "");
+}
