@@ -19,6 +19,8 @@ pub const UNROLLED_STEPS: usize = 20_000;
 pub const STEPS: usize = 60_000;
 /// Bytes of text that expansion may produce in all.
 pub const EXPANDED_BYTES: usize = 96 << 20;
+/// What a word costs in memory besides its text.
+pub const WORD_BYTES: usize = 96;
 /// One string. Past it, the tail of the string is unknown.
 pub const VALUE_BYTES: usize = 16 << 20;
 /// Strings that a value keeps apart before they widen into one unknown.
@@ -28,9 +30,11 @@ pub const WAYS: usize = 64;
 /// Words that one brace expansion, `seq` or listing spells out before it is summarised.
 pub const SPELLED_OUT: usize = 2_000;
 /// Directory entries read for one event.
-pub const DIRECTORY_ENTRIES: usize = 300_000;
+pub const DIRECTORY_ENTRIES: usize = 200_000;
 /// Effects kept for one event.
-pub const EFFECTS: usize = 50_000;
+pub const EFFECTS: usize = 30_000;
+/// git commands in one line whose loss is looked up, each of which starts git a few times.
+pub const GIT_COMMANDS: usize = 64;
 /// A script, `package.json`, makefile or SQL file.
 pub const SCRIPT_BYTES: usize = 4 << 20;
 /// Symbolic links followed in one path, as on Linux.
@@ -54,6 +58,7 @@ pub enum Limit {
     Expansion,
     DirectoryEntries,
     Effects,
+    GitCommands,
     ScriptSize,
 }
 
@@ -67,6 +72,7 @@ impl fmt::Display for Limit {
             Self::Expansion => write!(f, "the expansion limit"),
             Self::DirectoryEntries => write!(f, "the limit of {DIRECTORY_ENTRIES} directory entries"),
             Self::Effects => write!(f, "the limit of {EFFECTS} targets"),
+            Self::GitCommands => write!(f, "the limit of {GIT_COMMANDS} git commands that may discard work"),
             Self::ScriptSize => write!(f, "the script size limit of {} MB", SCRIPT_BYTES >> 20),
         }
     }

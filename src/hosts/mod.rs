@@ -53,6 +53,9 @@ pub enum Tool {
     Patch,
 }
 
+/// A key, and what makes its value.
+type Member = (&'static str, fn() -> Value);
+
 /// Where and how a host's hooks are written down.
 pub struct Registration {
     /// The folder below home, and the variable that moves it.
@@ -64,7 +67,7 @@ pub struct Registration {
     pub command_key: &'static str,
     pub timeout: (&'static str, u64),
     /// The handler's member that makes a failing hook refuse the call.
-    pub fail_closed: Option<(&'static str, fn() -> Value)>,
+    pub fail_closed: Option<Member>,
 }
 
 #[derive(Clone, Copy, PartialEq)]

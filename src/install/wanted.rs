@@ -82,7 +82,7 @@ pub fn sandbox(target: &Target, project: Option<&Path>, domains: &[String]) -> V
         Want::Default("sandbox.network.strictAllowlist", json!(true)),
     ];
     // In a shared file this would keep a colleague without the sandbox's programs from starting the host at all.
-    wants.extend((target.scope == Scope::User).then(|| Want::Default("sandbox.failIfUnavailable", json!(true))));
+    wants.extend((target.scope == Scope::User).then_some(Want::Default("sandbox.failIfUnavailable", json!(true))));
     let domains = DOMAINS.into_iter().chain(domains.iter().map(String::as_str));
     wants.extend(domains.map(|domain| Want::Item("sandbox.network.allowedDomains", domain.into())));
     // The sandbox ignores `!` rules, and reads a relative path from the settings' own folder unless they are a project's.

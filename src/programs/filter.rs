@@ -51,9 +51,11 @@ pub enum Filter {
     Unknown,
 }
 
+type Rewriter<'f> = Box<dyn Fn(&str) -> String + 'f>;
+
 impl Filter {
     /// What the filter makes of one line, for those that rewrite lines.
-    pub fn rewriter(&self) -> Option<Box<dyn Fn(&str) -> String + '_>> {
+    pub fn rewriter(&self) -> Option<Rewriter<'_>> {
         Some(match self {
             Self::Reverse => Box::new(|line| line.chars().rev().collect()),
             Self::Substitute { expression, with, everywhere } => {

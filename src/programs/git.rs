@@ -67,7 +67,7 @@ pub fn plan(command: &[Arg]) -> Vec<GitOp> {
         "stash" => stash(args),
         "branch" => branch(args),
         "rm" => remove(args),
-        "mv" => vec![GitOp::Plain(Op::Run(Run::of(&[&[subcommand.clone()], &[Arg::new("-n")][..], args].concat())))],
+        "mv" => vec![GitOp::Plain(Op::Run(Run::of(&[&[subcommand.clone(), Arg::new("-n")], args].concat())))],
         "worktree" => worktree(args),
         "push" => push(args),
         "add" => add(args),

@@ -12,6 +12,7 @@ pub(super) struct Budget {
     bytes: usize,
     entries: usize,
     pub depth: usize,
+    pub git_commands: usize,
 }
 
 /// Entries that any one listing may still read when the budget is spent, so that a small glob late in a line works.
@@ -21,7 +22,7 @@ const SMALL_BYTES: usize = 256;
 
 impl Budget {
     pub fn new() -> Self {
-        Self { started: Instant::now(), steps: 0, bytes: 0, entries: 0, depth: 0 }
+        Self { started: Instant::now(), steps: 0, bytes: 0, entries: 0, depth: 0, git_commands: 0 }
     }
 
     pub fn spend_steps(&mut self, steps: usize) {

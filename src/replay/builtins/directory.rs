@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use crate::fs::path::below;
 use crate::fs::{AbsPath, Follow, Kind};
+use crate::limits;
 use crate::programs::Arg;
 use crate::programs::options::Options;
 use crate::replay::Replay;
@@ -73,7 +74,7 @@ pub(super) fn popd(replay: &mut Replay<'_>, mut state: State, _: &[Arg]) -> Flow
 fn change_with_stack(replay: &mut Replay<'_>, state: State, destination: &str, stack: &[Rc<str>]) -> Flow {
     let mut flow = replay.change_directory(state, destination, Route::Logical);
     if let Some(mut state) = flow.take(SUCCESS, replay.holes) {
-        state.variables.bind(STACK, Binding::array(stack.iter().take(crate::limits::WAYS).cloned()));
+        state.variables.bind(STACK, Binding::array(stack.iter().take(limits::WAYS).cloned()));
         replay.print_unknown(&mut state);
         flow.add(SUCCESS, state);
     }
@@ -104,6 +105,9 @@ impl Replay<'_> {
     pub(in crate::replay) fn change_directory(&mut self, mut state: State, destination: &str, route: Route) -> Flow {
         let old = self.cwd(&mut state);
         let full = if destination.is_empty() { old.to_string() } else { self.absolute(&mut state, destination) };
+        // Every later path is resolved from here, so a directory that only ever gets deeper is given up on.
+        let is_deep = full.len() > limits::PATH_BYTES || full.matches('/').count() > limits::NESTING;
+        let full = if is_deep { self.holes.text(Unknown::Varying("a very deep directory".into())) } else { full };
         let is_known = self.holes.within(&full).all(|(_, unknown)| unknown.is_name());
         let logical = AbsPath::parse(&full).filter(|_| is_known && route == Route::Logical);
         // bash falls back on the physical reading where the logical one leads nowhere.
@@ -116,13 +120,7 @@ impl Replay<'_> {
                 .flatten()
                 .filter(|_| self.elsewhere.is_none())
         });
-        let new = match new {
-            Some(path) => path.as_str().to_owned(),
-            None if full.len() > crate::limits::PATH_BYTES => {
-                self.holes.text(Unknown::Varying("a very deep directory".into()))
-            }
-            None => full.clone(),
-        };
+        let new = new.map_or_else(|| full.clone(), |path| path.as_str().to_owned());
         let found = self.kind_at(&mut state, &new, Follow::Last);
         if matches!(found, Some((Some(Kind::File), true)))
             || (text::is_known(&full) && found.is_none() && self.elsewhere.is_none())
@@ -144,7 +142,7 @@ impl Replay<'_> {
 
     /// `cd missing/..` fails, although its text folds to a directory that exists.
     fn passes_only_directories(&mut self, state: &mut State, destination: &str) -> bool {
-        let before_dots = destination.match_indices("/..").map(|(at, _)| &destination[..=at]).take(crate::limits::WAYS);
+        let before_dots = destination.match_indices("/..").map(|(at, _)| &destination[..=at]).take(limits::WAYS);
         before_dots
             .into_iter()
             .all(|path| matches!(self.kind_at(state, path, Follow::Last), Some((Some(Kind::Directory), true))))

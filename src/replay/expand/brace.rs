@@ -43,7 +43,8 @@ impl Replay<'_> {
         let words = (atoms.len() <= limits::PATH_BYTES && !self.budget.is_spent())
             .then(|| expand(&atoms, self.holes, 0))
             .flatten();
-        match words.filter(|words| self.budget.affords(words.iter().map(|word| 64 + word.len()).sum())) {
+        match words.filter(|words| self.budget.affords(words.iter().map(|word| limits::WORD_BYTES + word.len()).sum()))
+        {
             Some(words) => words.iter().map(|word| pieces(word)).collect(),
             None => {
                 whole.insert(0, Piece::Bare(self.holes.text(Unknown::Exceeded(Limit::Expansion)).into()));

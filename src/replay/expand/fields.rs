@@ -88,7 +88,7 @@ impl Fields {
             }
             self.push_live(&text[start..at]);
             let is_blank = separator.trim().is_empty();
-            self.open.quoted |= !is_blank && !(after_blank && at == start);
+            self.open.quoted |= !is_blank && (at > start || !after_blank);
             after_blank = is_blank && (at > start || after_blank);
             self.next_field();
             start = at + separator.len();

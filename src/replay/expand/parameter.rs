@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::fields::{Fields, Quoting};
 use super::operators;
-use crate::limits::Limit;
+use crate::limits::{self, Limit};
 use crate::replay::Replay;
 use crate::replay::state::State;
 use crate::replay::variables::{ARGUMENTS, Binding};
@@ -211,7 +211,7 @@ impl Replay<'_> {
             held if parameter.flags.contains('f') => held.joined().lines().map(Into::into).collect(),
             held => held.items(),
         };
-        let affordable = self.budget.affords(items.iter().map(|item| item.len() + 16).sum());
+        let affordable = self.budget.affords(items.iter().map(|item| item.len() + limits::WORD_BYTES).sum());
         let items = if affordable { items } else { vec![self.holes.text(Unknown::Exceeded(Limit::Expansion)).into()] };
         // zsh neither splits nor globs a parameter's value unless asked to.
         let stays_whole =

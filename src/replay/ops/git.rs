@@ -3,7 +3,7 @@
 use crate::effect::What;
 use crate::effect::git::{Address, Call, Discard, Event};
 use crate::fs::{AbsPath, Change, Follow, Kind};
-use crate::limits;
+use crate::limits::{self, Limit};
 use crate::programs::git::{self, Git, GitOp};
 use crate::programs::{Arg, Op, Shell};
 use crate::replay::Replay;
@@ -106,7 +106,10 @@ impl Replay<'_> {
             Some(_) => false,
             None => self.elsewhere.is_some(),
         };
-        if !is_harmless {
+        self.budget.git_commands += usize::from(!is_harmless);
+        if self.budget.git_commands > limits::GIT_COMMANDS {
+            self.exceed(Limit::GitCommands);
+        } else if !is_harmless {
             self.record(What::Git(Call { address, discard, earlier: state.history.events() }), Span::default());
         }
     }

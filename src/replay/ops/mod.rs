@@ -24,8 +24,9 @@ use crate::value::{Span, Value};
 impl Replay<'_> {
     pub(super) fn run_program(&mut self, mut state: State, argv: &[Arg]) -> Flow {
         let Some((program, args)) = argv.split_first() else { return Flow::success(state) };
-        if self.budget.depth >= limits::REPLAY_DEPTH || !self.budget.affords(argv.len() * 32) {
-            self.exceed(Limit::Nesting);
+        let is_too_deep = self.budget.depth >= limits::REPLAY_DEPTH;
+        if is_too_deep || (args.len() > limits::WAYS && !self.budget.affords(args.len() * limits::WORD_BYTES)) {
+            self.exceed(if is_too_deep { Limit::Nesting } else { Limit::Expansion });
             return Flow::either(state);
         }
         let name = programs::name_of(&program.text);
