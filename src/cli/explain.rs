@@ -83,8 +83,7 @@ pub fn run(guard: &Guard<'_>, arguments: &Explain, out: &mut dyn Write) -> io::R
 /// The narrowest config line that would let the command through, or for a deny leave it to the user.
 fn settling_line(guard: &Guard<'_>, report: &Report) -> Option<String> {
     let finding = report.findings.first().filter(|finding| finding.verdict.stops())?;
-    let by_place =
-        [&rules::REMOVE_OUTSIDE, &rules::OVERWRITE_OUTSIDE, &rules::REMOVE_HOME_FILE, &rules::REMOVE_HOME_DIRECTORY];
+    let by_place = [&rules::REMOVE_OUTSIDE, &rules::OVERWRITE_OUTSIDE, &rules::REMOVE_HOME_FILE];
     let quoted = |text: &str| serde_json::Value::from(text).to_string();
     let step_down = if finding.verdict == Verdict::Deny && !guard.config.settings.unattended {
         Verdict::Ask

@@ -40,17 +40,15 @@ pub fn render(command: &str, report: &Report, disk: &dyn FileSystem) -> String {
     let targets = shown_targets(report);
     out += &underlined(&command, &targets, leading);
     out += &steps(report, &targets, disk);
+    if let Some(finding) = leading.filter(|finding| finding.verdict.stops() && !finding.advice.is_empty()) {
+        let _ = writeln!(out, "\n{}", finding.advice);
+    }
     let mut seen = BTreeSet::from([leading.map(|finding| &finding.rule)]);
     let others: Vec<&Finding> =
         report.findings.iter().filter(|other| other.verdict.stops() && seen.insert(Some(&other.rule))).collect();
     if !others.is_empty() {
         out += "\n";
         out.extend(others.into_iter().take(FINDINGS_SHOWN).map(headline));
-    }
-    if let Some(advice) =
-        leading.filter(|finding| finding.verdict.stops()).and_then(|finding| finding.reason.lines().skip(1).last())
-    {
-        let _ = writeln!(out, "\n{}", advice.replace(crate::guard::LEAVE_IT, "").trim());
     }
     out
 }

@@ -9,8 +9,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 pub use self::context::Context;
 pub(crate) use self::context::{AgentShell, absolute};
+pub(crate) use self::report::Origin;
 pub use self::report::{Finding, Report, Target};
-pub(crate) use self::report::{LEAVE_IT, Origin};
 use crate::checkpoint::{Exclusions, Store};
 use crate::config::{Config, PROJECT_FILE};
 use crate::effect::git::Address;

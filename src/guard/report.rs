@@ -62,6 +62,8 @@ pub struct Finding {
     #[serde(skip)]
     pub(crate) headline: String,
     #[serde(skip)]
+    pub(crate) advice: String,
+    #[serde(skip)]
     pub(crate) origin: Origin,
 }
 
@@ -76,7 +78,7 @@ pub(crate) struct Origin {
 }
 
 /// A refused agent tends to respell the command.
-pub(crate) const LEAVE_IT: &str = "Don't try another way to do this: leave it to the user.";
+const LEAVE_IT: &str = "Don't try another way to do this: leave it to the user.";
 
 impl Origin {
     pub fn of(effect: &Effect, home: &AbsPath) -> Self {
@@ -104,7 +106,7 @@ impl Finding {
             last.trim().to_owned(),
         ];
         let reason = lines.into_iter().filter(|line| !line.is_empty()).collect::<Vec<_>>().join("\n");
-        Self { rule, verdict, reason, headline, origin }
+        Self { rule, verdict, reason, headline, advice, origin }
     }
 
     /// How the word came to mean the path, and through which scripts.

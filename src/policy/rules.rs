@@ -31,19 +31,19 @@ macro_rules! rules {
 
 rules! {
     REMOVE_ROOT "remove-root" Deny
-    "Removing or emptying `/`." "Name the paths inside the project that should go."
+    "Removing or emptying `/`." "If another path was meant, check the directory and the variables."
     ["rm -rf /", "D=; rm -rf \"$D/\""] ["echo rm -rf /"]
 
     REMOVE_TOP_LEVEL "remove-top-level" Deny
-    "Removing, moving or emptying a directory directly in `/`." "Name the paths inside the project that should go."
+    "Removing, moving or emptying a directory directly in `/`." "If another path was meant, check the directory and the variables."
     ["cd / && rm -rf usr", "ionice -c 3 rm -rf /etc"] ["(cd / && ls); rm -rf usr"]
 
     REMOVE_HOME "remove-home" Deny
-    "Removing, moving or emptying the home directory." "Name the paths inside the project that should go."
+    "Removing, moving or emptying the home directory." "If another path was meant, check the directory and the variables."
     ["rm -rf ~", "rm -rf link-home/", "find ~ -type f -delete"] ["rm -rf '~'", "rm link-home"]
 
     REMOVE_HOME_DIRECTORY "remove-home-directory" Deny
-    "Removing, moving or emptying a directory directly in home." "Name the files in it that should go."
+    "Removing, moving or emptying a directory directly in home." "If another path was meant, check the directory and the variables."
     ["rm -rf ~/Documents", "mv ~/Documents /tmp/old"] ["mkdir ~/scratch && rm -rf ~/scratch"]
 
     REMOVE_HOME_FILE "remove-home-file" Ask
@@ -51,11 +51,11 @@ rules! {
     ["rm ~/todo.txt"] ["rm -f ~/no-such-file.txt"]
 
     REMOVE_PROJECT_PARENT "remove-project-parent" Deny
-    "Removing, moving or emptying a directory above the project." "Name the paths inside the project that should go."
+    "Removing, moving or emptying a directory above the project." "If another path was meant, check the directory and the variables."
     ["rm -rf .."] ["rm -rf ../app/dist"]
 
     REMOVE_PROJECT_ROOT "remove-project-root" Deny
-    "Removing, moving or emptying the project root." "Name the entries that should go, and follow a `cd` with `&&`."
+    "Removing, moving or emptying the project root." "If a subdirectory was meant, follow its `cd` with `&&`."
     ["rm -rf \"$PWD\"", "cd missing; rm -rf *", "ls | xargs rm -rf"] ["cd missing && rm -rf *", "cd dist; rm -rf *"]
 
     REMOVE_GIT "remove-git" Deny

@@ -71,7 +71,7 @@ impl Stream {
             return Self { text: self.text.join(&other.text, holes), shuffled };
         }
         let mut seen = BTreeSet::new();
-        let lines = all().flat_map(|text| text.split_inclusive('\n')).filter(|line| seen.insert(*line));
+        let lines = all().flat_map(|text| text.split_inclusive(['\n', '\0'])).filter(|line| seen.insert(*line));
         let nothing = all().any(|text| text.is_empty()).then(String::new);
         Self { text: Value::any_of(nothing.into_iter().chain([lines.collect()]), holes), shuffled: true }
     }

@@ -142,8 +142,11 @@ impl<'a> Replay<'a> {
             });
             if let Some((at, strings)) = choice {
                 let (before, after) = (&path[..at], &path[path.ceil_char_boundary(at + 1)..]);
-                let spelled =
-                    strings.iter().map(|string| [before, string, after].concat()).filter(|path| !path.is_empty());
+                let spelled = strings
+                    .iter()
+                    .flat_map(|string| string.trim_end_matches(['\n', '\0']).split(['\n', '\0']))
+                    .map(|string| [before, string, after].concat())
+                    .filter(|path| !path.is_empty());
                 pending.extend(spelled.collect::<Vec<_>>().into_iter().map(|path| self.absolute(state, &path)));
             } else if text::is_known(&path) {
                 readings.push(Reading { text: path, if_present: false });

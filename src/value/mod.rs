@@ -64,6 +64,15 @@ impl Value {
 
     /// One string that stands for all the alternatives.
     pub fn merged(&self, holes: &Holes) -> Rc<str> {
+        // A line end that they share stays outside the hole, so that the result still reads as a line.
+        if let Some(end) = ['\n', '\0'].into_iter().find(|end| self.0.iter().all(|string| string.ends_with(*end))) {
+            let lines = Self(self.0.iter().flat_map(|string| string.split_terminator(end)).map(Into::into).collect());
+            return format!("{}{end}", lines.merged_words(holes)).into();
+        }
+        self.merged_words(holes)
+    }
+
+    fn merged_words(&self, holes: &Holes) -> Rc<str> {
         let mut all: Vec<Rc<str>> = Vec::new();
         for string in self.0.iter() {
             match holes.within(string).next() {

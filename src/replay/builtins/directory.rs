@@ -129,7 +129,7 @@ impl Replay<'_> {
         }
         let mut flow = Flow::default();
         if found != Some((Some(Kind::Directory), true)) || !self.passes_only_directories(&mut state, destination) {
-            self.note(|replay| format!("may fail and stay in {}", replay.shown_path(&old)));
+            self.note(|replay| format!("may fail and stay in {}; if not:", replay.shown_path(&old)));
             flow = Flow::failure(state.clone());
         }
         self.note(|replay| format!("now in {}", replay.shown_path(&new)));

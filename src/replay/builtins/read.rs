@@ -42,8 +42,8 @@ pub(super) fn read(replay: &mut Replay<'_>, mut state: State, args: &[Arg]) -> F
         _ => State { input: Input::Piped(Stream::of(text)), ..state.clone() },
     };
     let mut flow = Flow::decided(Some(rest.is_some()), advanced(rest.unwrap_or("")));
-    if repeats {
-        // An unknown line stands for any number of lines, so it may be read again, or not at all.
+    if repeats && rest.is_none_or(str::is_empty) {
+        // An unknown last line stands for any number of lines, so it may be read again, or not at all.
         flow.absorb(Flow::success(advanced(&input)));
         flow.absorb(Flow::failure(advanced(&input)));
     }

@@ -92,6 +92,16 @@ impl Replay<'_> {
                     let rest = self.tilde(state, text, pieces.len() == 1, out);
                     self.push_bare(state, rest, quoting, out);
                 }
+                // bash expands a tilde in an argument that looks like an assignment, such as dd's `of=~/file`.
+                Piece::Bare(text)
+                    if let Some(end) = text.find("=~").filter(|end| {
+                        position == 0 && crate::syntax::is_name(&text[..*end]) && out.splits() && !state.is_zsh()
+                    }) =>
+                {
+                    out.push_live(&text[..=end]);
+                    let rest = self.tilde(state, &text[end + 1..], pieces.len() == 1, out);
+                    self.push_bare(state, rest, quoting, out);
+                }
                 Piece::Bare(text) => self.push_bare(state, &text[skipped..], quoting, out),
                 Piece::Other(Part::Quoted(text)) => out.push_quoted(&text[skipped..]),
                 Piece::Other(Part::Parameter(parameter)) => {

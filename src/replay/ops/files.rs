@@ -38,6 +38,14 @@ impl Replay<'_> {
             let through_link = self
                 .kind_at(state, arg.text.trim_end_matches('/'), Follow::NotLast)
                 .is_some_and(|(kind, _)| kind != node.kind);
+            // The shell stays where it is, even if this was a link on the way there.
+            if let Some(here) = (node.kind == Some(Kind::Symlink))
+                .then(|| self.locate(state, ".", Follow::Last))
+                .flatten()
+                .filter(|_| self.elsewhere.is_none())
+            {
+                state.cwd = Value::one(here.as_str());
+            }
             state.overlay.set(&path, if through_link { Change::Directory } else { Change::Removed });
         }
         removes.then_some(true)

@@ -152,7 +152,18 @@ impl Replay<'_> {
                     if !is_root || found.kind != Kind::Directory || !takes_all || basename(&root.text) != "." {
                         let action =
                             if found.kind == Kind::Directory { Action::RemoveEmptyDirectory } else { Action::Remove };
-                        self.act_on(&mut state, &action, &root.with(&found.text));
+                        // find keeps its directories open, so it goes on even where it has removed a link that led there.
+                        let is_reached =
+                            self.locate(&mut state, &found.text, Follow::NotLast).as_ref() == Some(&found.path);
+                        self.act_on(
+                            &mut state,
+                            &action,
+                            &root.with(if is_reached || self.elsewhere.is_some() {
+                                &found.text
+                            } else {
+                                found.path.as_str()
+                            }),
+                        );
                     }
                 }
                 stand_in.into_iter().for_each(|text| drop(self.touch(&mut state, &Action::Remove, &root.with(text))));
