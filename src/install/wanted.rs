@@ -15,6 +15,8 @@ const STOP_TIMEOUT: u64 = 600;
 pub const DENY_RULES: [&str; 4] = ["Read(./.env)", "Read(./.env.*)", "Read(~/.ssh/**)", "Read(~/.aws/**)"];
 const TEMPLATES: [&str; 3] = [".env.example", ".env.sample", ".env.template"];
 
+const NEAR_HOME: [&str; 3] = ["~/*", "~/*/*", "~/*/*/*"];
+
 #[rustfmt::skip]
 const DOMAINS: [&str; 24] = [
     "github.com", "*.github.com", "*.githubusercontent.com", "gitlab.com", "bitbucket.org", "codeberg.org",
@@ -89,8 +91,11 @@ pub fn sandbox(target: &Target, project: Option<&Path>, domains: &[String]) -> V
     let readable: Vec<String> = match target.scope {
         Scope::Project => TEMPLATES.map(|name| format!("./{name}")).to_vec(),
         Scope::User => {
-            let elsewhere = project.filter(|root| !root.starts_with(&target.home));
-            let bases = ["~/**".to_owned()].into_iter().chain(elsewhere.map(|root| root.display().to_string()));
+            // With `~/**` the sandbox would walk all of home before every command.
+            let near_home =
+                |root: &&Path| root.strip_prefix(&target.home).is_ok_and(|rest| rest.iter().count() <= NEAR_HOME.len());
+            let elsewhere = project.filter(|root| !near_home(root)).map(|root| root.display().to_string());
+            let bases = NEAR_HOME.map(str::to_owned).into_iter().chain(elsewhere);
             bases.flat_map(|base| TEMPLATES.map(|name| format!("{base}/{name}"))).collect()
         }
     };

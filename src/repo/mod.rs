@@ -67,11 +67,15 @@ impl<'a> Repo<'a> {
     /// Whether the index has `path` or anything below it. Nothing if the index can't be read.
     pub fn tracks(&self, path: &AbsPath) -> Option<bool> {
         let wanted = text::to_bytes(path.relative_to(&self.top)?);
-        let found = self.scan_index(&mut |entry| match entry.path.split_at_checked(wanted.len()) {
-            Some((start, [] | [b'/', ..])) if start.eq_ignore_ascii_case(&wanted) => ControlFlow::Break(()),
-            _ => ControlFlow::Continue(()),
+        // Paths are sorted, so the scan can end past the last spelling that could match, unless the index is in two parts.
+        let is_split =
+            self.disk.list(&self.git_dir, limits::SPELLED_OUT).iter().any(|(name, _)| name.starts_with("sharedindex."));
+        let (beyond, mut found) = ([&wanted.to_ascii_lowercase()[..], b"0"].concat(), false);
+        let scanned = self.scan_index(&mut |entry| {
+            found = matches!(entry.path.split_at_checked(wanted.len()), Some((start, [] | [b'/', ..])) if start.eq_ignore_ascii_case(&wanted));
+            if found || (!is_split && entry.path >= &beyond[..]) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         });
-        found.ok().map(|flow| flow.is_break())
+        scanned.ok().map(|_| found)
     }
 
     /// The last value of a key in the repository's or else the user's git config. Includes aren't followed.
