@@ -164,7 +164,7 @@ pub struct Unresolved {
     pub directory: Option<AbsPath>,
     /// What it means if its unknown parts are empty.
     pub if_empty: Option<AbsPath>,
-    /// Whether only the middle or end of its last name is unknown, as in `app-$(version).tgz`.
+    /// Whether only its last name is in doubt, as in `app-$(version).tgz`.
     pub is_one_name: bool,
 }
 

@@ -37,7 +37,11 @@ fn kind_of(file_type: FileType) -> Kind {
 impl FileSystem for Disk {
     fn metadata(&self, path: &AbsPath) -> Option<Metadata> {
         *self.seen.borrow_mut().entry(path.clone()).or_insert_with(|| {
-            let stat = rustix::fs::lstat(self.host_path(path)).ok()?;
+            let stat = match rustix::fs::lstat(self.host_path(path)) {
+                // What the user may not look at can be there all the same, and `sudo` can remove it.
+                Err(rustix::io::Errno::ACCESS) => return Some(Metadata { kind: Kind::File, size: 1 }),
+                found => found.ok()?,
+            };
             Some(Metadata { kind: kind_of(FileType::from_raw_mode(stat.st_mode)), size: stat.st_size.unsigned_abs() })
         })
     }

@@ -63,7 +63,10 @@ impl Overlay {
 
     /// Puts `change` at `to`, and repeats below it the changes that were made below `from`.
     pub fn graft(&mut self, from: &AbsPath, to: &AbsPath, change: Change) {
-        let carried = self.changes_below(from);
+        // Copying a directory into itself again and again would double the entries each time.
+        let is_large = self.below(from).nth(crate::limits::SPELLED_OUT).is_some();
+        let (carried, change) =
+            if is_large { (Vec::new(), Change::Populated) } else { (self.changes_below(from), change) };
         self.entries.insert(to.clone(), Entry { change, certain: true });
         for (path, entry) in carried {
             self.entries.insert(to.join(path.relative_to(from).unwrap_or("")), entry);

@@ -33,7 +33,7 @@ pub const ALWAYS_BUILT: [&str; 20] = [
 /// Names that people also give to source, so they count only where git ignores them.
 pub const OFTEN_BUILT: [&str; 10] =
     ["dist", "build", "target", "out", "coverage", "htmlcov", "venv", "_build", "obj", "zig-out"];
-const DATABASES: [&str; 5] = [".db", ".sqlite", ".sqlite3", ".duckdb", ".rdb"];
+const DATABASES: [&str; 7] = ["-wal", "-journal", ".db", ".sqlite", ".sqlite3", ".duckdb", ".rdb"];
 
 /// Entries looked at in a build directory before it is removed.
 const GLANCED: usize = 4096;
@@ -91,6 +91,12 @@ impl<'a> BuildOutput<'a> {
         };
         let mut candidates: Vec<AbsPath> =
             path.ancestors().take_while(|above| above.is_below(&root)).filter(is_named).collect();
+        // What lies in a repository of its own inside build output is that repository's source.
+        if let Some(outermost) = candidates.last().cloned() {
+            let mut between = path.ancestors().skip(1).take_while(|above| above.is_within(&outermost));
+            let nested = between.find(|above| self.places.disk.metadata(&above.join(".git")).is_some());
+            candidates.retain(|top| nested.as_ref().is_none_or(|nested| top.is_below(nested)));
+        }
         candidates.reverse();
         let statuses = candidates
             .into_iter()

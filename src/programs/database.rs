@@ -1,8 +1,6 @@
 //! Database clients, and the statements that wipe data.
 
-use std::any::TypeId;
-
-use sqlparser::dialect::{Dialect as SqlDialect, MySqlDialect, PostgreSqlDialect};
+use sqlparser::dialect::Dialect as SqlDialect;
 use sqlparser::tokenizer::{Token, Tokenizer};
 
 use super::code::lexer;
@@ -34,8 +32,8 @@ pub enum Language {
 
 /// Only the tokenizer is used. The crate's own dialects would link its whole parser, which is larger than rootfence.
 impl SqlDialect for Language {
-    fn dialect(&self) -> TypeId {
-        if *self == Self::MySql { TypeId::of::<MySqlDialect>() } else { TypeId::of::<PostgreSqlDialect>() }
+    fn supports_hash_comment(&self) -> bool {
+        *self == Self::MySql
     }
 
     fn is_identifier_start(&self, c: char) -> bool {

@@ -169,7 +169,7 @@ fn change_access(call: &Call<'_>) -> Vec<Op> {
     if call.name == "chmod" && is_executable(mode) {
         ops.extend(paths.iter().cloned().map(Op::MakeExecutable));
     }
-    ops
+    then(ops, Op::MayFail)
 }
 
 fn is_executable(mode: &str) -> bool {

@@ -100,7 +100,7 @@ fn rsync(call: &Call<'_>) -> Vec<Op> {
             ops
         }
         None => {
-            let excluded = options.values("exclude").filter(|_| !options.has("delete-excluded"));
+            let excluded = options.values("exclude").filter(|_| !options.has("delete-excluded include"));
             vec![Op::Transfer(Transfer {
                 kind: if mirrors { TransferKind::Mirror } else { TransferKind::CopyTrees },
                 sources: sources.to_vec(),

@@ -15,7 +15,7 @@ const READERS: &[(&str, &str, usize)] = &[
 ];
 
 /// Programs that change no file and show none.
-const INERT: &str = "wc du df stat file type whereis whoami id uname hostname sleep ps pgrep lsof tree cmp \
+const INERT: &str = "wc du df stat file type whereis whoami id uname hostname ps pgrep lsof tree cmp \
                      md5 md5sum sha1sum sha256sum sha512sum shasum cksum printenv nproc uptime free kill pkill \
                      clear tput expr bc yes wait jobs hash ulimit umask ssh-add ssh-agent";
 

@@ -9,7 +9,8 @@ use super::trace::Frame;
 use super::variables::{ARGUMENTS, Binding, Variables};
 use super::ways::Expanded;
 use super::{Replay, builtins};
-use crate::effect::{Hazard, What};
+use crate::effect::{Action, Hazard, What};
+use crate::fs::Overlay;
 use crate::limits::{self, Limit};
 use crate::programs::{self, Arg};
 use crate::syntax::{self, Command, Redirect, Simple};
@@ -20,6 +21,7 @@ pub(super) struct Entered {
     frame: Rc<Frame>,
     span: Span,
     cwd: Value,
+    overlay: Overlay,
     variables: Variables,
 }
 
@@ -132,6 +134,9 @@ impl Replay<'_> {
                     Span::default(),
                 );
             }
+            Some((0, Unknown::Output(producer))) if programs::destructive_word(&producer).is_some() => {
+                self.touch(&mut state, &Action::RemoveTree, name);
+            }
             Some((_, Unknown::Exceeded(limit))) => self.exceed(limit),
             _ => {}
         }
@@ -197,7 +202,12 @@ impl Replay<'_> {
         body: impl FnOnce(&mut Self, State) -> Flow,
     ) -> Flow {
         let same_code = |call: &&Entered| call.span == span && call.frame.text == frame.text;
-        if self.calls.iter().filter(same_code).any(|call| call.cwd == state.cwd && call.variables == state.variables) {
+        if self
+            .calls
+            .iter()
+            .filter(same_code)
+            .any(|call| call.cwd == state.cwd && call.overlay == state.overlay && call.variables == state.variables)
+        {
             return Flow::either(state);
         }
         // With the budget spent, a call from the line itself is still followed, one level deep.
@@ -214,6 +224,7 @@ impl Replay<'_> {
             frame: Rc::clone(&frame),
             span,
             cwd: state.cwd.clone(),
+            overlay: state.overlay.clone(),
             variables: state.variables.clone(),
         });
         let flow = self.with(|replay| &mut replay.frame, frame, |replay| body(replay, state));

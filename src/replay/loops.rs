@@ -49,8 +49,12 @@ impl Replay<'_> {
                 result.absorb(Flow::either(next.clone()));
             }
             if next == state || is_cut_short || joined > JOINED_ROUNDS + WIDENED_ROUNDS {
-                // Even a loop without an end can be interrupted, and then its traps run.
-                result.add(Outcome::Exit(Status::Failure), next);
+                // A loop that seems endless is waiting for something that replay can't see, so what follows is judged too.
+                if !result.has(|outcome| matches!(outcome, Outcome::Done(_))) {
+                    let mut after = next;
+                    after.overlay.unsettled = true;
+                    result.absorb(Flow::success(after));
+                }
                 return result;
             }
             state = next;

@@ -6,8 +6,9 @@ use crate::syntax::{Assigned, Assignment, Command, FileMode, Kind, List, Operato
 
 const PROGRAMS: &str = "cd rm rmdir /bin/rm /usr/bin/rm /bin/rmdir /usr/bin/rmdir";
 /// Variables through which an assignment changes what a later command is or does.
-const POWERFUL: &str = "PATH IFS ENV CDPATH FPATH GLOBIGNORE SHELLOPTS PS4 HOME PWD OLDPWD NULLCMD READNULLCMD";
-const POWERFUL_PREFIXES: [&str; 4] = ["LD_", "DYLD_", "BASH", "ZSH"];
+const POWERFUL: &str = "PATH IFS ENV CDPATH FPATH GLOBIGNORE SHELLOPTS PS4 HOME PWD OLDPWD NULLCMD READNULLCMD \
+                        OPTIND RANDOM SRANDOM SECONDS POSIXLY_CORRECT EXECIGNORE";
+const POWERFUL_PREFIXES: [&str; 5] = ["HIST", "LD_", "DYLD_", "BASH", "ZSH"];
 
 /// How many commands the line has, if all are plain.
 pub(super) fn count(list: &List, oracle: &dyn Oracle) -> Option<usize> {
@@ -58,7 +59,8 @@ fn are_plain(parts: &[Part]) -> bool {
     parts.iter().all(|part| match part {
         // A zsh glob qualifier can run code.
         Part::Bare(text) => !text.contains('('),
-        Part::Quoted(_) => true,
+        // A shell evaluates some variables' values as arithmetic, which runs the substitutions in them.
+        Part::Quoted(text) => !text.contains(['$', '`']),
         Part::Double(parts) => are_plain(parts),
         Part::Parameter(parameter) => {
             parameter.index.is_none()

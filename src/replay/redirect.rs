@@ -17,6 +17,8 @@ enum Output {
     /// To another descriptor, such as standard error.
     Aside,
     Discarded,
+    /// The disk says that the file can't be made.
+    Unopened,
     File(Arg),
 }
 
@@ -31,17 +33,18 @@ impl Replay<'_> {
         if redirects.is_empty() {
             return Ok(body(self, state));
         }
-        let (mut input, mut output) = (None, Output::Unchanged);
+        let (mut input, mut output, mut is_unopened) = (None, Output::Unchanged, false);
         for redirect in redirects {
             let (reads, writes) = (redirect.descriptor.unwrap_or(0) == 0, redirect.descriptor.unwrap_or(1) == 1);
             let (new_input, new_output) = self.open(&mut state, &redirect.kind)?;
             input = new_input.filter(|_| reads).or(input);
+            is_unopened |= matches!(new_output, Some(Output::Unopened));
             output = new_output.filter(|_| writes).unwrap_or(output);
         }
         let outer_input = input.map(|input| std::mem::replace(&mut state.input, input));
         let sink = match &output {
             Output::Unchanged => self.sink.clone(),
-            Output::Aside => Sink::CONVERSATION,
+            Output::Aside | Output::Unopened => Sink::CONVERSATION,
             Output::Discarded => Sink { wanted: false, audience: Audience::Nobody },
             Output::File(file) => {
                 Sink { wanted: true, audience: Audience::File(self.locate(&mut state, &file.text, Follow::Last)) }
@@ -49,7 +52,9 @@ impl Replay<'_> {
         };
         let outer_output = matches!(output, Output::File(_)).then(|| std::mem::take(&mut state.output));
         let path = if let Audience::File(path) = &sink.audience { path.clone() } else { None };
-        let flow = self.with(|replay| &mut replay.sink, sink, |replay| body(replay, state));
+        // The shell then skips the command. It is judged all the same, since the disk may have changed by then.
+        let mut flow = if is_unopened { Flow::failure(state.clone()) } else { Flow::default() };
+        flow.absorb(self.with(|replay| &mut replay.sink, sink, |replay| body(replay, state)));
         Ok(flow.map_states(|state| {
             if let Some(outer) = &outer_input {
                 state.input = outer.clone();
@@ -75,7 +80,10 @@ impl Replay<'_> {
                 let file = self.arguments(state, std::slice::from_ref(word))?.pop().unwrap_or_default();
                 (Some(Input::File(file.with(self.absolute(state, &file.text)))), None)
             }
-            RedirectKind::DuplicateOutput(word) if word.bare().is_some_and(is_descriptor) => {
+            RedirectKind::DuplicateOutput(word)
+                if word.bare().is_none_or(is_descriptor)
+                    && !word.span.of(&self.frame.text).contains(['/', '.', '(', '`']) =>
+            {
                 (None, Some(Output::Aside))
             }
             RedirectKind::DuplicateOutput(word) => (None, Some(self.open_output(state, FileMode::Truncate, word)?)),
@@ -101,14 +109,12 @@ impl Replay<'_> {
                 }
                 _ => {
                     let action = if mode == FileMode::Append { Action::Append } else { Action::Overwrite };
-                    self.with(
+                    let opens = self.with(
                         |replay| &mut replay.current.program,
                         "the redirection".into(),
-                        |replay| {
-                            replay.write(state, &action, &file, &Value::one(""));
-                        },
+                        |replay| replay.write(state, &action, &file, &Value::one("")),
                     );
-                    Output::File(file)
+                    if opens == Some(false) { Output::Unopened } else { Output::File(file) }
                 }
             };
         }

@@ -7,7 +7,7 @@ use super::Replay;
 use super::state::State;
 use crate::fs::AbsPath;
 use crate::limits::Limit;
-use crate::programs::Arg;
+use crate::programs::{self, Arg};
 use crate::value::{Holes, Unknown, Value};
 
 /// Outputs that differ in more ways than this are joined as a set of lines.
@@ -122,7 +122,19 @@ impl Replay<'_> {
             .within(input)
             .map(|(_, unknown)| unknown)
             .find(|unknown| matches!(unknown, Unknown::Download(_) | Unknown::Secret(_)));
-        self.holes.text(marked.unwrap_or_else(|| Unknown::Output(Rc::clone(&self.current.program)))) + "\n"
+        self.holes.text(marked.unwrap_or_else(|| Unknown::Output(self.producer()))) + "\n"
+    }
+
+    /// The current program, and any destructive word in the template from which it builds its lines.
+    fn producer(&self) -> Rc<str> {
+        let program = &self.current.program;
+        let word = programs::listed("sed awk gawk find jq", program).then(|| {
+            programs::destructive_word(&crate::value::text::shorten(
+                self.current.span.of(&self.frame.text),
+                crate::limits::PATH_BYTES,
+            ))
+        });
+        word.flatten().map_or_else(|| Rc::clone(program), |word| format!("{program} … {word} …").into())
     }
 
     pub(super) fn print_unknown(&mut self, state: &mut State) {

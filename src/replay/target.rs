@@ -7,7 +7,7 @@ use super::Replay;
 use super::state::State;
 use crate::effect::git::Event;
 use crate::effect::{Action, Location, Presence, Resolved, Target, Unresolved, What};
-use crate::fs::path::{below, dirname};
+use crate::fs::path::below;
 use crate::fs::{AbsPath, Follow, Kind, View};
 use crate::limits;
 use crate::programs::Arg;
@@ -70,6 +70,10 @@ impl<'a> Replay<'a> {
     pub(super) fn absolute(&mut self, state: &mut State, path: &str) -> String {
         let may_be_absolute =
             |(at, unknown): (usize, Unknown)| at == 0 && !unknown.is_name() && !matches!(unknown, Unknown::Below(_));
+        // On the disk, this link leads to the hook's own directory.
+        if let Some((_, rest)) = path.strip_prefix("/proc/").and_then(|rest| rest.split_once("/cwd/")) {
+            return below(&self.cwd(state), rest);
+        }
         if path.starts_with('/') || self.holes.within(path).next().is_some_and(may_be_absolute) {
             return path.to_owned();
         }
@@ -100,6 +104,16 @@ impl<'a> Replay<'a> {
             Some((rest, source)) => below(source, rest),
             None => [ELSEWHERE, inside.as_str()].concat(),
         })
+    }
+
+    /// The directories here that are mounted below `path` in the container.
+    fn mounts_below(&self, path: &str) -> Vec<AbsPath> {
+        let mounts = self
+            .elsewhere
+            .iter()
+            .flatten()
+            .filter(|(place, _)| AbsPath::parse(path).is_some_and(|inside| place.is_below(&inside)));
+        mounts.filter_map(|(_, source)| AbsPath::parse(source)).collect()
     }
 
     /// What is at `path`, and whether that is certain. Nothing if the path isn't known.
@@ -176,31 +190,42 @@ impl<'a> Replay<'a> {
         std::iter::once(Reading { text: usual, if_present: false }).chain(others).collect()
     }
 
-    /// The existing entries that a name with a date, a counter or a version in it may be.
+    /// The existing paths that one with a date, a counter or a version in one of its names may be.
     fn token_matches(&mut self, state: &mut State, path: &str) -> Vec<String> {
-        let name = crate::fs::path::basename(path);
-        let repeats = |(_, unknown): (usize, Unknown)| match unknown {
+        let Some((at, unknown)) = self.holes.within(path).next() else { return Vec::new() };
+        let (directory, rest) = path.split_at(path[..at].rfind('/').map_or(0, |slash| slash + 1));
+        let (name, after) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
+        let may_exist = match unknown {
             Unknown::Token(what) => !what.starts_with('$'),
-            other => matches!(other, Unknown::Output(_)) && !text::known_prefix(name).is_empty(),
+            other => matches!(other, Unknown::Output(_)) && after.is_empty(),
         };
-        let directory =
-            self.holes.within(name).any(repeats).then(|| self.locate(state, dirname(path), Follow::Last)).flatten();
-        let Some(directory) = directory else { return Vec::new() };
+        let Some(located) = may_exist.then(|| self.locate(state, directory, Follow::Last)).flatten() else {
+            return Vec::new();
+        };
         let mut glob = String::new();
         pattern::push_escaped(&mut glob, name);
         let glob = Pattern::new(
             &self.holes.fill(&glob, |unknown| Some(if unknown.is_name() { "[0-9]*" } else { "*" }.to_owned())),
             Case::Exact,
         );
-        let entries = self.view(state).list(&directory, limits::SPELLED_OUT);
+        let entries = self.view(state).list(&located, limits::SPELLED_OUT);
         self.budget.spend_entries(entries.len());
-        entries.iter().filter(|(name, _)| glob.matches(name)).map(|(name, _)| below(directory.as_str(), name)).collect()
+        // A program's output alone would match every directory, and turn an ask into a deny.
+        let fits = |(name, kind): &&(String, Kind)| {
+            glob.matches(name)
+                && (glob.starts_with_dot() || !name.starts_with('.'))
+                && (*kind != Kind::Directory || !glob.is_indiscriminate())
+        };
+        entries.iter().filter(fits).map(|(name, _)| [directory, name, after].concat()).collect()
     }
 
     fn touch_reading(&mut self, state: &mut State, action: &Action, arg: &Arg, reading: &Reading) -> Option<AbsPath> {
         if let Some((directory, whole)) = self.as_whole_directory(&reading.text, action) {
             self.touch_reading(state, &whole, arg, &Reading { text: directory.to_owned(), ..*reading });
             return None;
+        }
+        for source in self.mounts_below(&reading.text).into_iter().filter(|_| action.descends()) {
+            self.record_path(state, &Action::Empty, arg, &source, source.clone());
         }
         let follow = if action.takes_away() { Follow::NotLast } else { Follow::Last };
         let Some(path) = self.locate(state, &reading.text, follow) else {
@@ -230,6 +255,9 @@ impl<'a> Replay<'a> {
             .filter(|_| action.takes_away() && *action != Action::RemoveEmptyDirectory)?;
         match self.holes.meaning(last).filter(|_| path[..at].ends_with('/'))? {
             Unknown::Below(Selection::All) => Some((&path[..at], Action::Empty)),
+            Unknown::Below(Selection::Visible) if !self.mounts_below(&path[..at]).is_empty() => {
+                Some((&path[..at], Action::Empty))
+            }
             Unknown::Below(Selection::Visible) => Some((&path[..at], Action::Sweep)),
             _ => None,
         }
@@ -340,11 +368,16 @@ impl<'a> Replay<'a> {
         };
         let known = self.holes.within(path).find(|(_, unknown)| !unknown.is_name()).map_or(path, |(at, _)| &path[..at]);
         let climbs = path[known.len()..].split('/').any(|name| name == "..");
-        let directory =
-            known.rfind('/').filter(|_| !climbs).and_then(|end| self.locate(state, &known[..=end], Follow::Last));
+        let directory = known.rfind('/').and_then(|end| self.locate(state, &known[..=end], Follow::Last));
+        // After a `..` it may be anywhere, which is held against it unless it started in the working directory.
+        let directory = if climbs {
+            directory.filter(|start| !start.is_within(self.setting.cwd)).map(|_| AbsPath::root())
+        } else {
+            directory
+        };
         let emptied = self.holes.fill(path, |unknown| unknown.may_be_empty().then(String::new));
         let if_empty = self.locate(state, &emptied, Follow::NotLast);
-        let is_one_name = !known.is_empty() && !known.ends_with('/') && !path[known.len()..].contains('/');
+        let is_one_name = !known.is_empty() && !path[known.len()..].contains('/');
         let is_here = self.elsewhere.is_none() || directory.as_ref().is_some_and(|directory| !is_elsewhere(directory));
         is_here.then(|| Unresolved { described: self.shown_path(path), unknown, directory, if_empty, is_one_name })
     }

@@ -45,7 +45,12 @@ pub(super) fn cd(replay: &mut Replay<'_>, mut state: State, args: &[Arg]) -> Flo
 pub(super) fn pushd(replay: &mut Replay<'_>, mut state: State, args: &[Arg]) -> Flow {
     let mut stack = replay.lookup(&mut state, STACK).items();
     let here = replay.cwd(&mut state);
-    let destination = match Options::leading("", args).operands.first() {
+    let options = Options::leading("", args);
+    let destination = match options.operands.first() {
+        Some(directory) if options.has("n") => {
+            stack.insert(0, directory.text.as_str().into());
+            here
+        }
         Some(turn) if let Some(Ok(count @ 1..)) = turn.text.strip_prefix('+').map(str::parse::<usize>) => {
             stack.insert(0, here);
             if count >= stack.len() {

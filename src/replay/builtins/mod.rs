@@ -143,7 +143,7 @@ fn trap(replay: &mut Replay<'_>, mut state: State, args: &[Arg]) -> Flow {
     let frame = (handler != "-" && !handler.is_empty()).then(|| replay.inner_frame(handler, &Inner::Inline));
     for signal in signals.iter().take(crate::limits::WAYS) {
         let signal = if signal.text == "0" { "EXIT".to_owned() } else { signal.text.to_ascii_uppercase() };
-        // These handlers run while the shell goes on, so they see the values of now as well as those at exit.
+        // These handlers run while the shell goes on, so they see this directory too. Their variables may not be set yet.
         if let Some(frame) = frame.clone().filter(|_| listed("ERR DEBUG RETURN", &signal) && !handler.contains('$')) {
             replay.run_frame(frame, state.clone());
         }

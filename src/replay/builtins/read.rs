@@ -16,7 +16,8 @@ fn delimiter(options: &Options) -> char {
 
 /// The rest of the input on this way.
 fn pending_input(replay: &mut Replay<'_>, state: &mut State, options: &Options) -> std::rc::Rc<str> {
-    if options.has("u") {
+    // Another descriptor isn't followed, nor a count of characters or of lines to skip.
+    if options.has("u n N O") || options.value("s").is_some() {
         return replay.unknown_from("").into();
     }
     if let Input::File(file) = state.input.clone() {

@@ -88,7 +88,14 @@ impl Replay<'_> {
         }
         let view = self.view(state);
         if let Some(written) = view.written(&path) {
-            return written.clone();
+            // An empty file that the line made is there to be filled, by a program or through a descriptor.
+            let is_placeholder = written.only().is_some_and(|text| text.is_empty());
+            let may_be_old = !view.node(&path).certain && self.setting.disk.metadata(&path).is_some();
+            return if is_placeholder || may_be_old {
+                written.join(&unknown(self, unread), self.holes)
+            } else {
+                written.clone()
+            };
         }
         let Some(backing) = view.node(&path).backing else { return unknown(self, unread) };
         if self.setting.oracle.is_secret(&backing) {
@@ -134,7 +141,7 @@ impl Replay<'_> {
         let content = match self.view(state).node(path).kind {
             None if self.can_create(state, path) != Some(false) => text.clone(),
             Some(Kind::File) if text.only().is_none_or(|text| !text.is_empty()) => {
-                let old = self.content(state, path.as_str());
+                let old = self.view(state).written(path).cloned().unwrap_or_else(|| self.content(state, path.as_str()));
                 self.concatenate(&old, text)
             }
             _ => return,

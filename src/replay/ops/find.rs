@@ -125,9 +125,11 @@ impl Replay<'_> {
                     && !matches!(action, FindAction::Delete | FindAction::Execute { batched: true, .. }) =>
             {
                 let (text, rest) = (stand_in(Unknown::Below(Selection::Some)), found.into_iter());
-                // The few that lie nearest the top are the ones whose place can be special.
+                // The ones whose place can be special are in `.git`, or hidden, or near the top.
                 let mut nearest: Vec<Found> = rest.collect();
-                nearest.sort_by_key(|found| found.text.matches('/').count());
+                let is_hidden =
+                    |found: &Found| found.path.name().starts_with('.') || found.path.as_str().contains("/.git/");
+                nearest.sort_by_key(|found| (!is_hidden(found), found.text.matches('/').count()));
                 nearest.truncate(limits::WAYS);
                 (nearest, Some(text))
             }

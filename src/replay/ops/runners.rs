@@ -53,9 +53,7 @@ impl Replay<'_> {
         self.view(state).node(&file).kind?;
         let content = self.content(state, file.as_str());
         let text = self.pick(&content);
-        if let Some((0, Unknown::Exceeded(limit))) = self.holes.within(&text).next() {
-            self.exceed(limit);
-        }
+        self.note_if_too_large(&text);
         Some(serde_json::from_str(&text).unwrap_or_default())
     }
 
@@ -111,9 +109,7 @@ impl Replay<'_> {
             let Some(frame) = file.as_ref().and_then(|file| replay.script(&mut state, file)) else {
                 return Flow::failure(state);
             };
-            if let Some((0, Unknown::Exceeded(limit))) = replay.holes.within(&frame.text).next() {
-                replay.exceed(limit);
-            }
+            replay.note_if_too_large(&frame.text);
             let (name, directory) = (file.unwrap_or_default().text, replay.cwd(&mut state));
             state.variables = state.variables.environment();
             let recipes = Makefile::recipes(

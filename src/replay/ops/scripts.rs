@@ -38,7 +38,7 @@ impl Replay<'_> {
                 .lines()
                 .next()?
                 .split_whitespace()
-                .filter(|word| *word != "-S" && !word.ends_with("/env"))
+                .skip_while(|word| word.ends_with("/env") || word.starts_with('-') || word.contains('='))
                 .map(Arg::new)
                 .collect(),
             None => vec![Arg::new(Language::interpreter_for(&program.text).unwrap_or("sh"))],
@@ -152,6 +152,7 @@ impl Replay<'_> {
 
     pub(super) fn code(&mut self, mut state: State, language: Language, source: &Source, args: &[Arg]) -> Flow {
         let Some(frame) = self.source_frame(&mut state, source) else { return Flow::either(state) };
+        self.note_if_too_large(&frame.text);
         if self.is_download(&frame.text) {
             self.record(
                 What::Hazard(Hazard::RunDownload, "run downloaded code that nobody has read".into()),
@@ -196,6 +197,13 @@ impl Replay<'_> {
         )
     }
 
+    /// Records the limit if `text` stands for a file that was too large to read.
+    pub(super) fn note_if_too_large(&mut self, text: &str) {
+        if let Some((_, Unknown::Exceeded(limit))) = self.holes.within(text).next() {
+            self.exceed(limit);
+        }
+    }
+
     pub(super) fn patch(&mut self, state: &mut State, source: &Source) -> Option<bool> {
         for (action, path) in programs::patch::touched(&self.source_frame(state, source)?.text) {
             self.act_on(state, &action, &Arg::new(path));
@@ -218,9 +226,7 @@ impl Replay<'_> {
         for file in database::included(&statements) {
             statements = [statements, self.content(state, &file).strings().join(";\n")].join(";\n");
         }
-        if let Some((_, Unknown::Exceeded(limit))) = self.holes.within(&statements).next() {
-            self.exceed(limit);
-        }
+        self.note_if_too_large(&statements);
         let wipe = database::wipe(language, &self.holes.fill(&statements, |_| Some("unknown".to_owned())))?;
         match file
             .filter(|_| self.elsewhere.is_none())

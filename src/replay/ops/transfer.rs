@@ -81,6 +81,7 @@ impl Replay<'_> {
             }
         };
         let kind = from.as_ref().and_then(|from| self.view(state).node(from).kind);
+        let is_certain = from.as_ref().is_some_and(|from| self.view(state).node(from).certain);
         match (kind, existing, &from, &destination) {
             (_, _, Some(from), Some(destination)) if from == destination => return Some(false),
             (Some(Kind::Directory), ..) if transfer.kind == TransferKind::CopyFiles => return Some(false),
@@ -97,7 +98,13 @@ impl Replay<'_> {
                 );
                 return None;
             }
-            (None, _, Some(_), _) if !state.overlay.unsettled && !source.text.contains(':') => return Some(false),
+            (None, _, Some(_), _) if is_certain && !state.overlay.unsettled && !source.text.contains(':') => {
+                return Some(false);
+            }
+            (None, Some(Kind::Directory), ..) if transfer.kind == TransferKind::CopyTrees => {
+                self.overwrite_some(state, to);
+                return None;
+            }
             (_, Some(Kind::Directory), _, Some(destination)) if !self.view(state).list(destination, 1).is_empty() => {
                 return None;
             }
@@ -113,6 +120,12 @@ impl Replay<'_> {
             self.place(state, transfer.kind, from.as_ref(), &destination);
         }
         succeeds
+    }
+
+    /// Records that a copy of files unknown lands in `directory`.
+    fn overwrite_some(&mut self, state: &mut State, directory: &Arg) {
+        let some = below(&directory.text, &self.holes.text(Unknown::Below(Selection::Some)));
+        self.touch(state, &Action::Overwrite, &directory.with(some));
     }
 
     /// Records that what is at `to` is replaced.
@@ -152,6 +165,13 @@ impl Replay<'_> {
             let relative = path.relative_to(into).unwrap_or(name);
             transfer.spared.iter().any(|glob| pattern::matches(glob, name) || pattern::matches(glob, relative))
         };
+        // A clone's entries aren't known, but one of them is its `.git`.
+        if !self.view(state).node(&from.join(".git")).certain {
+            self.overwrite_some(state, word);
+            if self.view(state).node(&into.join(".git")).kind.is_some() && !is_spared(".git", &into.join(".git")) {
+                self.touch(state, &Action::Overwrite, &word.with(into.join(".git/HEAD").as_str()));
+            }
+        }
         let mut entries = self.budget.entries();
         let mut pending = vec![(from.clone(), into.clone())];
         while let Some((from, into)) = pending.pop() {
