@@ -16,6 +16,7 @@ const REDIRECTS: [(&str, &str); 3] = [
 
 fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed=build.rs");
+    println!("cargo::rerun-if-changed=src/hook.ld");
     println!("cargo::rerun-if-env-changed=ROOTFENCE_DYNAMIC");
     let variable = |name: &str| env::var(name).unwrap_or_default();
     let is_native_glibc = variable("TARGET") == variable("HOST") && variable("TARGET").ends_with("linux-gnu");
@@ -31,6 +32,11 @@ fn main() -> io::Result<()> {
     }
     for argument in [format!("-L{}", directory.display()), "-static".to_owned(), "-no-pie".to_owned()] {
         println!("cargo::rustc-link-arg-bins={argument}");
+    }
+    // The kernel maps a file in blocks around each fault, so code that runs together costs less if it lies together.
+    // Not every other linker takes this kind of script.
+    if variable("RUSTC_LINKER").is_empty() && !variable("CARGO_ENCODED_RUSTFLAGS").contains("-ld") {
+        println!("cargo::rustc-link-arg-bins=-T{}/src/hook.ld", variable("CARGO_MANIFEST_DIR"));
     }
     Ok(())
 }

@@ -9,7 +9,7 @@ use std::rc::Rc;
 use super::objects::{Batch, Id};
 use super::record::{Cause, Record};
 use super::save::{Extent, Request};
-use super::stamps::Stamps;
+use super::stamps::{Seen, Stamps};
 use super::tree::{self, Entry};
 use super::{Store, Watch, below};
 use crate::value::text;
@@ -138,14 +138,14 @@ impl<'s, 'a> Comparison<'s, 'a> {
             let path = [directory, &name].concat();
             let on_disk = below(&self.store.top, &path);
             let (inner, is_directory) = ([&path[..], b"/"].concat(), tree::kind(entry.mode) == tree::DIRECTORY);
-            let kind = match fs::symlink_metadata(&on_disk) {
-                Ok(found) if is_directory && found.is_dir() => {
+            let kind = match Seen::at(&on_disk) {
+                Ok(found) if is_directory && found.is(tree::DIRECTORY) => {
                     changes.extend_from_slice(&self.compare(&inner, entry.id)?);
                     continue;
                 }
-                Ok(found) if tree::kind(found.mode()) != tree::kind(entry.mode) => Kind::Replace(entry),
+                Ok(found) if !found.is(tree::kind(entry.mode)) => Kind::Replace(entry),
                 Ok(found) if self.stamps.id(&on_disk, &found).ok() != Some(entry.id) => Kind::Replace(entry),
-                Ok(found) if found.is_file() && found.mode() != entry.mode => Kind::SetMode(entry.mode),
+                Ok(found) if found.is(tree::FILE) && found.mode != entry.mode => Kind::SetMode(entry.mode),
                 Ok(_) => continue,
                 Err(_) => Kind::Create(entry),
             };

@@ -1,15 +1,16 @@
 //! Which files make up a work tree, and what git already knows of their content.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::fs::{self, Metadata};
+use std::collections::BTreeSet;
+use std::fs::{self, File};
 use std::io;
 use std::ops::ControlFlow;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
+use super::below;
 use super::objects::Id;
+use super::stamps::Seen;
 use super::tree::{self, Entry};
-use super::{below, stamps};
 use crate::policy::build_output::ALWAYS_BUILT;
 use crate::repo::Repo;
 use crate::repo::git::Git;
@@ -19,7 +20,7 @@ use crate::repo::index::Stamp;
 pub struct Listed {
     pub path: Vec<u8>,
     /// Nothing if it isn't on the disk.
-    pub metadata: Option<Metadata>,
+    pub seen: Option<Seen>,
     pub indexed: Option<Entry>,
     /// Whether the index's object is the file, byte for byte.
     pub is_vouched_for: bool,
@@ -40,7 +41,7 @@ pub fn list(repo: &Repo<'_>, git: &Git) -> io::Result<Vec<Listed>> {
     for path in untracked.finish()?.split(|byte| *byte == 0).filter(|path| !path.is_empty()) {
         let path = path.strip_suffix(b"/").unwrap_or(path).to_vec();
         listed.push(Listed {
-            metadata: fs::symlink_metadata(below(&top, &path)).ok(),
+            seen: Seen::at(&below(&top, &path)).ok(),
             path,
             indexed: None,
             is_vouched_for: false,
@@ -76,37 +77,37 @@ fn tracked(repo: &Repo<'_>, top: &Path) -> io::Result<Vec<Listed>> {
         );
         let is_vouched_for = entry.is_settled && (stamp[2], stamp[3]) < written;
         entries.push((
-            Listed { path: entry.path.to_vec(), metadata: None, indexed, is_vouched_for, is_withheld: entry.is_sparse },
+            Listed { path: entry.path.to_vec(), seen: None, indexed, is_vouched_for, is_withheld: entry.is_sparse },
             stamp,
         ));
         ControlFlow::Continue(())
     })?;
     let threads = std::thread::available_parallelism().map_or(1, usize::from);
     let share = entries.len().div_ceil(threads).max(512);
+    let top = File::open(top)?;
     std::thread::scope(|scope| {
         for part in entries.chunks_mut(share) {
-            scope.spawn(|| look_up(part, top));
+            scope.spawn(|| look_up(part, &top));
         }
     });
     Ok(entries.into_iter().map(|(listed, _)| listed).collect())
 }
 
-fn look_up(entries: &mut [(Listed, Stamp)], top: &Path) {
-    let mut real_directories = BTreeMap::new();
+fn look_up(entries: &mut [(Listed, Stamp)], top: &File) {
+    let (mut directory, mut is_reached) = (Vec::new(), true);
     for (file, stamp) in entries {
         // A tracked directory may have become a link, and what lies beyond that isn't in the work tree.
-        let mut above = memchr::memchr_iter(b'/', &file.path).map(|end| &file.path[..end]);
-        let is_reached = above.all(|directory| match real_directories.get(directory) {
-            Some(is_real) => *is_real,
-            None => *real_directories
-                .entry(directory.to_vec())
-                .or_insert(fs::symlink_metadata(below(top, directory)).is_ok_and(|found| found.is_dir())),
-        });
-        file.metadata = is_reached.then(|| fs::symlink_metadata(below(top, &file.path)).ok()).flatten();
-        file.is_withheld &= file.metadata.is_none();
-        file.is_vouched_for &= file.metadata.as_ref().zip(file.indexed).is_some_and(|(found, indexed)| {
-            stamps::stamp(found) == *stamp && tree::kind(found.mode()) == tree::kind(indexed.mode)
-        });
+        if tree::parent(&file.path) != directory {
+            directory = tree::parent(&file.path).to_vec();
+            is_reached = memchr::memchr_iter(b'/', &directory)
+                .all(|end| Seen::below(top, &directory[..end]).is_ok_and(|above| above.is(tree::DIRECTORY)));
+        }
+        file.seen = is_reached.then(|| Seen::below(top, &file.path).ok()).flatten();
+        file.is_withheld &= file.seen.is_none();
+        file.is_vouched_for &= file
+            .seen
+            .zip(file.indexed)
+            .is_some_and(|(seen, indexed)| seen.stamp == *stamp && seen.is(tree::kind(indexed.mode)));
     }
 }
 

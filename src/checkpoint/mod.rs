@@ -57,12 +57,23 @@ pub struct Store<'a> {
 /// What is never saved.
 pub trait Exclusions {
     fn is_secret(&self, path: &AbsPath) -> bool;
+    /// Two quick tests, which between them hold for every secret.
+    fn may_name_secret(&self, name: &[u8]) -> bool;
+    fn may_hold_secret_folder(&self, root: &AbsPath) -> bool;
     fn is_build_output(&self, path: &AbsPath) -> bool;
 }
 
 impl Exclusions for Policy<'_> {
     fn is_secret(&self, path: &AbsPath) -> bool {
         Policy::is_secret(self, path)
+    }
+
+    fn may_name_secret(&self, name: &[u8]) -> bool {
+        crate::policy::secrets::may_be_named(name)
+    }
+
+    fn may_hold_secret_folder(&self, root: &AbsPath) -> bool {
+        self.has_secrets_of_any_name_near(root)
     }
 
     fn is_build_output(&self, path: &AbsPath) -> bool {
@@ -155,7 +166,7 @@ impl<'a> Store<'a> {
     /// Whether the work tree differs from what `record` holds.
     pub fn has_changed_since(&self, record: &Record, watch: &Watch<'_>) -> io::Result<bool> {
         let snapshot = self.scan(&Request::work_tree(Cause::Manual, String::new()), watch)?;
-        Ok(save::top(&self.exact_trees(&snapshot)?)?.to_string() != record.tree)
+        Ok(save::top(&self.exact_trees(&snapshot, &self.directory_modes(&snapshot))?)?.to_string() != record.tree)
     }
 
     /// Fails if a checkpoint couldn't be written, without making one.

@@ -10,8 +10,8 @@ use jiff::Timestamp;
 use super::objects::{Batch, Id, Loose};
 use super::record::{self, Cause, FORMAT, Record, Skipped};
 use super::scan::{Depth, File, Home, Scan, Snapshot};
-use super::stamps::{self, Stamps};
-use super::tree::{self, Entry, Tree};
+use super::stamps::{Seen, Stamps};
+use super::tree::{self, Entry, Tree, parent};
 use super::{Store, Watch, below, refs};
 use crate::value::text;
 
@@ -216,7 +216,15 @@ impl Store<'_> {
                 added += file.size;
             }
         }
-        let trees = self.exact_trees(snapshot)?;
+        let modes = self.directory_modes(snapshot);
+        let is_usual = |file: &File| file.home != Home::Private && file.entry.mode == tree::git_mode(file.entry.mode);
+        let is_all_in_commit = snapshot.withheld.is_empty()
+            && snapshot.files.values().all(is_usual)
+            && modes.values().all(|mode| *mode == tree::USUAL_DIRECTORY);
+        if let Some(public) = public.filter(|_| is_all_in_commit) {
+            return Ok((top(&public.trees)?, added));
+        }
+        let trees = self.exact_trees(snapshot, &modes)?;
         let in_repository: HashSet<Id> = public.iter().flat_map(|public| &public.trees).map(|tree| tree.id).collect();
         for tree in trees.iter().filter(|tree| !in_repository.contains(&tree.id) && !objects.has(tree.id)) {
             objects.write(tree.id, "tree", tree.bytes.len() as u64, &tree.bytes[..])?;
@@ -225,7 +233,7 @@ impl Store<'_> {
         Ok((top(&trees)?, added))
     }
 
-    pub(super) fn exact_trees(&self, snapshot: &Snapshot) -> io::Result<Vec<Tree>> {
+    pub(super) fn directory_modes(&self, snapshot: &Snapshot) -> BTreeMap<Vec<u8>, u32> {
         let (mut modes, mut last) = (BTreeMap::new(), &b""[..]);
         for directory in snapshot
             .files
@@ -242,21 +250,20 @@ impl Store<'_> {
                 }
             }
         }
-        tree::build(snapshot.files.iter().map(|(path, file)| (&path[..], file.entry)), &modes, self.id_length)
+        modes
+    }
+
+    pub(super) fn exact_trees(&self, snapshot: &Snapshot, modes: &BTreeMap<Vec<u8>, u32>) -> io::Result<Vec<Tree>> {
+        tree::build(snapshot.files.iter().map(|(path, file)| (&path[..], file.entry)), modes, self.id_length)
     }
 
     fn store_file(&self, objects: &Loose, path: &[u8], file: &File, watch: &Watch<'_>) -> io::Result<()> {
         watch.tick()?;
         let path = below(&self.top, path);
-        let opened = fs::symlink_metadata(&path).and_then(|metadata| stamps::open(&path, &metadata));
+        let opened = Seen::at(&path).and_then(|seen| seen.open(&path));
         let (size, content) = opened.map_err(|error| io::Error::new(io::ErrorKind::Interrupted, error))?;
         objects.write(file.entry.id, "blob", size, content)
     }
-}
-
-/// The directory of `path`, with its trailing slash.
-fn parent(path: &[u8]) -> &[u8] {
-    &path[..memchr::memrchr(b'/', path).map_or(0, |at| at + 1)]
 }
 
 pub(super) fn top(trees: &[Tree]) -> io::Result<Id> {

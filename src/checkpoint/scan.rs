@@ -1,15 +1,14 @@
 //! Reading files into a snapshot: their modes and ids, and which store each belongs in.
 
 use std::collections::BTreeMap;
-use std::fs::{self, Metadata};
+use std::fs;
 use std::io;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::MetadataExt;
 
 use super::listing::{self, Listed};
 use super::objects::Id;
 use super::record::{Skipped, Why};
-use super::stamps::Stamps;
+use super::stamps::{Seen, Stamps};
 use super::tree::{self, Entry};
 use super::{Store, Watch, below};
 use crate::effect::git::Address;
@@ -60,6 +59,8 @@ pub struct Scan<'s, 'a> {
     watch: &'s Watch<'s>,
     pub stamps: Stamps,
     pub snapshot: Snapshot,
+    /// Whether the root lies in or above a folder of secrets, where any name can be one.
+    is_in_secret_folder: bool,
     /// Bytes that may still be taken in.
     room: u64,
 }
@@ -71,6 +72,7 @@ impl<'s, 'a> Scan<'s, 'a> {
             watch,
             stamps,
             snapshot: Snapshot::default(),
+            is_in_secret_folder: store.exclusions.may_hold_secret_folder(&store.root),
             room: store.limits.max_save_mb.saturating_mul(MEGABYTE),
         }
     }
@@ -97,10 +99,10 @@ impl<'s, 'a> Scan<'s, 'a> {
     /// Gives the directories among `listed`, which are repositories of their own.
     fn add_listed(&mut self, prefix: &[u8], listed: Vec<Listed>, home: Home) -> io::Result<Vec<Vec<u8>>> {
         let (mut nested, mut files) = (Vec::new(), Vec::with_capacity(listed.len()));
-        for Listed { path, metadata, indexed, is_vouched_for, is_withheld } in listed {
+        for Listed { path, seen, indexed, is_vouched_for, is_withheld } in listed {
             let path = if prefix.is_empty() { path } else { [prefix, &path].concat() };
-            let file = match &metadata {
-                Some(found) if found.is_dir() => {
+            let file = match &seen {
+                Some(found) if found.is(tree::DIRECTORY) => {
                     nested.push(path.clone());
                     None
                 }
@@ -110,9 +112,9 @@ impl<'s, 'a> Scan<'s, 'a> {
                 Some(found) => self.read(&path, found, if is_withheld { Home::Private } else { home }, None)?,
                 None => None,
             };
-            let stays_as_indexed = |indexed: &Entry| match &metadata {
+            let stays_as_indexed = |indexed: &Entry| match &seen {
                 Some(found) => {
-                    found.is_dir() == (indexed.mode == tree::SUBMODULE)
+                    found.is(tree::DIRECTORY) == (indexed.mode == tree::SUBMODULE)
                         && file.is_none_or(|file| file.home == Home::Private)
                 }
                 None => is_withheld,
@@ -131,10 +133,10 @@ impl<'s, 'a> Scan<'s, 'a> {
         let mut pending = vec![path.to_vec()];
         while let Some(path) = pending.pop() {
             let on_disk = below(&self.store.top, &path);
-            let Ok(metadata) = fs::symlink_metadata(&on_disk) else { continue };
-            if !metadata.is_dir() {
+            let Ok(seen) = Seen::at(&on_disk) else { continue };
+            if !seen.is(tree::DIRECTORY) {
                 if !self.snapshot.files.contains_key(&path)
-                    && let Some(file) = self.read(&path, &metadata, Home::Private, None)?
+                    && let Some(file) = self.read(&path, &seen, Home::Private, None)?
                 {
                     self.snapshot.files.insert(path, file);
                 }
@@ -155,7 +157,7 @@ impl<'s, 'a> Scan<'s, 'a> {
                 }
             }
             if !directory.is_empty() {
-                let entry = Entry { mode: metadata.mode(), id: Id::from_bytes(&[]) };
+                let entry = Entry { mode: seen.mode, id: Id::from_bytes(&[]) };
                 self.snapshot.files.insert(directory, File { entry, size: 0, home: Home::Private });
             }
         }
@@ -170,6 +172,12 @@ impl<'s, 'a> Scan<'s, 'a> {
             || (depth != Depth::Everything && self.store.exclusions.is_build_output(&path))
     }
 
+    fn is_secret(&self, path: &[u8]) -> bool {
+        let name = &path[tree::parent(path).len()..];
+        (self.is_in_secret_folder || self.store.exclusions.may_name_secret(name))
+            && self.store.exclusions.is_secret(&self.absolute(path))
+    }
+
     fn absolute(&self, path: &[u8]) -> AbsPath {
         self.store.root.join(&text::from_bytes(path))
     }
@@ -178,21 +186,21 @@ impl<'s, 'a> Scan<'s, 'a> {
         self.snapshot.skipped.push(Skipped { path: text::from_bytes(path).into_owned(), why });
     }
 
-    fn read(&mut self, path: &[u8], metadata: &Metadata, home: Home, known: Option<Id>) -> io::Result<Option<File>> {
+    fn read(&mut self, path: &[u8], seen: &Seen, home: Home, known: Option<Id>) -> io::Result<Option<File>> {
         self.watch.tick()?;
-        let size = metadata.len();
+        let size = seen.size;
         let id = match known {
-            _ if !metadata.is_file() && !metadata.is_symlink() => return Ok(None),
-            _ if metadata.is_file() && self.store.exclusions.is_secret(&self.absolute(path)) => Err(Why::Secret),
+            _ if !seen.is(tree::FILE) && !seen.is(tree::SYMLINK) => return Ok(None),
+            _ if seen.is(tree::FILE) && self.is_secret(path) => Err(Why::Secret),
             Some(id) => Ok(id),
             None if size > self.store.limits.max_file_mb.saturating_mul(MEGABYTE) => Err(Why::TooLarge),
             None if size > self.room => Err(Why::OverTotal),
-            None => match self.stamps.id(&below(&self.store.top, path), metadata) {
+            None => match self.stamps.id(&below(&self.store.top, path), seen) {
                 Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
                 hashed => hashed.inspect(|_| self.room -= size).map_err(|_| Why::Unreadable),
             },
         };
-        let mode = if metadata.is_symlink() { tree::SYMLINK } else { metadata.mode() };
+        let mode = if seen.is(tree::SYMLINK) { tree::SYMLINK } else { seen.mode };
         Ok(id.map_err(|why| self.skip(path, why)).ok().map(|id| File { entry: Entry { mode, id }, size, home }))
     }
 }

@@ -1,16 +1,18 @@
 //! The ids of files that have been hashed before, by their stat data, so that unchanged files aren't read again.
 
 use std::collections::HashMap;
-use std::fs::{self, File, Metadata};
+use std::fs::{self, File};
 use std::io::{self, Read, Write};
-use std::os::unix::ffi::OsStringExt;
-use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
+use std::os::fd::AsFd;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 
 use jiff::Timestamp;
-use rustix::fs::OFlags;
+use rustix::fs::{AtFlags, OFlags};
 
 use super::objects::Id;
+use super::tree;
 use crate::repo::index::Stamp;
 
 /// A file this young may change again within one tick of the disk's clock, which is two seconds on FAT.
@@ -24,19 +26,42 @@ pub struct Stamps {
     started: i64,
 }
 
-pub fn stamp(metadata: &Metadata) -> Stamp {
-    let m = metadata;
-    [m.ctime(), m.ctime_nsec(), m.mtime(), m.mtime_nsec(), m.ino() as i64, m.size() as i64].map(|field| field as u32)
+/// The little of a file's stat data that a checkpoint needs. A large work tree holds one for every file.
+#[derive(Clone, Copy)]
+pub struct Seen {
+    pub mode: u32,
+    pub size: u64,
+    pub stamp: Stamp,
 }
 
-/// A file's or link's size and content. It never follows a link or waits on a FIFO.
-pub fn open(path: &Path, metadata: &Metadata) -> io::Result<(u64, Box<dyn Read>)> {
-    if metadata.is_symlink() {
-        let target = fs::read_link(path)?.into_os_string().into_vec();
-        return Ok((target.len() as u64, Box::new(io::Cursor::new(target))));
+impl Seen {
+    /// What is at `path`, without following a link there.
+    pub fn at(path: &Path) -> io::Result<Self> {
+        Self::below(rustix::fs::CWD, path.as_os_str().as_bytes())
     }
-    let flags = (OFlags::NOFOLLOW | OFlags::NONBLOCK).bits().cast_signed();
-    Ok((metadata.len(), Box::new(File::options().read(true).custom_flags(flags).open(path)?)))
+
+    #[allow(clippy::unnecessary_cast, reason = "the fields' types differ between systems")]
+    pub fn below(directory: impl AsFd, path: &[u8]) -> io::Result<Self> {
+        let stat = rustix::fs::statat(directory, path, AtFlags::SYMLINK_NOFOLLOW)?;
+        let (changed, modified) =
+            ([stat.st_ctime as u32, stat.st_ctime_nsec as u32], [stat.st_mtime as u32, stat.st_mtime_nsec as u32]);
+        let stamp = [changed[0], changed[1], modified[0], modified[1], stat.st_ino as u32, stat.st_size as u32];
+        Ok(Self { mode: stat.st_mode as u32, size: stat.st_size as u64, stamp })
+    }
+
+    pub fn is(&self, kind: u32) -> bool {
+        tree::kind(self.mode) == kind
+    }
+
+    /// The file's or link's size and content. It never follows a link or waits on a FIFO.
+    pub fn open(&self, path: &Path) -> io::Result<(u64, Box<dyn Read>)> {
+        if self.is(tree::SYMLINK) {
+            let target = fs::read_link(path)?.into_os_string().into_vec();
+            return Ok((target.len() as u64, Box::new(io::Cursor::new(target))));
+        }
+        let flags = (OFlags::NOFOLLOW | OFlags::NONBLOCK).bits().cast_signed();
+        Ok((self.size, Box::new(File::options().read(true).custom_flags(flags).open(path)?)))
+    }
 }
 
 impl Stamps {
@@ -58,14 +83,15 @@ impl Stamps {
         Self { known: known.collect(), ..Self::new(id_length) }
     }
 
-    pub fn id(&mut self, path: &Path, metadata: &Metadata) -> io::Result<Id> {
-        let stamp = stamp(metadata);
+    pub fn id(&mut self, path: &Path, seen: &Seen) -> io::Result<Id> {
+        let stamp = seen.stamp;
         let id = match self.known.get(&stamp) {
             Some(id) => *id,
-            None => open(path, metadata)
+            None => seen
+                .open(path)
                 .and_then(|(size, content)| Id::of(self.id_length, "blob", size, content, &mut io::sink()))?,
         };
-        if metadata.ctime().max(metadata.mtime()) + SETTLING_SECONDS < self.started {
+        if i64::from(stamp[0].max(stamp[2])) + SETTLING_SECONDS < self.started {
             self.used.insert(stamp, id);
         }
         Ok(id)

@@ -31,6 +31,11 @@ pub fn kind(mode: u32) -> u32 {
     mode & TYPE
 }
 
+/// The directory of `path`, with its trailing slash.
+pub fn parent(path: &[u8]) -> &[u8] {
+    &path[..memchr::memrchr(b'/', path).map_or(0, |at| at + 1)]
+}
+
 /// The mode as git records it.
 pub fn git_mode(mode: u32) -> u32 {
     match kind(mode) {

@@ -4,7 +4,7 @@ pub mod build_output;
 mod git;
 mod protected;
 pub mod rules;
-mod secrets;
+pub mod secrets;
 mod settings;
 mod targets;
 mod unresolved;

@@ -48,7 +48,21 @@ fn is_secret(path: &AbsPath, home: &AbsPath, configured: &[PathGlob]) -> bool {
     is_usual || configured.iter().any(|glob| glob.covers(path))
 }
 
+/// Whether a file of this name can be a secret outside the folders of secrets. It allocates nothing.
+pub fn may_be_named(name: &[u8]) -> bool {
+    name.starts_with(b".")
+        || name.get(..3).is_some_and(|start| start.eq_ignore_ascii_case(b"id_"))
+        || BY_CONTENT.iter().any(|(ending, _)| name.ends_with(ending.as_bytes()))
+}
+
 impl Policy<'_> {
+    /// Whether a file below `root` may be a secret whatever its name.
+    pub fn has_secrets_of_any_name_near(&self, root: &AbsPath) -> bool {
+        let folders = IN_HOME.iter().map(|listed| self.places.home.join(listed)).chain(AbsPath::parse("/etc/shadow"));
+        !self.settings.secrets.is_empty()
+            || folders.into_iter().any(|folder| folder.is_within(root) || root.is_within(&folder))
+    }
+
     pub fn is_secret(&self, path: &AbsPath) -> bool {
         // Python users often call their virtual environment `.env`.
         let is_environment = || path.name().starts_with(".env") && self.places.disk.kind(path) == Some(Kind::Directory);
