@@ -148,6 +148,26 @@ impl Batch {
     /// The id and size of what `name` names, if it exists.
     pub fn find(&mut self, name: &str) -> io::Result<Option<(Id, u64)>> {
         self.input.write_all(format!("{name}\n").as_bytes())?;
+        self.answer()
+    }
+
+    /// Those of `items` whose objects the repository lacks. For `--batch-check` only.
+    pub fn lacking<T>(&mut self, mut items: Vec<T>, id: impl Fn(&T) -> Id) -> io::Result<Vec<T>> {
+        /// Asking one at a time is slow, and this many questions or answers fit any system's pipe.
+        const AT_ONCE: usize = 128;
+        let mut answers = Vec::new();
+        for chunk in items.chunks(AT_ONCE) {
+            self.input.write_all(chunk.iter().map(|item| format!("{}\n", id(item))).collect::<String>().as_bytes())?;
+            for _ in chunk {
+                answers.push(self.answer()?.is_none());
+            }
+        }
+        let mut answers = answers.into_iter();
+        items.retain(|_| answers.next() == Some(true));
+        Ok(items)
+    }
+
+    fn answer(&mut self) -> io::Result<Option<(Id, u64)>> {
         // An object that was read before this one left its closing line end.
         let mut lines = self.output.by_ref().lines().filter(|line| line.as_ref().map_or(true, |line| !line.is_empty()));
         let line = lines.next().ok_or_else(|| io::Error::other("git cat-file ended early"))??;

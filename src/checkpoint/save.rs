@@ -182,21 +182,22 @@ impl Store<'_> {
 
         // A tree that the repository has is complete, so nothing below it is looked for.
         let (mut lacking, mut lacking_paths) = (Vec::new(), HashSet::new());
-        for tree in trees.iter().rev() {
-            let is_needed = tree.path.is_empty() || lacking_paths.contains(parent(&tree.path[..tree.path.len() - 1]));
+        let mut level: Vec<&Tree> = trees.last().into_iter().collect();
+        while !level.is_empty() {
             // git claims to have the empty tree even where it doesn't, and fsck then misses it.
-            if is_needed && (tree.bytes.is_empty() || finder.find(&tree.id.to_string())?.is_none()) {
-                lacking_paths.insert(&tree.path[..]);
-                lacking.push(tree);
-            }
+            let new = if level[0].bytes.is_empty() { level } else { finder.lacking(level, |tree| tree.id)? };
+            let paths: HashSet<&[u8]> = new.iter().map(|tree| &tree.path[..]).collect();
+            level = trees
+                .iter()
+                .filter(|tree| tree.path.split_last().is_some_and(|(_, path)| paths.contains(parent(path))))
+                .collect();
+            lacking_paths.extend(paths);
+            lacking.extend(new);
         }
         let objects = Loose { directory: repo.disk.host_path(&repo.common_dir.join("objects")) };
-        for (path, file) in
-            files.filter(|(path, file)| file.home == Home::Repository && lacking_paths.contains(parent(path)))
-        {
-            if finder.find(&file.entry.id.to_string())?.is_none() {
-                self.store_file(&objects, path, file, watch)?;
-            }
+        let unsure = files.filter(|(path, file)| file.home == Home::Repository && lacking_paths.contains(parent(path)));
+        for (path, file) in finder.lacking(unsure.collect(), |(_, file)| file.entry.id)? {
+            self.store_file(&objects, path, file, watch)?;
         }
         for tree in lacking.into_iter().rev() {
             objects.write(tree.id, "tree", tree.bytes.len() as u64, &tree.bytes[..])?;
