@@ -4,7 +4,8 @@
 use rootfence::{Context, judge};
 
 libfuzzer_sys::fuzz_target!(|command: &str| {
-    let context = Context::new("/plain").home("/zsh").mounted_at(concat!(env!("CARGO_MANIFEST_DIR"), "/../sandbox-fixtures"));
+    let context =
+        Context::new("/plain").home("/zsh").mounted_at(concat!(env!("CARGO_MANIFEST_DIR"), "/../sandbox-fixtures"));
     let shell = if command.len() % 2 == 0 { "bash" } else { "zsh" };
     let report = judge(command, &context.environment([("SHELL", shell)]));
     assert!(report.reason().is_none_or(|reason| reason.lines().count() <= 3));
