@@ -146,7 +146,9 @@ fn explain_predicts_claude_code(
         json!({"allow": ["Bash"]}),
         json!({"allow": ["Bash(some-tool run)"], "deny": ["Bash(some-tool *)", "Bash(rm -rf *)", "Read(./docs/**)"]}),
         json!({"allow": ["Bash(some-tool run)"], "ask": ["Bash(some-tool *)", "Bash(rm *)"]}),
-        json!({"allow": ["Bash(ls *)"], "deny": ["Bash"]})
+        json!({"allow": ["Bash(ls *)"], "deny": ["Bash"]}),
+        json!({"allow": ["Bash"], "ask": ["Bash(touch *)"], "deny": ["Bash(other-tool)"]}),
+        json!({"allow": ["Bash(some-tool *)", "Bash(other-tool)", "Bash(rm *)"], "deny": ["Bash(ls *)"]})
     )]
     permissions: Value,
     #[values("default", "acceptEdits", "dontAsk", "bypassPermissions")] mode: &str,
