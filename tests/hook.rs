@@ -35,6 +35,21 @@ fn a_payload_past_the_limit_is_refused_by_name() {
 }
 
 #[rstest]
+#[case::tokens("x=1\n".repeat(500_000), "words")]
+#[case::nesting("f(".repeat(70), "nesting limit")]
+fn code_past_a_limit_asks(#[case] padding: String, #[case] limit: &str) {
+    let ran = User::new().judge(&format!("python3 - <<'END'\n{padding}\nEND"));
+    assert!(ran.verdict() == "ask" && ran.reason().contains(limit), "{ran:?}");
+}
+
+#[test]
+fn every_included_sql_file_is_read() {
+    let includes = "\\i a.sql\n".repeat(20);
+    let command = format!("echo 'select 1' >a.sql; echo 'drop table t' >b.sql; psql <<'END'\n{includes}\\i b.sql\nEND");
+    assert!(User::new().judge(&command).reason().contains("wipe-database"));
+}
+
+#[rstest]
 #[case(json!({"hook_event_name": "SessionStart", "source": 1}))]
 #[case(json!({"hook_event_name": "PostToolUse", "tool_name": "Bash", "tool_input": {"command": "rm -rf /"}}))]
 #[case(json!({"hook_event_name": "PreToolUse", "tool_name": "mcp__x__y", "tool_input": [1]}))]

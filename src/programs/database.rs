@@ -114,10 +114,7 @@ pub fn included(text: &str) -> Vec<String> {
         .lines()
         .filter_map(|line| line.trim().split_once(' '))
         .filter(|(command, _)| listed(r"\i \ir \include \. source .read", command));
-    commands
-        .map(|(_, file)| file.trim_matches([' ', ';', '\'', '"']).to_owned())
-        .take(crate::limits::ALTERNATIVES)
-        .collect()
+    commands.map(|(_, file)| file.trim_matches([' ', ';', '\'', '"']).to_owned()).collect()
 }
 
 /// What the first statement in `text` that wipes data would do, as a phrase.

@@ -6,6 +6,7 @@ use super::find::Find;
 use super::git::Git;
 use super::make::Make;
 use crate::effect::{Action, Hazard, Search};
+use crate::limits::Limit;
 use crate::value::{Span, Unknown};
 
 /// An argument after expansion, and the word that it came from. The span is empty if no word of the text is it.
@@ -47,6 +48,8 @@ pub enum Op {
     /// As `Unknown`, and may make or remove any file.
     Opaque,
     MayFail,
+    /// Part of what the program would do wasn't read.
+    Exceeded(Limit),
     /// As a file that is read or sent, `-` is the standard input.
     Touch(Action, Arg),
     /// Changes a file that exists, as `sed -i` does.

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::lexer::{self, Token};
 use super::{Language, calls};
 use crate::fs::path::{below, dirname};
-use crate::limits;
+use crate::limits::{self, Limit};
 use crate::programs::{Arg, Op, listed};
 
 /// What the code can find out about where it runs.
@@ -57,6 +57,7 @@ struct Evaluator<'a> {
     assigned_in_branch: BTreeSet<&'a str>,
     ops: Vec<Op>,
     depth: usize,
+    exceeded: Option<Limit>,
 }
 
 pub fn plan(language: Language, code: &str, surroundings: &Surroundings<'_>) -> Vec<Op> {
@@ -69,11 +70,13 @@ pub fn plan(language: Language, code: &str, surroundings: &Surroundings<'_>) -> 
         assigned_in_branch: BTreeSet::new(),
         ops: Vec::new(),
         depth: 0,
+        exceeded: (tokens.len() >= lexer::MOST_TOKENS).then_some(Limit::SyntaxNodes),
     };
     while !evaluator.rest.is_empty() && evaluator.ops.len() < limits::EFFECTS {
         evaluator.statement();
     }
-    evaluator.ops
+    let exceeded = evaluator.exceeded.or((!evaluator.rest.is_empty()).then_some(Limit::Effects));
+    exceeded.map(Op::Exceeded).into_iter().chain(evaluator.ops).collect()
 }
 
 fn text(string: impl Into<String>) -> Object {
@@ -203,6 +206,9 @@ impl<'a> Evaluator<'a> {
             return Object::Unknown;
         }
         self.depth += 1;
+        if self.depth > limits::NESTING {
+            self.exceeded = Some(Limit::Nesting);
+        }
         let mut value = self.operand();
         loop {
             if self.eat('+') {

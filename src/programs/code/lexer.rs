@@ -15,10 +15,13 @@ pub enum Token<'t> {
     End,
 }
 
+/// Punctuation counts here, so a word of code is a few tokens.
+pub const MOST_TOKENS: usize = limits::SYNTAX_NODES * 4;
+
 pub fn tokens(code: &str, language: Language) -> Vec<Token<'_>> {
     let script = language == Language::JavaScript;
     let (mut tokens, mut rest, mut depth) = (Vec::new(), code, 0_usize);
-    while let Some(c) = rest.chars().next().filter(|_| tokens.len() < limits::SYNTAX_NODES * 4) {
+    while let Some(c) = rest.chars().next().filter(|_| tokens.len() < MOST_TOKENS) {
         let name = rest.find(|c: char| !c.is_alphanumeric() && c != '_' && c != '$').unwrap_or(rest.len());
         let (word, after) = rest.split_at(name);
         let is_prefix = language == Language::Python && word.len() <= 2 && word.chars().all(|c| "rRbBfFuU".contains(c));

@@ -74,6 +74,10 @@ impl Replay<'_> {
     fn perform(&mut self, op: Op, mut state: State) -> Flow {
         let succeeds = match op {
             Op::MayFail => None,
+            Op::Exceeded(limit) => {
+                self.exceed(limit);
+                None
+            }
             Op::Unknown | Op::Opaque => {
                 state.overlay.unsettled |= matches!(op, Op::Opaque);
                 self.print_unknown(&mut state);

@@ -224,7 +224,8 @@ impl Replay<'_> {
             Source::File(_) | Source::Input => self.input(state).text.strings().join(";\n"),
         };
         for file in database::included(&statements) {
-            statements = [statements, self.content(state, &file).strings().join(";\n")].join(";\n");
+            statements += ";\n";
+            statements += &self.content(state, &file).strings().join(";\n");
         }
         self.note_if_too_large(&statements);
         let wipe = database::wipe(language, &self.holes.fill(&statements, |_| Some("unknown".to_owned())))?;
