@@ -33,7 +33,8 @@ pub const SPELLED_OUT: usize = 2_000;
 pub const DIRECTORY_ENTRIES: usize = 200_000;
 /// Effects kept for one event.
 pub const EFFECTS: usize = 30_000;
-/// git commands in one line whose loss is looked up, each of which starts git a few times.
+/// git commands in one line whose loss is looked up, each of which starts git a few times. As many again may be
+/// looked up as aliases or listings.
 pub const GIT_COMMANDS: usize = 64;
 /// A script, `package.json`, makefile or SQL file.
 pub const SCRIPT_BYTES: usize = 4 << 20;
@@ -43,7 +44,7 @@ pub const SYMLINKS: usize = 40;
 pub const PATH_BYTES: usize = 4096;
 /// Wall-clock time for the replay, after which loops and calls stop being repeated.
 pub const REPLAY_TIME: Duration = Duration::from_millis(400);
-/// One `git` query.
+/// All the `git` queries of one event together.
 pub const GIT_TIME: Duration = Duration::from_secs(3);
 /// The whole answer to a tool call. Hosts run the command when a hook times out, and `install` gives them 30 s.
 pub const ANSWER_TIME: Duration = Duration::from_secs(8);
@@ -59,6 +60,7 @@ pub enum Limit {
     DirectoryEntries,
     Effects,
     GitCommands,
+    GitTime,
     ScriptSize,
 }
 
@@ -72,7 +74,8 @@ impl fmt::Display for Limit {
             Self::Expansion => write!(f, "the expansion limit"),
             Self::DirectoryEntries => write!(f, "the limit of {DIRECTORY_ENTRIES} directory entries"),
             Self::Effects => write!(f, "the limit of {EFFECTS} targets"),
-            Self::GitCommands => write!(f, "the limit of {GIT_COMMANDS} git commands that may discard work"),
+            Self::GitCommands => write!(f, "the limit of {GIT_COMMANDS} git commands that are looked up"),
+            Self::GitTime => write!(f, "the time limit of {} s for git's answers", GIT_TIME.as_secs()),
             Self::ScriptSize => write!(f, "the script size limit of {} MB", SCRIPT_BYTES >> 20),
         }
     }

@@ -17,6 +17,7 @@ fn repository(steps: &str) -> User {
     user
 }
 
+const TWO_STASHES: &str = "edit src/main.js; stash; edit src/util.js; stash";
 const DRAFT: &str = "switch -c draft; edit src/main.js; commit -am draft; switch main";
 
 #[rstest]
@@ -38,6 +39,11 @@ const DRAFT: &str = "switch -c draft; edit src/main.js; commit -am draft; switch
 #[case("", "git clean -fdx", "data")]
 #[case("edit src/main.js; stash", "git stash drop", "stash@{0}")]
 #[case("edit src/main.js", "git stash && git stash clear", "every stash")]
+#[case(TWO_STASHES, "git stash apply && git stash drop stash@{1}", "stash@{1}")]
+#[case(TWO_STASHES, "git stash apply && git stash drop && git stash drop", "stash@{0}")]
+#[case("edit src/main.js; init sub", "git -C sub stash && git reset --hard", "src/main.js")]
+#[case("edit src/main.js", "git clone . copy && git -C copy stash && git reset --hard", "src/main.js")]
+#[case("edit src/main.js", "git checkout '*'", "src/main.js")]
 #[case(DRAFT, "git branch -D draft", "1 commit that only draft holds")]
 #[case(DRAFT, "git checkout -B draft", "only draft holds")]
 #[case(DRAFT, "git switch draft && git reset --hard main", "only draft holds")]
@@ -60,6 +66,7 @@ fn asks_and_says_what_would_be_lost(#[case] steps: &str, #[case] command: &str, 
 #[case("edit src/main.js", "git checkout -- src/util.js")]
 #[case("edit src/main.js; add -A", "git checkout -- . && git restore src")]
 #[case("edit src/main.js; branch src", "git checkout src")]
+#[case("edit src/main.js", "git checkout \"$(some-tool)\"")]
 #[case("edit src/main.js", "git stash; git reset --hard")]
 #[case("edit src/main.js; edit notes.txt", "git add -A && git commit -m x && git reset --hard && git clean -fd")]
 #[case("edit notes.txt", "git stash -u && git clean -fd")]

@@ -118,16 +118,32 @@ fn a_patch_that_deletes_is_saved_first() {
     assert_eq!(user.read("data/app.db"), "data/app.db");
 }
 
-#[test]
-fn a_git_that_hangs_ends_in_ask() {
+#[rstest]
+#[case("git reset --hard; git clean -f; git restore .", "ask", "time limit")]
+#[case("git stash drop", "ask", "time limit")]
+#[case("git some-alias", "ask", "time limit")]
+#[case("git reset --hard; git clean -f; git restore .; rm -rf ~", "deny", "remove-home")]
+fn a_git_that_hangs_never_lets_a_command_through(#[case] command: &str, #[case] verdict: &str, #[case] cause: &str) {
     let user = User::new();
     support::write(&user.home.join("bin/git"), "#!/bin/sh\nexec /bin/sleep 60\n");
     std::fs::set_permissions(user.home.join("bin/git"), std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
     let mut hook = user.command(&["hook"]);
     hook.env("PATH", user.home.join("bin"));
-    let payload = json!({"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": "git reset --hard; git clean -f; git restore ."}});
+    let payload = json!({"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": command}});
     let ran = finish(hook, payload.to_string().as_bytes());
-    assert!(ran.verdict() == "ask" && ran.reason().contains("time limit"), "{ran:?}");
+    assert!(ran.verdict() == verdict && ran.reason().contains(cause), "{ran:?}");
+}
+
+#[test]
+fn a_save_that_stalls_ends_in_a_stop_before_the_host_gives_up() {
+    let user = User::new();
+    user.configure("unattended = true");
+    user.judge("rm src/main.js");
+    let store = std::fs::read_dir(user.state().join("projects")).unwrap().next().unwrap().unwrap().path();
+    let lock = std::fs::File::open(store.join("objects.lock")).unwrap();
+    lock.lock().unwrap();
+    let ran = user.judge("rm src/util.js");
+    assert!(ran.verdict() == "deny" && ran.reason().contains("time limit of 8 s"), "{ran:?}");
 }
 
 #[test]

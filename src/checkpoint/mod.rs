@@ -28,7 +28,7 @@ use sha2::{Digest, Sha256};
 
 pub use self::compare::{Change, Comparison, Kind, Newer};
 use self::objects::Loose;
-pub use self::record::{Cause, Record, Why};
+pub use self::record::{Cause, Record};
 pub use self::restore::only_within;
 pub use self::save::{Extent, Request, Saved};
 use crate::config::{Checkpoints, Folders};

@@ -57,6 +57,13 @@ pub enum Why {
     Repository,
 }
 
+impl Why {
+    /// Whether such a file is never saved, rather than couldn't be this time.
+    pub fn is_deliberate(self) -> bool {
+        matches!(self, Self::Secret | Self::Repository)
+    }
+}
+
 impl Cause {
     pub fn name(self) -> &'static str {
         match self {

@@ -53,7 +53,9 @@ pub enum Event {
     /// A pop, patch or soft reset, which may have put any change into the work tree.
     AddedWork,
     Stash(Scope),
+    /// Applied the latest stash, and kept it.
     AppliedStash,
+    DroppedStash,
     /// Staged these paths, or with none all that the scope covers.
     Stage(Scope, Vec<String>),
     Unstage,
@@ -94,7 +96,7 @@ impl Discard {
 impl Event {
     /// Whether it puts work out of harm's way, so that it counts only where it certainly happened.
     pub fn saves_work(&self) -> bool {
-        !matches!(self, Self::Wrote | Self::AddedWork | Self::Unstage)
+        !matches!(self, Self::Wrote | Self::AddedWork | Self::DroppedStash | Self::Unstage)
     }
 }
 

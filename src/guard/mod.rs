@@ -1,6 +1,7 @@
 //! Puts the parts together: a command and its context in, a report out.
 
 mod context;
+mod knowledge;
 #[cfg(test)]
 mod macos_tests;
 mod report;
@@ -9,18 +10,16 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 pub use self::context::Context;
 pub(crate) use self::context::{AgentShell, absolute};
+use self::knowledge::Knowledge;
 pub(crate) use self::report::Origin;
 pub use self::report::{Finding, Report, Target};
 use crate::checkpoint::{Exclusions, Store};
 use crate::config::{Config, PROJECT_FILE};
-use crate::effect::git::Address;
 use crate::effect::{Action, Effect, Step, What};
 use crate::fs::{AbsPath, FileSystem, View};
 use crate::place::{Places, Project};
 use crate::policy::{Policy, Verdict, rules};
-use crate::replay::{self, Oracle, Setting};
-use crate::repo::Repo;
-use crate::repo::git::Git;
+use crate::replay::{self, Replayed, Setting};
 use crate::value::text;
 
 /// Findings kept in a report. One is shown to the agent, and a few more to `explain`.
@@ -82,10 +81,7 @@ impl<'a> Guard<'a> {
     }
 
     pub fn command(&self, command: &str) -> Report {
-        self.judge(|setting| {
-            let replayed = replay::replay(&text::from_bytes(command.as_bytes()), setting);
-            (replayed.effects, replayed.steps, replayed.is_plain)
-        })
+        self.judge(|setting| replay::replay(&text::from_bytes(command.as_bytes()), setting))
     }
 
     /// Judges a call to one of a host's own file tools.
@@ -94,11 +90,11 @@ impl<'a> Guard<'a> {
             let effects = touched
                 .iter()
                 .flat_map(|(action, path)| replay::touch(tool, action, &text::from_bytes(path.as_bytes()), setting));
-            (effects.collect(), Vec::new(), false)
+            Replayed { effects: effects.collect(), steps: Vec::new(), is_plain: false }
         })
     }
 
-    fn judge(&self, replay: impl FnOnce(&Setting<'_>) -> (Vec<Effect>, Vec<Step>, bool)) -> Report {
+    fn judge(&self, replay: impl FnOnce(&Setting<'_>) -> Replayed) -> Report {
         let judged = catch_unwind(AssertUnwindSafe(|| {
             let policy = self.policy();
             let setting = Setting {
@@ -108,9 +104,9 @@ impl<'a> Guard<'a> {
                 dialect: self.context.dialect(),
                 honours_errexit: self.context.shell != AgentShell::Wrapped,
                 watched: self.config.settings.custom.iter().map(|rule| rule.program.as_str()).collect(),
-                oracle: &Knowledge { context: self.context, policy: &policy },
+                oracle: &Knowledge::new(self.context, &policy),
             };
-            let (effects, steps, is_plain) = replay(&setting);
+            let Replayed { effects, steps, is_plain } = replay(&setting);
             let mut report = self.report(&policy, &effects, steps);
             let all_allowed = report.targets.len() == effects.len()
                 && report.targets.iter().all(|target| target.verdict == Verdict::Allow);
@@ -132,8 +128,7 @@ impl<'a> Guard<'a> {
     }
 
     fn report(&self, policy: &Policy<'_>, effects: &[Effect], steps: Vec<Step>) -> Report {
-        let (targets, findings, notices, at_risk) = Default::default();
-        let mut report = Report { verdict: Verdict::Silent, targets, findings, notices, steps, at_risk };
+        let mut report = Report { steps, ..Report::empty() };
         // The widest loss leads, so emptying a directory comes before the entries that make it up.
         let (sweeps, others): (Vec<&Effect>, Vec<&Effect>) =
             effects.iter().partition(|effect| matches!(effect.what, What::Path(Action::Sweep, _)));
@@ -174,42 +169,5 @@ impl<'a> Guard<'a> {
             )
         });
         broken.chain(untrusted).collect()
-    }
-}
-
-struct Knowledge<'a, 'p> {
-    context: &'a Context,
-    policy: &'a Policy<'p>,
-}
-
-impl Oracle for Knowledge<'_, '_> {
-    fn variable(&self, name: &str) -> Option<String> {
-        self.context.variable(name)
-    }
-
-    fn is_secret(&self, path: &AbsPath) -> bool {
-        self.policy.is_secret(path)
-    }
-
-    fn top_level(&self, directory: &AbsPath) -> Option<AbsPath> {
-        Repo::around(self.policy.places.disk, directory).map(|repo| repo.top)
-    }
-
-    fn git_alias(&self, address: &Address, name: &str) -> Option<String> {
-        Git::new(self.policy.places.disk, address).alias(name)
-    }
-
-    fn git_listing(&self, address: &Address, args: &[String]) -> Option<String> {
-        let (subcommand, rest) = args.split_first()?;
-        let inert: &[&str] = if subcommand == "diff" {
-            &["--no-ext-diff", "--no-textconv", "--ignore-submodules=all"]
-        } else {
-            &["--no-recurse-submodules"]
-        };
-        let words: Vec<&str> = std::iter::once(subcommand.as_str())
-            .chain(inert.iter().copied())
-            .chain(rest.iter().map(String::as_str))
-            .collect();
-        Git::new(self.policy.places.disk, address).text(&words).ok()
     }
 }

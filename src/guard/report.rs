@@ -134,10 +134,20 @@ impl Finding {
 }
 
 impl Report {
+    pub(super) fn empty() -> Self {
+        Self {
+            verdict: Verdict::Silent,
+            targets: Vec::new(),
+            findings: Vec::new(),
+            notices: Vec::new(),
+            steps: Vec::new(),
+            at_risk: Vec::new(),
+        }
+    }
+
     /// A report with one finding that no command of the line is to blame for.
     pub(crate) fn of(matched: Match) -> Self {
-        let (targets, notices, steps, at_risk) = Default::default();
-        let mut report = Self { verdict: Verdict::Silent, findings: Vec::new(), targets, notices, steps, at_risk };
+        let mut report = Self::empty();
         report.add(Finding::new(matched, "", "", Origin::default()));
         report
     }

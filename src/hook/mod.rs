@@ -4,6 +4,7 @@
 
 mod saving;
 mod turn;
+mod verify;
 mod watchdog;
 
 use std::io::{IsTerminal, Read, Write};
@@ -13,7 +14,7 @@ use serde_json::Value;
 
 use crate::guard::{Context, Guard, Report};
 use crate::hosts::{Event, Host, Payload, Request};
-use crate::policy::{Settings, Verdict, rules};
+use crate::policy::{Match, Settings, Verdict, rules};
 use crate::value::text;
 use crate::{limits, log};
 
@@ -28,7 +29,7 @@ pub fn run(host: &'static Host) -> ! {
     if std::io::stdin().is_terminal() {
         refuse(BY_HAND);
     }
-    expect_tool_answer(host);
+    watchdog::expect_within(limits::ANSWER_TIME, unchecked(host, &Settings::default()));
     let reply = catch_unwind(AssertUnwindSafe(|| answer(host)));
     reply.map_or_else(|_| watchdog::give_up("an internal error occurred"), watchdog::finish)
 }
@@ -39,14 +40,14 @@ pub fn refuse(cause: &str) -> ! {
     std::process::exit(2)
 }
 
-/// A call that can't be judged asks.
-fn expect_tool_answer(host: &'static Host) {
-    watchdog::expect_within(limits::ANSWER_TIME, move |cause| {
-        let report = Report::of(
-            Settings::default().matched(&rules::LIMIT, format!("this call wasn't checked, because {cause}")),
-        );
+/// The reply to a call that couldn't be judged, given the cause.
+fn unchecked(host: &'static Host, settings: &Settings) -> impl Fn(&str) -> Option<Value> + Send + use<> {
+    let matched = settings.matched(&rules::LIMIT, String::new());
+    move |cause| {
+        let consequence = format!("this call wasn't checked, because {cause}");
+        let report = Report::of(Match { consequence, verdict: matched.verdict.max(Verdict::Ask), ..matched.clone() });
         host.reply(report.verdict, report.reason().unwrap_or(cause), &[])
-    });
+    }
 }
 
 fn read_event(host: &'static Host) -> Result<(&'static Host, Event), String> {
@@ -70,35 +71,51 @@ fn answer(registered: &'static Host) -> Option<Value> {
     match event.request {
         Request::Other => return None,
         Request::Prompt(_) | Request::Stop { .. } => turn::expect_answer(turn::PROMPT_TIME),
-        _ if host.name != registered.name => expect_tool_answer(host),
+        _ if host.name != registered.name => watchdog::fall_back_on(unchecked(host, &Settings::default())),
         _ => {}
     }
     let context = context(host, &event);
     let disk = context.disk();
     let guard = Guard::new(&context, &disk);
-    let (mut report, call) = match &event.request {
-        Request::Command(command) => (guard.command(command), command),
-        Request::Files { tool, touched } => {
+    match &event.request {
+        Request::Command(command) => on_tool_call(&guard, host, &event, command, || guard.command(command)),
+        Request::Files { tool, touched } => on_tool_call(&guard, host, &event, tool, || {
             let mut report = guard.files(tool, touched);
             // The host's own rewind covers its edits, but not what a patch deletes.
             if !touched.iter().any(|(action, _)| action.takes_away()) {
                 report.at_risk.clear();
             }
-            (report, tool)
-        }
-        Request::Prompt(prompt) => return turn::on_prompt(&guard, &event.session, prompt),
-        Request::Stop { is_repeat: false } => return turn::on_stop(&guard, host, &event.session),
-        Request::Stop { is_repeat: true } | Request::Other => return None,
-    };
+            report
+        }),
+        Request::Prompt(prompt) => turn::on_prompt(&guard, &event.session, prompt),
+        Request::Stop { is_repeat: false } => verify::on_stop(&guard, host, &event.session),
+        Request::Stop { is_repeat: true } | Request::Other => None,
+    }
+}
+
+fn on_tool_call(
+    guard: &Guard<'_>,
+    host: &'static Host,
+    event: &Event,
+    call: &str,
+    judge: impl FnOnce() -> Report,
+) -> Option<Value> {
+    watchdog::fall_back_on(unchecked(host, &guard.config.settings));
+    let mut report = judge();
     if event.is_planning {
         report.verdict = report.verdict.max(Verdict::Silent);
     }
+    if report.verdict.stops() {
+        // A disk that stalls while saving or logging mustn't change this answer.
+        let (verdict, reason) = (report.verdict, report.reason().unwrap_or("").to_owned());
+        watchdog::fall_back_on(move |_| host.reply(verdict, &reason, &[]));
+    }
     let will_refuse =
         report.verdict == Verdict::Deny || (report.verdict == Verdict::Ask && !host.honours.contains(&Verdict::Ask));
-    let checkpoint = if will_refuse { None } else { saving::save_victims(&guard, &mut report, call) };
+    let checkpoint = if will_refuse { None } else { saving::save_victims(guard, &mut report, call) };
     if (report.verdict.stops() || checkpoint.is_some()) && event.session != TRIAL_SESSION {
         // Failing to log never changes a verdict.
-        let _ = log::append(&context.folders, &entry(&guard, host, &report, call, checkpoint));
+        let _ = log::append(&guard.context.folders, &entry(guard, host, &report, call, checkpoint));
     }
     host.reply(report.verdict, report.reason().unwrap_or(""), &report.notices)
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-use crate::checkpoint::{Cause, Extent, Request, Saved, Watch, Why};
+use crate::checkpoint::{Cause, Extent, Request, Saved, Watch};
 use crate::fs::{self, AbsPath, Visit};
 use crate::guard::{Finding, Guard, Origin, Report};
 use crate::limits;
@@ -97,7 +97,7 @@ fn is_small(guard: &Guard<'_>, path: &AbsPath, entries: &mut usize) -> bool {
 
 /// The first file that would be lost and wasn't saved. Secrets and nested repositories have rules of their own.
 fn unsaved(saved: &Saved, root: &AbsPath, risks: &[Risk]) -> Option<(AbsPath, String)> {
-    let skipped = saved.record.skipped.iter().filter(|skipped| !matches!(skipped.why, Why::Secret | Why::Repository));
+    let skipped = saved.record.skipped.iter().filter(|skipped| !skipped.why.is_deliberate());
     let mut found = skipped.map(|skipped| (root.join(&skipped.path), skipped.to_string()));
     found.find(|(path, _)| risks.iter().any(|risk| risk.exposure == Exposure::Lost && path.is_within(&risk.path)))
 }

@@ -33,6 +33,13 @@ pub fn expect_within(patience: Duration, fallback: impl Fn(&str) -> Option<Value
     }
 }
 
+/// Replaces the fallback, and leaves the time as it is.
+pub fn fall_back_on(fallback: impl Fn(&str) -> Option<Value> + Send + 'static) {
+    if let Some(current) = &mut *deadline() {
+        current.fallback = Box::new(fallback);
+    }
+}
+
 fn watch(mut left: Duration) {
     loop {
         std::thread::sleep(left);

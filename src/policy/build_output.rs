@@ -97,11 +97,11 @@ impl<'a> BuildOutput<'a> {
             let nested = between.find(|above| self.places.disk.metadata(&above.join(".git")).is_some());
             candidates.retain(|top| nested.as_ref().is_none_or(|nested| top.is_below(nested)));
         }
-        candidates.reverse();
-        let statuses = candidates
+        let mut outermost_first = candidates
             .into_iter()
+            .rev()
             .map(|top| *self.known.borrow_mut().entry(top).or_insert_with_key(|top| self.ask_git(top, &root)));
-        statuses.into_iter().find(|status| *status != Status::Source).unwrap_or(Status::Source)
+        outermost_first.find(|status| *status != Status::Source).unwrap_or(Status::Source)
     }
 
     fn is_disposable(&self, path: &AbsPath) -> bool {

@@ -9,7 +9,8 @@ mod settings;
 mod targets;
 mod unresolved;
 
-use std::cell::{Cell, LazyCell};
+use std::cell::{Cell, LazyCell, OnceCell};
+use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
 
@@ -97,6 +98,8 @@ pub struct Policy<'a> {
     own_paths: LazyCell<Vec<AbsPath>, OwnPaths<'a>>,
     /// Directory entries that may still be read to look inside what is removed.
     entries: Cell<usize>,
+    /// When git was first asked anything.
+    git_started: OnceCell<Instant>,
 }
 
 impl Ruling {
@@ -128,6 +131,7 @@ impl<'a> Policy<'a> {
             build_output,
             own_paths: LazyCell::new(own_paths),
             entries: Cell::new(limits::DIRECTORY_ENTRIES),
+            git_started: OnceCell::new(),
         }
     }
 

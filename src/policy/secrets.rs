@@ -33,7 +33,7 @@ const TEMPLATES: [&str; 8] = ["example", "sample", "template", "dist", "defaults
 const PUBLIC: [&str; 2] = ["known_hosts", "known_hosts.old"];
 
 /// Whether `path` is a credential file or a folder of them, by its name alone.
-fn is_secret(path: &AbsPath, home: &AbsPath, configured: &[PathGlob]) -> bool {
+fn has_secret_name(path: &AbsPath, home: &AbsPath, configured: &[PathGlob]) -> bool {
     let name = path.name().to_ascii_lowercase();
     let is_listed = |listed: &&str| {
         path.relative_to(home)
@@ -66,11 +66,12 @@ impl Policy<'_> {
     pub fn is_secret(&self, path: &AbsPath) -> bool {
         // Python users often call their virtual environment `.env`.
         let is_environment = || path.name().starts_with(".env") && self.places.disk.kind(path) == Some(Kind::Directory);
-        (is_secret(path, &self.places.home, &self.settings.secrets) && !is_environment())
+        (has_secret_name(path, &self.places.home, &self.settings.secrets) && !is_environment())
             || self.shows_credentials(path)
     }
 
     fn shows_credentials(&self, path: &AbsPath) -> bool {
+        /// Keys and credential files are a few kilobytes.
         const LARGEST: usize = 64 << 10;
         let name = path.name();
         let mut signs = BY_CONTENT.iter().filter(|(ending, _)| name.ends_with(ending)).peekable();
@@ -127,7 +128,7 @@ impl Policy<'_> {
                 !search.skips(path.name()) && (search.reach.ignored || search.names(path.name()) || !is_ignored());
             let files = match kind {
                 Kind::Directory => {
-                    self.places.disk.list(&path, limits::WAYS).iter().map(|(name, _)| path.join(name)).collect()
+                    self.places.disk.list(&path, limits::SPELLED_OUT).iter().map(|(name, _)| path.join(name)).collect()
                 }
                 _ => vec![path],
             };
@@ -148,9 +149,7 @@ impl Policy<'_> {
     }
 
     pub(super) fn lost_secret(&self, action: &Action, secret: &AbsPath) -> Ruling {
-        self.by(
-            &rules::CHANGE_SECRET,
-            format!("would {} {secret}, which holds credentials", action.verb().replace("empty", "remove")),
-        )
+        let verb = if matches!(action, Action::Empty | Action::Sweep) { Action::Remove.verb() } else { action.verb() };
+        self.by(&rules::CHANGE_SECRET, format!("would {verb} {secret}, which holds credentials"))
     }
 }

@@ -90,6 +90,11 @@ pub fn plan(command: &[Arg]) -> Vec<GitOp> {
     }
 }
 
+/// Whether the subcommand makes and removes no file in the work tree.
+pub fn leaves_work_tree(subcommand: &str) -> bool {
+    listed("status log diff show rev-parse branch add commit", subcommand)
+}
+
 fn hazard(hazard: Hazard, what: impl Into<String>) -> Vec<GitOp> {
     vec![GitOp::Plain(Op::Hazard(hazard, what.into()))]
 }
@@ -178,10 +183,14 @@ fn stash(args: &[Arg]) -> Vec<GitOp> {
         () => Scope::Tracked,
     };
     let events = match options.word(0) {
-        "drop" => return vec![GitOp::Discard(Discard::Stash(options.operands.get(1).map(|arg| arg.text.clone())))],
+        "drop" => {
+            let name = options.operands.get(1).map(|arg| arg.text.clone());
+            return vec![GitOp::Discard(Discard::Stash(name)), GitOp::Event(Event::DroppedStash)];
+        }
         "clear" => return vec![GitOp::Discard(Discard::AllStashes)],
         "apply" if options.operands.len() == 1 => vec![Event::AddedWork, Event::AppliedStash],
-        "pop" | "apply" | "branch" => vec![Event::AddedWork],
+        "apply" => vec![Event::AddedWork],
+        "pop" | "branch" => vec![Event::AddedWork, Event::DroppedStash],
         "" | "push" | "save" if !options.has("k p S") && (options.operands.len() <= 1 || options.word(0) == "save") => {
             vec![Event::Stash(scope)]
         }

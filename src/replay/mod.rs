@@ -30,6 +30,7 @@ use self::trace::{Frame, Trace};
 use crate::effect::git::Address;
 use crate::effect::{Action, Effect, Step};
 use crate::fs::{AbsPath, FileSystem};
+use crate::limits::Limit;
 use crate::programs::Arg;
 pub use crate::programs::Dialect;
 use crate::syntax;
@@ -55,7 +56,7 @@ pub trait Oracle {
     /// A secret's content is never read, so it can't reach a reason, a trace or the log.
     fn is_secret(&self, path: &AbsPath) -> bool;
     fn top_level(&self, directory: &AbsPath) -> Option<AbsPath>;
-    fn git_alias(&self, address: &Address, name: &str) -> Option<String>;
+    fn git_alias(&self, address: &Address, name: &str) -> Result<Option<String>, Limit>;
     /// The output of `git ls-files` or `git diff --name-only`.
     fn git_listing(&self, address: &Address, args: &[String]) -> Option<String>;
 }

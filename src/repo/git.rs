@@ -117,6 +117,9 @@ impl Git {
     }
 
     pub fn start(&self, args: &[&str], input: Vec<u8>) -> io::Result<Started> {
+        if self.patience.is_zero() {
+            return Err(io::ErrorKind::TimedOut.into());
+        }
         let started = Running::start(self.command(args)?, input);
         let running =
             started.map_err(|error| io::Error::new(error.kind(), format!("git can't be started: {error}")))?;

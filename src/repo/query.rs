@@ -67,8 +67,4 @@ impl Git {
     pub fn current_branch(&self) -> Option<String> {
         self.text(&["symbolic-ref", "--quiet", "--short", "HEAD"]).ok().map(|name| name.trim_end().to_owned())
     }
-
-    pub fn alias(&self, name: &str) -> Option<String> {
-        self.text(&["config", "--get", &format!("alias.{name}")]).ok().map(|alias| alias.trim_end().to_owned())
-    }
 }

@@ -3,12 +3,13 @@
 mod progress;
 
 use std::io;
+use std::time::Instant;
 
 use self::progress::Progress;
 use super::{Exposure, Policy, Rule, Ruling, rules};
 use crate::effect::git::{Address, Call, Discard};
 use crate::fs::{self, AbsPath, Kind, View, Visit};
-use crate::limits;
+use crate::limits::{self, Limit};
 use crate::repo::Repo;
 use crate::repo::git::Git;
 use crate::repo::query::Change;
@@ -44,11 +45,32 @@ impl Policy<'_> {
         };
         let named = address.work_tree.clone().or_else(|| address.git_dir.as_ref().map(|_| address.directory.clone()));
         let Some(top) = named.or_else(found) else { return Ruling::default() };
-        let subject =
-            Subject { git: Git::new(disk, address), address, progress: Progress::of(&call.earlier, &top), top };
-        self.loss(rule, &subject, &call.discard).unwrap_or_else(|error| {
-            self.by(rule, format!("may discard work, and the repository can't be read ({error})"))
-        })
+        let progress = Progress::of(&call.earlier, |path| self.belongs_to(path, &top));
+        let loss = self.loss(rule, &Subject { git: self.git(address), address, top, progress }, &call.discard);
+        match loss {
+            _ if self.is_git_late() => {
+                self.by(rule, format!("may discard work, and checking that went past {}", Limit::GitTime))
+            }
+            Ok(ruling) => ruling,
+            Err(error) => self.by(rule, format!("may discard work, and the repository can't be read ({error})")),
+        }
+    }
+
+    /// git, with the time that this event has left for it.
+    pub fn git(&self, address: &Address) -> Git {
+        let spent = self.git_started.get_or_init(Instant::now).elapsed();
+        Git::new(self.places.disk, address).with_patience(limits::GIT_TIME.saturating_sub(spent))
+    }
+
+    /// If so, a query that found nothing may only have been cut off.
+    pub fn is_git_late(&self) -> bool {
+        self.git_started.get().is_some_and(|started| started.elapsed() >= limits::GIT_TIME)
+    }
+
+    /// Whether `path` is in the work tree at `top`, and not in a repository nested in that.
+    fn belongs_to(&self, path: &AbsPath, top: &AbsPath) -> bool {
+        let mut between = path.ancestors().take_while(|above| above.is_below(top));
+        path.is_within(top) && between.all(|above| self.places.disk.metadata(&above.join(".git")).is_none())
     }
 
     fn loss(&self, rule: &Rule, subject: &Subject<'_>, discard: &Discard) -> io::Result<Ruling> {
@@ -59,40 +81,34 @@ impl Policy<'_> {
             Discard::Paths { source: Some(_), paths } => {
                 self.changes(subject, paths, |change| change.staged || change.unstaged)
             }
-            Discard::CommitOrPaths(words) => {
-                // A word that names nothing on the disk can't cost a file, and most are branches.
-                let is_there = |word: &String| {
-                    word.contains(['*', '?', '[', ':'])
-                        || self.places.disk.metadata(&subject.address.directory.join(word)).is_some()
-                };
-                let (source, paths) = match words.split_first() {
-                    _ if !words.iter().any(is_there) => return Ok(Ruling::default()),
-                    Some((first, paths)) if subject.git.is_commit(first) => (Some(first.clone()), paths.to_vec()),
-                    _ => (None, words.clone()),
-                };
-                if paths.is_empty() || paths == ["*"] && source.is_none() {
-                    Ok(Ruling::default())
-                } else {
-                    self.loss(rule, subject, &Discard::Paths { source, paths })
-                }
-            }
+            Discard::CommitOrPaths(words) => self.checkout(rule, subject, words),
             Discard::Untracked { options, paths } => self.untracked(subject, options, paths),
             Discard::Branch { name, to } => lost_commits(subject, name.as_deref(), to.as_deref()).map(said),
-            Discard::Stash(_) if subject.progress.has_applied_stash => Ok(Ruling::default()),
-            Discard::Stash(name) => {
-                let name = name.as_deref().filter(|name| !name.contains('*')).unwrap_or("0");
-                let name = if name.starts_with("stash") { name.to_owned() } else { format!("stash@{{{name}}}") };
-                Ok(said(
-                    (subject.progress.has_stashed || subject.git.is_commit(&name))
-                        .then(|| format!("discards the work in {name}")),
-                ))
+            Discard::Stash(name) => Ok(said(lost_stash(subject, name.as_deref()))),
+            Discard::AllStashes => {
+                let has_any = subject.progress.has_stashed || subject.git.is_commit("refs/stash");
+                Ok(said(has_any.then(|| "discards the work in every stash".to_owned())))
             }
-            Discard::AllStashes => Ok(said(
-                (subject.progress.has_stashed || subject.git.is_commit("refs/stash"))
-                    .then(|| "discards the work in every stash".to_owned()),
-            )),
             Discard::Worktree(name) => self.worktree(subject, name),
         }
+    }
+
+    /// `git checkout` without `--`, whose first word is a commit if git knows one of that name.
+    fn checkout(&self, rule: &Rule, subject: &Subject<'_>, words: &[String]) -> io::Result<Ruling> {
+        // A word that names nothing on the disk can't cost a file, and most are branches.
+        let is_there = |word: &String| {
+            word.contains(['*', '?', '[', ':'])
+                || self.places.disk.metadata(&subject.address.directory.join(word)).is_some()
+        };
+        let (source, paths) = match words.split_first() {
+            _ if !words.iter().any(is_there) => return Ok(Ruling::default()),
+            Some((first, paths)) if subject.git.is_commit(first) => (Some(first.clone()), paths),
+            _ => (None, words),
+        };
+        if paths.is_empty() {
+            return Ok(Ruling::default());
+        }
+        self.loss(rule, subject, &Discard::Paths { source, paths: paths.to_vec() })
     }
 
     fn changes(&self, subject: &Subject<'_>, paths: &[String], is_lost: fn(&Change) -> bool) -> io::Result<Ruling> {
@@ -155,8 +171,10 @@ impl Policy<'_> {
 
     /// Whether `path` is, or has below it, a file that isn't build output.
     fn holds_work(&self, path: &AbsPath) -> bool {
-        if self.build_output.holds(path) || self.places.disk.kind(path) != Some(Kind::Directory) {
-            return !self.build_output.holds(path);
+        if self.build_output.holds(path) {
+            return false;
+        } else if self.places.disk.kind(path) != Some(Kind::Directory) {
+            return true;
         }
         let mut found = false;
         let finished = fs::walk(self.places.disk, path, &mut { limits::SPELLED_OUT }, |entry, kind| {
@@ -180,7 +198,7 @@ impl Policy<'_> {
         };
         let worktrees = Repo::at(disk, subject.top.clone()).map(|repo| repo.worktrees()).unwrap_or_default();
         for top in worktrees.into_iter().filter(|top| is_meant(top) && disk.metadata(top).is_some()) {
-            let changes = Git::new(disk, &Address::of(top.clone())).changes(&[])?;
+            let changes = self.git(&Address::of(top.clone())).changes(&[])?;
             let changes = changes.iter().filter(|change| change.staged || change.unstaged || change.untracked);
             let lost: Vec<AbsPath> = changes.map(|change| top.join(&change.path)).collect();
             if !lost.is_empty() {
@@ -202,6 +220,15 @@ impl Policy<'_> {
         );
         ruling.risking(lost.into_iter().filter(|path| self.places.root_of(path).is_some()), Exposure::Lost)
     }
+}
+
+/// What is lost when a stash is dropped. Without a name it is the latest.
+fn lost_stash(subject: &Subject<'_>, name: Option<&str>) -> Option<String> {
+    let name = name.filter(|name| !name.contains('*')).unwrap_or("0");
+    let name = if name.starts_with("stash") { name.to_owned() } else { format!("stash@{{{name}}}") };
+    let is_applied = subject.progress.has_applied_latest_stash && name == "stash@{0}";
+    (!is_applied && (subject.progress.has_stashed || subject.git.is_commit(&name)))
+        .then(|| format!("discards the work in {name}"))
 }
 
 /// What is lost when a branch is moved `to` a commit, or deleted. Without a name it is the current branch.

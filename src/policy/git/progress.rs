@@ -16,22 +16,25 @@ pub(super) struct Progress<'a> {
     pub may_have_added_work: bool,
     pub has_stashed: bool,
     pub has_stashed_ignored: bool,
-    pub has_applied_stash: bool,
+    pub has_applied_latest_stash: bool,
 }
 
 impl<'a> Progress<'a> {
-    pub fn of(earlier: &'a [(AbsPath, Event)], top: &AbsPath) -> Self {
+    /// The events that count are those at a path that `is_here`.
+    pub fn of(earlier: &'a [(AbsPath, Event)], is_here: impl Fn(&AbsPath) -> bool) -> Self {
         let mut progress = Self::default();
-        for step @ (_, event) in earlier.iter().filter(|(path, _)| path.is_within(top)) {
+        for step @ (_, event) in earlier.iter().filter(|(path, _)| is_here(path)) {
             progress.events.push(step);
             match event {
                 Event::AddedWork => progress.may_have_added_work = true,
                 Event::Stash(scope) => {
-                    (progress.has_stashed, progress.has_applied_stash, progress.may_have_added_work) =
-                        (true, false, false);
+                    progress.has_stashed = true;
+                    progress.has_applied_latest_stash = false;
+                    progress.may_have_added_work = false;
                     progress.has_stashed_ignored |= *scope == Scope::Ignored;
                 }
-                Event::AppliedStash => progress.has_applied_stash = true,
+                Event::AppliedStash => progress.has_applied_latest_stash = true,
+                Event::DroppedStash => progress.has_applied_latest_stash = false,
                 Event::Commit => progress.committed_on.push(progress.head),
                 Event::Switch(branch) => progress.head = Some(branch),
                 Event::Keep { name, commit } => {

@@ -34,7 +34,9 @@ impl Replay<'_> {
                 GitOp::Event(event) => {
                     // A stash is refused only in the middle of a merge, so a `;` after one is as good as `&&`.
                     is_certain |= matches!(event, Event::Stash(_)) || !event.saves_work();
-                    address.iter().for_each(|address| state.history.push(address.directory.clone(), event.clone()));
+                    if let Some(address) = address.as_ref().filter(|address| !self.is_in_new_clone(&state, address)) {
+                        state.history.push(address.directory.clone(), event);
+                    }
                 }
                 GitOp::Init(directory) => return self.init(state, &directory.unwrap_or_else(|| Arg::new("."))),
                 GitOp::PrintTopLevel if let Some(address) = &address => return self.print_top_level(state, address),
@@ -45,24 +47,29 @@ impl Replay<'_> {
                     self.print(&mut state, &format!("./{}\n", self.holes.hole(Unknown::Below(Selection::Some))));
                     return Flow::either(state);
                 }
-                GitOp::Alias if aliases < limits::ALTERNATIVES => {
-                    let given =
-                        git.aliases.iter().rfind(|(name, _)| name == subcommand).map(|(_, value)| value.clone());
-                    if let Some(alias) = given.or_else(|| self.setting.oracle.git_alias(address.as_ref()?, subcommand))
-                    {
-                        return self.run_alias(state, git, &alias, command, aliases);
-                    }
-                }
-                GitOp::PrintTopLevel | GitOp::PrintFiles(_) | GitOp::Alias => {}
+                GitOp::Alias => match self.alias(git, address.as_ref(), subcommand) {
+                    Ok(Some(_)) if aliases >= limits::CALL_DEPTH => self.exceed(Limit::CallDepth),
+                    Ok(Some(alias)) => return self.run_alias(state, git, &alias, command, aliases),
+                    Ok(None) => {}
+                    Err(limit) => self.exceed(limit),
+                },
+                GitOp::PrintTopLevel | GitOp::PrintFiles(_) => {}
             }
         }
         let failed_history = if is_certain { state.history.clone() } else { before.history };
-        let only_reads = crate::programs::listed("status log diff show rev-parse branch add commit", subcommand);
-        let mut flow = self.perform(if only_reads { Op::Unknown } else { Op::Opaque }, state);
+        let mut flow = self.perform(if git::leaves_work_tree(subcommand) { Op::Unknown } else { Op::Opaque }, state);
         if let Some(failed) = flow.take(FAILURE, self.holes) {
             flow.add(FAILURE, State { history: failed_history, ..failed });
         }
         flow
+    }
+
+    fn alias(&self, git: &Git, address: Option<&Address>, name: &str) -> Result<Option<String>, Limit> {
+        match (git.aliases.iter().rfind(|(given, _)| given == name), address) {
+            (Some((_, alias)), _) => Ok(Some(alias.clone())),
+            (None, Some(address)) => self.setting.oracle.git_alias(address, name),
+            (None, None) => Ok(None),
+        }
     }
 
     fn address(&mut self, state: &mut State, git: &Git) -> Option<Address> {
@@ -87,13 +94,24 @@ impl Replay<'_> {
     fn own_repository(&self, state: &State, directory: &AbsPath) -> Option<AbsPath> {
         let view = self.view(state);
         let is_repository = |top: &AbsPath| {
-            Some(view.node(&top.join(".git")))
-                .is_some_and(|node| node.kind.is_some() || (!node.certain && view.is_new(top)))
+            let node = view.node(&top.join(".git"));
+            node.kind.is_some() || (!node.certain && view.is_new(top))
         };
         directory.ancestors().find(is_repository).filter(|top| view.is_new(&top.join(".git")))
     }
 
+    /// What happens in a work tree that the line made has no bearing on a repository around it.
+    fn is_in_new_clone(&self, state: &State, address: &Address) -> bool {
+        address.git_dir.is_none()
+            && self.own_repository(state, &address.directory).is_some_and(|top| self.view(state).is_new(&top))
+    }
+
     fn discard(&mut self, state: &State, address: Option<Address>, discard: Discard) {
+        // A lone word that is wholly unknown is a branch far more often than a path.
+        if matches!(&discard, Discard::CommitOrPaths(words) if matches!(&words[..], [word] if text::known_prefix(word).is_empty()))
+        {
+            return;
+        }
         let discard = discard.map_text(|text| self.pathspec(text));
         let is_harmless = match &address {
             Some(address) if crate::replay::target::is_elsewhere(&address.directory) => true,

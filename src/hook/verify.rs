@@ -1,0 +1,78 @@
+//! The user's own check when the agent stops. It never blocks the user: a failure to run it is a warning.
+
+use std::fs;
+use std::io::{self, Read, Seek, SeekFrom};
+use std::process::Command;
+use std::time::Duration;
+
+use serde_json::Value;
+
+use super::turn::{PROMPT_TIME, expect_answer, turn_file};
+use crate::checkpoint::{Comparison, Newer, Store, Watch};
+use crate::config::{OnFailure, Verify};
+use crate::guard::Guard;
+use crate::hosts::{self, Host};
+use crate::process::Running;
+use crate::value::text;
+
+/// `install` gives the hook at the end of a turn 600 s, some of which a restore may need.
+const LONGEST_CHECK: u64 = 540;
+const OUTPUT_BYTES: u64 = 4000;
+
+pub fn on_stop(guard: &Guard<'_>, host: &Host, session: &str) -> Option<Value> {
+    let (verify, root, policy) = (guard.config.verify.as_ref()?, guard.work_tree()?, guard.policy());
+    let checked = check(&guard.store(&policy, root), verify, host, session);
+    checked
+        .unwrap_or_else(|error| Some(hosts::warning(&format!("the check after this turn couldn't be done: {error}"))))
+}
+
+fn check(store: &Store<'_>, verify: &Verify, host: &Host, session: &str) -> io::Result<Option<Value>> {
+    // The file goes before the check runs, so there is one check a prompt, whatever the host says.
+    let Ok(name) = fs::read_to_string(turn_file(store, session)) else { return Ok(None) };
+    fs::remove_file(turn_file(store, session))?;
+    let patience = Duration::from_secs(verify.timeout_seconds.min(LONGEST_CHECK));
+    expect_answer(patience + 2 * PROMPT_TIME);
+    let (watch, (records, _)) = (Watch::reporting(&|_| {}), store.checkpoints()?);
+    let record = records
+        .iter()
+        .find(|record| record.name == name)
+        .ok_or_else(|| io::Error::other("the turn's checkpoint is gone"))?;
+    if !store.has_changed_since(record, &watch)? {
+        return Ok(None);
+    }
+    let Some(failure) = run(verify, store, patience)? else { return Ok(None) };
+    if verify.on_failure.0 == OnFailure::Report {
+        return Ok(Some((host.resume)(&format!("The user's check after this turn {failure}"))));
+    }
+    let mut comparison = Comparison::new(store, &watch);
+    let changes = comparison.changes(record, Newer::Go)?;
+    let restored = comparison.restore(record, changes)?;
+    let except: String = restored.blocked.iter().map(|skipped| format!(" But {skipped}, so it stays.")).collect();
+    let way_back = format!("`rootfence checkpoint restore {} --exact` brings its work back", restored.way_back);
+    Ok(Some(hosts::warning(&format!("the check {failure}\nThe turn has been undone; {way_back}.{except}"))))
+}
+
+/// How the check failed, with the end of its output.
+fn run(verify: &Verify, store: &Store<'_>, patience: Duration) -> io::Result<Option<String>> {
+    // A file takes any amount of output, and doesn't stay open for a server that the check leaves running.
+    let mut log = tempfile::NamedTempFile::new_in(&store.directory)?;
+    let mut command = Command::new("/bin/sh");
+    command
+        .args(["-c", "exec /bin/sh -c \"$1\" >\"$2\" 2>&1", "sh", &verify.command])
+        .arg(log.path())
+        .current_dir(store.root.to_os());
+    let how = match Running::start(command, Vec::new())?.finish(patience) {
+        Ok(output) if output.status.success() => return Ok(None),
+        Ok(output) => output.status.to_string(),
+        Err(error) => error.to_string(),
+    };
+    let (mut tail, length) = (Vec::new(), log.as_file().metadata()?.len());
+    log.seek(SeekFrom::Start(length.saturating_sub(OUTPUT_BYTES)))?;
+    log.take(OUTPUT_BYTES).read_to_end(&mut tail)?;
+    let lines: Vec<String> = anstream::adapter::strip_str(&String::from_utf8_lossy(&tail))
+        .to_string()
+        .lines()
+        .map(|line| text::printable(&line.replace('\t', "    ")))
+        .collect();
+    Ok(Some(format!("`{}` failed ({how}):\n{}", verify.command, lines.join("\n"))))
+}
