@@ -1,4 +1,4 @@
-//! Every bound on the work that one event may cause. `docs/limits.md` states them for users.
+//! The bounds that users may meet, which `docs/limits.md` states. One that only tunes a single file stands there.
 
 use std::fmt;
 use std::time::Duration;
@@ -7,6 +7,8 @@ use std::time::Duration;
 pub const PAYLOAD_BYTES: usize = 32 << 20;
 /// Commands, words and expansions in one syntax tree. Bounds the tree's memory.
 pub const SYNTAX_NODES: usize = 400_000;
+/// The end of a text, which is parsed even when the text has too many nodes.
+pub const PARSED_TAIL: usize = 64 << 10;
 /// Constructs inside one another in one text. People stay under 10; the stack holds well over this.
 pub const NESTING: usize = 64;
 /// Functions, scripts, `eval`s and wrappers entered and not yet left.
@@ -42,8 +44,19 @@ pub const SCRIPT_BYTES: usize = 4 << 20;
 pub const SYMLINKS: usize = 40;
 /// A path. Longer ones can't be opened on any supported system.
 pub const PATH_BYTES: usize = 4096;
+/// Names in one path. Each is looked up on the disk, with all before it.
+pub const PATH_DEPTH: usize = 128;
+/// Folders of a `PATH` that the line sets.
+pub const PATH_FOLDERS: usize = 256;
 /// Wall-clock time for the replay, after which loops and calls stop being repeated.
 pub const REPLAY_TIME: Duration = Duration::from_millis(400);
+/// After this much, a huge line is only skimmed: its end, and the commands that hold a destructive word.
+pub const SKIM_TIME: Duration = Duration::from_millis(450);
+/// After this much only its end is replayed, which leaves time to judge and answer within a second.
+pub const FINISH_TIME: Duration = Duration::from_millis(550);
+/// The end of a text that skimming keeps, in bytes, and likewise of a command's operands.
+pub const REPLAYED_TAIL: usize = 1 << 10;
+pub const LAST_OPERANDS: usize = 64;
 /// All the `git` queries of one event together.
 pub const GIT_TIME: Duration = Duration::from_secs(3);
 /// The whole answer to a tool call. Hosts run the command when a hook times out, and `install` gives them 30 s.
@@ -62,6 +75,8 @@ pub enum Limit {
     GitCommands,
     GitTime,
     ScriptSize,
+    /// At most so many of these things.
+    Count(usize, &'static str),
 }
 
 impl fmt::Display for Limit {
@@ -76,6 +91,7 @@ impl fmt::Display for Limit {
             Self::Effects => write!(f, "the limit of {EFFECTS} targets"),
             Self::GitCommands => write!(f, "the limit of {GIT_COMMANDS} git commands that are looked up"),
             Self::GitTime => write!(f, "the time limit of {} s for git's answers", GIT_TIME.as_secs()),
+            Self::Count(most, things) => write!(f, "the limit of {most} {things}"),
             Self::ScriptSize => write!(f, "the script size limit of {} MB", SCRIPT_BYTES >> 20),
         }
     }

@@ -48,7 +48,7 @@ pub enum What {
     /// A program that one of the user's own rules watches, with its arguments.
     Runs(Vec<String>),
     /// Text that doesn't parse and holds this destructive word.
-    Unparsed(String),
+    Unparsed(&'static str),
     Exceeded(Limit),
 }
 

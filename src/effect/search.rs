@@ -26,7 +26,7 @@ pub struct Reach {
 impl Search {
     /// One of ripgrep's globs as a pattern for a file's name.
     pub fn name_glob(glob: &str) -> String {
-        glob.trim_start_matches("**/").trim_end_matches("/**").replace('{', "@(").replace('}', ")").replace(',', "|")
+        pattern::braces_as_groups(glob.trim_start_matches("**/").trim_end_matches("/**"))
     }
 
     pub fn skips(&self, name: &str) -> bool {

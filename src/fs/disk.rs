@@ -9,6 +9,7 @@ use std::path::PathBuf;
 use rustix::fs::{Access, Dir, FileType, Mode, OFlags};
 
 use super::{AbsPath, FileSystem, Kind, Metadata};
+use crate::limits;
 use crate::value::text;
 
 /// Remembers what it has looked up, so one `Disk` serves one event.
@@ -17,11 +18,31 @@ pub struct Disk {
     /// A directory that stands for `/`, to judge against a copy of a machine.
     top: Option<PathBuf>,
     seen: RefCell<BTreeMap<AbsPath, Option<Metadata>>>,
+    /// The entries of directories that ignore letter case, by their names in lower case.
+    folded: RefCell<BTreeMap<AbsPath, BTreeMap<String, String>>>,
 }
 
 impl Disk {
     pub fn mounted_at(top: Option<PathBuf>) -> Self {
-        Self { top, seen: RefCell::default() }
+        Self { top, ..Self::default() }
+    }
+
+    /// The entry that `path` names, if its directory ignores letter case.
+    fn folded_entry(&self, path: &AbsPath) -> Option<String> {
+        let (directory, name) = (path.parent()?, path.name());
+        let lower = name.to_lowercase();
+        let respelled = directory.join(&if name == lower { name.to_uppercase() } else { lower.clone() });
+        if respelled == *path || self.metadata(path).is_none() || self.metadata(&respelled).is_none() {
+            return None;
+        }
+        let mut folded = self.folded.borrow_mut();
+        let entries = folded.entry(directory).or_insert_with_key(|directory| {
+            let listed = self.list(directory, limits::DIRECTORY_ENTRIES);
+            let entries: BTreeMap<_, _> = listed.iter().map(|(name, _)| (name.to_lowercase(), name.clone())).collect();
+            // Two names that differ only in case show that it doesn't.
+            if entries.len() == listed.len() { entries } else { BTreeMap::new() }
+        });
+        entries.get(&lower).cloned()
     }
 }
 
@@ -86,10 +107,8 @@ impl FileSystem for Disk {
             let real = std::fs::canonicalize(self.host_path(path)).ok()?;
             text::from_os(real.file_name().filter(|_| self.kind(path) != Some(Kind::Symlink))?)
         } else if path.as_str().starts_with("/mnt/") {
-            // Windows drives under WSL. Other Linux disks aren't worth a listing for every component.
-            let mut names: Vec<_> = self.list(&path.parent()?, usize::MAX).into_iter().map(|(name, _)| name).collect();
-            names.retain(|name| name.to_lowercase() == path.name().to_lowercase());
-            names.pop().filter(|_| names.is_empty())?
+            // Windows drives under WSL. Other Linux disks aren't worth a second look-up for every component.
+            self.folded_entry(path)?
         } else {
             return None;
         };

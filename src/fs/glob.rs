@@ -1,7 +1,8 @@
 //! A path or glob from the config.
 
+use super::path::after_tilde;
 use super::{AbsPath, FileSystem, View};
-use crate::value::pattern::{Case, Pattern};
+use crate::value::pattern::{self, Case, Pattern};
 
 /// Names a path and everything below it. `**` stands for any number of directories.
 #[derive(Clone, Debug)]
@@ -16,12 +17,8 @@ impl PathGlob {
     /// `~/` starts in `home`, and a relative path in `root`. `{a,b}` is either. A bare name matches at any depth below `root`.
     pub fn new(written: &str, home: &AbsPath, root: &AbsPath, disk: &dyn FileSystem) -> Self {
         let written = written.replacen("${HOME}", "~", 1).replacen("$HOME", "~", 1);
-        let written = &if written.contains('{') {
-            written.replace('{', "@(").replace(',', "|").replace('}', ")")
-        } else {
-            written
-        };
-        let full = match written.strip_prefix('~').filter(|rest| rest.is_empty() || rest.starts_with('/')) {
+        let written = &pattern::braces_as_groups(&written);
+        let full = match after_tilde(written) {
             Some(rest) => home.join(rest.trim_start_matches('/')),
             None if written.trim_end_matches('/').contains('/') || written.starts_with("..") => root.join(written),
             None => root.join("**").join(written),

@@ -1,5 +1,6 @@
 //! What the line has changed so far. Cloning is cheap, so each branch has its own.
 
+use std::cmp::Reverse;
 use std::ops::Bound;
 use std::rc::Rc;
 
@@ -124,10 +125,12 @@ impl Change {
     /// Of two different changes, keeps the one through which more could be lost.
     fn join(&self, other: &Self, holes: &Holes) -> Self {
         let reach = |change: &Self| match change {
-            Self::Removed => 0,
-            Self::Directory | Self::Populated | Self::File(_) => 1,
-            Self::Copied(_) | Self::Moved(_) => 2,
-            Self::Symlink(_) => 3,
+            Self::Removed => (0, false, Reverse(0)),
+            Self::Directory | Self::Populated | Self::File(_) => (1, false, Reverse(0)),
+            Self::Copied(from) => (2, false, Reverse(from.as_str().len())),
+            Self::Moved(from) => (2, true, Reverse(from.as_str().len())),
+            // A link that leads out reaches more than one that stays, and a short path more than a long one.
+            Self::Symlink(target) => (3, target.starts_with('/') || target.starts_with(".."), Reverse(target.len())),
         };
         match (self, other) {
             (Self::File(ours), Self::File(theirs)) => Self::File(ours.join(theirs, holes)),

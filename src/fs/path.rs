@@ -124,3 +124,8 @@ pub fn below(directory: &str, name: &str) -> String {
     let separator = if directory.is_empty() || directory.ends_with('/') { "" } else { "/" };
     [directory, separator, name].concat()
 }
+
+/// What follows a leading `~` that stands for home: nothing, or a slash and more.
+pub fn after_tilde(path: &str) -> Option<&str> {
+    path.strip_prefix('~').filter(|rest| rest.is_empty() || rest.starts_with('/'))
+}

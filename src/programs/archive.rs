@@ -1,6 +1,6 @@
 //! Archivers and compressors.
 
-use super::options::Options;
+use super::options::{LONGEST_CLUSTER, Options};
 use super::writers::overwrite;
 use super::*;
 use crate::effect::Action;
@@ -37,7 +37,7 @@ fn with_dashes(args: &[Arg]) -> Vec<Arg> {
     };
     let mut rest = rest.iter().cloned();
     let mut dashed = Vec::new();
-    for letter in letters.text.chars().take(32) {
+    for letter in letters.text.chars().take(LONGEST_CLUSTER) {
         dashed.push(letters.with(format!("-{letter}")));
         dashed.extend("fCTXIb".contains(letter).then(|| rest.next()).flatten());
     }

@@ -8,10 +8,14 @@ pub const PROGRAMS: Family =
 
 const RUN_OPTIONS: &str = "v,volume= mount= w,workdir= e,env= env-file= u,user= p,publish= name= network,net= \
                            entrypoint= platform= l,label= h,hostname= m,memory= cpus= add-host= restart= pull= \
-                           cap-add= cap-drop= security-opt= device= gpus= tmpfs= shm-size= ulimit= index= link=";
+                           cap-add= cap-drop= security-opt= device= gpus= tmpfs= shm-size= ulimit= index= link= \
+                           dns= pid= ipc= userns= group-add= volumes-from= expose= runtime= log-driver= log-opt= sysctl= \
+                           cidfile= ip= stop-signal= health-cmd= memory-swap= pids-limit= a,attach=";
+/// The options before a subcommand, of docker and of compose.
+const GLOBAL: &str =
+    "f,file= p,project-name= profile= env-file= project-directory= H,host= c,context= config= l,log-level=";
 
 fn docker(call: &Call<'_>) -> Vec<Op> {
-    const GLOBAL: &str = "f,file= p,project-name= profile= env-file= project-directory= H,host= c,context= config=";
     let mut options = Options::leading(GLOBAL, call.args);
     if listed("compose container", options.word(0)) {
         options = Options::leading(GLOBAL, options.from(1));

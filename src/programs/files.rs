@@ -37,7 +37,7 @@ fn rm(call: &Call<'_>) -> Vec<Op> {
 }
 
 fn rmdir(call: &Call<'_>) -> Vec<Op> {
-    let options = Options::parse("p,parents help version", call.args);
+    let options = Options::parse("help version", call.args);
     let operands = if options.only_informs() { &[] } else { options.from(0) };
     then(touch_all(&Action::RemoveEmptyDirectory, operands), Op::MayFail)
 }
@@ -48,10 +48,11 @@ fn remove_trees(call: &Call<'_>) -> Vec<Op> {
         return vec![Op::Unknown];
     }
     // These expand globs themselves, so a quoted one still matches.
-    let remove = |path: &Arg| match path.text.contains('*') {
+    let remove = |path: &Arg| match path.text.contains(['*', '?', '{']) {
         true => {
-            let words: Vec<_> = path.text.split('*').map(|literal| shell_words::quote(literal)).collect();
-            let glob = words.iter().map(|word| if word == "''" { "" } else { word }).collect::<Vec<_>>().join("*");
+            let is_live = |c: char| !c.is_ascii() || c.is_alphanumeric() || "*?{},./-".contains(c);
+            let glob: String =
+                path.text.chars().flat_map(|c| (!is_live(c)).then_some('\\').into_iter().chain([c])).collect();
             Op::Shell(Shell {
                 options: vec!["globstar".into()],
                 ..Shell::running(path.with(format!("rm -rf -- {glob}")))

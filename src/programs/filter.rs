@@ -5,19 +5,18 @@ use super::writers::overwrite;
 use super::*;
 use crate::effect::Search;
 use crate::value::pattern::Case;
-use crate::value::regex::{self, Flavor};
+use crate::value::regex;
 use crate::value::text;
 
 pub const PROGRAMS: Family = &[
     ("cat", cat),
     ("head tail", head_or_tail),
-    ("sort uniq tac", reorder),
+    ("sort tac", sort),
+    ("uniq", uniq),
     ("rev", |call| vec![Op::Filter(Filter::Reverse, Options::parse("", call.args).operands)]),
     ("base64", base64),
     ("cut", cut),
     ("tr", tr),
-    ("sed", sed),
-    ("awk gawk mawk nawk", awk),
 ];
 
 pub enum Filter {
@@ -36,12 +35,7 @@ pub enum Filter {
         with: String,
         everywhere: bool,
     },
-    /// Without a delimiter, fields are separated by blanks. Counted from one; zero is the last.
-    Fields {
-        delimiter: Option<char>,
-        first: usize,
-        last: usize,
-    },
+    Fields(Fields),
     Translate {
         from: Vec<char>,
         to: Vec<char>,
@@ -49,6 +43,33 @@ pub enum Filter {
     Reverse,
     DecodeBase64,
     Unknown,
+}
+
+/// Some fields of a line, counted from one.
+pub enum Fields {
+    /// As `cut` takes them: a line without the delimiter passes whole.
+    Range { delimiter: char, first: usize, last: usize },
+    /// As awk takes one: a space stands for any run of blanks, and no position for the last.
+    Column { separator: char, position: Option<usize> },
+}
+
+impl Fields {
+    fn of(&self, line: &str) -> String {
+        match *self {
+            Self::Range { delimiter, .. } if !line.contains(delimiter) => line.to_owned(),
+            Self::Range { delimiter, first, last } => line
+                .split(delimiter)
+                .take(last)
+                .skip(first.saturating_sub(1))
+                .collect::<Vec<_>>()
+                .join(&delimiter.to_string()),
+            Self::Column { separator, position } => {
+                let fields: Vec<&str> =
+                    if separator == ' ' { line.split_whitespace().collect() } else { line.split(separator).collect() };
+                position.map_or(fields.last(), |position| fields.get(position - 1)).copied().unwrap_or("").to_owned()
+            }
+        }
+    }
 }
 
 type Rewriter<'f> = Box<dyn Fn(&str) -> String + 'f>;
@@ -60,19 +81,11 @@ impl Filter {
             Self::Reverse => Box::new(|line| line.chars().rev().collect()),
             Self::Substitute { expression, with, everywhere } => {
                 let regex = regex::compile(expression, Case::Exact)?;
+                // A line with more matches than a path has bytes is no path, and could grow without bound.
                 let most = if *everywhere { crate::limits::PATH_BYTES } else { 1 };
                 Box::new(move |line| regex.replacen(line, most, with.as_str()).into_owned())
             }
-            Self::Fields { delimiter, first, last } => Box::new(move |line| {
-                let fields: Vec<&str> = match delimiter {
-                    Some(delimiter) if line.contains(*delimiter) => line.split(*delimiter).collect(),
-                    Some(_) => return line.to_owned(),
-                    None => line.split_whitespace().collect(),
-                };
-                let (first, last) = if *first == 0 { (fields.len().max(1), fields.len()) } else { (*first, *last) };
-                let chosen = fields.get(first - 1..last.min(fields.len())).unwrap_or_default();
-                chosen.join(&delimiter.unwrap_or(' ').to_string())
-            }),
+            Self::Fields(fields) => Box::new(|line| fields.of(line)),
             _ => return None,
         })
     }
@@ -115,12 +128,18 @@ fn head_or_tail(call: &Call<'_>) -> Vec<Op> {
     vec![Op::Filter(filter, options.operands)]
 }
 
-fn reorder(call: &Call<'_>) -> Vec<Op> {
-    let options = Options::parse("o,output= k,key= t,field-separator= c,count", call.args);
-    let (inputs, output) = match call.name {
-        "uniq" => (options.operands.iter().take(1).cloned().collect(), options.operands.get(1).cloned()),
-        _ => (options.operands.clone(), options.value("o")),
-    };
+fn sort(call: &Call<'_>) -> Vec<Op> {
+    let options =
+        Options::parse("o,output= k,key= t,field-separator= S,buffer-size= T,temporary-directory=", call.args);
+    reorder(&options, options.operands.clone(), options.value("o"))
+}
+
+fn uniq(call: &Call<'_>) -> Vec<Op> {
+    let options = Options::parse("c,count f,skip-fields= s,skip-chars= w,check-chars=", call.args);
+    reorder(&options, options.operands.iter().take(1).cloned().collect(), options.operands.get(1).cloned())
+}
+
+fn reorder(options: &Options, inputs: Vec<Arg>, output: Option<Arg>) -> Vec<Op> {
     match output {
         Some(output) => vec![overwrite(output, Data::From(inputs))],
         None => vec![Op::Filter(if options.has("c") { Filter::Unknown } else { Filter::Shuffle }, inputs)],
@@ -141,8 +160,8 @@ fn cut(call: &Call<'_>) -> Vec<Op> {
         let listed = range.split(',').next().zip(range.rsplit(',').next()).filter(|_| is_run);
         let (first, last) = listed.or(range.split_once('-')).unwrap_or((&range, &range));
         let last = if last.is_empty() { usize::MAX } else { last.parse().ok()? };
-        let delimiter = Some(options.text("d").and_then(|text| text.chars().next()).unwrap_or('\t'));
-        Some(Filter::Fields { delimiter, first: first.parse().ok()?, last })
+        let delimiter = options.text("d").and_then(|text| text.chars().next()).unwrap_or('\t');
+        Some(Filter::Fields(Fields::Range { delimiter, first: first.parse().ok()?, last }))
     });
     vec![Op::Filter(fields.unwrap_or(Filter::Unknown), options.operands)]
 }
@@ -172,67 +191,4 @@ fn characters(set: &str) -> Option<Vec<char>> {
         members.extend(range.take(LARGEST));
         rest = after;
     }
-}
-
-fn sed(call: &Call<'_>) -> Vec<Op> {
-    let spec = "i,I,in-place? e,expression= f,file= E,r,regexp-extended n,quiet,silent l=";
-    let mut options = Options::parse(spec, call.args);
-    // BSD's sed takes the backup suffix as a word of its own.
-    if options.has("i") && options.value("i").is_none() && listed(".bak .orig .backup", options.word(0))
-        || (options.word(0).is_empty() && options.operands.len() > 1)
-    {
-        options.operands.remove(0);
-    }
-    let files = options.from(usize::from(!options.has("e f"))).to_vec();
-    if options.has("i") {
-        return then(files.into_iter().map(Op::Edit).collect(), Op::Unknown);
-    }
-    let script = options.text("e").unwrap_or_else(|| options.word(0).to_owned());
-    let flavor = if options.has("E") { Flavor::Extended } else { Flavor::Basic };
-    let simple = !options.has("n f") && options.values("e").count() <= 1;
-    let selects = script.ends_with(['p', 'd', 'q']) && !script.contains(['s', 'y', ';']);
-    let otherwise = if selects { Filter::Shuffle } else { Filter::Unknown };
-    vec![Op::Filter(substitution(&script, flavor).filter(|_| simple).unwrap_or(otherwise), files)]
-}
-
-/// A script that is a single `s` command.
-fn substitution(script: &str, flavor: Flavor) -> Option<Filter> {
-    let mut chars = script.strip_prefix('s').filter(|script| script.len() < 512)?.chars();
-    let delimiter = chars.next()?;
-    let hidden = chars.as_str().replace(&format!("\\{delimiter}"), "\0");
-    let parts: Vec<String> = hidden.split(delimiter).map(|part| part.replace('\0', &delimiter.to_string())).collect();
-    let [pattern, replacement, flags] = parts.as_slice() else { return None };
-    let mut with = String::new();
-    let mut chars = replacement.chars();
-    while let Some(c) = chars.next() {
-        match (c, if c == '\\' { chars.next() } else { None }) {
-            (_, Some(digit @ '0'..='9')) => with.push_str(&format!("${{{digit}}}")),
-            (_, Some('n')) => with.push('\n'),
-            ('&', None) => with.push_str("${0}"),
-            ('$', None) | (_, Some('$')) => with.push_str("$$"),
-            (c, None) | (_, Some(c)) => with.push(c),
-        }
-    }
-    let expression = regex::translate(pattern, flavor);
-    (flags.is_empty() || flags == "g").then(|| Filter::Substitute { expression, with, everywhere: flags == "g" })
-}
-
-fn awk(call: &Call<'_>) -> Vec<Op> {
-    let options = Options::parse("F= v= f= i,include=", call.args);
-    let files = options.from(usize::from(!options.has("f"))).iter().filter(|file| !file.text.contains('='));
-    let files: Vec<Arg> = files.cloned().collect();
-    if options.text("i").is_some_and(|library| library == "inplace") {
-        return then(files.into_iter().map(Op::Edit).collect(), Op::Unknown);
-    }
-    let program: String = options.word(0).split_whitespace().collect();
-    let delimiter = options.text("F").and_then(|text| text.chars().next());
-    let filter = match program.strip_prefix("{print").and_then(|rest| rest.strip_suffix('}')) {
-        Some("" | "$0") => Filter::Copy,
-        Some("$NF") => Filter::Fields { delimiter, first: 0, last: 0 },
-        Some(field) if let Some(Ok(n)) = field.strip_prefix('$').map(str::parse) => {
-            Filter::Fields { delimiter, first: n, last: n }
-        }
-        _ => Filter::Unknown,
-    };
-    vec![Op::Filter(filter, files)]
 }

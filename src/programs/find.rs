@@ -2,6 +2,7 @@
 
 use super::*;
 use crate::fs::Kind;
+use crate::fs::path::{basename, below, dirname};
 use crate::limits;
 use crate::value::pattern::{Case, Pattern};
 use crate::value::regex::{self, Flavor};
@@ -50,7 +51,38 @@ pub enum FindAction {
     Delete,
     Print(char),
     PrintUnknown,
-    Execute { argv: Vec<Arg>, batched: bool, in_directory: bool },
+    Execute(Execute),
+}
+
+/// `-exec` and its like.
+pub struct Execute {
+    pub argv: Vec<Arg>,
+    pub batched: bool,
+    in_directory: bool,
+}
+
+impl Execute {
+    /// The commands that are run for `items`, which were found below `root`.
+    pub fn runs(&self, root: &Arg, items: &[String]) -> Vec<Run> {
+        match self.argv.split_last() {
+            Some((_, fixed)) if self.batched && !self.in_directory => {
+                let argv = fixed.iter().cloned().chain(items.iter().map(|item| root.with(item))).collect();
+                vec![Run { argv, ..Run::default() }]
+            }
+            _ => items.iter().map(|item| self.run_for(root, item)).collect(),
+        }
+    }
+
+    fn run_for(&self, root: &Arg, item: &str) -> Run {
+        let (directory, item) = if self.in_directory {
+            (Some(Arg::new(dirname(item))), below(".", basename(item)))
+        } else {
+            (None, item.to_owned())
+        };
+        let fill =
+            |arg: &Arg| if arg.text == "{}" { root.with(&item) } else { arg.with(arg.text.replace("{}", &item)) };
+        Run { argv: self.argv.iter().map(fill).collect(), directory, ..Run::default() }
+    }
 }
 
 /// A file as the expression sees it.
@@ -152,7 +184,7 @@ impl Expression {
                 Truth { yes: truth.no, no: truth.yes }
             }
             Self::Constant(holds) => (*holds).into(),
-            Self::Name(pattern) => pattern.matches(crate::fs::path::basename(file.path)).into(),
+            Self::Name(pattern) => pattern.matches(basename(file.path)).into(),
             Self::Path(pattern) => pattern.matches(file.path).into(),
             Self::Regex(regex) => regex.is_match(file.path).into(),
             Self::Empty => (file.is_empty)().into(),
@@ -311,7 +343,7 @@ impl<'a> Parser<'a> {
         let length = (0..self.rest.len()).find(|at| ends(*at)).unwrap_or(self.rest.len());
         let argv = self.rest.split_off(..length).unwrap_or_default().to_vec();
         let batched = self.value() == "+";
-        let act = self.act(FindAction::Execute { argv, batched, in_directory: word.ends_with("dir") });
+        let act = self.act(FindAction::Execute(Execute { argv, batched, in_directory: word.ends_with("dir") }));
         // The command's status is the test's result.
         Expression::All(vec![act, if batched { Expression::Constant(true) } else { Expression::Undecided }])
     }

@@ -9,11 +9,11 @@ use crate::fs::path::basename;
 pub const PROGRAMS: Family = &[("git", |call| vec![Op::Git(Git::parse(call.args))])];
 
 /// Built-in subcommands that need no model. An alias can't hide one, so git needn't be asked.
-const HARMLESS: &str = "status log diff show fetch pull remote config blame grep describe shortlog rev-list cat-file \
-                        ls-tree ls-remote for-each-ref show-ref symbolic-ref merge-base diff-tree diff-index help \
-                        version bisect submodule notes archive bundle format-patch fsck count-objects check-ignore \
-                        hash-object write-tree commit-tree read-tree update-index name-rev range-diff cherry rebase \
-                        cherry-pick revert lfs sparse-checkout maintenance repack verify-commit rev-parse ls-files";
+const HARMLESS: &str = "status log show fetch pull remote config blame grep describe shortlog rev-list cat-file ls-tree \
+                        ls-remote for-each-ref show-ref symbolic-ref merge-base diff-tree diff-index help version notes \
+                        archive bundle format-patch fsck count-objects check-ignore hash-object write-tree commit-tree \
+                        read-tree update-index name-rev range-diff cherry cherry-pick revert lfs sparse-checkout \
+                        maintenance repack verify-commit verify-pack show-index index-pack credential var apply am";
 
 pub struct Git {
     /// The operands of `-C`, in order.
@@ -36,6 +36,8 @@ pub enum GitOp {
     /// A listing of files that only git can give, with arguments that are safe to pass on.
     PrintFiles(Vec<String>),
     PrintSomeFiles,
+    /// A command line that is run in each submodule.
+    InSubmodules(Arg),
     /// The subcommand may be an alias.
     Alias,
 }
@@ -85,7 +87,12 @@ pub fn plan(command: &[Arg]) -> Vec<GitOp> {
         name @ ("merge" | "tag") => keep(name, args),
         name @ ("reflog" | "gc" | "prune" | "update-ref" | "filter-branch" | "filter-repo") => history(name, args),
         name @ ("rev-parse" | "ls-files" | "diff") => query(name, args),
-        name if listed(HARMLESS, name) || listed("apply am", name) => Vec::new(),
+        "rebase" => Options::parse("x,exec=", args)
+            .values("x")
+            .map(|line| GitOp::Plain(Op::Shell(Shell::running(line.clone()))))
+            .collect(),
+        "bisect" | "submodule" => repeated(args),
+        name if listed(HARMLESS, name) => Vec::new(),
         _ => vec![GitOp::Alias],
     }
 }
@@ -200,19 +207,20 @@ fn stash(args: &[Arg]) -> Vec<GitOp> {
 }
 
 fn branch(args: &[Arg]) -> Vec<GitOp> {
-    let spec = "d,delete f,force r,remotes m,move c,copy l,list u,set-upstream-to= contains= merged? format= sort=";
+    let spec = "d,delete f,force r,remotes m,move c,copy t,track? no-track q,quiet";
     let options = Options::parse(spec, args);
     let words = texts(&options.operands);
     let moved = |name: &String, to: Option<&str>| {
         GitOp::Discard(Discard::Branch { name: Some(name.clone()), to: to.map(str::to_owned) })
     };
     match words.as_slice() {
-        _ if options.has("r l u contains merged") => Vec::new(),
+        _ if options.has("r") => Vec::new(),
         names if options.has("D") || (options.has("d") && options.has("f")) => {
             names.iter().map(|name| moved(name, None)).collect()
         }
         [from @ .., name] if options.has("M C") => vec![moved(name, Some(from.first().map_or("HEAD", String::as_str)))],
-        _ if options.has("d m c") => Vec::new(),
+        // Any other option makes it a listing, or a change to a branch that exists.
+        _ if options.keys().any(|key| !listed("f t no-track q", key)) => Vec::new(),
         [name, start @ ..] => {
             let start = start.first().map_or("HEAD", String::as_str);
             let keep = GitOp::Event(Event::Keep { name: Some(name.clone()), commit: start.to_owned() });
@@ -235,6 +243,17 @@ fn remove(args: &[Arg]) -> Vec<GitOp> {
         .filter(|path| crate::value::text::is_known(&path.text))
         .map(|path| GitOp::Plain(Op::Edit(path.clone())));
     options.has("f").then_some(GitOp::Discard(paths)).into_iter().chain(named).collect()
+}
+
+/// The command of `bisect run` or `submodule foreach`.
+fn repeated(args: &[Arg]) -> Vec<GitOp> {
+    let options = Options::leading("", args);
+    let command = Options::leading("", options.from(1)).operands;
+    match options.word(0) {
+        "run" => vec![GitOp::Plain(Op::Run(Run::of(&command)))],
+        "foreach" => vec![GitOp::InSubmodules(Arg::new(texts(&command).join(" ")))],
+        _ => Vec::new(),
+    }
 }
 
 fn worktree(args: &[Arg]) -> Vec<GitOp> {
@@ -291,10 +310,12 @@ fn clone(args: &[Arg]) -> Vec<GitOp> {
 }
 
 fn keep(name: &str, args: &[Arg]) -> Vec<GitOp> {
-    let options = Options::parse("m,message= s,strategy= X= d,delete l,list squash no-commit", args);
+    let strategy = if name == "merge" { "s,strategy=" } else { "s,sign" };
+    let options =
+        Options::parse(&format!("{strategy} m,message= F,file= X= a,annotate f,force squash no-commit"), args);
     let commit = match (name, first(&options)) {
         _ if options.has("squash no-commit") => return vec![GitOp::Event(Event::AddedWork)],
-        ("tag", Some(_)) if !options.has("d l") => {
+        ("tag", Some(_)) if options.keys().all(|key| listed("m F a f s", key)) => {
             options.operands.get(1).map_or("HEAD".to_owned(), |arg| arg.text.clone())
         }
         ("merge", Some(merged)) => merged,
@@ -335,6 +356,9 @@ fn query(name: &str, args: &[Arg]) -> Vec<GitOp> {
     let is_safe = |word: &String| !word.starts_with('-') || listed(SAFE, word) || word.starts_with("--diff-filter=");
     match name {
         "rev-parse" if words == ["--show-toplevel"] => vec![GitOp::PrintTopLevel],
+        "diff" if let Some(file) = Options::parse("output=", args).value("output") => {
+            vec![GitOp::Plain(Op::Write(Action::Overwrite, file, Data::Unknown))]
+        }
         "diff" if has("--no-index") => {
             touch_all(&Action::Read, &Options::parse("", args).operands).into_iter().map(GitOp::Plain).collect()
         }

@@ -7,7 +7,7 @@ use super::options::Options;
 use super::*;
 use crate::effect::Hazard::{ControlGuard, DeleteVolumes, DestroyInfrastructure, Scaffold, WipeDatabase};
 use crate::effect::{Action, Hazard};
-use crate::value::pattern;
+use crate::value::{pattern, text};
 
 struct Tool {
     names: &'static str,
@@ -20,7 +20,8 @@ const RESET: &str = "wipe the database";
 #[rustfmt::skip]
 const TOOLS: &[Tool] = &[
     Tool { names: "docker podman nerdctl docker-compose podman-compose",
-           options: "v,volumes file= p,project-name= profile= env-file= project-directory= H,host= context= filter= rmi=", rows: &[
+           options: "v,volumes file= p,project-name= profile= env-file= project-directory= H,host= c,context= config= \
+                     l,log-level= filter= rmi=", rows: &[
         ("volume rm|remove|prune", DeleteVolumes, "delete volumes and their data"),
         ("system prune +v", DeleteVolumes, "delete every unused volume"),
         ("system reset", DeleteVolumes, "delete all containers and volumes"),
@@ -119,6 +120,11 @@ pub fn knows(name: &str) -> bool {
     tool(name).is_some()
 }
 
+/// Whether the tool manages a database, and so may have one of the [`SQL_SHELLS`].
+pub fn may_run_sql(name: &str) -> bool {
+    tool(name).is_some_and(|tool| tool.rows.iter().any(|(_, hazard, _)| *hazard == WipeDatabase))
+}
+
 pub fn plan(call: &Call<'_>) -> Vec<Op> {
     let Some(tool) = tool(call.name) else { return vec![Op::Opaque] };
     // Go's flag package spells long options with one dash.
@@ -158,6 +164,8 @@ fn fits(form: &str, options: &Options) -> bool {
 fn starts_with(operands: &[Arg], words: &[&str]) -> bool {
     /// Subcommands come early, so `..` needn't search a long list of operands.
     const GAP: usize = 8;
+    /// Every form is told by the start of a word.
+    const COMPARED: usize = 128;
     match words {
         [] => true,
         ["..", rest @ ..] => (0..operands.len().min(GAP))
@@ -165,7 +173,7 @@ fn starts_with(operands: &[Arg], words: &[&str]) -> bool {
             .any(|skipped| starts_with(&operands[skipped..], rest)),
         [word, rest @ ..] => operands.split_first().is_some_and(|(first, others)| {
             let glob = if word.contains('(') { (*word).to_owned() } else { format!("@({word})") };
-            first.text.len() < 128 && pattern::matches(&glob, &first.text) && starts_with(others, rest)
+            pattern::matches(&glob, &text::shorten(&first.text, COMPARED)) && starts_with(others, rest)
         }),
     }
 }

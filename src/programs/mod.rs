@@ -4,6 +4,7 @@ mod archive;
 pub mod code;
 mod container;
 pub mod database;
+mod editors;
 mod files;
 pub mod filter;
 pub mod find;
@@ -41,11 +42,12 @@ type Family = &'static [(&'static str, Planner)];
 /// Families that may act on their standard input, rather than only pass it on.
 const CONSUMERS: [Family; 6] =
     [shells::PROGRAMS, code::PROGRAMS, database::PROGRAMS, container::PROGRAMS, package::PROGRAMS, patch::PROGRAMS];
-const OTHERS: [Family; 10] = [
+const OTHERS: [Family; 11] = [
     git::PROGRAMS,
     files::PROGRAMS,
     search::PROGRAMS,
     filter::PROGRAMS,
+    editors::PROGRAMS,
     printers::PROGRAMS,
     find::PROGRAMS,
     writers::PROGRAMS,
@@ -104,7 +106,10 @@ pub fn plan(call: &Call<'_>) -> Vec<Op> {
 
 /// Whether what is piped into the program can have effects of its own.
 pub fn acts_on_input(name: &str) -> bool {
-    find_in(&CONSUMERS, name).is_some() || wrappers::knows(name) || listed("tee sponge ssh prisma rails", name)
+    find_in(&CONSUMERS, name).is_some()
+        || wrappers::knows(name)
+        || hazards::may_run_sql(name)
+        || listed("tee sponge ssh", name)
 }
 
 /// Whether the program changes no file and shows none, as `wc` does.
@@ -112,11 +117,16 @@ pub fn is_inert(name: &str) -> bool {
     readers::is_inert(name)
 }
 
-/// The first word of `text` that can destroy something, for text that doesn't parse.
-pub fn destructive_word(text: &str) -> Option<String> {
-    const WORDS: &str = "rm rmdir mv unlink shred truncate dd mkfs rsync rimraf trash -delete --delete --hard \
-                         --force clean restore drop dropdb destroy prune rmtree rmsync";
-    let unquoted = text.replace(['\'', '"', '\\'], "");
-    let words = unquoted.split(|c: char| !c.is_ascii_alphanumeric() && c != '-' && c != '_');
-    words.map(str::to_ascii_lowercase).find(|word| listed(WORDS, word))
+/// The first word of `text` that can destroy something, for text that isn't replayed.
+pub fn destructive_word(text: &str) -> Option<&'static str> {
+    #[rustfmt::skip]
+    const WORDS: [&str; 23] = [
+        "rm", "rmdir", "mv", "unlink", "shred", "truncate", "dd", "mkfs", "rsync", "rimraf", "trash", "-delete", "--delete",
+        "--hard", "--force", "clean", "restore", "drop", "dropdb", "destroy", "prune", "rmtree", "rmsync",
+    ];
+    let unquoted: Vec<u8> = text.bytes().filter(|byte| !b"'\"\\".contains(byte)).collect();
+    let words = unquoted.split(|byte| !byte.is_ascii_alphanumeric() && !b"-_".contains(byte));
+    words
+        .filter(|word| word.len() > 1)
+        .find_map(|word| WORDS.into_iter().find(|known| known.as_bytes().eq_ignore_ascii_case(word)))
 }

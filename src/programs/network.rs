@@ -19,7 +19,7 @@ pub const PROGRAMS: Family = &[
 
 fn curl(call: &Call<'_>) -> Vec<Op> {
     let spec = "o,output= O,remote-name output-dir= T,upload-file= d,data,data-binary,data-ascii,data-urlencode,json= \
-                data-raw= F,form= H,header= X,request= u,user= A,user-agent= e,referer= b,cookie= c,cookie-jar= \
+                data-raw= F,form= I,head H,header= X,request= u,user= A,user-agent= e,referer= b,cookie= c,cookie-jar= \
                 w,write-out= m,max-time= x,proxy= E,cert= key= cacert= K,config= D,dump-header= retry= proto= url=";
     let options = Options::parse(spec, call.args);
     let attached = options.values("d F H").filter_map(|value| {
@@ -82,7 +82,9 @@ fn remote_path(operand: &Arg) -> Option<&str> {
 fn rsync(call: &Call<'_>) -> Vec<Op> {
     let spec = "n,dry-run,list-only e,rsh= exclude= include= f,filter= exclude-from= files-from= b,backup chmod= chown= \
                 delete,del,delete-before,delete-during,delete-delay,delete-after delete-excluded ignore-existing \
-                remove-source-files rsync-path= link-dest= backup-dir= timeout= port= bwlimit= log-file=";
+                remove-source-files rsync-path= links link-dest= backup-dir= timeout= port= bwlimit= log-file= \
+                max-size= min-size= max-delete= include-from= compare-dest= copy-dest= partial-dir= T,temp-dir= suffix= \
+                partial info= out-format= password-file= modify-window= B,block-size= M,remote-option= compress compress-level=";
     let options = Options::parse(spec, call.args);
     let Some((destination, sources)) = options.operands.split_last().filter(|_| !options.has("n help")) else {
         return vec![Op::Unknown];

@@ -252,6 +252,7 @@ pub struct Xargs {
 }
 
 /// Scripts of a `package.json`.
+#[derive(Default)]
 pub struct Package {
     pub directory: Option<Arg>,
     /// Patterns for the names or directories of the workspaces to run in; none for the nearest package.

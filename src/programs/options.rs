@@ -5,6 +5,9 @@
 
 use super::Arg;
 
+/// No real cluster is longer, and a huge argument shouldn't cost a look-up for each letter.
+pub const LONGEST_CLUSTER: usize = 64;
+
 #[derive(Default)]
 pub struct Options {
     /// Each option under its first alias.
@@ -66,9 +69,7 @@ impl Options {
     }
 
     fn cluster<'a>(&mut self, spec: &str, arg: &Arg, cluster: &str, rest: &mut impl Iterator<Item = &'a Arg>) {
-        /// No real cluster is longer, and a huge argument shouldn't cost a look-up for each letter.
-        const LONGEST: usize = 64;
-        for (at, letter) in cluster.char_indices().take(LONGEST) {
+        for (at, letter) in cluster.char_indices().take(LONGEST_CLUSTER) {
             let (name, attached) = cluster[at..].split_at(letter.len_utf8());
             let known = find(spec, |alias| alias == name).unwrap_or(Known { key: name, marker: None });
             let value = match known.marker {

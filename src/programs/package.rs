@@ -11,9 +11,10 @@ const BUILT_IN: &str = "add remove rm up update upgrade link unlink list ls why 
                         config cache store info view prune dedupe import patch";
 
 fn manager(call: &Call<'_>) -> Vec<Op> {
-    let spec =
-        "C,dir,prefix,cwd= F,filter,workspace= r,recursive,workspaces,ws ignore-scripts loglevel= p,package= c,call=";
-    let spec = if call.name == "npm" { spec.replace("F,", "F,w,") } else { spec.to_owned() };
+    const SHARED: &str =
+        "C,dir,prefix,cwd= r,recursive,workspaces,ws ignore-scripts loglevel= p,package= c,call= version,v";
+    // To pnpm, -w is a flag that means the workspace's root.
+    let spec = format!("{SHARED} {}", if call.name == "npm" { "F,w,filter,workspace=" } else { "F,filter,workspace=" });
     if call.name == "bun" && call.args.first().is_some_and(|first| listed("-e --eval", &first.text)) {
         return super::plan(&Call { name: "node", ..*call });
     }
@@ -30,11 +31,7 @@ fn manager(call: &Call<'_>) -> Vec<Op> {
         workspaces.push("*".to_owned());
     }
     let (scripts, args, otherwise) = match before.word(0) {
-        "exec" | "x" | "dlx" => {
-            let command = Options::leading(&spec, before.from(1));
-            let run = Op::Run(Run { directory, ..Run::of(&command.operands) });
-            return vec![command.value("c").map_or(run, |line| Op::Shell(Shell::running(line))), Op::MayFail];
-        }
+        "exec" | "x" | "dlx" => return execute(&Options::leading(&spec, before.from(1)), directory, workspaces),
         "create" | "init" if !after.operands.is_empty() => {
             let program = before.operands[1].with(format!("create-{}", after.word(0)));
             let rest = before.from(2).iter().filter(|arg| arg.text != "--").cloned();
@@ -67,15 +64,18 @@ fn manager(call: &Call<'_>) -> Vec<Op> {
     vec![Op::Package(Package { directory, workspaces, scripts, args, otherwise })]
 }
 
+fn execute(command: &Options, directory: Option<Arg>, workspaces: Vec<String>) -> Vec<Op> {
+    let argv =
+        command.value("c").map_or_else(|| command.operands.clone(), |line| vec![Arg::new("sh"), Arg::new("-c"), line]);
+    if workspaces.is_empty() {
+        return vec![Op::Run(Run { argv, directory, ..Run::default() }), Op::MayFail];
+    }
+    vec![Op::Package(Package { directory, workspaces, otherwise: argv, ..Package::default() })]
+}
+
 fn run_all(call: &Call<'_>) -> Vec<Op> {
     let scripts = texts(&Options::parse("", call.args).operands);
-    vec![Op::Package(Package {
-        directory: None,
-        workspaces: Vec::new(),
-        scripts,
-        args: Vec::new(),
-        otherwise: Vec::new(),
-    })]
+    vec![Op::Package(Package { scripts, ..Package::default() })]
 }
 
 fn concurrently(call: &Call<'_>) -> Vec<Op> {

@@ -66,6 +66,8 @@ pub fn printf(args: &[Arg]) -> String {
 }
 
 fn convert(conversion: char, flags: &str, value: &str) -> String {
+    /// A longer padded word is no file's name.
+    const WIDEST: usize = 256;
     let (width, precision) = flags.split_once('.').unwrap_or((flags, ""));
     let converted = match conversion {
         'b' => unescape(value, Escapes::Echo),
@@ -77,7 +79,7 @@ fn convert(conversion: char, flags: &str, value: &str) -> String {
         _ if value.is_empty() => "0".to_owned(),
         _ => value.to_owned(),
     };
-    let columns = width.trim_start_matches(['-', '+', ' ', '#']).parse().unwrap_or(0).min(256);
+    let columns = width.trim_start_matches(['-', '+', ' ', '#']).parse().unwrap_or(0).min(WIDEST);
     match width.chars().next() {
         _ if !text::is_known(&converted) => converted,
         Some('-') => format!("{converted:<columns$}"),

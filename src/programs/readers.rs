@@ -4,11 +4,12 @@ use super::options::Options;
 use super::*;
 use crate::effect::Action;
 
-/// The programs, their options that take a value, and how many operands come before the files.
+/// The programs, their options that take a value, and how many operands come before the files. A value that is taken
+/// for a file does no harm, so an option is listed only if it takes one in all the programs of its row.
 const READERS: &[(&str, &str, usize)] = &[
-    ("less more most bat batcat view vim vi nvim nano ex zcat zless bzcat xzcat", "l,language= r,line-range= c=", 0),
-    ("nl pr fold fmt expand unexpand column paste join comm shuf look iconv", "w= s= d= n= t= f=", 0),
-    ("od xxd hexdump hd strings base32 basenc uuencode", "n= l= s= c= t= A= N= j=", 0),
+    ("less more most bat batcat view vim vi nvim nano ex zcat zless bzcat xzcat", "language= line-range=", 0),
+    ("nl pr fold fmt expand unexpand column paste join comm shuf look iconv", "", 0),
+    ("od xxd hexdump hd strings base32 basenc uuencode", "", 0),
     ("diff sdiff diff3 colordiff delta", "U= I= x,exclude= label=", 0),
     ("pbcopy xclip xsel wl-copy envsubst", "", 0),
     ("jq yq gojq jaq", "f,from-file= indent=", 1),

@@ -4,8 +4,13 @@ use super::options::Options;
 use super::*;
 use crate::syntax::{Escapes, unescape};
 
-pub const PROGRAMS: Family =
-    &[("sh bash dash ash ksh mksh zsh", shell), ("xargs", xargs), ("parallel", parallel), ("watch", watch)];
+pub const PROGRAMS: Family = &[
+    ("sh bash dash ash ksh mksh zsh", shell),
+    ("xargs", xargs),
+    ("parallel", parallel),
+    ("watch", watch),
+    ("su runuser", switch_user),
+];
 
 /// The name for `set -o` of a shell's one-letter option.
 pub fn option_name(letter: char) -> Option<&'static str> {
@@ -14,8 +19,15 @@ pub fn option_name(letter: char) -> Option<&'static str> {
 }
 
 fn shell(call: &Call<'_>) -> Vec<Op> {
-    let args: Vec<Arg> = call.args.iter().filter(|arg| !listed("+x +e +u +v", &arg.text)).cloned().collect();
-    let options = Options::leading("o,O= rcfile,init-file=", &args);
+    // An option after a plus is switched off, as it was to begin with.
+    let switched_off = |arg: &Arg| match arg.text.strip_prefix('+') {
+        Some(letters) if letters.ends_with(['o', 'O']) => arg.with("--without-named"),
+        Some(_) => arg.with("--without"),
+        None => arg.clone(),
+    };
+    let args: Vec<Arg> = call.args.iter().map(switched_off).collect();
+    let mut options = Options::leading("o,O= rcfile,init-file= without without-named=", &args);
+    options.operands = call.args[args.len() - options.operands.len()..].to_vec();
     let operands = options.from(usize::from(options.word(0) == "-"));
     let (source, args) = match operands.split_first() {
         _ if options.has("n") || options.only_informs() => return vec![Op::Unknown],
@@ -30,6 +42,18 @@ fn shell(call: &Call<'_>) -> Vec<Op> {
     let named = letters.filter_map(|key| option_name(key.parse().ok()?)).map(str::to_owned);
     let options = named.chain(options.values("o").map(|name| name.text.clone())).collect();
     vec![Op::Shell(Shell { dialect, source, args, options })]
+}
+
+fn switch_user(call: &Call<'_>) -> Vec<Op> {
+    const SPEC: &str = "c,command,session-command= s,shell= g,group= G,supp-group= u,user= w,whitelist-environment=";
+    let leading = Options::leading(SPEC, call.args);
+    // With -u, the operands are a command, and otherwise the user and the arguments of a shell.
+    let run = match Options::parse(SPEC, call.args).value("c") {
+        _ if leading.has("u") => Op::Run(Run::of(&leading.operands)),
+        Some(line) => Op::Shell(Shell::running(line)),
+        None => Op::Run(Run::of(&[Arg::new("sh")])),
+    };
+    vec![run, Op::MayFail]
 }
 
 fn xargs(call: &Call<'_>) -> Vec<Op> {
@@ -52,6 +76,8 @@ fn parallel(call: &Call<'_>) -> Vec<Op> {
     let mut line = texts(sections.next().unwrap_or_default()).join(" ");
     if options.has("dry-run") {
         return vec![Op::Unknown];
+    } else if line.is_empty() {
+        line.push_str("eval {}");
     } else if !line.contains("{}") {
         line.push_str(" {}");
     }

@@ -40,27 +40,48 @@ const WRAPPERS: &[Wrapper] = &[
     wrapper("busybox toybox coreutils shx cross-env", "", 0),
     wrapper("dotenv", "e= v= c?", 0),
     wrapper("npx bunx pnpx uvx", "p,package= from= with= shell,c,call=", 0),
-    wrapper("su runuser", "shell,c,command= s= g= u,user=", 1),
     wrapper("script", "shell,c,command=", 1),
-    runner("uv", "run", "with= p,python= project= chdir,directory= env-file= extra= group= package="),
+    runner(
+        "uv",
+        "run",
+        "with= with-requirements= with-editable= p,python= project= chdir,directory= env-file= extra= group= \
+                         only-group= no-group= package= index= index-url= cache-dir= config-file=",
+    ),
     runner("poetry pipenv pdm hatch rye pixi dotenvx op doppler", "run", "e= f= env-file="),
     runner("conda mamba micromamba", "run", "n,name= p,prefix= chdir,cwd="),
     runner("bundle rbenv pyenv asdf mise", "exec", ""),
 ];
 
+fn find(name: &str) -> Option<&'static Wrapper> {
+    WRAPPERS.iter().find(|wrapper| listed(wrapper.names, name))
+}
+
 pub fn knows(name: &str) -> bool {
-    WRAPPERS.iter().any(|wrapper| listed(wrapper.names, name))
+    find(name).is_some()
+}
+
+impl Wrapper {
+    /// The arguments without the subcommand, if that is one that runs a program.
+    fn arguments(&self, args: &[Arg]) -> Option<Vec<Arg>> {
+        if self.subcommands.is_empty() {
+            return Some(args.to_vec());
+        }
+        let (before, after) = args.split_at(args.len() - Options::leading(self.options, args).operands.len());
+        let (_, rest) = after.split_first().filter(|(subcommand, _)| listed(self.subcommands, &subcommand.text))?;
+        // A version manager takes the tools to use, such as `node@20`, before a `--`.
+        let tools = rest.iter().take_while(|arg| arg.text.contains('@')).count();
+        let rest = if rest.get(tools).is_some_and(|arg| arg.text == "--") { &rest[tools..] } else { rest };
+        Some([before, rest].concat())
+    }
 }
 
 pub fn plan(call: &Call<'_>) -> Vec<Op> {
-    let Some(wrapper) = WRAPPERS.iter().find(|wrapper| listed(wrapper.names, call.name)) else { return Vec::new() };
-    let args = match call.args.split_first() {
-        _ if wrapper.subcommands.is_empty() => call.args,
-        Some((subcommand, rest)) if listed(wrapper.subcommands, &subcommand.text) => rest,
-        _ => return vec![Op::Opaque],
+    let Some((wrapper, args)) = find(call.name).and_then(|wrapper| Some((wrapper, wrapper.arguments(call.args)?)))
+    else {
+        return vec![Op::Opaque];
     };
-    let options = Options::leading(wrapper.options, args);
-    // `flock FILE -c LINE` and `su USER -c LINE` have options after the operand.
+    let options = Options::leading(wrapper.options, &args);
+    // `flock FILE -c LINE` has options after the operand.
     let late = Options::leading(wrapper.options, options.from(wrapper.skipped));
     if let Some(line) = options.value("shell").or_else(|| late.value("shell")) {
         return vec![Op::Shell(Shell::running(line))];

@@ -8,7 +8,7 @@ use super::stream::Audience;
 use super::trace::Frame;
 use super::variables::{ARGUMENTS, Binding, Variables};
 use super::ways::Expanded;
-use super::{Replay, builtins};
+use super::{Replay, Scope, builtins};
 use crate::effect::{Action, Hazard, What};
 use crate::fs::Overlay;
 use crate::limits::{self, Limit};
@@ -27,12 +27,7 @@ pub(super) struct Entered {
 
 impl Replay<'_> {
     pub(super) fn simple(&mut self, command: &Command, simple: &Simple, state: State) -> Flow {
-        let step = self.step(command.span);
-        self.with(
-            |replay| &mut replay.current,
-            step,
-            |replay| replay.each_way(state, |replay, state| replay.simple_way(command, simple, state)),
-        )
+        self.in_step(command.span, state, |replay, state| replay.simple_way(command, simple, state))
     }
 
     fn simple_way(&mut self, command: &Command, simple: &Simple, mut state: State) -> Expanded<Flow> {
@@ -125,27 +120,28 @@ impl Replay<'_> {
 
     /// A command whose name is partly unknown. `$SUDO rm` runs `rm` if the variable is empty, and much the same if not.
     fn run_unknown(&mut self, mut state: State, argv: &[Arg]) -> Flow {
-        const UNKNOWN_PREFIXES: usize = 4;
         let name = &argv[0];
         match self.holes.within(&name.text).next() {
-            Some((_, Unknown::Download(_))) => {
-                self.record(
-                    What::Hazard(Hazard::RunDownload, "run downloaded code that nobody has read".into()),
-                    Span::default(),
-                );
-            }
+            Some((_, Unknown::Download(_))) => self.run_download(),
             Some((0, Unknown::Output(producer))) if programs::destructive_word(&producer).is_some() => {
                 self.touch(&mut state, &Action::RemoveTree, name);
+            }
+            Some((_, Unknown::OneOf(commands)))
+                if commands.iter().any(|one| programs::destructive_word(one).is_some()) =>
+            {
+                self.exceed(Limit::Count(limits::ALTERNATIVES, "alternatives of a command"))
             }
             Some((_, Unknown::Exceeded(limit))) => self.exceed(limit),
             _ => {}
         }
-        let without_variables = self.holes.fill(&name.text, |unknown| unknown.may_be_empty().then(String::new));
-        let rest = match without_variables.as_str() {
-            "" if argv.iter().take_while(|arg| !text::is_known(&arg.text)).count() <= UNKNOWN_PREFIXES => {
-                argv[1..].to_vec()
-            }
-            "" => Vec::new(),
+        let without_variables =
+            |arg: &Arg| self.holes.fill(&arg.text, |unknown| unknown.may_be_empty().then(String::new));
+        let rest = match without_variables(name).as_str() {
+            "" => argv
+                .iter()
+                .skip_while(|arg| without_variables(arg).is_empty() && !self.is_download(&arg.text))
+                .cloned()
+                .collect(),
             other => [&[name.with(other)], &argv[1..]].concat(),
         };
         state.overlay.unsettled = true;
@@ -159,21 +155,23 @@ impl Replay<'_> {
         flow
     }
 
+    pub(super) fn run_download(&mut self) {
+        self.record(
+            What::Hazard(Hazard::RunDownload, "run downloaded code that nobody has read".into()),
+            Span::default(),
+        );
+    }
+
     fn call(&mut self, function: &Function, args: &[Arg], mut state: State) -> Flow {
         let (outer_arguments, outer_shadowed) =
             (state.variables.get(ARGUMENTS), std::mem::take(&mut state.variables.shadowed));
         state.variables.bind(ARGUMENTS, Binding::array(programs::texts(args)));
-        self.functions_entered += 1;
-        let flow = self.with(
-            |replay| &mut replay.loops,
-            0,
-            |replay| {
-                replay.enter(Rc::clone(&function.frame), function.body.span, state, |replay, state| {
-                    replay.command(&function.body, state)
-                })
-            },
-        );
-        self.functions_entered -= 1;
+        let scope = Scope { loops: 0, is_in_function: true, ..self.scope };
+        let flow = self.with_scope(scope, |replay| {
+            replay.enter(Rc::clone(&function.frame), function.body.span, state, |replay, state| {
+                replay.command(&function.body, state)
+            })
+        });
         flow.map_outcomes(returned).map_states(|state| {
             for (name, variable) in std::mem::replace(&mut state.variables.shadowed, outer_shadowed.clone()) {
                 state.variables.put(&name, variable);
@@ -214,6 +212,7 @@ impl Replay<'_> {
         let limit = match self.calls.len() {
             limits::CALL_DEPTH.. => Some(Limit::CallDepth),
             1.. if self.budget.is_spent() => Some(Limit::Steps),
+            _ if self.budget.is_finishing() => Some(Limit::Steps),
             _ => None,
         };
         if let Some(limit) = limit {
@@ -227,7 +226,7 @@ impl Replay<'_> {
             overlay: state.overlay.clone(),
             variables: state.variables.clone(),
         });
-        let flow = self.with(|replay| &mut replay.frame, frame, |replay| body(replay, state));
+        let flow = self.in_frame(frame, |replay| body(replay, state));
         self.calls.pop();
         flow
     }

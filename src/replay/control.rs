@@ -14,17 +14,18 @@ use crate::value::Span;
 
 impl Replay<'_> {
     pub(super) fn list(&mut self, list: &[Item], state: State) -> Flow {
-        let (mut last, mut left) = (Flow::success(state), Flow::default());
-        for item in list {
+        let Some((first, rest)) = list.split_first() else { return Flow::success(state) };
+        let (mut last, mut left) = (self.item(first, state), Flow::default());
+        for item in rest {
+            if self.skims_over(item.span()) {
+                continue;
+            }
             // `cd x; [ $? = 0 ] || exit` ties the status to the directory, so the two are kept apart there.
-            let asks_status = item.first.stages.first().is_some_and(|first| self.mentions_status(first.span));
-            let starts = match asks_status && !self.budget.should_summarise() {
-                true => [Status::Success, Status::Failure].map(|status| {
-                    Some(State { status: Some(status), ..last.take(Outcome::Done(status), self.holes)? })
-                }),
-                false => [last.take_done(self.holes).map(|state| State { status: None, ..state }), None],
+            let starts = match self.mentions_status(item.span()) && !self.budget.should_summarise() {
+                true => [SUCCESS, FAILURE].map(|outcome| last.take(outcome, self.holes)),
+                false => [last.take_done(self.holes), None],
             };
-            left.absorb(std::mem::take(&mut last));
+            left.gather(std::mem::take(&mut last), self.holes);
             for state in starts.into_iter().flatten() {
                 last.absorb(self.item(item, state));
             }
@@ -34,6 +35,7 @@ impl Replay<'_> {
     }
 
     fn mentions_status(&self, span: Span) -> bool {
+        /// `$?` is of use only in the first command, and a long one may be nested many times over.
         const SEARCHED: usize = 80;
         Span { end: span.end.min(span.start + SEARCHED), ..span }.of(&self.frame.text).contains("$?")
     }
@@ -42,65 +44,73 @@ impl Replay<'_> {
         if !item.background {
             return self.and_or(item, state);
         }
-        let mut flow = self.subshell(&state, |replay, state| replay.and_or(item, state));
+        let flow = self.subshell(&state, |replay, state| replay.and_or(item, state));
         // The next command may start before or after the job has done its work.
-        Flow::success(
-            flow.take_done(self.holes).into_iter().fold(state, |before, after| before.join(&after, self.holes)),
-        )
+        Flow::success(flow.or_not_yet(state, self.holes)).with_statuses()
     }
 
     fn and_or(&mut self, item: &Item, state: State) -> Flow {
-        let tested = |position: usize| self.tested || position < item.rest.len();
-        let tested: Vec<bool> = (0..=item.rest.len()).map(tested).collect();
-        let mut flow = self.with(|replay| &mut replay.tested, tested[0], |replay| replay.pipeline(&item.first, state));
-        for ((logic, pipeline), tested) in item.rest.iter().zip(&tested[1..]) {
-            let (goes_on, stops) = if *logic == Logic::And { (SUCCESS, FAILURE) } else { (FAILURE, SUCCESS) };
-            let next = flow.take(goes_on, self.holes);
-            if let Some(state) = flow.take(stops, self.holes) {
-                flow.add(stops, state);
+        let Some(last) = item.rest.len().checked_sub(1) else { return self.pipeline(&item.first, state) };
+        let mut flow = self.testing(|replay| replay.pipeline(&item.first, state));
+        for (position, (logic, pipeline)) in item.rest.iter().enumerate() {
+            if self.skims_over(pipeline.span()) {
+                continue;
             }
-            if let Some(state) = next {
-                flow.absorb(self.with(|replay| &mut replay.tested, *tested, |replay| replay.pipeline(pipeline, state)));
+            if let Some(state) = flow.take(if *logic == Logic::And { SUCCESS } else { FAILURE }, self.holes) {
+                let next = match position == last {
+                    true => self.pipeline(pipeline, state),
+                    false => self.testing(|replay| replay.pipeline(pipeline, state)),
+                };
+                flow.gather(next, self.holes);
             }
         }
         flow
     }
 
-    /// Replays a condition, whose failure `set -e` ignores.
+    /// Replays `body` where `set -e` ignores a failure.
+    fn testing(&mut self, body: impl FnOnce(&mut Self) -> Flow) -> Flow {
+        self.with(|replay| &mut replay.scope.is_tested, true, body)
+    }
+
     pub(super) fn condition(&mut self, list: &List, state: State) -> Flow {
-        self.with(|replay| &mut replay.tested, true, |replay| replay.list(list, state))
+        self.testing(|replay| replay.list(list, state))
     }
 
     fn pipeline(&mut self, pipeline: &Pipeline, state: State) -> Flow {
-        let exits = state.has("errexit") && !self.tested && !pipeline.negated;
-        let mut flow = self.with(
-            |replay| &mut replay.tested,
-            self.tested || pipeline.negated,
-            |replay| match pipeline.stages.as_slice() {
-                [] => Flow::success(state),
-                [only] => replay.command(only, state),
-                stages => replay.stages(stages, state),
-            },
-        );
         // A group or branch that ends in failure had that failure tested inside, or it would have exited there.
-        let is_compound = matches!(pipeline.stages.as_slice(), [only] if !matches!(only.kind, Kind::Simple(_) | Kind::Subshell(_) | Kind::Test(_) | Kind::Arithmetic(_)));
-        if exits && !is_compound {
-            flow =
-                flow.map_outcomes(|outcome| if outcome == FAILURE { Outcome::Exit(Status::Failure) } else { outcome });
-        }
-        flow.map_outcomes(|outcome| match outcome {
-            SUCCESS if pipeline.negated => FAILURE,
-            FAILURE if pipeline.negated => SUCCESS,
-            other => other,
-        })
+        let is_compound = |command: &Command| {
+            !matches!(command.kind, Kind::Simple(_) | Kind::Subshell(_) | Kind::Test(_) | Kind::Arithmetic(_))
+        };
+        let exits = state.has("errexit")
+            && !self.scope.is_tested
+            && !matches!(&pipeline.stages[..], [only] if is_compound(only));
+        let run = |replay: &mut Self| match pipeline.stages.as_slice() {
+            [] => Flow::success(state),
+            [only] => replay.command(only, state),
+            stages => replay.stages(stages, state),
+        };
+        let flow = if pipeline.negated {
+            self.testing(run).negated()
+        } else if exits {
+            run(self).map_outcomes(|outcome| if outcome == FAILURE { Outcome::Exit(Status::Failure) } else { outcome })
+        } else {
+            run(self)
+        };
+        flow.with_statuses()
     }
 
     fn stages(&mut self, stages: &[Command], mut state: State) -> Flow {
         let Some((last, earlier)) = stages.split_last() else { return Flow::success(state) };
         let (input, output) = (state.input.clone(), state.output.clone());
-        let last_reader = stages.iter().rposition(|stage| acts_on_input(stage, &state));
+        let last_reader = match stages.len() {
+            ..=limits::NESTING => stages.iter().rposition(|stage| acts_on_input(stage, &state)),
+            length => Some(length),
+        };
         let mut failed = false;
         for (position, stage) in earlier.iter().enumerate() {
+            if self.skims_over(stage.span) {
+                continue;
+            }
             let audience = match &self.sink.audience {
                 _ if program(&stages[position + 1]).is_some_and(|name| programs::is_inert(&name)) => Audience::Nobody,
                 Audience::Variables => Audience::Variables,
@@ -108,13 +118,11 @@ impl Replay<'_> {
             };
             let sink =
                 Sink { wanted: self.sink.wanted || last_reader.is_some_and(|reader| reader > position), audience };
-            let mut flow = self.with(
-                |replay| &mut replay.sink,
-                sink,
-                |replay| replay.subshell(&Self::collecting(&state), |replay, state| replay.command(stage, state)),
-            );
+            let flow = self.with_sink(sink, |replay| {
+                replay.subshell(&Self::collecting(&state), |replay, state| replay.command(stage, state))
+            });
             failed |= flow.has(|outcome| outcome == FAILURE);
-            state = flow.take_done(self.holes).unwrap_or(state);
+            state = flow.carry_on(state, self.holes);
             state.input = Input::Piped(std::mem::replace(&mut state.output, output.clone()));
         }
         let mut flow = match state.is_zsh() || state.has("lastpipe") {
@@ -144,7 +152,7 @@ impl Replay<'_> {
     /// Every handler is judged with the values at exit, whatever its signal.
     fn run_traps(&mut self, mut state: State) -> State {
         for (_, handler) in std::mem::take(&mut state.traps) {
-            let after = self.run_frame(handler, state.clone()).take_all(|_| true, self.holes);
+            let after = self.run_frame(handler, State { status: None, ..state.clone() }).take_all(|_| true, self.holes);
             state = after.unwrap_or(state);
         }
         state
@@ -159,19 +167,9 @@ impl Replay<'_> {
         let flow = match &command.kind {
             Kind::Simple(simple) => self.simple(command, simple, state),
             _ if command.redirects.is_empty() => self.compound(command, state),
-            _ => {
-                let step = self.step(command.span);
-                self.with(
-                    |replay| &mut replay.current,
-                    step,
-                    |replay| {
-                        replay.each_way(state, |replay, state| {
-                            replay
-                                .redirected(&command.redirects, state, |replay, state| replay.compound(command, state))
-                        })
-                    },
-                )
-            }
+            _ => self.in_step(command.span, state, |replay, state| {
+                replay.redirected(&command.redirects, state, |replay, state| replay.compound(command, state))
+            }),
         };
         self.budget.depth -= 1;
         flow
@@ -221,7 +219,7 @@ impl Replay<'_> {
             if let Some(state) = tested.take(SUCCESS, self.holes) {
                 flow.absorb(self.list(body, state));
             }
-            flow.absorb(tested);
+            flow.gather(tested, self.holes);
         }
         if let Some(state) = untaken {
             flow.absorb(self.list(otherwise.map_or(&[], Vec::as_slice), state));
@@ -234,6 +232,9 @@ impl Replay<'_> {
             let subject = replay.text(&mut state, &subject.parts)?;
             let (mut flow, mut testing, mut falling) = (Flow::default(), Some(state), None::<State>);
             for arm in arms {
+                if replay.skims_over(arm.span()) {
+                    continue;
+                }
                 let mut tested =
                     testing.take().map_or_else(Flow::default, |state| replay.arm_matches(&subject, arm, state));
                 falling.take().into_iter().for_each(|state| tested.add(SUCCESS, state));
@@ -249,7 +250,7 @@ impl Replay<'_> {
                     flow.absorb(body);
                 }
                 testing = tested.take(FAILURE, replay.holes);
-                flow.absorb(tested);
+                flow.gather(tested, replay.holes);
             }
             testing.into_iter().chain(falling).for_each(|state| flow.add(SUCCESS, state));
             Ok(flow)

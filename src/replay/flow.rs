@@ -69,6 +69,20 @@ impl Flow {
         self.0.extend(other.0);
     }
 
+    /// As `absorb`, for a flow that grows with the text. Joining as it grows lets the budget see that work.
+    pub fn gather(&mut self, other: Self, holes: &Holes) {
+        const KEPT_APART: usize = 128;
+        self.absorb(other);
+        if self.0.len() > KEPT_APART {
+            let mut states = std::mem::take(&mut self.0);
+            while let Some((outcome, last)) = states.pop() {
+                // Neighbours differ little, so the oldest, which holds the earlier joins, comes last.
+                let alike: Vec<_> = states.extract_if(.., |(other, _)| *other == outcome).collect();
+                self.add(outcome, alike.into_iter().rfold(last, |later, (_, earlier)| earlier.join(&later, holes)));
+            }
+        }
+    }
+
     pub fn has(&self, wanted: impl Fn(Outcome) -> bool) -> bool {
         self.0.iter().any(|(outcome, _)| wanted(*outcome))
     }
@@ -82,6 +96,19 @@ impl Flow {
         self.take_all(|outcome| matches!(outcome, Outcome::Done(_)), holes)
     }
 
+    /// The state after a command whose status doesn't matter, or `before` if it never ends.
+    pub fn carry_on(mut self, before: State, holes: &Holes) -> State {
+        self.take_done(holes).unwrap_or(before)
+    }
+
+    /// The state when the command may or may not have done its work yet.
+    pub fn or_not_yet(mut self, before: State, holes: &Holes) -> State {
+        match self.take_done(holes) {
+            Some(after) => before.join(&after, holes),
+            None => before,
+        }
+    }
+
     pub fn take_all(&mut self, wanted: impl Fn(Outcome) -> bool, holes: &Holes) -> Option<State> {
         let taken = self.0.extract_if(.., |(outcome, _)| wanted(*outcome));
         taken.map(|(_, state)| state).reduce(|all, state| all.join(&state, holes))
@@ -89,6 +116,20 @@ impl Flow {
 
     pub fn map_outcomes(mut self, change: impl Fn(Outcome) -> Outcome) -> Self {
         self.0.iter_mut().for_each(|(outcome, _)| *outcome = change(*outcome));
+        self
+    }
+
+    pub fn negated(self) -> Self {
+        self.map_outcomes(|outcome| match outcome {
+            SUCCESS => FAILURE,
+            FAILURE => SUCCESS,
+            other => other,
+        })
+    }
+
+    /// Sets each state's `$?`.
+    pub fn with_statuses(mut self) -> Self {
+        self.0.iter_mut().for_each(|(outcome, state)| state.status = Some(outcome.status()));
         self
     }
 

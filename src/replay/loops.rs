@@ -1,9 +1,9 @@
 //! Loops. Known rounds are unrolled; unknown ones are repeated on a joined state until that stops changing.
 
-use super::Replay;
 use super::flow::{Flow, Outcome, Status};
 use super::state::State;
 use super::variables::ARGUMENTS;
+use super::{Replay, Scope};
 use crate::limits::{self, Limit};
 use crate::syntax::{List, Part, Word};
 use crate::value::{Span, Value};
@@ -28,7 +28,7 @@ impl Replay<'_> {
             let mut flow = round(self, state.clone());
             let next = flow.take_all(goes_on, self.holes);
             let may_end = flow.has(|_| true);
-            result.absorb(flow.out_of_loop());
+            result.gather(flow.out_of_loop(), self.holes);
             let Some(next) = next else { return result };
             let reads_on = next.input != state.input;
             counted += usize::from(!reads_on);
@@ -73,7 +73,7 @@ impl Replay<'_> {
     }
 
     fn loop_body(&mut self, body: &List, state: State) -> Flow {
-        self.with(|replay| &mut replay.loops, self.loops + 1, |replay| replay.list(body, state))
+        self.with_scope(Scope { loops: self.scope.loops + 1, ..self.scope }, |replay| replay.list(body, state))
     }
 
     pub(super) fn conditional_loop(&mut self, condition: &List, continues: Status, body: &List, state: State) -> Flow {
@@ -113,23 +113,16 @@ impl Replay<'_> {
     ) -> Flow {
         let header =
             Span { end: words.and_then(<[Word]>::last).map_or(span.start + "for".len(), |last| last.span.end), ..span };
-        let step = self.step(header);
-        self.with(
-            |replay| &mut replay.current,
-            step,
-            |replay| {
-                replay.each_way(state, |replay, mut state| {
-                    let items = match words {
-                        Some(words) => replay.arguments(&mut state, words)?.into_iter().map(|arg| arg.text).collect(),
-                        None => replay.lookup(&mut state, ARGUMENTS).items().iter().map(ToString::to_string).collect(),
-                    };
-                    Ok(replay.for_each(items, state, |replay, item, mut state| {
-                        replay.assign_text(&mut state, name, item);
-                        replay.loop_body(body, state)
-                    }))
-                })
-            },
-        )
+        self.in_step(header, state, |replay, mut state| {
+            let items = match words {
+                Some(words) => replay.arguments(&mut state, words)?.into_iter().map(|arg| arg.text).collect(),
+                None => replay.lookup(&mut state, ARGUMENTS).items().iter().map(ToString::to_string).collect(),
+            };
+            Ok(replay.for_each(items, state, |replay, item, mut state| {
+                replay.assign_text(&mut state, name, item);
+                replay.loop_body(body, state)
+            }))
+        })
     }
 
     /// Replays `round` for each item. An item with a hole stands for any number of items.
@@ -144,7 +137,7 @@ impl Replay<'_> {
         let mut items = items.into_iter();
         while let Some(mut item) = items.next() {
             let Some(state) = last.take_all(goes_on, self.holes) else { break };
-            result.absorb(last);
+            result.gather(last, self.holes);
             if is_long || self.budget.should_summarise() {
                 item = Value::any_of(items.by_ref().chain([item]), self.holes).merged(self.holes).to_string();
             }

@@ -7,14 +7,17 @@ mod budget;
 mod builtins;
 mod command;
 mod control;
+mod elsewhere;
 mod expand;
 mod flow;
 mod loops;
 mod ops;
 mod plain;
+mod readings;
 mod redirect;
 mod state;
 mod stream;
+mod sweeps;
 mod target;
 mod trace;
 mod variables;
@@ -29,6 +32,7 @@ use self::stream::Sink;
 use self::trace::{Frame, Trace};
 use crate::effect::git::Address;
 use crate::effect::{Action, Effect, Step};
+use crate::fs::path::after_tilde;
 use crate::fs::{AbsPath, FileSystem};
 use crate::limits::Limit;
 use crate::programs::Arg;
@@ -79,18 +83,25 @@ struct Replay<'a> {
     current: trace::Current,
     ways: ways::Ways,
     sink: Sink,
-    /// Whether a failure here is tested, so that `set -e` ignores it.
-    tested: bool,
+    scope: Scope,
     /// The functions and scripts that have been entered and not left.
     calls: Vec<command::Entered>,
-    /// How many of those are functions of this shell, and how many loops are open in the innermost.
-    functions_entered: usize,
-    loops: usize,
-    sweeps: target::Sweeps,
+    sweeps: sweeps::Sweeps,
     /// The bind mounts, as place and source, while replaying a command in a container or on another machine.
     elsewhere: Option<Vec<(AbsPath, String)>>,
     /// Every variable that anything has assigned, on any branch.
     assigned: std::collections::BTreeSet<Rc<str>>,
+}
+
+/// What encloses the current command in its own shell.
+#[derive(Clone, Copy, Default)]
+struct Scope {
+    /// Whether a failure here is tested, so that `set -e` ignores it.
+    is_tested: bool,
+    /// The loops that are open in the innermost function.
+    loops: usize,
+    is_in_function: bool,
+    is_sourced: bool,
 }
 
 pub fn replay(command: &str, setting: &Setting<'_>) -> Replayed {
@@ -107,7 +118,7 @@ pub fn touch(tool: &str, action: &Action, path: &str, setting: &Setting<'_>) -> 
     let holes = Holes::default();
     let mut replay = Replay::new(path, setting, &holes);
     replay.current.program = tool.into();
-    let expanded = match path.strip_prefix('~').filter(|rest| rest.is_empty() || rest.starts_with('/')) {
+    let expanded = match after_tilde(path) {
         Some(rest) => [setting.home.as_str(), rest].concat(),
         None => path.to_owned(),
     };
@@ -130,14 +141,30 @@ impl<'a> Replay<'a> {
             current: trace::Current::default(),
             ways: ways::Ways::default(),
             sink: Sink::CONVERSATION,
-            tested: !setting.honours_errexit,
+            scope: Scope { is_tested: !setting.honours_errexit, ..Scope::default() },
             calls: Vec::new(),
-            functions_entered: 0,
-            loops: 0,
-            sweeps: target::Sweeps::default(),
+            sweeps: sweeps::Sweeps::default(),
             elsewhere: None,
             assigned: std::collections::BTreeSet::new(),
         }
+    }
+
+    /// Replays the command at `span` as a step of the trace, once for each way.
+    fn in_step(&mut self, span: Span, state: State, run: impl FnMut(&mut Self, State) -> ways::Expanded<Flow>) -> Flow {
+        let step = self.step(span);
+        self.with(|replay| &mut replay.current, step, |replay| replay.each_way(state, run))
+    }
+
+    fn with_sink<T>(&mut self, sink: Sink, body: impl FnOnce(&mut Self) -> T) -> T {
+        self.with(|replay| &mut replay.sink, sink, body)
+    }
+
+    fn with_scope<T>(&mut self, scope: Scope, body: impl FnOnce(&mut Self) -> T) -> T {
+        self.with(|replay| &mut replay.scope, scope, body)
+    }
+
+    fn in_frame<T>(&mut self, frame: Rc<Frame>, body: impl FnOnce(&mut Self) -> T) -> T {
+        self.with(|replay| &mut replay.frame, frame, body)
     }
 
     /// Runs `body` with one field of the replay set to `value`.

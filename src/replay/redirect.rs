@@ -8,8 +8,8 @@ use super::ways::Expanded;
 use crate::effect::Action;
 use crate::fs::Follow;
 use crate::programs::Arg;
-use crate::syntax::{FileMode, Redirect, RedirectKind, Word};
-use crate::value::Value;
+use crate::syntax::{FileMode, Redirect, RedirectKind};
+use crate::value::{Value, text};
 
 /// Where a command's standard output has been sent.
 enum Output {
@@ -34,7 +34,10 @@ impl Replay<'_> {
             return Ok(body(self, state));
         }
         let (mut input, mut output, mut is_unopened) = (None, Output::Unchanged, false);
-        for redirect in redirects {
+        for (later, redirect) in (0..redirects.len()).rev().zip(redirects) {
+            if self.skims_operand(later) {
+                continue;
+            }
             let (reads, writes) = (redirect.descriptor.unwrap_or(0) == 0, redirect.descriptor.unwrap_or(1) == 1);
             let (new_input, new_output) = self.open(&mut state, &redirect.kind)?;
             input = new_input.filter(|_| reads).or(input);
@@ -54,7 +57,7 @@ impl Replay<'_> {
         let path = if let Audience::File(path) = &sink.audience { path.clone() } else { None };
         // The shell then skips the command. It is judged all the same, since the disk may have changed by then.
         let mut flow = if is_unopened { Flow::failure(state.clone()) } else { Flow::default() };
-        flow.absorb(self.with(|replay| &mut replay.sink, sink, |replay| body(replay, state)));
+        flow.absorb(self.with_sink(sink, |replay| body(replay, state)));
         Ok(flow.map_states(|state| {
             if let Some(outer) = &outer_input {
                 state.input = outer.clone();
@@ -80,23 +83,23 @@ impl Replay<'_> {
                 let file = self.arguments(state, std::slice::from_ref(word))?.pop().unwrap_or_default();
                 (Some(Input::File(file.with(self.absolute(state, &file.text)))), None)
             }
-            RedirectKind::DuplicateOutput(word)
-                if word.bare().is_none_or(is_descriptor)
-                    && !word.span.of(&self.frame.text).contains(['/', '.', '(', '`']) =>
-            {
-                (None, Some(Output::Aside))
+            RedirectKind::DuplicateOutput(word) => {
+                let mut files = self.arguments(state, std::slice::from_ref(word))?;
+                // A variable here that isn't known holds a descriptor far more often than a path.
+                files.retain(|file| !is_descriptor(text::known_prefix(&file.text)));
+                (None, Some(self.open_output(state, FileMode::Truncate, files)))
             }
-            RedirectKind::DuplicateOutput(word) => (None, Some(self.open_output(state, FileMode::Truncate, word)?)),
             RedirectKind::File(mode, word) | RedirectKind::Both(mode, word) => {
-                (None, Some(self.open_output(state, *mode, word)?))
+                let files = self.arguments(state, std::slice::from_ref(word))?;
+                (None, Some(self.open_output(state, *mode, files)))
             }
         })
     }
 
-    fn open_output(&mut self, state: &mut State, mode: FileMode, word: &Word) -> Expanded<Output> {
+    fn open_output(&mut self, state: &mut State, mode: FileMode, files: Vec<Arg>) -> Output {
         let mut output = Output::Aside;
         // bash refuses a word that expands to several files, but zsh writes to them all.
-        for file in self.arguments(state, std::slice::from_ref(word))? {
+        for file in files {
             output = match file.text.as_str() {
                 "/dev/null" => Output::Discarded,
                 "/dev/stdout" => Output::Unchanged,
@@ -118,7 +121,7 @@ impl Replay<'_> {
                 }
             };
         }
-        Ok(output)
+        output
     }
 }
 

@@ -30,7 +30,7 @@ pub(super) struct State {
     pub options: Rc<BTreeSet<String>>,
     /// Each signal with its handler's text.
     pub traps: Vec<(Rc<str>, Rc<Frame>)>,
-    /// `$?`, where the next command asks for it.
+    /// `$?`, if it is the same on every way to here.
     pub status: Option<Status>,
     pub overlay: Overlay,
     pub history: History,
@@ -138,9 +138,10 @@ pub(super) fn union<T: Clone + PartialEq>(ours: &[T], theirs: &[T]) -> Vec<T> {
 
 impl History {
     pub fn push(&mut self, path: AbsPath, event: Event) {
+        const RECENT: usize = 8;
         let entry = (path, event);
         // A loop that does the same again must reach a state that no longer changes.
-        if !self.0.values().rev().take(8).take_while(|(_, event)| !event.saves_work()).any(|last| *last == entry) {
+        if !self.0.values().rev().take(RECENT).take_while(|(_, event)| !event.saves_work()).any(|last| *last == entry) {
             self.0.insert(self.0.get_max().map_or(0, |(last, _)| last + 1), entry);
         }
     }

@@ -1,62 +1,18 @@
 //! From an argument to the paths that it means, recorded as effects.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use super::Replay;
+use super::elsewhere::is_elsewhere;
+use super::readings::Reading;
 use super::state::State;
 use crate::effect::git::Event;
 use crate::effect::{Action, Location, Presence, Resolved, Target, Unresolved, What};
 use crate::fs::path::below;
 use crate::fs::{AbsPath, Follow, Kind, View};
-use crate::limits;
+use crate::limits::{self, Limit};
 use crate::programs::Arg;
-use crate::value::pattern::{self, Case, Pattern};
 use crate::value::{Selection, Unknown, text};
-
-/// Stands for the root of a container or another machine, where nothing is the user's.
-const ELSEWHERE: &str = "/(elsewhere)";
-
-/// Listings of whole directories, such as `*` or `ls`. Once the line has removed all that one gave, by whatever
-/// route, it has emptied that directory.
-#[derive(Default)]
-pub(super) struct Sweeps {
-    /// Each directory with its entries that are still there.
-    open: Vec<(AbsPath, BTreeSet<AbsPath>)>,
-    by_entry: BTreeMap<AbsPath, Vec<usize>>,
-}
-
-impl Sweeps {
-    pub fn add(&mut self, directory: AbsPath, entries: BTreeSet<AbsPath>) {
-        let is_known = self.open.last().is_some_and(|(last, left)| *last == directory && *left == entries);
-        if !is_known && self.by_entry.len() < limits::EFFECTS && self.open.len() < limits::SPELLED_OUT {
-            entries.iter().for_each(|entry| self.by_entry.entry(entry.clone()).or_default().push(self.open.len()));
-            self.open.push((directory, entries));
-        }
-    }
-
-    /// Forgets the latest listing, of which a filter has kept an unknown part.
-    pub fn cancel_latest(&mut self) {
-        self.open.last_mut().into_iter().for_each(|(_, entries)| entries.clear());
-    }
-
-    /// The directories that are emptied now that `path` is gone.
-    fn complete(&mut self, path: &AbsPath) -> Vec<AbsPath> {
-        let listings = self.by_entry.remove(path).unwrap_or_default();
-        let emptied = listings.into_iter().filter_map(|index| {
-            let (directory, left) = &mut self.open[index];
-            (left.remove(path) && left.is_empty()).then(|| directory.clone())
-        });
-        emptied.collect()
-    }
-}
-
-/// One thing that an argument may mean.
-struct Reading {
-    text: String,
-    /// Whether it counts only if something is there.
-    if_present: bool,
-}
 
 impl<'a> Replay<'a> {
     pub(super) fn view<'s>(&self, state: &'s State) -> View<'s>
@@ -71,8 +27,10 @@ impl<'a> Replay<'a> {
         let may_be_absolute =
             |(at, unknown): (usize, Unknown)| at == 0 && !unknown.is_name() && !matches!(unknown, Unknown::Below(_));
         // On the disk, this link leads to the hook's own directory.
-        if let Some((_, rest)) = path.strip_prefix("/proc/").and_then(|rest| rest.split_once("/cwd/")) {
-            return below(&self.cwd(state), rest);
+        if let Some((process, rest)) = path.strip_prefix("/proc/").and_then(|rest| rest.split_once("/cwd/")) {
+            let is_own = process.ends_with("self") || process == self.holes.text(Unknown::Token("$$".into()));
+            let other = || self.holes.text(Unknown::Output("another process's directory".into()));
+            return if is_own { below(&self.cwd(state), rest) } else { below(&other(), rest) };
         }
         if path.starts_with('/') || self.holes.within(path).next().is_some_and(may_be_absolute) {
             return path.to_owned();
@@ -82,7 +40,7 @@ impl<'a> Replay<'a> {
 
     /// Where `path` leads, if it is known but for random names.
     pub(super) fn locate(&mut self, state: &mut State, path: &str, follow: Follow) -> Option<AbsPath> {
-        if path.is_empty() || path.len() > limits::PATH_BYTES {
+        if path.is_empty() || path.len() > limits::PATH_BYTES || is_too_deep(path) {
             return None;
         }
         let full = self.absolute(
@@ -93,27 +51,6 @@ impl<'a> Replay<'a> {
             return None;
         }
         self.view(state).resolve(&AbsPath::root(), &self.on_this_machine(full)?, follow)
-    }
-
-    /// A path in a container is a path here only through a bind mount.
-    fn on_this_machine(&self, path: String) -> Option<String> {
-        let Some(mounts) = &self.elsewhere else { return Some(path) };
-        let inside = AbsPath::parse(&path)?;
-        let mounted = mounts.iter().filter_map(|(place, source)| Some((inside.relative_to(place)?, source)));
-        Some(match mounted.min_by_key(|(rest, _)| rest.len()) {
-            Some((rest, source)) => below(source, rest),
-            None => [ELSEWHERE, inside.as_str()].concat(),
-        })
-    }
-
-    /// The directories here that are mounted below `path` in the container.
-    fn mounts_below(&self, path: &str) -> Vec<AbsPath> {
-        let mounts = self
-            .elsewhere
-            .iter()
-            .flatten()
-            .filter(|(place, _)| AbsPath::parse(path).is_some_and(|inside| place.is_below(&inside)));
-        mounts.filter_map(|(_, source)| AbsPath::parse(source)).collect()
     }
 
     /// What is at `path`, and whether that is certain. Nothing if the path isn't known.
@@ -127,12 +64,22 @@ impl<'a> Replay<'a> {
         Some((node.kind, node.certain && (node.kind.is_some() || !has_token)))
     }
 
+    /// What is at `path`, as far as is known.
+    pub(super) fn likely_kind(&mut self, state: &mut State, path: &str, follow: Follow) -> Option<Kind> {
+        self.kind_at(state, path, follow)?.0
+    }
+
+    /// Stands for paths below `directory` that aren't listed.
+    pub(super) fn selection(&self, directory: &str, selection: Selection) -> String {
+        below(directory, &self.holes.text(Unknown::Below(selection)))
+    }
+
     /// Records that the current program does `action` to `arg`. Gives the path if there is exactly one.
     pub(super) fn touch(&mut self, state: &mut State, action: &Action, arg: &Arg) -> Option<AbsPath> {
         if arg.text.is_empty() || arg.text.len() > limits::PATH_BYTES {
             return None;
         }
-        self.budget.spend_steps(1);
+        self.budget.count_operand();
         let readings = self.readings(state, &arg.text);
         let paths: Vec<_> = readings.iter().map(|reading| self.touch_reading(state, action, arg, reading)).collect();
         let is_definite = readings.iter().skip(1).all(|reading| reading.if_present);
@@ -141,91 +88,18 @@ impl<'a> Replay<'a> {
         path
     }
 
-    fn readings(&mut self, state: &mut State, path: &str) -> Vec<Reading> {
-        let full = self.absolute(state, path);
-        let mut pending = vec![self.with_settled(state, full.into()).to_string()];
-        let mut readings = Vec::new();
-        while let Some(path) = pending.pop() {
-            let choice = self.holes.within(&path).find_map(|(at, unknown)| match unknown {
-                Unknown::OneOf(strings)
-                    if pending.len() + readings.len() + strings.len() <= limits::SPELLED_OUT * 2 =>
-                {
-                    Some((at, strings))
-                }
-                _ => None,
-            });
-            if let Some((at, strings)) = choice {
-                let (before, after) = (&path[..at], &path[path.ceil_char_boundary(at + 1)..]);
-                let spelled = strings
-                    .iter()
-                    .flat_map(|string| string.trim_end_matches(['\n', '\0']).split(['\n', '\0']))
-                    .map(|string| [before, string, after].concat())
-                    .filter(|path| !path.is_empty());
-                pending.extend(spelled.collect::<Vec<_>>().into_iter().map(|path| self.absolute(state, &path)));
-            } else if text::is_known(&path) {
-                readings.push(Reading { text: path, if_present: false });
-            } else {
-                readings.extend(self.guesses(state, &path));
-            }
-        }
-        readings
-    }
-
-    /// The readings of a path with holes: itself, and what its holes are likely to hold.
-    fn guesses(&mut self, state: &mut State, path: &str) -> Vec<Reading> {
-        let temporary =
-            |with: &str| self.holes.fill(path, |unknown| (*unknown == Unknown::TempDir).then(|| with.to_owned()));
-        let (usual, without_temp) = (temporary("/tmp/"), temporary(""));
-        let from_environment = self.holes.fill(&usual, |unknown| match unknown {
-            Unknown::Variable(name) | Unknown::Settled(name) => {
-                self.setting.oracle.variable(name).filter(|set| !set.is_empty())
-            }
-            _ => None,
-        });
-        let mut others: Vec<String> =
-            [without_temp, from_environment].into_iter().filter(|other| *other != usual && !other.is_empty()).collect();
-        others.extend(self.token_matches(state, &usual));
-        let others: Vec<Reading> =
-            others.iter().map(|other| Reading { text: self.absolute(state, other), if_present: true }).collect();
-        std::iter::once(Reading { text: usual, if_present: false }).chain(others).collect()
-    }
-
-    /// The existing paths that one with a date, a counter or a version in one of its names may be.
-    fn token_matches(&mut self, state: &mut State, path: &str) -> Vec<String> {
-        let Some((at, unknown)) = self.holes.within(path).next() else { return Vec::new() };
-        let (directory, rest) = path.split_at(path[..at].rfind('/').map_or(0, |slash| slash + 1));
-        let (name, after) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
-        let may_exist = match unknown {
-            Unknown::Token(what) => !what.starts_with('$'),
-            other => matches!(other, Unknown::Output(_)) && after.is_empty(),
-        };
-        let Some(located) = may_exist.then(|| self.locate(state, directory, Follow::Last)).flatten() else {
-            return Vec::new();
-        };
-        let mut glob = String::new();
-        pattern::push_escaped(&mut glob, name);
-        let glob = Pattern::new(
-            &self.holes.fill(&glob, |unknown| Some(if unknown.is_name() { "[0-9]*" } else { "*" }.to_owned())),
-            Case::Exact,
-        );
-        let entries = self.view(state).list(&located, limits::SPELLED_OUT);
-        self.budget.spend_entries(entries.len());
-        // A program's output alone would match every directory, and turn an ask into a deny.
-        let fits = |(name, kind): &&(String, Kind)| {
-            glob.matches(name)
-                && (glob.starts_with_dot() || !name.starts_with('.'))
-                && (*kind != Kind::Directory || !glob.is_indiscriminate())
-        };
-        entries.iter().filter(fits).map(|(name, _)| [directory, name, after].concat()).collect()
-    }
-
     fn touch_reading(&mut self, state: &mut State, action: &Action, arg: &Arg, reading: &Reading) -> Option<AbsPath> {
         if let Some((directory, whole)) = self.as_whole_directory(&reading.text, action) {
             self.touch_reading(state, &whole, arg, &Reading { text: directory.to_owned(), ..*reading });
             return None;
         }
-        for source in self.mounts_below(&reading.text).into_iter().filter(|_| action.descends()) {
-            self.record_path(state, &Action::Empty, arg, &source, source.clone());
+        if action.descends() {
+            for source in self.mounts_below(&reading.text) {
+                self.record_path(state, &Action::Empty, arg, &source, source.clone());
+            }
+        }
+        if is_too_deep(&reading.text) {
+            self.exceed(Limit::Count(limits::PATH_DEPTH, "names in a path"));
         }
         let follow = if action.takes_away() { Follow::NotLast } else { Follow::Last };
         let Some(path) = self.locate(state, &reading.text, follow) else {
@@ -325,7 +199,8 @@ impl<'a> Replay<'a> {
     }
 
     fn because(&mut self, state: &mut State, arg: &Arg, path: &AbsPath, spelled: &AbsPath) -> Vec<String> {
-        let reads = self.current.reads.iter().filter(|(span, ..)| *span == arg.span).take(2);
+        const VARIABLES_SHOWN: usize = 2;
+        let reads = self.current.reads.iter().filter(|(span, ..)| *span == arg.span).take(VARIABLES_SHOWN);
         let mut because: Vec<String> =
             reads.map(|(_, name, value)| format!("${name} is {}", self.quoted(value))).collect();
         if !arg.text.starts_with('/') {
@@ -383,6 +258,7 @@ impl<'a> Replay<'a> {
     }
 }
 
-pub(super) fn is_elsewhere(path: &AbsPath) -> bool {
-    path.as_str().starts_with(ELSEWHERE)
+fn is_too_deep(path: &str) -> bool {
+    path.len() > limits::PATH_DEPTH
+        && path.split('/').filter(|name| !matches!(*name, "" | ".")).count() > limits::PATH_DEPTH
 }

@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use super::Replay;
 use super::stream::Audience;
-use crate::effect::{Author, Effect, Site, Step, What};
+use crate::effect::{Author, Effect, Location, Resolved, Site, Step, Target, What};
 use crate::fs::AbsPath;
 use crate::limits::{self, Limit};
 use crate::value::{Span, text};
@@ -146,16 +146,30 @@ impl Replay<'_> {
     /// Records an effect of the word at `span`, or of the whole command if that is empty.
     pub(super) fn record(&mut self, what: What, span: Span) {
         let span = self.frame.origin.unwrap_or(if span.start == span.end { self.current.span } else { span });
-        let what = if self.trace.effects.len() < limits::EFFECTS || is_grave(&what) {
-            what
-        } else {
-            What::Exceeded(Limit::Effects)
-        };
-        if self.trace.seen.insert((what.clone(), span)) {
-            let (program, chain) = (Rc::clone(&self.current.program), self.frame.chain_at(self.current.span));
+        let has_room =
+            self.trace.effects.len() < limits::EFFECTS || matches!(what, What::Exceeded(_)) || self.is_grave(&what);
+        let what = if has_room { what } else { What::Exceeded(Limit::Effects) };
+        // Each limit is said once.
+        let key = (what.clone(), if matches!(what, What::Exceeded(_)) { Span::default() } else { span });
+        if self.trace.seen.insert(key) {
+            let program = if matches!(what, What::Exceeded(_)) {
+                "this command".into()
+            } else {
+                Rc::clone(&self.current.program)
+            };
+            let chain = self.frame.chain_at(self.current.span);
             let site = Site { span, program, chain, author: self.frame.author, step: self.current.step };
             self.trace.effects.push(Effect { what, site });
         }
+    }
+
+    /// Effects that are kept even past the limit, so that a flood of small ones can't turn a deny into an ask.
+    fn is_grave(&self, what: &What) -> bool {
+        let What::Path(action, Target { location: Location::Resolved(Resolved { path, .. }), .. }) = what else {
+            return false;
+        };
+        let is_near_top = path.parent().is_none_or(|parent| parent.is_root() || self.setting.home.is_within(&parent));
+        action.takes_away() && (is_near_top || self.setting.cwd.is_within(path) || path.name() == ".git")
     }
 
     pub(super) fn exceed(&mut self, limit: Limit) {
@@ -179,11 +193,4 @@ impl Replay<'_> {
         self.holes
             .describe(&AbsPath::parse(path).map_or_else(|| path.to_owned(), |path| path.abbreviated(self.setting.home)))
     }
-}
-
-/// Effects that are kept even past the limit, so that a flood of small ones can't turn a deny into an ask.
-fn is_grave(what: &What) -> bool {
-    use crate::effect::{Action, Location};
-    matches!(what, What::Path(Action::RemoveTree | Action::Empty | Action::Sweep, target)
-        if matches!(&target.location, Location::Resolved(resolved) if resolved.path.as_str().matches('/').count() <= 3))
 }

@@ -13,6 +13,9 @@ use crate::value::{Holes, Unknown, Value};
 
 /// The positional parameters are an array under this name.
 pub(super) const ARGUMENTS: &str = "@";
+/// Names the unknown that `$?` is after a failure: some number above zero.
+pub(super) const FAILED_STATUS: &str = "failure";
+const USUAL_SEPARATORS: &str = " \t\n";
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Binding {
@@ -206,18 +209,23 @@ impl Replay<'_> {
         self.lookup(state, name).first().unwrap_or_else(|| "".into())
     }
 
+    /// The characters at which fields are split.
+    pub(super) fn separators(&mut self, state: &mut State) -> Rc<str> {
+        self.lookup(state, "IFS").first().unwrap_or_else(|| USUAL_SEPARATORS.into())
+    }
+
     fn inherited(&mut self, state: &mut State, name: &str) -> Binding {
         let unknown = |unknown| self.holes.text(unknown);
         let text = match name {
             "PWD" => self.cwd(state).to_string(),
             "?" => match state.status {
                 Some(Status::Success) => "0".to_owned(),
-                Some(Status::Failure) => unknown(Unknown::Token("failure".into())),
+                Some(Status::Failure) => unknown(Unknown::Token(FAILED_STATUS.into())),
                 None => unknown(Unknown::Token("status".into())),
             },
             "#" => self.lookup(state, ARGUMENTS).items().len().to_string(),
             "0" => if state.is_zsh() { "zsh" } else { "bash" }.to_owned(),
-            "IFS" => " \t\n".to_owned(),
+            "IFS" => USUAL_SEPARATORS.to_owned(),
             "OPTIND" => "1".to_owned(),
             "$" | "!" | "-" | "RANDOM" | "SRANDOM" | "BASHPID" | "PPID" | "UID" | "EUID" | "SECONDS" | "LINENO"
             | "EPOCHSECONDS" | "OSTYPE" | "HOSTNAME" | "BASH_VERSION" => {

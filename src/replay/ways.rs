@@ -44,7 +44,7 @@ impl Replay<'_> {
             |replay| {
                 let mut flow = Flow::default();
                 loop {
-                    replay.budget.spend_steps(1);
+                    replay.budget.count_command();
                     match run(replay, state.clone()) {
                         Ok(way) => flow.absorb(way),
                         Err(Abort) => flow.add(Outcome::Exit(Status::Failure), state.clone()),

@@ -28,7 +28,7 @@ impl Parser<'_> {
             match item {
                 Ok(item) => list.push(item),
                 Err(failure) => {
-                    self.at = self.line_end();
+                    self.recover(start, failure);
                     list.push(self.unparsed(start, failure));
                 }
             }
@@ -231,11 +231,13 @@ impl Parser<'_> {
         Ok(Some(Redirect { descriptor, kind }))
     }
 
-    /// The number or `{name}` before a redirection operator. The shell picks 10 or more for a name.
+    /// The number or `{name}` before a redirection operator.
     fn descriptor(&mut self) -> Option<u32> {
+        /// The shell picks this one or a higher one for a name.
+        const NAMED: u32 = 10;
         let rest = self.rest();
         let (length, number) = match rest.strip_prefix('{') {
-            Some(name) if name[name_length(name)..].starts_with('}') => (name_length(name) + 2, 10),
+            Some(name) if name[name_length(name)..].starts_with('}') => (name_length(name) + 2, NAMED),
             _ => {
                 let digits = rest.bytes().take_while(u8::is_ascii_digit).count();
                 (digits, rest[..digits].parse().ok()?)

@@ -24,6 +24,8 @@ pub(super) struct Parser<'t> {
     nodes: Rc<Cell<usize>>,
     pub pending: Vec<PendingHeredoc>,
     pub open_substitutions: usize,
+    /// Once a limit has been met, the text is read from wherever a command may start.
+    is_past_limit: bool,
 }
 
 pub(super) fn ends_word(byte: u8) -> bool {
@@ -32,7 +34,16 @@ pub(super) fn ends_word(byte: u8) -> bool {
 
 impl<'t> Parser<'t> {
     pub fn new(text: &'t str) -> Self {
-        Self { text, at: 0, offset: 0, depth: 0, nodes: Rc::default(), pending: Vec::new(), open_substitutions: 0 }
+        Self {
+            text,
+            at: 0,
+            offset: 0,
+            depth: 0,
+            nodes: Rc::default(),
+            pending: Vec::new(),
+            open_substitutions: 0,
+            is_past_limit: false,
+        }
     }
 
     /// A parser for `text`, which stands at `start` in this one's, under the same limits.
@@ -81,8 +92,9 @@ impl<'t> Parser<'t> {
 
     /// The next word as written, if it is short enough to be a reserved one.
     pub fn keyword(&self) -> &'t str {
+        const LONGER_THAN_ANY: usize = 10;
         let rest = self.rest();
-        let length = rest.bytes().take(10).take_while(|byte| !ends_word(*byte)).count();
+        let length = rest.bytes().take(LONGER_THAN_ANY).take_while(|byte| !ends_word(*byte)).count();
         let word = rest.get(..length).unwrap_or("");
         match word.strip_suffix('\\') {
             Some(joined) if rest[length..].starts_with("\n ") || rest[length..].starts_with("\n\t") => joined,
@@ -123,6 +135,30 @@ impl<'t> Parser<'t> {
         self.rest().find('\n').map_or(self.text.len(), |length| self.at + length)
     }
 
+    /// Moves to where parsing goes on, now that the command at `start` has failed.
+    pub fn recover(&mut self, start: usize, failure: Failure) {
+        self.is_past_limit |= failure.0.is_some();
+        match failure.0 {
+            Some(Limit::SyntaxNodes) if self.depth > 0 => self.at = self.text.len(),
+            Some(Limit::SyntaxNodes) => {
+                // The tail is too short to use up a new allowance.
+                self.nodes.set(0);
+                let tail = self.text.ceil_char_boundary(self.text.len().saturating_sub(limits::PARSED_TAIL));
+                self.at = start.max(tail);
+                if start < tail {
+                    self.skip_past_separator();
+                }
+            }
+            _ if self.is_past_limit => self.skip_past_separator(),
+            _ => self.at = self.line_end(),
+        }
+    }
+
+    fn skip_past_separator(&mut self) {
+        let from_separator = self.rest().trim_start_matches(|c| !matches!(c, ';' | '&' | '|' | '\n'));
+        self.at = self.text.len() - from_separator.trim_start_matches([';', '&', '|']).len();
+    }
+
     /// Fails at the end of the text, for a quote or bracket that is never closed.
     pub fn unclosed<T>(&mut self) -> Parsed<T> {
         self.at = self.text.len();
@@ -136,7 +172,6 @@ impl<'t> Parser<'t> {
     pub fn count_node(&mut self) -> Parsed<()> {
         self.nodes.set(self.nodes.get() + 1);
         if self.nodes.get() > limits::SYNTAX_NODES {
-            self.at = self.text.len();
             return Err(Failure(Some(Limit::SyntaxNodes)));
         }
         Ok(())

@@ -18,7 +18,7 @@ impl Parser<'_> {
         (!name.is_empty()).then(|| Part::Parameter(Box::new(parameter)))
     }
 
-    pub(super) fn braced_parameter(&mut self, in_quotes: bool) -> Parsed<Part> {
+    pub(super) fn braced_parameter(&mut self, around: Mode) -> Parsed<Part> {
         self.expect("{")?;
         // bash 5.3 runs `${ command; }` in the current shell.
         if matches!(self.peek(), Some(b' ' | b'\t' | b'\n')) {
@@ -31,7 +31,7 @@ impl Parser<'_> {
         let indirect = names_next && !length && self.eat("!");
         let name = self.parameter_name();
         let index = self.subscript()?;
-        let operator = match self.operator(in_quotes)? {
+        let operator = match self.operator(around)? {
             Operator::Plain if length => Operator::Length,
             operator => operator,
         };
@@ -62,7 +62,7 @@ impl Parser<'_> {
         rest[..length].to_owned()
     }
 
-    fn operator(&mut self, in_quotes: bool) -> Parsed<Operator> {
+    fn operator(&mut self, around: Mode) -> Parsed<Operator> {
         if self.looking_at("}") {
             return Ok(Operator::Plain);
         }
@@ -70,7 +70,7 @@ impl Parser<'_> {
         let fallbacks =
             [("-", Fallback::Use), ("=", Fallback::Assign), ("?", Fallback::Require), ("+", Fallback::Alternative)];
         if let Some(kind) = self.eat_any(&fallbacks) {
-            let word = self.parts(if in_quotes { Mode::QuotedOperand } else { Mode::Operand })?;
+            let word = self.parts(if around.is_quoted() { Mode::QuotedOperand } else { Mode::Operand })?;
             return Ok(Operator::Fallback { kind, colon, word });
         }
         if colon {

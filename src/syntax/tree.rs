@@ -266,7 +266,26 @@ impl Redirect {
     }
 }
 
+impl Pipeline {
+    pub fn span(&self) -> Span {
+        let ends = self.stages.first().zip(self.stages.last());
+        ends.map_or_else(Span::default, |(first, last)| Span { start: first.span.start, end: last.span.end })
+    }
+}
+
+impl Arm {
+    pub fn span(&self) -> Span {
+        let start = self.patterns.first().map_or(0, |pattern| pattern.span.start);
+        Span { start, end: self.body.last().map_or(start, |item| item.span().end) }
+    }
+}
+
 impl Item {
+    pub fn span(&self) -> Span {
+        let first = self.first.span();
+        Span { end: self.rest.last().map_or(first.end, |(_, last)| last.span().end), ..first }
+    }
+
     pub fn of(command: Command) -> Self {
         Self { first: Pipeline { negated: false, stages: vec![command] }, rest: Vec::new(), background: false }
     }

@@ -23,7 +23,7 @@ pub(super) enum Mode {
 }
 
 impl Mode {
-    fn is_quoted(self) -> bool {
+    pub fn is_quoted(self) -> bool {
         matches!(self, Self::Double | Self::Heredoc | Self::QuotedOperand)
     }
 
@@ -150,7 +150,7 @@ impl Parser<'_> {
             Some(b'(') if self.at_arithmetic() => Part::Arithmetic(self.arithmetic()?),
             Some(b'(') => Part::Substitution(self.substitution("(")?),
             Some(b'[') => Part::Arithmetic(self.subscript()?.unwrap_or_default()),
-            Some(b'{') => self.braced_parameter(mode.is_quoted())?,
+            Some(b'{') => self.braced_parameter(mode)?,
             Some(b'\'') if !matches!(mode, Mode::Double | Mode::Heredoc) => self.ansi_c_quoted()?,
             Some(b'"') if !mode.is_quoted() => self.double_quoted()?,
             _ => return Ok(self.unbraced_parameter()),
@@ -203,9 +203,11 @@ impl Parser<'_> {
 
     /// Whether `((` opens arithmetic, rather than two subshells: it does if its match is `))`.
     pub(super) fn at_arithmetic(&self) -> bool {
+        /// Keeps a text of many unclosed parentheses from being scanned to its end for each.
+        const LOOKAHEAD: usize = 16 << 10;
         let Some(inside) = self.rest().strip_prefix("((") else { return false };
         let (mut open, mut quote) = (0_usize, None);
-        let mut bytes = inside.bytes();
+        let mut bytes = inside.bytes().take(LOOKAHEAD);
         while let Some(byte) = bytes.next() {
             match (byte, quote) {
                 (b'\\', None | Some(b'"')) => drop(bytes.next()),

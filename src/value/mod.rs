@@ -11,6 +11,9 @@ pub use unknown::{Holes, Selection, Unknown};
 
 use crate::limits;
 
+/// What the alternatives behind one hole may hold together.
+const MERGED_BYTES: usize = 64 << 10;
+
 /// A range of bytes in a text.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Span {
@@ -87,7 +90,7 @@ impl Value {
         let bytes: usize = all.iter().map(|string| string.len()).sum();
         match all.as_slice() {
             [only] => Rc::clone(only),
-            _ if all.len() <= limits::SPELLED_OUT && bytes <= limits::PATH_BYTES * 16 => {
+            _ if all.len() <= limits::SPELLED_OUT && bytes <= MERGED_BYTES => {
                 holes.text(Unknown::OneOf(all.into())).into()
             }
             _ => self.widened("one of many values", holes),

@@ -52,6 +52,26 @@ pub fn unescaped(pattern: &str) -> String {
     std::iter::from_fn(|| chars.next().map(|c| if c == '\\' { chars.next().unwrap_or(c) } else { c })).collect()
 }
 
+/// `glob` with each `{a,b}` written as the group `@(a|b)`.
+pub fn braces_as_groups(glob: &str) -> String {
+    let (mut pattern, mut open) = (String::new(), 0_usize);
+    for c in glob.chars() {
+        match c {
+            '{' => {
+                open += 1;
+                pattern.push_str("@(");
+            }
+            '}' if open > 0 => {
+                open -= 1;
+                pattern.push(')');
+            }
+            ',' if open > 0 => pattern.push('|'),
+            other => pattern.push(other),
+        }
+    }
+    pattern
+}
+
 /// Whether `pattern` matches all of `text`, letter case included.
 pub fn matches(pattern: &str, text: &str) -> bool {
     Pattern::new(pattern, Case::Exact).matches(text)
@@ -91,6 +111,13 @@ impl Pattern {
     pub fn matches(&self, text: &str) -> bool {
         let chars: Vec<char> = text.chars().map(|c| fold(c, self.case)).collect();
         self.ends(&chars).last() == Some(&chars.len())
+    }
+
+    /// As `matches`, but nothing where a group would only be taken to match.
+    pub fn decide(&self, text: &str) -> Option<bool> {
+        let is_rough = |token: &Token| matches!(token, Token::Group(_, options) if text.len() > GROUP_TEXT || holds_group(options));
+        let matches = self.matches(text);
+        (!matches || !self.tokens.iter().any(is_rough)).then_some(matches)
     }
 
     /// The lengths of the prefixes of `text` that match, shortest first.
@@ -173,7 +200,7 @@ fn class(inside: &[char]) -> Option<(Token, &[char])> {
             [] => return None,
             [']', after @ ..] if !members.is_empty() => return Some((Token::Class { negated, members }, after)),
             ['[', ':', after @ ..] => {
-                let length = after.iter().take(8).position(|c| *c == ':')?;
+                let length = after.iter().take("xdigit:".len()).position(|c| *c == ':')?;
                 (Member::Named(named_class(&after[..length].iter().collect::<String>())), after.get(length + 2..)?)
             }
             ['\\', quoted, after @ ..] => (Member::Range(*quoted, *quoted), after),
@@ -218,10 +245,13 @@ fn advance(tokens: &[Token], text: &[char], mut positions: Vec<usize>) -> Vec<us
     positions
 }
 
+fn holds_group(options: &[Vec<Token>]) -> bool {
+    options.iter().flatten().any(|token| matches!(token, Token::Group(..)))
+}
+
 fn advance_group(kind: char, options: &[Vec<Token>], text: &[char], positions: &[usize]) -> Vec<usize> {
     // Repetition and negation around another group would cost a power of the text's length.
-    let holds_group = options.iter().flatten().any(|token| matches!(token, Token::Group(..)));
-    if holds_group && "*+!".contains(kind) {
+    if holds_group(options) && "*+!".contains(kind) {
         return (positions[0]..=text.len()).collect();
     }
     let once = |from: &[usize]| -> BTreeSet<usize> {

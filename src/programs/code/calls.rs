@@ -1,7 +1,8 @@
 //! What library functions do to their arguments.
 
-use super::evaluate::{Argument, Object};
+use super::object::{Argument, Object};
 use crate::effect::Action;
+use crate::limits::{self, Limit};
 use crate::programs::*;
 
 #[derive(Clone, Copy)]
@@ -58,11 +59,13 @@ pub(super) fn plan(module: &str, function: &str, arguments: &[Argument<'_>]) -> 
         .iter()
         .find(|(names, _, modules)| listed(names, function) && (modules.is_empty() || listed(modules, module)));
     let Some((_, does, _)) = found else { return Vec::new() };
-    let strings = |position: usize| match arguments.get(position).map(|argument| &argument.value) {
-        Some(Object::Text(strings) | Object::Path(strings)) => strings.iter().map(Arg::new).collect(),
-        _ => Vec::new(),
+    if arguments.first().is_some_and(|first| matches!(first.value, Object::TooMany)) {
+        return vec![Op::Exceeded(Limit::Count(limits::SPELLED_OUT, "alternatives of a value"))];
+    }
+    let strings = |position: usize, keywords: &str| -> Vec<Arg> {
+        argument(arguments, position, keywords).and_then(Object::strings).into_iter().flatten().map(Arg::new).collect()
     };
-    let paths: Vec<Arg> = strings(0);
+    let paths = strings(0, "path file src name");
     let recursive = arguments.iter().any(|argument| argument.mentions("recursive"));
     let writes =
         |action: Action| paths.iter().map(|path| Op::Write(action.clone(), path.clone(), Data::Unknown)).collect();
@@ -71,7 +74,7 @@ pub(super) fn plan(module: &str, function: &str, arguments: &[Argument<'_>]) -> 
         Does::RemoveTreeIfRecursive | Does::RemoveEmptyDirectory if recursive => touch_all(&Action::RemoveTree, &paths),
         Does::Remove | Does::RemoveTreeIfRecursive => touch_all(&Action::Remove, &paths),
         Does::RemoveEmptyDirectory => touch_all(&Action::RemoveEmptyDirectory, &paths),
-        Does::Move | Does::Copy => match strings(1).into_iter().next() {
+        Does::Move | Does::Copy => match strings(1, "dst target").into_iter().next() {
             Some(destination) => {
                 let program = Arg::new(if matches!(does, Does::Move) { "mv" } else { "cp" });
                 let run = |path: &Arg| {
@@ -85,31 +88,46 @@ pub(super) fn plan(module: &str, function: &str, arguments: &[Argument<'_>]) -> 
         Does::Overwrite => writes(Action::Overwrite),
         Does::Append => writes(Action::Append),
         Does::Read => touch_all(&Action::Read, &paths),
-        Does::Open => {
-            match strings(1).first().filter(|_| listed("- mode", arguments[1].keyword)).map(|mode| &mode.text) {
-                Some(mode) if mode.contains(['w', '+']) => writes(Action::Overwrite),
-                Some(mode) if mode.contains(['a', 'x']) => writes(Action::Append),
-                _ => touch_all(&Action::Read, &paths),
-            }
-        }
+        Does::Open => match strings(1, "mode").first().map(|mode| &mode.text) {
+            Some(mode) if mode.contains(['w', '+']) => writes(Action::Overwrite),
+            Some(mode) if mode.contains(['a', 'x']) => writes(Action::Append),
+            _ => touch_all(&Action::Read, &paths),
+        },
         Does::Execute => execute(arguments),
         Does::ChangeDirectory => paths.into_iter().take(1).map(Op::ChangeDirectory).collect(),
     }
 }
 
+/// The argument at `position`, or the one given under one of `keywords`.
+fn argument<'a>(arguments: &'a [Argument<'_>], position: usize, keywords: &str) -> Option<&'a Object> {
+    let named = || arguments.iter().find(|argument| argument.keyword.is_some_and(|keyword| listed(keywords, keyword)));
+    arguments.get(position).filter(|argument| argument.keyword.is_none()).or_else(named).map(|argument| &argument.value)
+}
+
 fn execute(arguments: &[Argument<'_>]) -> Vec<Op> {
-    let words = |list: &[String]| list.iter().map(Arg::new).collect::<Vec<_>>();
-    let commands: Vec<Vec<Arg>> = match (arguments.first().map(|a| &a.value), arguments.get(1).map(|a| &a.value)) {
-        (Some(Object::Text(program)), Some(Object::List(args))) => vec![[words(&program[..1]), words(args)].concat()],
-        (Some(Object::Text(lines)), _) => lines.iter().map(|line| ["sh", "-c", line].map(Arg::new).to_vec()).collect(),
-        (Some(Object::List(argv)), _) => vec![words(argv)],
+    let words = match (argument(arguments, 0, "args command cmd"), argument(arguments, 1, "")) {
+        (Some(Object::Text(program)), Some(Object::List(args))) => [std::slice::from_ref(program), args].concat(),
+        (Some(Object::Text(lines)), _) => vec![vec!["sh".to_owned()], vec!["-c".to_owned()], lines.clone()],
+        (Some(Object::List(argv)), _) => argv.clone(),
         _ => Vec::new(),
     };
-    let directory = match arguments.iter().find(|argument| argument.keyword == "cwd").map(|argument| &argument.value) {
-        Some(Object::Text(strings) | Object::Path(strings)) => Some(Arg::new(&strings[0])),
+    let directory = match argument(arguments, usize::MAX, "cwd") {
+        Some(Object::Text(strings) | Object::Path(strings)) => strings.as_slice(),
+        Some(Object::Named(name)) if name == "None" => &[],
         // It runs in a directory that the code works out, typically a temporary one.
         Some(_) => return Vec::new(),
-        None => None,
+        None => &[],
     };
-    commands.into_iter().map(|argv| Op::Run(Run { argv, directory: directory.clone(), ..Run::default() })).collect()
+    // Each alternative of each word is run once, which is linear where every combination wouldn't be.
+    let runs = words.iter().map(Vec::len).chain([directory.len()]).max().unwrap_or(0);
+    if runs * words.len() > limits::EFFECTS {
+        return vec![Op::Exceeded(Limit::Effects)];
+    }
+    let nth = |strings: &[String], run: usize| strings.get(run).or(strings.last()).map(Arg::new);
+    let run = |run| Run {
+        argv: words.iter().filter_map(|word| nth(word, run)).collect(),
+        directory: nth(directory, run),
+        ..Run::default()
+    };
+    (0..runs).map(run).map(Op::Run).collect()
 }

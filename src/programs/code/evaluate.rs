@@ -4,59 +4,24 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::Language;
 use super::lexer::{self, Token};
-use super::{Language, calls};
-use crate::fs::path::{below, dirname};
+use super::library::{self, Surroundings};
+use super::object::{Argument, Object, join_or_restart};
 use crate::limits::{self, Limit};
-use crate::programs::{Arg, Op, listed};
+use crate::programs::Op;
 
-/// What the code can find out about where it runs.
-pub struct Surroundings<'a> {
-    pub home: &'a str,
-    pub directory: &'a str,
-    pub file: Option<&'a str>,
-    /// `sys.argv` from its second element on.
-    pub args: Vec<String>,
-    pub variable: &'a dyn Fn(&str) -> Option<String>,
-    /// The hole for a part of a command line that the code works out.
-    pub computed: char,
-    /// The hole for every entry of a directory.
-    pub entries: char,
-}
-
-#[derive(Clone)]
-pub(super) enum Object {
-    /// Any of these strings; several where a loop goes over a list.
-    Text(Vec<String>),
-    Path(Vec<String>),
-    List(Vec<String>),
-    /// A module, or something in one, by its dotted name.
-    Named(String),
-    Unknown,
-}
-
-pub(super) struct Argument<'a> {
-    /// `-` for a positional argument.
-    pub keyword: &'a str,
-    pub value: Object,
-    tokens: &'a [Token<'a>],
-}
-
-impl Argument<'_> {
-    pub fn mentions(&self, name: &str) -> bool {
-        self.keyword == name || self.tokens.contains(&Token::Name(name))
-    }
-}
-
-struct Evaluator<'a> {
-    rest: &'a [Token<'a>],
-    language: Language,
-    surroundings: &'a Surroundings<'a>,
-    names: BTreeMap<String, Object>,
+pub(super) struct Evaluator<'a> {
+    pub rest: &'a [Token<'a>],
+    pub language: Language,
+    pub surroundings: &'a Surroundings<'a>,
+    pub names: BTreeMap<String, Object>,
     /// The names assigned since the last branch began.
     assigned_in_branch: BTreeSet<&'a str>,
-    ops: Vec<Op>,
+    pub ops: Vec<Op>,
     depth: usize,
+    /// What the values that were made take in memory.
+    bytes: usize,
     exceeded: Option<Limit>,
 }
 
@@ -70,6 +35,7 @@ pub fn plan(language: Language, code: &str, surroundings: &Surroundings<'_>) -> 
         assigned_in_branch: BTreeSet::new(),
         ops: Vec::new(),
         depth: 0,
+        bytes: 0,
         exceeded: (tokens.len() >= lexer::MOST_TOKENS).then_some(Limit::SyntaxNodes),
     };
     while !evaluator.rest.is_empty() && evaluator.ops.len() < limits::EFFECTS {
@@ -77,31 +43,6 @@ pub fn plan(language: Language, code: &str, surroundings: &Surroundings<'_>) -> 
     }
     let exceeded = evaluator.exceeded.or((!evaluator.rest.is_empty()).then_some(Limit::Effects));
     exceeded.map(Op::Exceeded).into_iter().chain(evaluator.ops).collect()
-}
-
-fn text(string: impl Into<String>) -> Object {
-    Object::Text(vec![string.into()])
-}
-
-impl Object {
-    fn strings(&self) -> Option<&[String]> {
-        if let Self::Text(strings) | Self::Path(strings) = self { Some(strings) } else { None }
-    }
-
-    fn map(&self, change: impl Fn(&str) -> String) -> Self {
-        self.combine(&text(""), |string, _| change(string))
-    }
-
-    fn combine(&self, other: &Self, join: impl Fn(&str, &str) -> String) -> Self {
-        let Some((left, right)) = self.strings().zip(other.strings()) else { return Self::Unknown };
-        let joined: Vec<String> =
-            left.iter().flat_map(|a| right.iter().map(|b| join(a, b))).take(limits::WAYS).collect();
-        match self {
-            _ if joined.iter().any(|string| string.len() > limits::PATH_BYTES) => Self::Unknown,
-            Self::Path(_) => Self::Path(joined),
-            _ => Self::Text(joined),
-        }
-    }
 }
 
 impl<'a> Evaluator<'a> {
@@ -129,7 +70,7 @@ impl<'a> Evaluator<'a> {
             | [Name("for"), Symbol('('), Name(_), Name(name), Name("of"), rest @ ..] => {
                 self.rest = rest;
                 let each = match self.expression() {
-                    Object::List(items) if !items.is_empty() => Object::Path(items),
+                    Object::List(items) if !items.is_empty() => Object::Path(items.concat()),
                     _ => Object::Unknown,
                 };
                 self.names.insert((*name).to_owned(), each);
@@ -168,12 +109,9 @@ impl<'a> Evaluator<'a> {
                     old.combine(&added, |a, b| if *operator == '+' { [a, b].concat() } else { join_or_restart(a, b) }),
                 );
             }
-            // `const { rmSync: remove } = require("fs")`
-            [Symbol('{'), Name(function), Symbol(':'), Name(alias), rest @ ..]
-                if rest.starts_with(&[Symbol('}'), Symbol('=')]) =>
-            {
+            [Symbol('{'), rest @ ..] => {
                 self.rest = rest;
-                self.names.insert((*alias).to_owned(), Object::Named((*function).to_owned()));
+                self.destructure();
             }
             [Name(_) | Token::Text(_) | Token::Template(_) | Symbol('(' | '['), ..] => {
                 let before = self.rest.len();
@@ -184,12 +122,45 @@ impl<'a> Evaluator<'a> {
         }
     }
 
+    /// Reads the rest of `{ exec, rmSync: remove } = require("…")` or `{ rm as remove } from "…"`, if that is next.
+    fn destructure(&mut self) {
+        use Token::{End, Name, Symbol};
+        let length = self.rest.iter().take_while(|token| matches!(token, Name(_) | Symbol(',' | ':') | End)).count();
+        let (members, after) = self.rest.split_at(length);
+        let owner = match after {
+            [Symbol('}'), Name("from"), Token::Text(name), rest @ ..] => {
+                self.rest = rest;
+                library::module(name)
+            }
+            [Symbol('}'), Symbol('='), rest @ ..] => {
+                self.rest = rest;
+                self.expression()
+            }
+            _ => return,
+        };
+        let owner = if matches!(owner, Object::Named(_)) { owner } else { Object::Named(String::new()) };
+        for member in members.split(|token| *token == Symbol(',')) {
+            let mut names = member.iter().filter_map(|token| if let Name(name) = token { Some(*name) } else { None });
+            if let Some(name) = names.next() {
+                self.names.insert(names.next_back().unwrap_or(name).to_owned(), self.member(owner.clone(), name));
+            }
+        }
+    }
+
+    /// Counts `value` against the budget, and ends the pass once that is spent.
+    fn charge(&mut self, value: &Object) {
+        self.bytes += value.bytes();
+        if self.bytes > limits::EXPANDED_BYTES / 2 {
+            (self.rest, self.exceeded) = (&[], Some(Limit::Expansion));
+        }
+    }
+
     /// A value from before an `if` or `else` may still hold after it.
     fn assign(&mut self, name: &'a str, mut value: Object) {
         if let (true, Some(old), Object::Text(strings) | Object::Path(strings)) =
             (self.assigned_in_branch.insert(name), self.names.get(name).and_then(Object::strings), &mut value)
         {
-            strings.extend(old.iter().take(limits::ALTERNATIVES).cloned());
+            strings.extend(old.iter().take(limits::WAYS).cloned());
         }
         self.names.insert(name.to_owned(), value);
     }
@@ -211,6 +182,7 @@ impl<'a> Evaluator<'a> {
         }
         let mut value = self.operand();
         loop {
+            self.charge(&value);
             if self.eat('+') {
                 value = value.combine(&self.operand(), |a, b| [a, b].concat());
             } else if self.eat('/') {
@@ -233,7 +205,7 @@ impl<'a> Evaluator<'a> {
             }
             [Token::Text(string), rest @ ..] => {
                 self.rest = rest;
-                text(string)
+                Object::text(string)
             }
             [Token::Template(template), rest @ ..] => {
                 self.rest = rest;
@@ -246,6 +218,7 @@ impl<'a> Evaluator<'a> {
             _ => return Object::Unknown,
         };
         loop {
+            self.charge(&value);
             value = match self.rest {
                 [Token::Symbol('.'), Token::Name(name), Token::Symbol('('), rest @ ..]
                     if !matches!(value, Object::Named(_)) =>
@@ -280,19 +253,20 @@ impl<'a> Evaluator<'a> {
         if closer == ')' && items.len() == 1 {
             return items.remove(0).value;
         }
-        let computed = self.surroundings.computed.to_string();
-        Object::List(
-            items.iter().map(|item| item.value.strings().map_or(&computed, |strings| &strings[0]).clone()).collect(),
-        )
+        if items.iter().any(|item| matches!(item.value, Object::TooMany)) {
+            return Object::TooMany;
+        }
+        let computed = [self.surroundings.computed.to_string()];
+        Object::List(items.iter().map(|item| item.value.strings().unwrap_or(&computed).to_vec()).collect())
     }
 
-    fn arguments(&mut self, closer: char) -> Vec<Argument<'a>> {
+    pub fn arguments(&mut self, closer: char) -> Vec<Argument<'a>> {
         let mut arguments = Vec::new();
         while !self.rest.is_empty() && !self.eat(closer) && self.depth <= limits::NESTING {
-            let (start, mut keyword) = (self.rest, "-");
+            let (start, mut keyword) = (self.rest, None);
             self.eat('{');
             if let [Token::Name(name), Token::Symbol('=' | ':'), rest @ ..] = self.rest {
-                (keyword, self.rest) = (name, rest);
+                (keyword, self.rest) = (Some(*name), rest);
             }
             let mut value = self.expression();
             self.eat('}');
@@ -308,7 +282,7 @@ impl<'a> Evaluator<'a> {
     }
 
     fn interpolate(&mut self, template: &str) -> Object {
-        let mut value = text("");
+        let mut value = Object::text("");
         let mut rest = template;
         while let Some((literal, after)) = rest.split_once('{').filter(|_| template.len() < limits::PATH_BYTES) {
             let (code, after) = after.split_once('}').filter(|_| !after.starts_with('{')).unwrap_or(("", ""));
@@ -323,123 +297,11 @@ impl<'a> Evaluator<'a> {
                 ..*self
             };
             let part = inner.expression();
-            self.names = inner.names;
+            (self.names, self.bytes, self.exceeded) = (inner.names, inner.bytes, inner.exceeded);
             self.ops.extend(inner.ops);
             value = value.combine(&part, |before, part| [before, literal, part].concat());
             rest = after;
         }
         value.map(|before| [before, rest].concat())
     }
-
-    fn member(&self, owner: Object, name: &str) -> Object {
-        let Surroundings { file, args, variable, .. } = self.surroundings;
-        let known = |string: Option<String>| string.map_or(Object::Unknown, text);
-        let argument =
-            |first: usize| known(name.parse::<usize>().ok().and_then(|n| args.get(n.checked_sub(first)?)).cloned());
-        match (&owner, name) {
-            (Object::Path(_), "parent") => owner.map(|path| dirname(path).to_owned()),
-            (Object::Named(owner), _) => match (owner.as_str(), name) {
-                ("", "__file__" | "__filename") => known(file.map(str::to_owned)),
-                ("", "__dirname") => known(file.map(|file| dirname(file).to_owned())),
-                ("", _) => Object::Named(name.to_owned()),
-                ("os.environ" | "process.env" | "ENV" | "$ENV", _) if name != "get" => known(variable(name)),
-                ("sys.argv", _) => argument(1),
-                ("process.argv", _) => argument(if file.is_some() { 2 } else { 1 }),
-                _ if owner.len() > limits::PATH_BYTES => Object::Unknown,
-                _ => Object::Named(format!("{owner}.{name}")),
-            },
-            _ => Object::Unknown,
-        }
-    }
-
-    fn method(&mut self, receiver: Object, name: &str) -> Object {
-        if let (Object::List(items), [Token::Name(each), ..] | [Token::Symbol('('), Token::Name(each), ..]) =
-            (&receiver, self.rest)
-            && listed("forEach map", name)
-            && !items.is_empty()
-        {
-            self.names.insert((*each).to_owned(), Object::Text(items.clone()));
-        }
-        let mut arguments = self.arguments(')');
-        match (&receiver, name) {
-            (Object::Path(_), "expanduser") => self.expand_home(&receiver),
-            (Object::Path(_), "resolve" | "absolute" | "as_posix") => self.absolute(&receiver),
-            (Object::Path(_), "joinpath") => joined(receiver, &arguments, join_or_restart),
-            (Object::Text(lines) | Object::Path(lines), "split") if arguments.is_empty() => {
-                Object::List(lines[0].split_whitespace().map(str::to_owned).collect())
-            }
-            (Object::Text(_), "format") => joined(receiver, &arguments, |format, part| format.replacen("{}", part, 1)),
-            (Object::Path(paths), "iterdir") => {
-                Object::List(vec![below(&paths[0], &self.surroundings.entries.to_string())])
-            }
-            (Object::Path(_), _) => {
-                arguments.insert(0, Argument { keyword: "-", value: receiver, tokens: &[] });
-                self.ops.extend(calls::plan("Path", name, &arguments));
-                Object::Unknown
-            }
-            _ => Object::Unknown,
-        }
-    }
-
-    fn call(&mut self, callee: &Object) -> Object {
-        let arguments = self.arguments(')');
-        let Object::Named(dotted) = callee else { return Object::Unknown };
-        let (owner, function) = dotted.rsplit_once('.').unwrap_or(("-", dotted));
-        let module = owner.split('.').next().unwrap_or(owner);
-        let first = arguments.first().map_or(Object::Unknown, |argument| argument.value.clone());
-        let Surroundings { home, directory, variable, .. } = *self.surroundings;
-        match (function, first.strings()) {
-            ("require" | "import" | "__import__", Some(names)) => {
-                Object::Named(names[0].trim_start_matches("node:").trim_end_matches("/promises").to_owned())
-            }
-            ("home" | "homedir", None) => Object::Path(vec![home.to_owned()]),
-            ("cwd" | "getcwd", None) => Object::Path(vec![directory.to_owned()]),
-            ("Path" | "PosixPath", Some(paths)) => {
-                joined(Object::Path(paths.to_vec()), &arguments[1..], join_or_restart)
-            }
-            ("join", Some(_)) if self.language == Language::JavaScript => joined(first, &arguments[1..], below),
-            ("join" | "resolve", Some(_)) => joined(first, &arguments[1..], join_or_restart),
-            ("expanduser" | "expand_path", _) => self.expand_home(&first),
-            ("expandvars", _) => first.map(|path| path.replace("${HOME}", home).replace("$HOME", home)),
-            ("abspath" | "realpath", _) => self.absolute(&first),
-            ("split", Some(lines)) if module == "shlex" => {
-                shell_words::split(&lines[0]).map_or(Object::Unknown, Object::List)
-            }
-            ("chdir", None) => {
-                self.ops.push(Op::ChangeDirectory(Arg::new(self.surroundings.computed)));
-                Object::Unknown
-            }
-            ("dirname", _) => first.map(|path| dirname(path).to_owned()),
-            ("str" | "String" | "normpath" | "normalize" | "fspath", Some(strings)) => Object::Text(strings.to_vec()),
-            ("getenv" | "get", Some(names)) if listed("os os.environ", owner) => {
-                variable(&names[0]).map_or(Object::Unknown, text)
-            }
-            _ => {
-                self.ops.extend(calls::plan(module, function, &arguments));
-                Object::Unknown
-            }
-        }
-    }
-
-    fn expand_home(&self, path: &Object) -> Object {
-        path.map(|path| match path.strip_prefix('~').filter(|rest| rest.is_empty() || rest.starts_with('/')) {
-            Some(rest) => [self.surroundings.home, rest].concat(),
-            None => path.to_owned(),
-        })
-    }
-
-    fn absolute(&self, path: &Object) -> Object {
-        path.map(|path| {
-            path_clean::clean(join_or_restart(self.surroundings.directory, path)).to_string_lossy().into_owned()
-        })
-    }
-}
-
-/// Python's way to join paths, where an absolute part discards what came before.
-fn join_or_restart(directory: &str, path: &str) -> String {
-    if path.starts_with('/') { path.to_owned() } else { below(directory, path) }
-}
-
-fn joined(first: Object, rest: &[Argument<'_>], join: fn(&str, &str) -> String) -> Object {
-    rest.iter().fold(first, |path, argument| path.combine(&argument.value, join))
 }

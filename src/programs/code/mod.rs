@@ -3,13 +3,21 @@
 mod calls;
 mod evaluate;
 pub mod lexer;
+mod library;
+mod object;
 
-pub use evaluate::{Surroundings, plan};
+pub use evaluate::plan;
+pub use library::Surroundings;
 
 use super::options::Options;
 use super::*;
 
-pub const PROGRAMS: Family = &[("python pypy", python), ("node nodejs tsx ts-node deno", node), ("perl ruby", perl)];
+pub const PROGRAMS: Family = &[
+    ("python pypy", python),
+    ("node nodejs tsx ts-node deno", node),
+    ("perl", |call| line_processor(call, "e,E= i? M,m? I= F?")),
+    ("ruby", |call| line_processor(call, "e= i? r= I= F? C=")),
+];
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Language {
@@ -75,14 +83,16 @@ fn node(call: &Call<'_>) -> Vec<Op> {
     code(Language::JavaScript, options.value("e"), &options.operands)
 }
 
-fn perl(call: &Call<'_>) -> Vec<Op> {
-    let options = Options::leading("e,E= i? M,m,r? I= F?", call.args);
+/// Perl and Ruby, which can also run their code on each line of some files.
+fn line_processor(call: &Call<'_>, spec: &str) -> Vec<Op> {
+    let options = Options::leading(spec, call.args);
     let files = options.from(usize::from(!options.has("e")));
     let mut ops = match () {
         () if options.has("i") => files.iter().cloned().map(Op::Edit).collect(),
         () if options.has("n p") => touch_all(&crate::effect::Action::Read, files),
         () => Vec::new(),
     };
-    ops.extend(code(Language::Other, options.value("e"), &options.operands));
+    let lines = options.values("e").cloned().reduce(|all, line| all.with([all.text.as_str(), &line.text].join("\n")));
+    ops.extend(code(Language::Other, lines, &options.operands));
     ops
 }

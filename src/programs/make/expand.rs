@@ -6,7 +6,9 @@ use crate::limits;
 
 impl Makefile<'_> {
     pub(super) fn expand(&mut self, text: &str) -> String {
-        self.budget = self.budget.saturating_sub(text.len() + 64);
+        /// What a call costs besides its text.
+        const CALL_BYTES: usize = 64;
+        self.budget = self.budget.saturating_sub(text.len() + CALL_BYTES);
         if self.depth > limits::NESTING || self.budget == 0 {
             return self.outside.unknown("a variable that never ends");
         }
@@ -23,7 +25,7 @@ impl Makefile<'_> {
     }
 
     pub(super) fn variable(&mut self, name: &str) -> String {
-        match self.variables.get(name).cloned() {
+        match self.variables.get(name).filter(|_| self.budget > 0).cloned() {
             Some(value) => self.expand(&value),
             None if is_automatic(name) => self.outside.unknown(name),
             None => self.outside.variable(name),
@@ -48,18 +50,20 @@ impl Makefile<'_> {
         let count = match name {
             "subst" | "patsubst" | "foreach" => 3,
             "addprefix" | "addsuffix" => 2,
-            "call" => 10,
+            "call" => usize::MAX,
             _ => 1,
         };
         let written = split_arguments(arguments, count);
         if let ("foreach", [variable, list, body]) = (name, written.as_slice()) {
-            let each =
-                self.expand(list).split_whitespace().take(limits::SPELLED_OUT).map(str::to_owned).collect::<Vec<_>>();
-            let results = each.into_iter().map(|word| {
-                self.variables.insert(variable.trim().to_owned(), word);
-                self.expand(body)
-            });
-            return results.collect::<Vec<_>>().join(" ");
+            let mut results = Vec::new();
+            for word in self.expand(list).split_whitespace() {
+                if self.budget == 0 {
+                    break;
+                }
+                self.variables.insert(variable.trim().to_owned(), word.to_owned());
+                results.push(self.expand(body));
+            }
+            return results.join(" ");
         }
         let values: Vec<String> = written.iter().map(|argument| self.expand(argument)).collect();
         let values: Vec<&str> = values.iter().map(String::as_str).collect();

@@ -1,9 +1,10 @@
-//! A makefile's variables and rules.
+//! Reading a makefile, and working out its recipes.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Make;
-use crate::limits;
+use super::rules::{Rule, Rules};
+use crate::limits::{self, Limit};
 use crate::programs::listed;
 use crate::value::text;
 
@@ -20,12 +21,6 @@ pub trait Outside {
     fn without_unassigned(&self, text: &str) -> String;
 }
 
-#[derive(Clone, Default)]
-struct Rule {
-    prerequisites: Vec<String>,
-    recipe: Vec<String>,
-}
-
 pub struct Makefile<'a> {
     pub(super) outside: &'a mut dyn Outside,
     /// Unexpanded; `:=` stores its result with every `$` doubled.
@@ -35,8 +30,7 @@ pub struct Makefile<'a> {
     pub(super) depth: usize,
     overridden: BTreeSet<String>,
     exported: BTreeSet<String>,
-    rules: BTreeMap<String, Rule>,
-    first_goal: Option<String>,
+    rules: Rules,
     includes: usize,
     /// Whether reading it certainly ends in `$(error)`.
     is_refused: bool,
@@ -48,10 +42,24 @@ pub struct Recipes {
     /// Each with its target.
     pub commands: Vec<(String, String)>,
     pub environment: Vec<(String, String)>,
+    /// The limit that kept part of the makefile from being read.
+    pub exceeded: Option<Limit>,
 }
 
-/// Whether a branch of a conditional is read; nothing if its condition is unknown, so that both are.
-type Branch = Option<bool>;
+/// Where reading stands in a conditional.
+#[derive(Clone, Copy, PartialEq)]
+enum Branch {
+    Taken,
+    /// No condition has held so far.
+    NotYet,
+    /// An earlier branch was taken.
+    Past,
+    /// A condition isn't known, so this branch and the later ones are all read.
+    Unknown,
+}
+
+/// Included files that are read.
+const INCLUDES: usize = 256;
 
 impl<'a> Makefile<'a> {
     pub fn recipes(text: &str, make: &Make, directory: &str, outside: &'a mut dyn Outside) -> Recipes {
@@ -72,34 +80,42 @@ impl<'a> Makefile<'a> {
             depth: 0,
             exported: overridden.clone(),
             overridden,
-            rules: BTreeMap::new(),
-            first_goal: None,
+            rules: Rules::default(),
             includes: 0,
             is_refused: false,
         };
         makefile.read(text);
-        let default = makefile.variables.get(".DEFAULT_GOAL").or(makefile.first_goal.as_ref()).cloned();
+        let default = makefile.variables.get(".DEFAULT_GOAL").or(makefile.rules.first_goal.as_ref()).cloned();
         let goals = if make.goals.is_empty() { default.into_iter().collect() } else { make.goals.clone() };
         let mut recipes = Recipes::default();
-        for target in makefile.order(if makefile.is_refused { Vec::new() } else { goals }) {
+        let targets = makefile.rules.order(if makefile.is_refused { Vec::new() } else { goals });
+        // A target's own variables hold for its prerequisites too, and are taken to hold for the whole run.
+        for assignment in makefile.rules.assignments(&targets) {
+            makefile.assign(&assignment);
+        }
+        for target in targets {
             let commands = makefile.commands(&target);
             recipes.commands.extend(commands.into_iter().map(|command| (target.clone(), command)));
         }
         for name in makefile.exported.clone() {
             recipes.environment.push((name.clone(), makefile.variable(&name)));
         }
+        recipes.exceeded = match makefile.budget {
+            0 => Some(Limit::Expansion),
+            _ => (makefile.includes > INCLUDES).then_some(Limit::Count(INCLUDES, "included makefiles")),
+        };
         recipes
     }
 
     fn read(&mut self, text: &str) {
         let joined = text.replace("\r\n", "\n").replace("\\\n", " ");
         let mut lines = joined.lines();
-        let (mut targets, mut branches): (Vec<String>, Vec<Branch>) = (Vec::new(), Vec::new());
+        let (mut is_in_rule, mut branches) = (false, Vec::new());
         while let Some(raw) = lines.next() {
-            let active = !branches.contains(&Some(false));
-            if let Some(command) = raw.strip_prefix('\t').filter(|_| !targets.is_empty()) {
-                for target in targets.iter().filter(|_| active) {
-                    self.rules.entry(target.clone()).or_default().recipe.push(command.to_owned());
+            let active = branches.iter().all(|branch| matches!(branch, Branch::Taken | Branch::Unknown));
+            if let Some(command) = raw.strip_prefix('\t').filter(|_| is_in_rule) {
+                if active {
+                    self.rules.extend_latest(command);
                 }
                 continue;
             }
@@ -107,31 +123,40 @@ impl<'a> Makefile<'a> {
             let (word, rest) = line.split_once([' ', '\t']).map_or((line, ""), |(word, rest)| (word, rest.trim()));
             match word {
                 "" => {}
-                "ifeq" | "ifneq" | "ifdef" | "ifndef" => branches.push(self.condition(word, rest)),
-                "else" => {
-                    let taken = branches.pop().flatten();
-                    branches.push(if rest.is_empty() || taken == Some(true) {
-                        taken.map(|taken| !taken)
-                    } else {
-                        None
-                    });
-                }
+                "ifeq" | "ifneq" | "ifdef" | "ifndef" => branches.push(self.branch(line)),
+                "else" => match branches.last_mut() {
+                    Some(branch @ Branch::Taken) => *branch = Branch::Past,
+                    Some(branch @ Branch::NotYet) => *branch = self.branch(rest),
+                    _ => {}
+                },
                 "endif" => drop(branches.pop()),
                 "define" => {
                     let body: Vec<&str> = lines.by_ref().take_while(|line| line.trim() != "endef").collect();
-                    self.variables.insert(rest.trim_end_matches([' ', '=', ':']).to_owned(), body.join("\n"));
+                    if active {
+                        self.variables.insert(rest.trim_end_matches([' ', '=', ':']).to_owned(), body.join("\n"));
+                    }
                 }
                 _ if !active => {}
-                "$(error" if !branches.contains(&None) => self.is_refused = true,
+                "$(error" if !branches.contains(&Branch::Unknown) => self.is_refused = true,
                 "include" | "-include" | "sinclude" => self.include(rest),
                 "export" | "override" => self.export(rest),
-                _ if self.assign(line).is_some() => targets.clear(),
-                _ => targets = self.rule(line),
+                _ if self.assign(line).is_some() => is_in_rule = false,
+                _ => is_in_rule = self.rule(line).is_some(),
             }
         }
     }
 
-    fn condition(&mut self, kind: &str, operands: &str) -> Branch {
+    /// The branch that starts with `condition`, which a plain `else` lacks.
+    fn branch(&mut self, condition: &str) -> Branch {
+        let Some((kind, operands)) = condition.split_once([' ', '\t']) else { return Branch::Taken };
+        match self.condition(kind, operands.trim()) {
+            Some(true) => Branch::Taken,
+            Some(false) => Branch::NotYet,
+            None => Branch::Unknown,
+        }
+    }
+
+    fn condition(&mut self, kind: &str, operands: &str) -> Option<bool> {
         let mut side = |text: &str| {
             let expanded = self.expand(text.trim());
             Some(self.outside.without_unassigned(&expanded)).filter(|side| text::is_known(side))
@@ -146,7 +171,7 @@ impl<'a> Makefile<'a> {
     fn include(&mut self, names: &str) {
         for name in self.expand(names).split_whitespace() {
             self.includes += 1;
-            if let Some(text) = (self.includes <= limits::NESTING).then(|| self.outside.read(name)).flatten() {
+            if let Some(text) = (self.includes <= INCLUDES).then(|| self.outside.read(name)).flatten() {
                 self.read(&text);
             }
         }
@@ -165,79 +190,54 @@ impl<'a> Makefile<'a> {
         if name.contains([':', ' ']) {
             return None;
         }
-        let old = self.variables.get(name).cloned();
         let stored = match operator {
-            _ if self.overridden.contains(name) => old?,
-            "?" => old
-                .or_else(|| Some(self.outside.variable(name)).filter(|set| text::is_known(set)))
-                .unwrap_or_else(|| value.to_owned()),
-            "+" => old.map_or_else(|| value.to_owned(), |old| format!("{old} {value}")),
+            _ if self.overridden.contains(name) => return Some(name.to_owned()),
+            "?" if self.variables.contains_key(name) => return Some(name.to_owned()),
+            "?" => {
+                Some(self.outside.variable(name)).filter(|set| text::is_known(set)).unwrap_or_else(|| value.to_owned())
+            }
+            "+" if let Some(old) = self.variables.remove(name) => old + " " + value,
             "!" => format!("$(shell {value})"),
-            "" => value.to_owned(),
+            "" | "+" => value.to_owned(),
             _ => self.expand(value).replace('$', "$$"),
         };
-        self.budget = self.budget.saturating_sub(stored.len());
-        if self.budget > 0 {
-            self.variables.insert(name.to_owned(), stored);
-        }
+        self.variables.insert(name.to_owned(), stored);
         Some(name.to_owned())
     }
 
-    /// Records a rule's first line, and gives its targets.
-    fn rule(&mut self, line: &str) -> Vec<String> {
+    /// Records a rule's first line, if `line` is one.
+    fn rule(&mut self, line: &str) -> Option<()> {
         let (head, command) = line.split_once(';').map_or((line, None), |(head, command)| (head, Some(command)));
         let head = self.expand(head);
-        let Some((targets, prerequisites)) = head.split_once(':') else { return Vec::new() };
-        // A variable for one target is taken to hold for all.
-        self.assign(prerequisites.trim());
-        let targets: Vec<String> = targets.split_whitespace().take(limits::WAYS).map(str::to_owned).collect();
-        for target in &targets {
-            let rule = self.rules.entry(target.clone()).or_default();
-            rule.prerequisites.extend(prerequisites.trim_start_matches(':').split_whitespace().map(str::to_owned));
-            rule.recipe.extend(command.map(str::to_owned));
-            if self.first_goal.is_none() && !target.starts_with('.') && !target.contains('%') {
-                self.first_goal = Some(target.clone());
-            }
-        }
-        targets
-    }
-
-    /// The goals and their prerequisites, each once, prerequisites first. All are taken to be out of date.
-    fn order(&self, goals: Vec<String>) -> Vec<String> {
-        let mut pending: Vec<(String, bool)> = goals.into_iter().rev().map(|goal| (goal, false)).collect();
-        let (mut seen, mut order) = (BTreeSet::new(), Vec::new());
-        while let Some((target, ready)) = pending.pop() {
-            if ready {
-                order.push(target);
-            } else if let Some((rule, _)) = self.rule_for(&target).filter(|_| seen.insert(target.clone())) {
-                pending.push((target, true));
-                pending.extend(rule.prerequisites.iter().rev().map(|name| (name.clone(), false)));
-            }
-        }
-        order
-    }
-
-    /// The rule for `target`, with the stem if it is a pattern rule that begins with a literal, as `clean-%` does.
-    fn rule_for(&self, target: &str) -> Option<(&Rule, String)> {
-        self.rules.get(target).map(|rule| (rule, String::new())).or_else(|| {
-            self.rules.iter().take(limits::SPELLED_OUT).find_map(|(pattern, rule)| {
-                let stem = target.strip_prefix(pattern.strip_suffix('%').filter(|prefix| !prefix.is_empty())?)?;
-                Some((rule, stem.to_owned()))
-            })
-        })
+        let (targets, rest) = head.split_once(':')?;
+        let rest = rest.trim_start_matches(':').trim();
+        let rule = match rest.contains('=') {
+            true => Rule { assignment: Some(rest.to_owned()), ..Rule::default() },
+            false => Rule {
+                prerequisites: rest.split_whitespace().map(str::to_owned).collect(),
+                recipe: command.map(str::to_owned).into_iter().collect(),
+                assignment: None,
+            },
+        };
+        self.rules.add(targets.split_whitespace(), rule);
+        Some(())
     }
 
     fn commands(&mut self, target: &str) -> Vec<String> {
-        let Some((rule, stem)) = self.rule_for(target).map(|(rule, stem)| (rule.clone(), stem)) else {
+        let (rules, stem) = self.rules.of(target);
+        let recipe: Vec<String> = rules.iter().flat_map(|rule| &rule.recipe).cloned().collect();
+        if recipe.is_empty() || self.budget == 0 {
             return Vec::new();
-        };
-        let first = rule.prerequisites.first().cloned().unwrap_or_default();
-        let automatic = [("@", target.to_owned()), ("<", first), ("^", rule.prerequisites.join(" ")), ("*", stem)];
-        self.variables.extend(automatic.map(|(name, value)| (name.to_owned(), value)));
-        let expanded: Vec<String> = rule.recipe.iter().map(|line| self.expand(line)).collect();
+        }
+        let prerequisites: Vec<&str> = rules.iter().flat_map(|rule| &rule.prerequisites).map(String::as_str).collect();
+        let all = prerequisites.join(" ");
+        self.budget = self.budget.saturating_sub(all.len());
+        let automatic = [("@", target), ("<", prerequisites.first().copied().unwrap_or("")), ("^", &all), ("*", stem)];
+        self.variables.extend(automatic.map(|(name, value)| (name.to_owned(), value.to_owned())));
+        let expanded: Vec<String> = recipe.iter().map(|line| self.expand(line)).collect();
         let lines = expanded.iter().flat_map(|line| line.lines());
         let commands: Vec<String> =
             lines.map(|line| line.trim_start_matches(['@', '-', '+', ' ', '\t']).to_owned()).collect();
-        if self.rules.contains_key(".ONESHELL") { vec![commands.join("\n")] } else { commands }
+        if self.rules.of(".ONESHELL").0.is_empty() { commands } else { vec![commands.join("\n")] }
     }
 }

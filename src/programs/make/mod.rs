@@ -2,6 +2,7 @@
 
 mod expand;
 mod makefile;
+mod rules;
 
 pub use makefile::{Makefile, Outside};
 

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use crate::limits::Limit;
 use crate::programs::Arg;
 use crate::programs::options::Options;
 use crate::replay::Replay;
@@ -10,6 +11,7 @@ use crate::replay::state::State;
 use crate::replay::variables::{Attributes, Binding, Variable};
 use crate::replay::ways::Expanded;
 use crate::syntax::{Assigned, Assignment, Element, is_name};
+use crate::value::Unknown;
 
 type Entries = Vec<(Rc<str>, Rc<str>)>;
 
@@ -33,11 +35,8 @@ impl Replay<'_> {
         let keeps_old = assignment.append || assignment.index.is_some();
         let old = if keeps_old { self.lookup(state, name) } else { Binding::Unset };
         let mut entries: Entries = match &old {
-            Binding::Array(entries) if self.budget.affords(entries.len() * 32) => entries.to_vec(),
-            Binding::Array(_) => vec![(
-                "0".into(),
-                self.holes.text(crate::value::Unknown::Exceeded(crate::limits::Limit::Expansion)).into(),
-            )],
+            Binding::Array(entries) if self.budget.affords(size_of_val(entries.as_slice())) => entries.to_vec(),
+            Binding::Array(_) => vec![("0".into(), self.holes.text(Unknown::Exceeded(Limit::Expansion)).into())],
             // `list+=(x)` on a variable that the line never set starts a new list.
             _ => old
                 .first()
@@ -51,7 +50,7 @@ impl Replay<'_> {
                 let text = self.assigned_text(state, &word.parts)?;
                 return Ok(Binding::Text(match old.first() {
                     Some(old) if self.budget.affords(old.len()) => [&old, text.as_str()].concat().into(),
-                    Some(_) => self.holes.text(crate::value::Unknown::Exceeded(crate::limits::Limit::Expansion)).into(),
+                    Some(_) => self.holes.text(Unknown::Exceeded(Limit::Expansion)).into(),
                     None => text.into(),
                 }));
             }
@@ -114,7 +113,7 @@ impl Replay<'_> {
             state.variables.sourced_unknown |= !crate::value::text::is_known(name);
             bindings.extend(is_name(name).then(|| (name, text.map(|text| Binding::Text(text.into())))));
         }
-        let is_local = !matches!(builtin, "export" | "readonly") && !options.has("g") && self.functions_entered > 0;
+        let is_local = !matches!(builtin, "export" | "readonly") && !options.has("g") && self.scope.is_in_function;
         for (name, binding) in bindings {
             if is_local && !state.variables.shadowed.contains_key(name) {
                 let outer = state.variables.get(name);

@@ -79,7 +79,7 @@ pub(super) fn popd(replay: &mut Replay<'_>, mut state: State, _: &[Arg]) -> Flow
 fn change_with_stack(replay: &mut Replay<'_>, state: State, destination: &str, stack: &[Rc<str>]) -> Flow {
     let mut flow = replay.change_directory(state, destination, Route::Logical);
     if let Some(mut state) = flow.take(SUCCESS, replay.holes) {
-        state.variables.bind(STACK, Binding::array(stack.iter().take(limits::WAYS).cloned()));
+        state.variables.bind(STACK, Binding::array(stack.iter().cloned()));
         replay.print_unknown(&mut state);
         flow.add(SUCCESS, state);
     }
@@ -101,8 +101,7 @@ impl Replay<'_> {
         // zsh looks in the current directory first, unless the list gives that a place.
         let here = (state.is_zsh() && !bases.is_empty() && !bases.split(':').any(|base| base == ".")).then_some(".");
         let mut candidates = here.into_iter().chain(bases.split_terminator(':')).map(|base| below(base, directory));
-        let found =
-            candidates.find(|path| matches!(self.kind_at(state, path, Follow::Last), Some((Some(Kind::Directory), _))));
+        let found = candidates.find(|path| self.likely_kind(state, path, Follow::Last) == Some(Kind::Directory));
         found.as_deref().unwrap_or(directory).into()
     }
 
@@ -111,7 +110,7 @@ impl Replay<'_> {
         let old = self.cwd(&mut state);
         let full = if destination.is_empty() { old.to_string() } else { self.absolute(&mut state, destination) };
         // Every later path is resolved from here, so a directory that only ever gets deeper is given up on.
-        let is_deep = full.len() > limits::PATH_BYTES || full.matches('/').count() > limits::NESTING;
+        let is_deep = full.len() > limits::PATH_BYTES || full.matches('/').count() > limits::PATH_DEPTH / 2;
         let full = if is_deep { self.holes.text(Unknown::Varying("a very deep directory".into())) } else { full };
         let is_known = self.holes.within(&full).all(|(_, unknown)| unknown.is_name());
         let logical = AbsPath::parse(&full).filter(|_| is_known && route == Route::Logical);
@@ -147,9 +146,7 @@ impl Replay<'_> {
 
     /// `cd missing/..` fails, although its text folds to a directory that exists.
     fn passes_only_directories(&mut self, state: &mut State, destination: &str) -> bool {
-        let before_dots = destination.match_indices("/..").map(|(at, _)| &destination[..=at]).take(limits::WAYS);
-        before_dots
-            .into_iter()
-            .all(|path| matches!(self.kind_at(state, path, Follow::Last), Some((Some(Kind::Directory), true))))
+        let mut before_dots = destination.match_indices("/..").map(|(at, _)| &destination[..=at]);
+        before_dots.all(|path| self.kind_at(state, path, Follow::Last) == Some((Some(Kind::Directory), true)))
     }
 }

@@ -6,12 +6,12 @@ mod read;
 mod test;
 
 pub(super) use self::directory::Route;
-use super::Replay;
 use super::command::returned;
 use super::flow::{Flow, Outcome, Status};
 use super::state::State;
 use super::trace::Inner;
-use super::variables::{ARGUMENTS, Binding};
+use super::variables::{ARGUMENTS, Binding, Variable};
+use super::{Replay, Scope};
 use crate::programs::options::Options;
 use crate::programs::{self, Arg, listed, texts};
 use crate::value::{Unknown, Value, text};
@@ -39,7 +39,7 @@ pub(super) fn find(name: &str) -> Option<Builtin> {
         "unsetopt" => |_, state, args| switch_options(state, args, State::turn_off),
         "shift" => shift,
         "exit" => |_, state, args| leave(state, args, Outcome::Exit),
-        "return" => |_, state, args| leave(state, args, Outcome::Return),
+        "return" => give_back,
         "break" => |replay, state, args| jump(replay, state, args, Outcome::Break),
         "continue" => |replay, state, args| jump(replay, state, args, Outcome::Continue),
         "trap" => trap,
@@ -74,10 +74,10 @@ fn arithmetic(replay: &mut Replay<'_>, mut state: State, args: &[Arg]) -> Flow {
     Flow::decided(last.map(|value| value != 0), state)
 }
 
-fn set(_: &mut Replay<'_>, mut state: State, mut args: &[Arg]) -> Flow {
+fn set(replay: &mut Replay<'_>, mut state: State, mut args: &[Arg]) -> Flow {
     while let Some((first, rest)) = args.split_first() {
         let Some(letters) = first.text.strip_prefix(['-', '+']).filter(|_| first.text != "--") else {
-            state.variables.bind(ARGUMENTS, Binding::array(texts(if first.text == "--" { rest } else { args })));
+            set_arguments(replay, &mut state, if first.text == "--" { rest } else { args });
             break;
         };
         args = rest;
@@ -92,6 +92,20 @@ fn set(_: &mut Replay<'_>, mut state: State, mut args: &[Arg]) -> Flow {
         }
     }
     Flow::success(state)
+}
+
+/// A program's unquoted output is one word or many.
+fn set_arguments(replay: &Replay<'_>, state: &mut State, args: &[Arg]) {
+    const MANY: usize = 9;
+    let may_split = |arg: &Arg| {
+        replay.holes.within(&arg.text).any(|(_, unknown)| matches!(unknown, Unknown::Output(_)))
+            && !arg.span.of(&replay.frame.text).starts_with('"')
+    };
+    let spread =
+        args.iter().flat_map(|arg| std::iter::repeat_n(arg.text.as_str(), if may_split(arg) { MANY } else { 1 }));
+    let mut bindings = vec![Binding::array(texts(args)), Binding::array(spread)];
+    bindings.dedup();
+    state.variables.put(ARGUMENTS, Variable { bindings, ..state.variables.get(ARGUMENTS) });
 }
 
 fn shopt(_: &mut Replay<'_>, state: State, args: &[Arg]) -> Flow {
@@ -130,18 +144,26 @@ fn leave(state: State, args: &[Arg], outcome: fn(Status) -> Outcome) -> Flow {
     Flow::decided(succeeds, state).map_outcomes(|done| outcome(done.status()))
 }
 
+/// Outside a function or sourced file, bash only complains of a `return`.
+fn give_back(replay: &mut Replay<'_>, state: State, args: &[Arg]) -> Flow {
+    let returns = replay.scope.is_in_function || replay.scope.is_sourced || state.is_zsh();
+    if returns { leave(state, args, Outcome::Return) } else { Flow::failure(state) }
+}
+
 /// Outside a loop, `break` and `continue` only complain.
 fn jump(replay: &mut Replay<'_>, state: State, args: &[Arg], outcome: fn(usize) -> Outcome) -> Flow {
-    let levels = args.first().and_then(|levels| levels.text.parse().ok()).unwrap_or(1).max(1).min(replay.loops);
+    let levels = args.first().and_then(|levels| levels.text.parse().ok()).unwrap_or(1).max(1).min(replay.scope.loops);
     if levels == 0 { Flow::success(state) } else { Flow::of(outcome(levels), state) }
 }
 
 fn trap(replay: &mut Replay<'_>, mut state: State, args: &[Arg]) -> Flow {
+    /// More than any system has.
+    const SIGNALS: usize = 128;
     let options = Options::leading("", args);
     let (handler, signals) =
         if options.operands.len() == 1 { ("-", options.from(0)) } else { (options.word(0), options.from(1)) };
     let frame = (handler != "-" && !handler.is_empty()).then(|| replay.inner_frame(handler, &Inner::Inline));
-    for signal in signals.iter().take(crate::limits::WAYS) {
+    for signal in signals.iter().take(SIGNALS) {
         let signal = if signal.text == "0" { "EXIT".to_owned() } else { signal.text.to_ascii_uppercase() };
         // These handlers run while the shell goes on, so they see this directory too. Their variables may not be set yet.
         if let Some(frame) = frame.clone().filter(|_| listed("ERR DEBUG RETURN", &signal) && !handler.contains('$')) {
@@ -171,7 +193,8 @@ fn source(replay: &mut Replay<'_>, mut state: State, args: &[Arg]) -> Flow {
     if !args.is_empty() {
         state.variables.bind(ARGUMENTS, Binding::array(texts(args)));
     }
-    replay.run_frame(frame, state).map_outcomes(returned).map_states(|state| {
+    let flow = replay.with_scope(Scope { is_sourced: true, ..replay.scope }, |replay| replay.run_frame(frame, state));
+    flow.map_outcomes(returned).map_states(|state| {
         state.variables.put("BASH_SOURCE", outer_source.clone());
         if !args.is_empty() {
             state.variables.put(ARGUMENTS, outer_arguments.clone());

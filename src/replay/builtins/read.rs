@@ -1,6 +1,7 @@
 //! The builtins that fill variables from input or arguments.
 
 use crate::effect::Action;
+use crate::limits::{self, Limit};
 use crate::programs::Arg;
 use crate::programs::options::Options;
 use crate::replay::Replay;
@@ -52,7 +53,7 @@ pub(super) fn read(replay: &mut Replay<'_>, mut state: State, args: &[Arg]) -> F
 }
 
 fn assign_fields(replay: &mut Replay<'_>, state: &mut State, line: &str, options: &Options) {
-    let separators = replay.lookup(state, "IFS").first().unwrap_or_else(|| " \t\n".into());
+    let separators = replay.separators(state);
     let is_blank = |c: char| c.is_whitespace() && separators.contains(c);
     let line = if options.has("r") { line.to_owned() } else { crate::value::pattern::unescaped(line) };
     let mut rest = line.trim_matches(is_blank);
@@ -77,11 +78,10 @@ pub(super) fn mapfile(replay: &mut Replay<'_>, mut state: State, args: &[Arg]) -
     let options = Options::parse("d= n= O= s= u= C= c=", args);
     let input = pending_input(replay, &mut state, &options);
     let name = options.operands.first().map_or("MAPFILE", |name| &name.text);
-    replay.assign(
-        &mut state,
-        name,
-        Binding::array(input.split_terminator(delimiter(&options)).take(crate::limits::EFFECTS)),
-    );
+    let mut lines = input.split_terminator(delimiter(&options)).map(str::to_owned);
+    let mut items: Vec<String> = lines.by_ref().take(limits::EFFECTS).collect();
+    items.extend(lines.next().map(|_| replay.holes.text(Unknown::Exceeded(Limit::Expansion))));
+    replay.assign(&mut state, name, Binding::array(items));
     Flow::success(state)
 }
 

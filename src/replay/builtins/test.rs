@@ -5,12 +5,14 @@ use crate::programs::{Arg, listed};
 use crate::replay::Replay;
 use crate::replay::flow::{FAILURE, Flow, SUCCESS};
 use crate::replay::state::State;
-use crate::replay::variables::Binding;
+use crate::replay::variables::{Binding, FAILED_STATUS};
 use crate::replay::ways::Expanded;
 use crate::syntax::{Condition, Word};
 use crate::value::pattern::{self, Case};
 use crate::value::{Unknown, regex, text};
 
+/// A longer test is taken both ways, since each `-a` and `-o` costs stack.
+const DECIDED_WORDS: usize = 64;
 const BINARY: &str = "= == != < > -eq -ne -lt -le -gt -ge -nt -ot -ef";
 
 pub(super) fn test(replay: &mut Replay<'_>, state: State, args: &[Arg]) -> Flow {
@@ -19,19 +21,11 @@ pub(super) fn test(replay: &mut Replay<'_>, state: State, args: &[Arg]) -> Flow 
     let may_vanish =
         |arg: &Arg| replay.holes.may_be_empty(&arg.text) && !arg.span.of(&replay.frame.text).contains(['"', '\'']);
     if (args.len() > 1 && !state.is_zsh() && args[0].text != "-z" && args.iter().any(may_vanish))
-        || args.len() > crate::limits::NESTING
+        || args.len() > DECIDED_WORDS
     {
         return Flow::either(state);
     }
     replay.test_words(state, &args.iter().map(|arg| arg.text.as_str()).collect::<Vec<_>>())
-}
-
-fn negated(flow: Flow) -> Flow {
-    flow.map_outcomes(|outcome| match outcome {
-        SUCCESS => FAILURE,
-        FAILURE => SUCCESS,
-        other => other,
-    })
 }
 
 impl Replay<'_> {
@@ -54,7 +48,7 @@ impl Replay<'_> {
                 }
                 flow
             }
-            (["!", rest @ ..], _) => negated(self.test_words(state, rest)),
+            (["!", rest @ ..], _) => self.test_words(state, rest).negated(),
             ([operator, operand], _) => self.unary(state, operator, operand),
             _ => Flow::either(state),
         }
@@ -62,7 +56,7 @@ impl Replay<'_> {
 
     pub(in crate::replay) fn double_brackets(&mut self, condition: &Condition, state: State) -> Flow {
         match condition {
-            Condition::Not(inner) => negated(self.double_brackets(inner, state)),
+            Condition::Not(inner) => self.double_brackets(inner, state).negated(),
             Condition::Primary(words) => self.each_way(state, |replay, state| replay.primary(state, words)),
             Condition::All(parts) | Condition::Any(parts) => {
                 let goes_on = if matches!(condition, Condition::All(_)) { SUCCESS } else { FAILURE };
@@ -106,7 +100,7 @@ impl Replay<'_> {
 
     fn unary(&mut self, mut state: State, operator: &str, operand: &str) -> Flow {
         let holds = match operator {
-            "-z" => return negated(self.unary(state, "-n", operand)),
+            "-z" => return self.unary(state, "-n", operand).negated(),
             "-n" if operand.is_empty() => Some(false),
             "-n" => (!self.holes.may_be_empty(operand)).then_some(true),
             _ if listed("-e -a -f -d -L -h -r -w -x -s", operator) => self.file_test(&mut state, operator, operand),
@@ -133,13 +127,12 @@ impl Replay<'_> {
 
     fn binary(&mut self, state: State, left: &str, operator: &str, right: &str) -> Flow {
         match operator {
-            "!=" => negated(self.binary(state, left, "=", right)),
+            "!=" => self.binary(state, left, "=", right).negated(),
             "=" | "==" if right.is_empty() => self.unary(state, "-z", left),
             "=" | "==" => Flow::decided(self.pattern_matches(right, left), state),
             _ => {
                 let number = |text: &str| match self.holes.within(text).next() {
-                    // The status of a command that failed is some number above zero.
-                    Some((_, Unknown::Token(what))) if &*what == "failure" && right == "0" => Some(1),
+                    Some((_, Unknown::Token(what))) if &*what == FAILED_STATUS && right == "0" => Some(1),
                     _ => text.trim().parse::<i64>().ok(),
                 };
                 let order = number(left).zip(number(right)).map(|(left, right)| left.cmp(&right));

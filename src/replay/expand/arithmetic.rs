@@ -77,7 +77,7 @@ impl<'r> Arithmetic<'r, '_> {
     fn assignment(&mut self) -> Option<i64> {
         let start = self.rest;
         let name = self.name();
-        let operator = ["+", "-", "*", "/", "%", ""].into_iter().find(|operator| {
+        let operator = ["+", "-", "*", "/", "%", "|", "&", "^", "<<", ">>", ""].into_iter().find(|operator| {
             self.rest
                 .trim_start()
                 .strip_prefix(operator)

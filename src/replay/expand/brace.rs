@@ -20,6 +20,9 @@ enum Atom<'w> {
     Other(&'w Part),
 }
 
+/// The characters of all the words that one word expands to.
+const MOST_ATOMS: usize = 1 << 18;
+
 type Words<'w> = Vec<Vec<Atom<'w>>>;
 
 impl<'w> Piece<'w> {
@@ -68,7 +71,6 @@ fn pieces<'w>(atoms: &[Atom<'w>]) -> Vec<Piece<'w>> {
 
 /// Nothing if there would be too many words.
 fn expand<'w>(atoms: &[Atom<'w>], holes: &Holes, depth: usize) -> Option<Words<'w>> {
-    const MOST_ATOMS: usize = 1 << 18;
     let (mut words, mut at) = (vec![Vec::new()], 0);
     while at < atoms.len() {
         let Some(items) = matches!(atoms[at], Atom::Char('{')).then(|| items(&atoms[at + 1..])).flatten() else {
@@ -127,7 +129,7 @@ fn sequence<'w>(atoms: &[Atom<'w>], holes: &Holes) -> Option<Words<'w>> {
     let letters = letter(from).zip(letter(to));
     let (first, last) = letters.or_else(|| from.parse().ok().zip(to.parse().ok()))?;
     let count = first.abs_diff(last) / step;
-    if count >= limits::SPELLED_OUT as u64 {
+    if count >= limits::SPELLED_OUT as u64 || count * text.len() as u64 > MOST_ATOMS as u64 {
         return Some(vec![vec![Atom::Char(holes.hole(Unknown::Token("number".into())))]]);
     }
     let width =

@@ -8,6 +8,7 @@ use crate::fs::{Follow, Kind};
 use crate::limits::{self, Limit};
 use crate::programs::Arg;
 use crate::replay::Replay;
+use crate::replay::budget::LAST_ENTRIES;
 use crate::replay::state::State;
 use crate::value::pattern::{self, Case, Pattern};
 use crate::value::{Selection, Unknown};
@@ -22,14 +23,28 @@ struct Glob {
     entries: usize,
 }
 
+/// Where a component stands in its pattern.
+#[derive(Clone, Copy, PartialEq)]
+enum Position {
+    /// More names follow.
+    Inner,
+    /// Only a slash follows.
+    BeforeSlash,
+    Last,
+}
+
 /// The directory entries ran out.
 struct TooMany;
 
 impl Replay<'_> {
     pub(in crate::replay) fn globbed(&mut self, state: &mut State, fields: Vec<Field>) -> Vec<Arg> {
         let mut args = Vec::with_capacity(fields.len());
-        for field in fields {
-            let globs = field.may_glob() && !state.has("noglob") && field.text.len() <= limits::PATH_BYTES;
+        let mut fields = fields.into_iter();
+        while let Some(field) = fields.next() {
+            let globs = field.may_glob()
+                && !state.has("noglob")
+                && field.text.len() <= limits::PATH_BYTES
+                && !self.skims_operand(fields.len());
             match globs.then(|| self.glob(state, &field.pattern(pattern::push_escaped))).flatten() {
                 Some(paths) => args.extend(paths.into_iter().map(|text| Arg { text, span: field.span })),
                 None => args.push(field.into()),
@@ -72,7 +87,12 @@ impl Replay<'_> {
             Ok(_) if takes_all && components[first..].iter().filter(|name| !name.is_empty()).count() == 1 => {
                 summary(Selection::Visible)
             }
-            Ok(_) => (state.has("nullglob") || qualifiers.contains('N')).then(Vec::new),
+            Ok(_) if !state.has("nullglob") && !qualifiers.contains('N') => None,
+            // Where the directory isn't known, or a program may have filled it, the word may match after all.
+            Ok(_) if state.overlay.unsettled || self.locate(state, &below(&start, "."), Follow::Last).is_none() => {
+                (self.choose(2) == Some(0)).then(Vec::new)
+            }
+            Ok(_) => Some(Vec::new()),
         }
     }
 
@@ -84,22 +104,19 @@ impl Replay<'_> {
         glob: &mut Glob,
     ) -> Result<Vec<String>, TooMany> {
         let named = components.iter().rposition(|name| !name.is_empty()).unwrap_or(0);
-        for (position, component) in components.iter().enumerate() {
-            let is_last = position + 1 == components.len();
+        for (at, component) in components.iter().enumerate() {
+            let position = match at {
+                _ if at + 1 == components.len() => Position::Last,
+                _ if at == named => Position::BeforeSlash,
+                _ => Position::Inner,
+            };
             let mut next = Vec::new();
             for directory in &paths {
-                if *component == "**" && glob.recursive && !(is_last && state.is_zsh()) {
-                    next.extend((!is_last).then(|| directory.clone()));
-                    self.descend(state, directory, is_last, glob, &mut next)?;
+                if *component == "**" && glob.recursive && !(position == Position::Last && state.is_zsh()) {
+                    next.extend((position != Position::Last).then(|| directory.clone()));
+                    self.descend(state, directory, position, glob, &mut next)?;
                 } else if is_wild(component) {
-                    next.extend(self.entries_matching(
-                        state,
-                        directory,
-                        component,
-                        position == named,
-                        is_last,
-                        glob,
-                    )?);
+                    next.extend(self.entries_matching(state, directory, component, position, glob)?);
                 } else {
                     let path = below(directory, &pattern::unescaped(component));
                     glob.entries = glob.entries.checked_sub(1).ok_or(TooMany)?;
@@ -127,28 +144,26 @@ impl Replay<'_> {
         let left = glob
             .entries
             .checked_sub(entries.len() + 1)
-            .filter(|_| !self.budget.is_spent() || entries.len() < limits::WAYS * 4);
+            .filter(|_| !self.budget.is_spent() || entries.len() < LAST_ENTRIES);
         glob.entries = left.unwrap_or(0);
         left.map(|_| entries).ok_or(TooMany)
     }
 
-    /// `is_name` marks the component that names the matches, and `is_last` that no slash follows it.
     fn entries_matching(
         &mut self,
         state: &mut State,
         directory: &str,
         component: &str,
-        is_name: bool,
-        is_last: bool,
+        position: Position,
         glob: &mut Glob,
     ) -> Result<Vec<String>, TooMany> {
-        let pattern = Pattern::new(component, glob.case);
+        let (pattern, is_last) = (Pattern::new(component, glob.case), position == Position::Last);
         let mut entries = self.read_directory(state, directory, glob)?;
         entries.retain(|(name, kind)| {
             let fits = if is_last { glob.only.is_none_or(|only| only == *kind) } else { *kind != Kind::File };
             fits && (glob.hidden || !name.starts_with('.') || pattern.starts_with_dot()) && pattern.matches(name)
         });
-        if is_name
+        if position != Position::Inner
             && pattern.is_indiscriminate()
             && let Some(located) = self.locate(state, &below(directory, "."), Follow::Last)
         {
@@ -165,7 +180,7 @@ impl Replay<'_> {
         &mut self,
         state: &mut State,
         top: &str,
-        with_files: bool,
+        position: Position,
         glob: &mut Glob,
         found: &mut Vec<String>,
     ) -> Result<(), TooMany> {
@@ -178,7 +193,7 @@ impl Replay<'_> {
                     // bash lets the last directory that `**` matches be a link; zsh doesn't.
                     let enters =
                         kind == Kind::Directory || (kind == Kind::Symlink && !state.is_zsh() && !top.is_empty());
-                    found.extend((with_files || enters).then_some(path));
+                    found.extend((position == Position::Last || enters).then_some(path));
                 }
             }
         }

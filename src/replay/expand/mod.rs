@@ -75,7 +75,7 @@ impl Replay<'_> {
         }
         let affordable = self.budget.affords(pattern.len().saturating_mul(subject.len()));
         (affordable && text::is_known(pattern) && text::is_known(subject))
-            .then(|| Pattern::new(pattern, Case::Exact).matches(subject))
+            .then(|| Pattern::new(pattern, Case::Exact).decide(subject))?
     }
 
     fn parts(&mut self, state: &mut State, parts: &[Part], quoting: Quoting, out: &mut Fields) -> Expanded<()> {
@@ -160,7 +160,7 @@ impl Replay<'_> {
         if quoting == Quoting::Double {
             out.push_quoted(text);
         } else if out.splits() {
-            let separators = self.lookup(state, "IFS").first().unwrap_or_else(|| " \t\n".into());
+            let separators = self.separators(state);
             out.push_split(text, &separators, self.holes);
         } else {
             out.push_live(text);
@@ -202,22 +202,18 @@ impl Replay<'_> {
     /// What `list` prints on this way. Its changes to the world stay, and its status is the assignment's.
     pub(super) fn substitution(&mut self, state: &mut State, list: &List) -> Rc<str> {
         let sink = Sink { wanted: true, audience: self.current.audience.clone() };
-        let mut flow = self.with(
-            |replay| &mut replay.sink,
-            sink,
-            |replay| {
-                replay.subshell(&Self::collecting(state), |replay, mut state| {
-                    state.turn_off("errexit");
-                    match bare_input(list) {
-                        Some(file) => replay.each_way(state, |replay, mut state| {
-                            let file = replay.arguments(&mut state, std::slice::from_ref(file))?;
-                            Ok(replay.run_program(state, &[vec![Arg::new("cat")], file].concat()))
-                        }),
-                        None => replay.list(list, state),
-                    }
-                })
-            },
-        );
+        let mut flow = self.with_sink(sink, |replay| {
+            replay.subshell(&Self::collecting(state), |replay, mut state| {
+                state.turn_off("errexit");
+                match bare_input(list) {
+                    Some(file) => replay.each_way(state, |replay, mut state| {
+                        let file = replay.arguments(&mut state, std::slice::from_ref(file))?;
+                        Ok(replay.run_program(state, &[vec![Arg::new("cat")], file].concat()))
+                    }),
+                    None => replay.list(list, state),
+                }
+            })
+        });
         let ends = [flow.take(SUCCESS, self.holes), flow.take(FAILURE, self.holes)];
         let Some(mut end) = ends.iter().flatten().cloned().reduce(|all, end| all.join(&end, self.holes)) else {
             return "".into();

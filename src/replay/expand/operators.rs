@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::parameter::Held;
 use crate::fs::Follow;
 use crate::fs::path::{basename, dirname};
-use crate::limits::{self, Limit};
+use crate::limits::Limit;
 use crate::replay::Replay;
 use crate::replay::state::State;
 use crate::replay::ways::Expanded;
@@ -52,22 +52,33 @@ impl Replay<'_> {
         })
     }
 
-    fn unmodelled(&self) -> Held {
+    pub(super) fn unmodelled(&self) -> Held {
         Held::One(self.holes.text(Unknown::Varying("an expansion that isn't modelled".into())).into())
     }
 
     /// Applies `change` to each item, and to each alternative of a summarised one.
     fn rewrite(&mut self, held: Held, operand: &str, change: impl Fn(&str) -> String) -> Held {
+        /// Matching is quadratic, and this many of its steps cost what one byte of the budget stands for.
+        const STEPS_A_BYTE: usize = 64;
         self.map_held(held, |replay, item| {
-            let cost = item.len().saturating_mul(operand.len() + 1).saturating_mul(1 + item.len() / limits::WAYS);
+            let cost = item.len().saturating_mul(operand.len() + 1).saturating_mul(1 + item.len() / STEPS_A_BYTE);
             match replay.holes.within(&item).next() {
                 _ if !replay.budget.affords(cost) => replay.holes.text(Unknown::Exceeded(Limit::Expansion)).into(),
                 Some((0, Unknown::OneOf(strings))) if item.chars().count() == 1 => {
                     Value::any_of(strings.iter().map(|string| change(string)), replay.holes).merged(replay.holes)
                 }
-                _ => change(&item).into(),
+                _ => replay.keeping_doubt(&item, change(&item)).into(),
             }
         })
+    }
+
+    /// `changed`, unless the change swallowed a hole as if that were one character and so made an unknown path known.
+    fn keeping_doubt(&self, item: &str, changed: String) -> String {
+        match self.holes.within(item).find(|(_, unknown)| !unknown.is_name()) {
+            Some((_, Unknown::Below(_))) if text::is_known(&changed) => self.narrowed(item),
+            Some(_) if changed.is_empty() => item.to_owned(),
+            _ => changed,
+        }
     }
 
     pub(super) fn modified(&mut self, state: &mut State, held: Held, modifier: char) -> Held {

@@ -12,6 +12,9 @@ use crate::replay::ways::{Abort, Expanded};
 use crate::syntax::{Fallback, Operator, Parameter, Part};
 use crate::value::{Unknown, Value};
 
+/// The values that one command's reasons can quote.
+const READS_KEPT: usize = 64;
+
 /// A parameter's value.
 pub(super) enum Held {
     Unset,
@@ -72,7 +75,9 @@ impl Replay<'_> {
         } else if matches!(held, Held::Unset) && state.has("nounset") {
             return Err(Abort);
         }
-        if let Held::One(value) = &held {
+        if let Held::One(value) = &held
+            && self.current.reads.len() < READS_KEPT
+        {
             self.current.reads.push((self.current.word, parameter.name.as_str().into(), Rc::clone(value)));
         }
         held = self.operate(state, held, parameter)?;
@@ -92,7 +97,7 @@ impl Replay<'_> {
             parameter.name.as_str().into()
         };
         let held = match (&*name, name.parse::<usize>()) {
-            ("", _) => Held::One(self.holes.text(Unknown::Varying("an expansion that isn't modelled".into())).into()),
+            ("", _) => self.unmodelled(),
             _ if !crate::value::text::is_known(&name) => Held::One(name),
             ("@" | "*", _) => Held::Many(self.lookup(state, ARGUMENTS).items()),
             (_, Ok(position @ 1..)) => {

@@ -197,7 +197,7 @@ impl Replay<'_> {
         Some(true)
     }
 
-    pub(super) fn is_download(&self, text: &str) -> bool {
+    pub(in crate::replay) fn is_download(&self, text: &str) -> bool {
         matches!(self.holes.within(text).next(), Some((0, Unknown::Download(_))))
     }
 
@@ -206,8 +206,10 @@ impl Replay<'_> {
             return arg.text.is_empty().then_some(false);
         };
         let view = self.view(state);
-        let is_lacking =
-            |path: &AbsPath| Some(view.node(path)).is_some_and(|node| node.kind.is_none() || !node.certain);
+        let is_lacking = |path: &AbsPath| {
+            let node = view.node(path);
+            node.kind.is_none() || !node.certain
+        };
         let missing: Vec<AbsPath> = path.ancestors().take_while(is_lacking).collect();
         let Some(first) = missing.last() else {
             return Some(parents && view.node(&path).kind == Some(Kind::Directory));

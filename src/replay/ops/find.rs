@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 
 use crate::effect::Action;
-use crate::fs::path::{basename, below, dirname};
+use crate::fs::path::{basename, below};
 use crate::fs::{AbsPath, Follow, Kind};
 use crate::limits::{self, Limit};
-use crate::programs::find::{Candidate, Find, FindAction, Links};
-use crate::programs::{self, Arg, Run};
+use crate::programs::find::{Candidate, Execute, Find, FindAction, Links};
+use crate::programs::{self, Arg};
 use crate::replay::Replay;
 use crate::replay::flow::Flow;
 use crate::replay::state::State;
@@ -29,13 +29,20 @@ enum Matches {
     Summarised(Unknown),
 }
 
+/// Whether a name, path or `-empty` test comes before an action.
+#[derive(Clone, Copy, PartialEq)]
+enum Reach {
+    Everything,
+    Filtered,
+}
+
 impl Replay<'_> {
     pub(super) fn find(&mut self, mut state: State, find: &Find) -> Flow {
         let matters = |action: &FindAction| match action {
             FindAction::Delete => true,
             FindAction::Print(_) => self.sink.wanted,
             FindAction::PrintUnknown => false,
-            FindAction::Execute { argv, .. } => {
+            FindAction::Execute(Execute { argv, .. }) => {
                 argv.first().is_some_and(|program| !programs::is_inert(&programs::name_of(&program.text)))
             }
         };
@@ -112,35 +119,14 @@ impl Replay<'_> {
     }
 
     fn carry_out(&mut self, mut state: State, find: &Find, index: usize, root: &Arg, matches: Matches) -> State {
-        let (action, takes_all) = (&find.actions[index], index < find.unfiltered);
-        let stand_in = |unknown| below(&root.text, &self.holes.text(unknown));
-        let (found, stand_in) = match matches {
-            Matches::Summarised(unknown) => (Vec::new(), Some(stand_in(unknown))),
-            // What matches nothing now is still judged by where it looks.
-            Matches::Listed(found) if found.is_empty() => {
-                (found, Some(stand_in(Unknown::Below(if takes_all { Selection::Visible } else { Selection::NoneYet }))))
-            }
-            Matches::Listed(found)
-                if found.len() > limits::SPELLED_OUT
-                    && !matches!(action, FindAction::Delete | FindAction::Execute { batched: true, .. }) =>
-            {
-                let (text, rest) = (stand_in(Unknown::Below(Selection::Some)), found.into_iter());
-                // The ones whose place can be special are in `.git`, or hidden, or near the top.
-                let mut nearest: Vec<Found> = rest.collect();
-                let is_hidden =
-                    |found: &Found| found.path.name().starts_with('.') || found.path.as_str().contains("/.git/");
-                nearest.sort_by_key(|found| (!is_hidden(found), found.text.matches('/').count()));
-                nearest.truncate(limits::WAYS);
-                (nearest, Some(text))
-            }
-            Matches::Listed(found) => (found, None),
-        };
+        let action = &find.actions[index];
+        let reach = if index < find.unfiltered { Reach::Everything } else { Reach::Filtered };
+        let (found, stand_in) = spelled_out(matches, action, reach);
         let top = self.locate(&mut state, &root.text, Follow::NotLast);
-        let is_link = top
-            .as_ref()
-            .is_some_and(|top| matches!(self.view(&state).node(top).kind, Some(Kind::Symlink | Kind::File)));
-        let stand_in = stand_in.filter(|_| !is_link || find.links != Links::None);
-        if let Some(top) = top.filter(|_| takes_all) {
+        let is_leaf = |top: &AbsPath| matches!(self.view(&state).node(top).kind, Some(Kind::Symlink | Kind::File));
+        let descends = find.links != Links::None || !top.as_ref().is_some_and(is_leaf);
+        let stand_in = stand_in.filter(|_| descends).map(|unknown| below(&root.text, &self.holes.text(unknown)));
+        if let Some(top) = top.filter(|_| reach == Reach::Everything) {
             let swept = found.iter().filter(|found| {
                 found.path != top && (found.kind != Kind::Directory || !matches!(action, FindAction::Delete))
             });
@@ -148,61 +134,65 @@ impl Replay<'_> {
         }
         match action {
             FindAction::Delete => {
-                for found in found.iter().rev() {
-                    let is_root = found.text == root.text;
-                    // The root can go only if all in it does, and that is judged as emptying it.
-                    if !is_root || found.kind != Kind::Directory || !takes_all || basename(&root.text) != "." {
-                        let action =
-                            if found.kind == Kind::Directory { Action::RemoveEmptyDirectory } else { Action::Remove };
-                        // find keeps its directories open, so it goes on even where it has removed a link that led there.
-                        let is_reached =
-                            self.locate(&mut state, &found.text, Follow::NotLast).as_ref() == Some(&found.path);
-                        self.act_on(
-                            &mut state,
-                            &action,
-                            &root.with(if is_reached || self.elsewhere.is_some() {
-                                &found.text
-                            } else {
-                                found.path.as_str()
-                            }),
-                        );
-                    }
+                // The root can go only if all in it does, and that is judged as emptying it.
+                let stays = |found: &&Found| {
+                    reach == Reach::Everything
+                        && found.text == root.text
+                        && found.kind == Kind::Directory
+                        && basename(&root.text) == "."
+                };
+                let deepest_first: Vec<&Found> = found.iter().rev().filter(|found| !stays(found)).collect();
+                self.for_operands(&deepest_first, |replay, found| replay.delete(&mut state, root, found));
+                if let Some(text) = stand_in {
+                    self.touch(&mut state, &Action::Remove, &root.with(text));
                 }
-                stand_in.into_iter().for_each(|text| drop(self.touch(&mut state, &Action::Remove, &root.with(text))));
                 // Tests of age and size were taken to hold, so some of these may stay.
                 state.overlay.unsettled = true;
             }
             FindAction::Print(end) => {
-                let lines: String =
-                    found.iter().map(|found| &found.text).chain(&stand_in).map(|text| format!("{text}{end}")).collect();
+                let lines = found.iter().map(|found| &found.text).chain(&stand_in).map(|text| format!("{text}{end}"));
                 let nothing = found.is_empty().then(String::new);
-                self.print_stream(
-                    &mut state,
-                    &Stream { text: Value::any_of(nothing.into_iter().chain([lines]), self.holes), shuffled: true },
-                );
+                let text = Value::any_of(nothing.into_iter().chain([lines.collect()]), self.holes);
+                self.print_stream(&mut state, &Stream { text, shuffled: true });
             }
             FindAction::PrintUnknown => self.print_unknown(&mut state),
-            FindAction::Execute { argv, batched, in_directory } => {
+            FindAction::Execute(execute) => {
                 let items: Vec<String> = found.into_iter().map(|found| found.text).chain(stand_in).collect();
-                let runs = match argv.split_last() {
-                    Some((_, fixed)) if *batched && !in_directory => {
-                        vec![Run::of(&[fixed.to_vec(), items.iter().map(|item| root.with(item)).collect()].concat())]
-                    }
-                    _ => items.iter().map(|item| run_for(argv, root, item, *in_directory)).collect(),
-                };
-                return self.run_each(state, &runs);
+                return self.run_each(state, &execute.runs(root, &items));
             }
         }
         state
     }
+
+    fn delete(&mut self, state: &mut State, root: &Arg, found: &Found) {
+        let action = if found.kind == Kind::Directory { Action::RemoveEmptyDirectory } else { Action::Remove };
+        // find keeps its directories open, so it goes on even where it has removed a link that led there.
+        let is_reached =
+            self.elsewhere.is_some() || self.locate(state, &found.text, Follow::NotLast).as_ref() == Some(&found.path);
+        self.act_on(state, &action, &root.with(if is_reached { &found.text } else { found.path.as_str() }));
+    }
 }
 
-fn run_for(argv: &[Arg], root: &Arg, item: &str, in_directory: bool) -> Run {
-    let (directory, item) = if in_directory {
-        (Some(Arg::new(dirname(item))), below(".", basename(item)))
-    } else {
-        (None, item.to_owned())
-    };
-    let fill = |arg: &Arg| if arg.text == "{}" { root.with(&item) } else { arg.with(arg.text.replace("{}", &item)) };
-    Run { argv: argv.iter().map(fill).collect(), directory, ..Run::default() }
+/// The matches that are followed one by one, and what stands for any others.
+fn spelled_out(matches: Matches, action: &FindAction, reach: Reach) -> (Vec<Found>, Option<Unknown>) {
+    /// Of too many to run a command for each, this many are kept.
+    const SAMPLE: usize = 64;
+    let takes_many = matches!(action, FindAction::Delete | FindAction::Execute(Execute { batched: true, .. }));
+    match matches {
+        Matches::Summarised(unknown) => (Vec::new(), Some(unknown)),
+        // What matches nothing now is still judged by where it looks.
+        Matches::Listed(found) if found.is_empty() => (
+            found,
+            Some(Unknown::Below(if reach == Reach::Everything { Selection::Visible } else { Selection::NoneYet })),
+        ),
+        Matches::Listed(mut found) if found.len() > limits::SPELLED_OUT && !takes_many => {
+            // The ones whose place can be special are in `.git`, or hidden, or near the top.
+            let is_hidden =
+                |found: &Found| found.path.name().starts_with('.') || found.path.as_str().contains("/.git/");
+            found.sort_by_cached_key(|found| (!is_hidden(found), found.text.matches('/').count()));
+            found.truncate(SAMPLE);
+            (found, Some(Unknown::Below(Selection::Some)))
+        }
+        Matches::Listed(found) => (found, None),
+    }
 }

@@ -7,6 +7,7 @@ use crate::limits::{self, Limit};
 use crate::programs::git::{self, Git, GitOp};
 use crate::programs::{Arg, Op, Shell};
 use crate::replay::Replay;
+use crate::replay::elsewhere::is_elsewhere;
 use crate::replay::flow::{FAILURE, Flow};
 use crate::replay::state::State;
 use crate::replay::stream::Stream;
@@ -29,7 +30,7 @@ impl Replay<'_> {
         for op in ops {
             match op {
                 GitOp::Plain(op @ Op::Populate(_)) => return self.perform(op, state),
-                GitOp::Plain(op) => state = self.perform(op, state.clone()).take_done(self.holes).unwrap_or(state),
+                GitOp::Plain(op) => state = self.perform(op, state.clone()).carry_on(state, self.holes),
                 GitOp::Discard(discard) => self.discard(&state, address.clone(), discard),
                 GitOp::Event(event) => {
                     // A stash is refused only in the middle of a merge, so a `;` after one is as good as `&&`.
@@ -47,6 +48,7 @@ impl Replay<'_> {
                     self.print(&mut state, &format!("./{}\n", self.holes.hole(Unknown::Below(Selection::Some))));
                     return Flow::either(state);
                 }
+                GitOp::InSubmodules(line) => state = self.in_submodules(state, line),
                 GitOp::Alias => match self.alias(git, address.as_ref(), subcommand) {
                     Ok(Some(_)) if aliases >= limits::CALL_DEPTH => self.exceed(Limit::CallDepth),
                     Ok(Some(alias)) => return self.run_alias(state, git, &alias, command, aliases),
@@ -62,6 +64,17 @@ impl Replay<'_> {
             flow.add(FAILURE, State { history: failed_history, ..failed });
         }
         flow
+    }
+
+    /// Where the submodules lie isn't read, so the line is run in some directory of the project.
+    fn in_submodules(&mut self, mut state: State, line: Arg) -> State {
+        let top = self.locate(&mut state, ".", Follow::Last).and_then(|here| self.setting.oracle.top_level(&here));
+        let Some(top) = top.filter(|top| self.view(&state).node(&top.join(".gitmodules")).kind.is_some()) else {
+            return state;
+        };
+        let inside = Arg::new(self.selection(top.as_str(), Selection::Some));
+        self.in_directory(&state, &[inside], |replay, state| replay.shell(state, &Shell::running(line)))
+            .carry_on(state, self.holes)
     }
 
     fn alias(&self, git: &Git, address: Option<&Address>, name: &str) -> Result<Option<String>, Limit> {
@@ -114,7 +127,7 @@ impl Replay<'_> {
         }
         let discard = discard.map_text(|text| self.pathspec(text));
         let is_harmless = match &address {
-            Some(address) if crate::replay::target::is_elsewhere(&address.directory) => true,
+            Some(address) if is_elsewhere(&address.directory) => true,
             Some(address) if address.git_dir.is_none() => {
                 self.own_repository(state, &address.directory).is_some_and(|top| {
                     // A new repository holds nothing, but files that were in its directory before are not the line's.

@@ -16,18 +16,25 @@ use super::state::State;
 use super::stream::Input;
 use super::variables::Binding;
 use crate::effect::{Action, What};
-use crate::fs::{AbsPath, Follow};
 use crate::limits::{self, Limit};
 use crate::programs::{self, Arg, Call, Op, Run};
-use crate::value::{Span, Value};
+use crate::value::Span;
+
+/// A wrapper uses about as much stack as this many nested commands do.
+const PROGRAM_DEPTH: usize = 4;
 
 impl Replay<'_> {
     pub(super) fn run_program(&mut self, mut state: State, argv: &[Arg]) -> Flow {
         let Some((program, args)) = argv.split_first() else { return Flow::success(state) };
-        let is_too_deep = self.budget.depth >= limits::REPLAY_DEPTH;
-        if is_too_deep || (args.len() > limits::WAYS && !self.budget.affords(args.len() * limits::WORD_BYTES)) {
-            self.exceed(if is_too_deep { Limit::Nesting } else { Limit::Expansion });
+        if self.budget.depth >= limits::REPLAY_DEPTH {
+            self.exceed(Limit::Nesting);
             return Flow::either(state);
+        } else if args.len() > 2 * limits::LAST_OPERANDS && !self.budget.affords(args.len() * limits::WORD_BYTES) {
+            self.exceed(Limit::Expansion);
+            return self.run_program(
+                state,
+                &[&argv[..limits::LAST_OPERANDS], &argv[argv.len() - limits::LAST_OPERANDS..]].concat(),
+            );
         }
         let name = programs::name_of(&program.text);
         self.current.program = self.shown(&name).into();
@@ -35,8 +42,7 @@ impl Replay<'_> {
             let words = std::iter::once(name.clone()).chain(args.iter().map(|arg| self.holes.describe(&arg.text)));
             self.record(What::Runs(words.collect()), Span::default());
         }
-        // Wrappers use about as much stack as several nested commands do.
-        self.budget.depth += 4;
+        self.budget.depth += PROGRAM_DEPTH;
         let file = if program.text.contains('/') {
             Some(program.clone())
         } else {
@@ -46,7 +52,7 @@ impl Replay<'_> {
             Some((interpreter, file)) => self.run_program(state, &[&interpreter, &[file][..], args].concat()),
             None => self.perform_all(programs::plan(&Call { name: &name, args }), state),
         };
-        self.budget.depth -= 4;
+        self.budget.depth -= PROGRAM_DEPTH;
         flow
     }
 
@@ -55,6 +61,9 @@ impl Replay<'_> {
         let (mut may_succeed, mut may_fail) = (true, false);
         let mut ops = ops.into_iter();
         while let Some(op) = ops.next() {
+            if self.skims_operand(ops.len()) {
+                continue;
+            }
             let mut flow = self.with(
                 |replay| &mut replay.current.program,
                 self.current.program.clone(),
@@ -71,7 +80,7 @@ impl Replay<'_> {
         Flow::decided((may_succeed != may_fail).then_some(may_succeed), state)
     }
 
-    fn perform(&mut self, op: Op, mut state: State) -> Flow {
+    pub(super) fn perform(&mut self, op: Op, mut state: State) -> Flow {
         let succeeds = match op {
             Op::MayFail => None,
             Op::Exceeded(limit) => {
@@ -161,32 +170,5 @@ impl Replay<'_> {
             flow.absorb(body(replay, state));
             flow
         })
-    }
-
-    fn run_elsewhere(
-        &mut self,
-        mut state: State,
-        mounts: &[(Arg, String)],
-        directory: Option<&str>,
-        argv: &[Arg],
-    ) -> Flow {
-        let mounted = mounts.iter().filter(|_| self.elsewhere.is_none()).collect::<Vec<_>>().into_iter().filter_map(
-            |(source, place)| {
-                Some((AbsPath::parse(place)?, self.locate(&mut state, &source.text, Follow::Last)?.as_str().to_owned()))
-            },
-        );
-        let mounts = Some(mounted.collect());
-        let mut flow = self.with(
-            |replay| &mut replay.elsewhere,
-            mounts,
-            |replay| {
-                replay.subshell(&state, |replay, mut state| {
-                    state.variables = super::variables::Variables::default();
-                    state.cwd = Value::one(directory.filter(|directory| directory.starts_with('/')).unwrap_or("/"));
-                    replay.run_program(state, argv)
-                })
-            },
-        );
-        self.perform(Op::Opaque, flow.take_done(self.holes).unwrap_or(state))
     }
 }

@@ -25,13 +25,21 @@ struct Manifest {
 
 impl Replay<'_> {
     pub(super) fn package(&mut self, state: State, package: &Package) -> Flow {
-        let mut flow = self.in_directory(&state, package.directory.as_slice(), |replay, mut state| {
+        let flow = self.in_directory(&state, package.directory.as_slice(), |replay, mut state| {
+            let packages = replay.packages(&mut state, &package.workspaces);
             let mut commands = Vec::new();
-            for (directory, manifest) in replay.packages(&mut state, &package.workspaces) {
-                commands.extend(script_lines(&manifest, package).into_iter().map(|line| (directory.clone(), line)));
+            for (directory, manifest) in &packages {
+                commands.extend(script_lines(manifest, package).into_iter().map(|line| (directory, line)));
             }
-            if commands.is_empty() {
+            if commands.is_empty() && (package.workspaces.is_empty() || packages.is_empty()) {
                 return replay.run_child(&state, &Run::of(&package.otherwise));
+            } else if commands.is_empty() {
+                let run_in = |directory: &AbsPath| Run {
+                    directory: Some(Arg::new(directory.as_str())),
+                    ..Run::of(&package.otherwise)
+                };
+                let runs: Vec<Run> = packages.iter().map(|(directory, _)| run_in(directory)).collect();
+                return Flow::either(replay.run_each(state, &runs));
             }
             let started_in = replay.cwd(&mut state);
             state.variables.export("INIT_CWD", &started_in);
@@ -40,12 +48,12 @@ impl Replay<'_> {
             }
             for (directory, line) in commands {
                 let frame = replay.inner_frame(&line, &Inner::Entry("package.json"));
-                let mut flow = replay.child_shell(&state, frame, |child| child.cwd = Value::one(directory.as_str()));
-                state = flow.take_done(replay.holes).unwrap_or(state);
+                let flow = replay.child_shell(&state, frame, |child| child.cwd = Value::one(directory.as_str()));
+                state = flow.carry_on(state, replay.holes);
             }
             Flow::either(state)
         });
-        self.perform(Op::Opaque, flow.take_done(self.holes).unwrap_or(state))
+        self.perform(Op::Opaque, flow.carry_on(state, self.holes))
     }
 
     fn manifest(&mut self, state: &mut State, directory: &AbsPath) -> Option<Manifest> {
@@ -103,9 +111,8 @@ impl Replay<'_> {
                 .file
                 .clone()
                 .map_or_else(|| ["GNUmakefile", "makefile", "Makefile"].map(Arg::new).to_vec(), |file| vec![file]);
-            let file = names
-                .into_iter()
-                .find(|name| matches!(replay.kind_at(&mut state, &name.text, Follow::Last), Some((Some(_), _))));
+            let file =
+                names.into_iter().find(|name| replay.likely_kind(&mut state, &name.text, Follow::Last).is_some());
             let Some(frame) = file.as_ref().and_then(|file| replay.script(&mut state, file)) else {
                 return Flow::failure(state);
             };
@@ -118,10 +125,16 @@ impl Replay<'_> {
                 &directory,
                 &mut Surroundings { replay, state: &mut state, file: &name },
             );
+            if let Some(limit) = recipes.exceeded {
+                replay.exceed(limit);
+            }
             recipes.environment.iter().for_each(|(name, value)| state.variables.export(name, value));
-            for (target, command) in &recipes.commands {
+            for (later, (target, command)) in (0..recipes.commands.len()).rev().zip(&recipes.commands) {
+                if replay.skims_operand(later) {
+                    continue;
+                }
                 let frame = replay.inner_frame(command, &Inner::Entry(&format!("{name} ({target})")));
-                state = replay.child_shell(&state, frame, |_| {}).take_done(replay.holes).unwrap_or(state);
+                state = replay.child_shell(&state, frame, |_| {}).carry_on(state, replay.holes);
             }
             Flow::either(state)
         })
@@ -160,8 +173,7 @@ impl Outside for Surroundings<'_, '_> {
             return self.unknown("shell");
         }
         let (frame, list) = (self.replay.inner_frame(command, &Inner::Entry(self.file)), syntax::parse(command));
-        let printed =
-            self.replay.with(|replay| &mut replay.frame, frame, |replay| replay.substitution(self.state, &list));
+        let printed = self.replay.in_frame(frame, |replay| replay.substitution(self.state, &list));
         printed.trim_end().to_owned()
     }
 

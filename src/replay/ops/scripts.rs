@@ -1,33 +1,39 @@
 //! Nested shells, script files, code in other languages, and statements for databases.
 
+use std::collections::BTreeSet;
 use std::io::Read;
 use std::rc::Rc;
 
 use crate::effect::{Action, Author, Hazard, What};
-use crate::fs::path::below;
+use crate::fs::path::{basename, below, dirname};
 use crate::fs::{Follow, Kind};
-use crate::limits;
+use crate::limits::{self, Limit};
 use crate::programs::code::{self, Language, Surroundings};
 use crate::programs::{self, Arg, Op, Shell, Source, database, listed, texts};
-use crate::replay::Replay;
 use crate::replay::flow::Flow;
 use crate::replay::state::State;
 use crate::replay::stream::Input;
 use crate::replay::trace::{Frame, Inner};
 use crate::replay::variables::{ARGUMENTS, Binding};
+use crate::replay::{Replay, Scope};
 use crate::value::{Selection, Span, Unknown, text};
 
-/// A program here is what its name says, even if it is a script.
-const PROGRAM_DIRECTORIES: [&str; 8] =
-    ["/bin/", "/sbin/", "/usr/", "/opt/homebrew/", "/opt/local/", "/nix/", "/snap/", "/run/"];
+/// An installed program is what its name says, even if it is a script.
+fn is_installed(program: &str) -> bool {
+    const PREFIXES: [&str; 8] =
+        ["/bin/", "/sbin/", "/usr/", "/opt/homebrew/", "/opt/local/", "/nix/", "/snap/", "/run/"];
+    match basename(dirname(program)) {
+        ".bin" => true,
+        "bin" | "sbin" | "gnubin" | "libexec" => PREFIXES.iter().any(|prefix| program.starts_with(prefix)),
+        _ => false,
+    }
+}
 
 impl Replay<'_> {
     /// The command that runs the file at `program`, if that is a script worth following.
     pub(super) fn interpreter(&mut self, state: &mut State, program: &Arg) -> Option<Vec<Arg>> {
         let is_known = programs::is_known(&programs::name_of(&program.text));
-        let is_installed = PROGRAM_DIRECTORIES.iter().any(|directory| program.text.starts_with(directory))
-            || program.text.contains("/.bin/");
-        if is_installed || self.elsewhere.is_some() && is_known {
+        if is_installed(&program.text) || self.elsewhere.is_some() && is_known {
             return None;
         }
         let start = self
@@ -52,14 +58,13 @@ impl Replay<'_> {
     /// The file that a bare name runs, where the line itself has put its directory on the `PATH`.
     pub(super) fn on_own_path(&mut self, state: &mut State, name: &str) -> Option<String> {
         let path = state.variables.get("PATH").bindings.first()?.first()?;
-        let mut files = path
-            .split(':')
-            .filter(|directory| text::is_known(directory))
-            .take(limits::ALTERNATIVES)
-            .map(|directory| below(directory, name));
-        files.find(|file| {
-            file.contains('/') && matches!(self.kind_at(state, file, Follow::Last), Some((Some(Kind::File), _)))
-        })
+        let mut directories = path.split(':').filter(|directory| !directory.is_empty() && text::is_known(directory));
+        let mut files = directories.by_ref().take(limits::PATH_FOLDERS).map(|directory| below(directory, name));
+        let found = files.find(|file| self.likely_kind(state, file, Follow::Last) == Some(Kind::File));
+        if found.is_none() && directories.next().is_some() {
+            self.exceed(Limit::Count(limits::PATH_FOLDERS, "folders in PATH"));
+        }
+        found
     }
 
     fn start_of(&mut self, state: &mut State, path: &str) -> Option<String> {
@@ -139,14 +144,7 @@ impl Replay<'_> {
                 child.functions.clear();
             }
             prepare(&mut child);
-            let outer = (
-                std::mem::take(&mut replay.tested),
-                std::mem::take(&mut replay.loops),
-                std::mem::take(&mut replay.functions_entered),
-            );
-            let flow = replay.run_frame(frame, child);
-            (replay.tested, replay.loops, replay.functions_entered) = outer;
-            flow
+            replay.with_scope(Scope::default(), |replay| replay.run_frame(frame, child))
         })
     }
 
@@ -154,10 +152,7 @@ impl Replay<'_> {
         let Some(frame) = self.source_frame(&mut state, source) else { return Flow::either(state) };
         self.note_if_too_large(&frame.text);
         if self.is_download(&frame.text) {
-            self.record(
-                What::Hazard(Hazard::RunDownload, "run downloaded code that nobody has read".into()),
-                Span::default(),
-            );
+            self.run_download();
         }
         let directory = self.cwd(&mut state);
         let home = self.text_of(&mut state, "HOME");
@@ -182,19 +177,10 @@ impl Replay<'_> {
         // A program that was written earlier reads its secrets to use them.
         ops.retain(|op| !(frame.is_script() && matches!(op, Op::Touch(Action::Read, _))));
         let frame = if matches!(source, Source::File(_)) { frame.without_lines() } else { Rc::clone(&self.frame) };
-        self.with(
-            |replay| &mut replay.frame,
-            frame,
-            |replay| {
-                // Whether the code really gets to a call isn't known, so the disk as it was stays possible.
-                let mut flow = replay.subshell(&state, |replay, state| replay.perform_all(ops, state));
-                Flow::either(
-                    flow.take_done(replay.holes)
-                        .into_iter()
-                        .fold(state, |before, after| before.join(&after, replay.holes)),
-                )
-            },
-        )
+        let flow =
+            self.in_frame(frame, |replay| replay.subshell(&state, |replay, state| replay.perform_all(ops, state)));
+        // Whether the code really gets to a call isn't known, so the disk as it was stays possible.
+        Flow::either(flow.or_not_yet(state, self.holes))
     }
 
     /// Records the limit if `text` stands for a file that was too large to read.
@@ -223,9 +209,13 @@ impl Replay<'_> {
             Source::File(file) if file.text != "-" => self.content(state, &file.text).strings().join(";\n"),
             Source::File(_) | Source::Input => self.input(state).text.strings().join(";\n"),
         };
-        for file in database::included(&statements) {
-            statements += ";\n";
-            statements += &self.content(state, &file).strings().join(";\n");
+        let (mut pending, mut included) = (database::included(&statements), BTreeSet::new());
+        while let Some(file) = pending.pop() {
+            if included.insert(file.clone()) {
+                let text = self.content(state, &file).strings().join(";\n");
+                pending.extend(database::included(&text));
+                statements.extend([";\n", &text]);
+            }
         }
         self.note_if_too_large(&statements);
         let wipe = database::wipe(language, &self.holes.fill(&statements, |_| Some("unknown".to_owned())))?;

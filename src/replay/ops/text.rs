@@ -15,6 +15,8 @@ use crate::value::{Selection, Unknown, Value, text};
 
 /// How much text a filter or `grep -l` is applied to. Past it, the output is unknown.
 const FILTERED_BYTES: usize = 1 << 20;
+/// Filtering a byte takes about as long as copying this many.
+const FILTER_COST: usize = 16;
 
 impl Replay<'_> {
     pub(super) fn print_text(&mut self, state: &mut State, text: &str) -> Option<bool> {
@@ -59,7 +61,7 @@ impl Replay<'_> {
     }
 
     /// `text` where only some of what it stood for is left.
-    fn narrowed(&self, text: &str) -> String {
+    pub(in crate::replay) fn narrowed(&self, text: &str) -> String {
         let narrow = |unknown: &Unknown| match unknown {
             Unknown::Below(Selection::All) => Some(Selection::Some),
             Unknown::Below(Selection::Visible) => Some(Selection::NoneYet),
@@ -78,20 +80,20 @@ impl Replay<'_> {
             }
             _ => Action::Read,
         };
-        files.iter().for_each(|file| self.expose(state, &action, file));
+        self.for_operands(files, |replay, file| replay.expose(state, &action, file));
         if !self.sink.wanted {
             return None;
         }
         let mut input = Stream::default();
-        for file in files {
+        self.for_operands(files, |replay, file| {
             let next = if file.text == "-" {
-                self.input(state)
+                replay.input(state)
             } else {
-                Stream { text: self.content(state, &file.text), shuffled: false }
+                Stream { text: replay.content(state, &file.text), shuffled: false }
             };
             input =
-                Stream { text: self.concatenate(&input.text, &next.text), shuffled: input.shuffled || next.shuffled };
-        }
+                Stream { text: replay.concatenate(&input.text, &next.text), shuffled: input.shuffled || next.shuffled };
+        });
         let outputs: Vec<String> =
             input.text.strings().iter().flat_map(|text| self.filtered(filter, text, input.shuffled)).collect();
         let is_one_line = matches!(filter, Filter::First(1) | Filter::Last(1));
@@ -106,7 +108,7 @@ impl Replay<'_> {
     fn filtered(&mut self, filter: &Filter, input: &str, shuffled: bool) -> Vec<String> {
         if matches!(filter, Filter::Copy | Filter::Shuffle) {
             return vec![input.to_owned()];
-        } else if input.len() > FILTERED_BYTES || !self.budget.affords(input.len() * 16) {
+        } else if input.len() > FILTERED_BYTES || !self.budget.affords(input.len() * FILTER_COST) {
             return vec![self.unknown_from(input)];
         }
         let end = if input.contains('\0') { '\0' } else { '\n' };
@@ -120,11 +122,11 @@ impl Replay<'_> {
                 input.to_owned()
             }
             Filter::First(1) | Filter::Last(1) => {
-                self.sweeps.cancel_latest();
+                self.sweeps.cancel(&lines);
                 return lines.iter().map(|line| self.narrowed(line)).collect();
             }
             Filter::First(_) | Filter::Last(_) | Filter::From(_) => {
-                self.sweeps.cancel_latest();
+                self.sweeps.cancel(&lines);
                 self.narrowed(input)
             }
             Filter::Select(search) => {
@@ -133,7 +135,7 @@ impl Replay<'_> {
                     !text::is_known(line) || test.as_ref().is_none_or(|test| test(line.trim_end_matches(end)))
                 };
                 if test.is_none() {
-                    self.sweeps.cancel_latest();
+                    self.sweeps.cancel(&lines);
                 }
                 self.narrowed(&lines.iter().copied().filter(keeps).collect::<String>())
             }
@@ -194,17 +196,20 @@ impl Replay<'_> {
 
     /// `grep -l`. Where there is too much to read, the result is some paths below each operand.
     pub(super) fn list_matches(&mut self, state: &mut State, search: &Search, paths: &[Arg]) -> Option<bool> {
-        for top in paths.iter().filter(|_| self.sink.wanted).collect::<Vec<_>>() {
-            let some = below(&top.text, &self.holes.text(Unknown::Below(Selection::Some)));
-            let found = self.matching_files(state, search, &top.text).unwrap_or_else(|| vec![some]);
-            let text = Value::one(found.iter().flat_map(|path| [path, "\n"]).collect::<String>());
-            self.print_stream(state, &Stream { text, shuffled: true });
+        if self.sink.wanted {
+            self.for_operands(paths, |replay, top| {
+                let found = replay
+                    .matching_files(state, search, &top.text)
+                    .unwrap_or_else(|| vec![replay.selection(&top.text, Selection::Some)]);
+                let text = Value::one(found.iter().flat_map(|path| [path, "\n"]).collect::<String>());
+                replay.print_stream(state, &Stream { text, shuffled: true });
+            });
         }
         None
     }
 
     fn matching_files(&mut self, state: &mut State, search: &Search, top: &str) -> Option<Vec<String>> {
-        let test = search.line_test()?;
+        let test = (!self.budget.is_spent()).then(|| search.line_test())??;
         let (kind, _) = self.kind_at(state, top, Follow::Last)?;
         let mut pending: Vec<(String, Kind)> = kind.map(|kind| (top.to_owned(), kind)).into_iter().collect();
         let (mut found, mut entries, mut bytes) = (Vec::new(), limits::SPELLED_OUT, FILTERED_BYTES);

@@ -7,7 +7,7 @@ use crate::limits::Limit;
 use crate::programs::{Arg, Data, Existing, Placement, Transfer, TransferKind};
 use crate::replay::Replay;
 use crate::replay::state::State;
-use crate::value::{Selection, Unknown, Value, pattern};
+use crate::value::{Selection, Value, pattern};
 
 impl Replay<'_> {
     pub(super) fn transfer(&mut self, state: &mut State, transfer: &Transfer) -> Option<bool> {
@@ -17,37 +17,51 @@ impl Replay<'_> {
         let is_directory = there == Some(Some(Kind::Directory));
         if transfer.into == Placement::Always && there.is_some() && !is_directory && !state.overlay.unsettled {
             // The program refuses, but the agent meant to move these and will try again.
-            transfer
-                .sources
-                .iter()
-                .filter(|_| transfer.kind == TransferKind::Move)
-                .for_each(|source| drop(self.touch(state, &Action::Move(None), source)));
+            if transfer.kind == TransferKind::Move {
+                self.for_operands(&transfer.sources, |replay, source| {
+                    drop(replay.touch(state, &Action::Move(None), source))
+                });
+            }
             return Some(false);
         }
         let mut succeeds = Some(true);
-        for source in &transfer.sources {
-            let name = basename(&source.text);
-            let goes_inside = match transfer.into {
-                Placement::Never => false,
-                Placement::Always => true,
-                Placement::BySlash if source.text.ends_with('/') => false,
-                Placement::BySlash => {
-                    is_directory
-                        || self
-                            .kind_at(state, &source.text, Follow::NotLast)
-                            .is_none_or(|(kind, _)| kind != Some(Kind::File))
-                }
-                Placement::IfDirectory | Placement::IfRealDirectory => is_directory || destination.text.ends_with('/'),
+        self.for_operands(&transfer.sources, |replay, source| {
+            let to = replay.destination_of(state, transfer, source, there.flatten());
+            succeeds = match (succeeds, replay.transfer_one(state, transfer, source, &to)) {
+                (Some(false), _) | (_, Some(false)) => Some(false),
+                (so_far, this) => so_far.and(this),
             };
-            let to = if goes_inside && name != "." {
-                destination.with(below(&destination.text, name))
-            } else {
-                destination.clone()
-            };
-            let result = self.transfer_one(state, transfer, source, &to);
-            succeeds = if result == Some(false) { result } else { succeeds.and_then(|so_far| result.map(|_| so_far)) };
-        }
+        });
         succeeds
+    }
+
+    /// Where `source` lands, given what is `there` at the destination.
+    fn destination_of(&mut self, state: &mut State, transfer: &Transfer, source: &Arg, there: Option<Kind>) -> Arg {
+        let (destination, is_directory) = (&transfer.destination, there == Some(Kind::Directory));
+        let goes_inside = match transfer.into {
+            Placement::Never => false,
+            Placement::Always => true,
+            Placement::BySlash if source.text.ends_with('/') => false,
+            Placement::BySlash => {
+                is_directory || self.likely_kind(state, &source.text, Follow::NotLast) != Some(Kind::File)
+            }
+            Placement::IfDirectory | Placement::IfRealDirectory => is_directory || destination.text.ends_with('/'),
+        };
+        let name = basename(&source.text);
+        if goes_inside && name != "." { destination.with(below(&destination.text, name)) } else { destination.clone() }
+    }
+
+    fn symlink(&mut self, state: &mut State, transfer: &Transfer, source: &Arg, to: &Arg) -> Option<bool> {
+        let target = match transfer.kind {
+            TransferKind::RelativeSymlink => self.absolute(state, &source.text),
+            _ => source.text.clone(),
+        };
+        self.replace(state, transfer, to);
+        let path = self
+            .locate(state, &to.text, Follow::NotLast)
+            .filter(|path| self.view(state).node(path).kind != Some(Kind::Directory))?;
+        state.overlay.set(&path, Change::Symlink(target.into()));
+        self.can_create(state, &path)
     }
 
     fn transfer_one(&mut self, state: &mut State, transfer: &Transfer, source: &Arg, to: &Arg) -> Option<bool> {
@@ -59,15 +73,7 @@ impl Replay<'_> {
             return None;
         }
         if matches!(transfer.kind, TransferKind::Symlink | TransferKind::RelativeSymlink) {
-            let target = if transfer.kind == TransferKind::Symlink {
-                source.text.clone()
-            } else {
-                self.absolute(state, &source.text)
-            };
-            self.replace(state, transfer, to);
-            let path = destination.filter(|_| existing != Some(Kind::Directory))?;
-            state.overlay.set(&path, Change::Symlink(target.into()));
-            return self.can_create(state, &path);
+            return self.symlink(state, transfer, source, to);
         }
         let from = match transfer.kind {
             TransferKind::Move => self.touch(state, &Action::Move(destination.clone()), source),
@@ -91,11 +97,7 @@ impl Replay<'_> {
             }
             (None, Some(Kind::Directory), ..) | (_, None, _, None) if transfer.kind == TransferKind::Mirror => {
                 // Nobody knows what the source holds, so anything in the destination may go.
-                self.touch(
-                    state,
-                    &Action::RemoveTree,
-                    &to.with(below(&to.text, &self.holes.text(Unknown::Below(Selection::All)))),
-                );
+                self.touch(state, &Action::RemoveTree, &to.with(self.selection(&to.text, Selection::All)));
                 return None;
             }
             (None, _, Some(_), _) if is_certain && !state.overlay.unsettled && !source.text.contains(':') => {
@@ -124,13 +126,12 @@ impl Replay<'_> {
 
     /// Records that a copy of files unknown lands in `directory`.
     fn overwrite_some(&mut self, state: &mut State, directory: &Arg) {
-        let some = below(&directory.text, &self.holes.text(Unknown::Below(Selection::Some)));
-        self.touch(state, &Action::Overwrite, &directory.with(some));
+        self.touch(state, &Action::Overwrite, &directory.with(self.selection(&directory.text, Selection::Some)));
     }
 
     /// Records that what is at `to` is replaced.
     fn replace(&mut self, state: &mut State, transfer: &Transfer, to: &Arg) {
-        let is_link = matches!(self.kind_at(state, &to.text, Follow::NotLast), Some((Some(Kind::Symlink), _)));
+        let is_link = self.likely_kind(state, &to.text, Follow::NotLast) == Some(Kind::Symlink);
         let writes_through = matches!(transfer.kind, TransferKind::CopyFiles | TransferKind::CopyTrees);
         let action = match transfer.existing {
             Existing::Kept | Existing::BackedUp => Action::Append,
@@ -208,8 +209,7 @@ impl Replay<'_> {
     }
 
     pub(super) fn arrive(&mut self, state: &mut State, name: &str, destination: &Arg) -> Option<bool> {
-        let is_directory =
-            matches!(self.kind_at(state, &destination.text, Follow::Last), Some((Some(Kind::Directory), _)));
+        let is_directory = self.likely_kind(state, &destination.text, Follow::Last) == Some(Kind::Directory);
         let file = if is_directory { destination.with(below(&destination.text, name)) } else { destination.clone() };
         self.write_data(state, &Action::Overwrite, &file, &Data::Unknown)
     }

@@ -48,8 +48,8 @@ impl Replay<'_> {
                 break;
             }
             self.current.has_listed_arguments = true;
-            let mut flow = self.each_way(state.clone(), |replay, state| Ok(replay.run_child(&state, run)));
-            state = flow.take_done(self.holes).unwrap_or(state);
+            let flow = self.each_way(state.clone(), |replay, state| Ok(replay.run_child(&state, run)));
+            state = flow.carry_on(state, self.holes);
         }
         self.current = current;
         state

@@ -1,0 +1,87 @@
+//! A makefile's rules, and the order in which their targets are made.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+#[derive(Default)]
+pub(super) struct Rule {
+    pub prerequisites: Vec<String>,
+    pub recipe: Vec<String>,
+    /// The `NAME = value` of a line that sets a variable for its targets.
+    pub assignment: Option<String>,
+}
+
+#[derive(Default)]
+pub(super) struct Rules {
+    all: Vec<Rule>,
+    /// Each target's positions in `all`. A rule with many targets is stored once.
+    by_target: BTreeMap<String, Vec<usize>>,
+    pub first_goal: Option<String>,
+}
+
+enum Visit<'r> {
+    Enter(&'r str),
+    Make(&'r str),
+}
+
+impl Rules {
+    pub fn add<'t>(&mut self, targets: impl Iterator<Item = &'t str>, rule: Rule) {
+        for target in targets {
+            self.by_target.entry(target.to_owned()).or_default().push(self.all.len());
+            if self.first_goal.is_none()
+                && rule.assignment.is_none()
+                && !target.starts_with('.')
+                && !target.contains('%')
+            {
+                self.first_goal = Some(target.to_owned());
+            }
+        }
+        self.all.push(rule);
+    }
+
+    pub fn extend_latest(&mut self, command: &str) {
+        if let Some(rule) = self.all.last_mut() {
+            rule.recipe.push(command.to_owned());
+        }
+    }
+
+    fn positions<'t>(&self, target: &'t str) -> (&[usize], &'t str) {
+        /// The literal of a pattern such as `clean-%` is short.
+        const LONGEST_PREFIX: usize = 64;
+        let by_pattern = || {
+            let mut splits = target.char_indices().skip(1).take(LONGEST_PREFIX).map(|(at, _)| target.split_at(at));
+            splits.find_map(|(prefix, stem)| Some((self.by_target.get(&format!("{prefix}%"))?.as_slice(), stem)))
+        };
+        self.by_target.get(target).map(|positions| (positions.as_slice(), "")).or_else(by_pattern).unwrap_or_default()
+    }
+
+    /// The rules for `target`, with the stem if they are those of a pattern that begins with a literal.
+    pub fn of<'t>(&self, target: &'t str) -> (Vec<&Rule>, &'t str) {
+        let (positions, stem) = self.positions(target);
+        (positions.iter().map(|position| &self.all[*position]).collect(), stem)
+    }
+
+    pub fn assignments(&self, targets: &[String]) -> Vec<String> {
+        let positions: BTreeSet<usize> = targets.iter().flat_map(|target| self.positions(target).0).copied().collect();
+        positions.into_iter().filter_map(|position| self.all[position].assignment.clone()).collect()
+    }
+
+    /// The goals and their prerequisites, each once, prerequisites first. All are taken to be out of date.
+    pub fn order(&self, goals: Vec<String>) -> Vec<String> {
+        let mut pending: Vec<Visit<'_>> = goals.iter().rev().map(|goal| Visit::Enter(goal)).collect();
+        let (mut seen_targets, mut seen_rules, mut order) = (BTreeSet::new(), BTreeSet::new(), Vec::new());
+        while let Some(visit) = pending.pop() {
+            match visit {
+                Visit::Make(target) => order.push(target.to_owned()),
+                Visit::Enter(target) if seen_targets.insert(target) => {
+                    let (positions, _) = self.positions(target);
+                    pending.extend((!positions.is_empty()).then_some(Visit::Make(target)));
+                    for position in positions.iter().rev().filter(|position| seen_rules.insert(**position)) {
+                        pending.extend(self.all[*position].prerequisites.iter().rev().map(|name| Visit::Enter(name)));
+                    }
+                }
+                Visit::Enter(_) => {}
+            }
+        }
+        order
+    }
+}
