@@ -26,7 +26,7 @@ fn sources(path: &Path) -> Vec<PathBuf> {
 #[test]
 fn imports_flow_one_way() {
     let position = |name: &str| ORDER.split(' ').position(|known| known == name);
-    let imports = regex_lite::Regex::new(r"crate::(\w+|\{[\w, ]+\})").unwrap();
+    let imports = regex_lite::Regex::new(r"crate::(\w+|\{[^;]+\})").unwrap();
     let mut wrong = Vec::new();
     for file in
         sources(Path::new("src")).into_iter().filter(|file| !file.ends_with("lib.rs") && !file.ends_with("main.rs"))
@@ -34,7 +34,11 @@ fn imports_flow_one_way() {
         let module = Path::new(file.iter().nth(1).unwrap()).file_stem().unwrap().to_str().unwrap().to_owned();
         let own = position(&module).unwrap_or_else(|| panic!("`{module}` has no place in the order"));
         for found in imports.captures_iter(&fs::read_to_string(&file).unwrap()) {
-            for used in found[1].split(['{', '}', ',', ' ']).filter(|used| !used.is_empty()) {
+            for used in found[1]
+                .split(|c: char| c.is_whitespace() || "{},".contains(c))
+                .filter_map(|path| path.split("::").next())
+                .filter(|used| !used.is_empty())
+            {
                 let is_apart =
                     APART.iter().any(|(name, others)| *name == module && others.split(' ').any(|other| other == used));
                 wrong.extend(

@@ -12,7 +12,6 @@ use std::time::Instant;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use rstest::rstest;
-use serde_json::json;
 use support::{User, contents};
 
 #[test]
@@ -211,56 +210,67 @@ fn several_agents_save_at_once() {
 }
 
 #[test]
-fn prune_keeps_the_newest_and_leaves_other_refs() {
+fn restoring_one_path_leaves_undo_where_it_was() {
     let user = User::new();
-    user.git("update-ref refs/checkpoints/20000101-000000 HEAD");
-    for n in 0..4 {
-        user.write("notes.txt", n.to_string());
-        user.write("data/app.db", n.to_string());
-        user.prompt("go");
-        user.judge("rm data/app.db");
-    }
-    user.configure("[checkpoints]\nkeep-count = 2\n");
-    assert!(user.run("checkpoint prune").out.contains("4 checkpoints"));
-    assert_eq!(user.refs().len(), 3);
-    user.remove("data");
+    user.prompt("go");
+    let first = user.refs().remove(0);
+    ["src/main.js", "src/util.js"].iter().for_each(|file| user.write(file, "newer"));
+    user.prompt("go on");
+    user.run(&format!("checkpoint restore {first} src/main.js")).succeeded();
+    user.remove("src/util.js");
     user.run("undo --yes").succeeded();
-    assert_eq!(user.read("data/app.db"), "3");
-}
-
-#[rstest]
-fn the_check_runs_once_and_only_after_a_change(#[values("report", "restore")] on_failure: &str) {
-    let user = User::new();
-    user.configure(format!("[verify]\ncommand = 'echo it broke; test ! -e bad'\non-failure = '{on_failure}'\n"));
-    let stop = || user.send("claude", json!({"hook_event_name": "Stop"})).succeeded();
-    user.write("bad", "from before the turn");
-    user.prompt("look");
-    assert_eq!(stop().out, "");
-
-    user.remove("bad");
-    user.prompt("change");
-    user.write("bad", "x");
-    let reply = stop().json();
-    assert!(reply.to_string().contains("it broke"));
-    assert_eq!(
-        (reply["decision"] == "block", user.project.join("bad").exists()),
-        (on_failure == "report", on_failure == "report")
-    );
-    assert_eq!(stop().out, "");
+    assert_eq!(user.read("src/util.js"), "newer");
 }
 
 #[test]
-fn the_check_has_a_time_limit_and_needs_a_trusted_project() {
+fn an_exact_restore_replaces_a_link_to_a_directory() {
     let user = User::new();
-    user.write(".rootfence.toml", "[verify]\ncommand = 'sleep 60'\ntimeout-seconds = 1\n");
-    let turn = |text| {
-        user.prompt("go");
-        user.write("notes.txt", text);
-        user.send("claude", json!({"hook_event_name": "Stop"})).out
-    };
-    assert_eq!(turn("one"), "");
-    user.run("trust").succeeded();
-    assert!(turn("two").contains("within 1 s"));
+    let start = contents(&user.project);
+    user.prompt("go");
+    user.remove("src");
+    symlink("data", user.project.join("src")).unwrap();
+    user.run("undo --yes --exact").succeeded();
+    assert_eq!(contents(&user.project), start);
+}
+
+#[test]
+fn an_unknown_file_of_a_small_ignored_folder_comes_back() {
+    let user = User::new();
+    assert_eq!(user.judge("rm \"data/${NAME:?}\"").verdict(), "silent");
+    user.remove("data/app.db");
+    user.run("undo --yes").succeeded();
+    assert_eq!(user.read("data/app.db"), "data/app.db");
+}
+
+#[test]
+fn what_git_has_takes_no_room_in_a_save() {
+    let user = User::new();
+    user.configure("[checkpoints]\nmax-save-mb = 1\n");
+    user.write(".gitattributes", "* text=auto\n");
+    ["a", "b", "c"].iter().for_each(|name| user.write(name, name.repeat(500_000)));
+    user.git("add -A && commit -m large");
+    user.write("notes.txt", "mine");
+    assert!(!user.run("checkpoint save").succeeded().out.contains("Left out"));
+}
+
+#[test]
+fn a_message_is_kept_even_if_nothing_has_changed() {
+    let user = User::new();
+    user.prompt("go");
+    user.run("checkpoint save -m 'before the rewrite'").succeeded();
+    assert!(user.run("checkpoint list").out.contains("before the rewrite"));
+}
+
+#[test]
+fn doctor_in_a_subdirectory_hides_no_checkpoint() {
+    let mut user = User::bare();
+    user.write("src/a.txt", "a");
+    user.prompt("go");
+    user.remove("src/a.txt");
+    user.project.push("src");
+    user.run("doctor");
+    user.run("undo --yes").succeeded();
+    assert_eq!(user.read("a.txt"), "a");
 }
 
 /// A path of odd names, its mode (0 for a link), its bytes, and which harm comes to it.

@@ -45,6 +45,10 @@ fn a_broken_file_still_keeps_its_secrets_out_of_checkpoints() {
     user.write("notes.txt", "x");
     user.configure("secrets = ['prod.yml'");
     assert!(user.prompt("go").out.contains("no checkpoint was saved") && user.refs().len() == 1);
+    assert_eq!(user.run("checkpoint save").code, 1);
+    user.remove("src");
+    user.run("undo --yes").succeeded();
+    assert!(!user.git("rev-list --objects --all").contains("prod.yml"));
 }
 
 #[test]

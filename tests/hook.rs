@@ -87,6 +87,8 @@ fn file_tools_go_through_the_same_rules(#[case] tool: &str, #[case] input: Value
 #[case("gemini", json!({"hook_event_name": "BeforeTool", "tool_name": "run_shell_command", "tool_input": {"command": "%", "dir_path": "src"}}), "/decision", "deny")]
 #[case("cursor", json!({"hook_event_name": "beforeShellExecution", "command": "%"}), "/permission", "deny")]
 #[case("claude", json!({"hook_event_name": "preToolUse", "cursor_version": "2", "tool_name": "Shell", "tool_input": {"command": "%"}}), "/permission", "deny")]
+#[case("claude", json!({"hook_event_name": "BeforeTool", "tool_name": "run_shell_command", "tool_input": {"command": "%"}}), "/decision", "deny")]
+#[case("claude", json!({"toolName": "bash", "toolArgs": {"command": "%"}}), "/permissionDecision", "ask")]
 #[case("copilot", json!({"toolName": "bash", "toolArgs": {"command": "%"}}), "/permissionDecision", "ask")]
 #[case("copilot", json!({"toolName": "bash", "toolArgs": "{\"command\": \"%\"}"}), "/permissionDecision", "ask")]
 fn an_ask_never_becomes_a_pass(
@@ -149,7 +151,7 @@ fn a_save_that_stalls_ends_in_a_stop_before_the_host_gives_up() {
 #[test]
 fn the_log_has_stops_and_saves_without_credentials() {
     let user = User::new();
-    user.judge("API_TOKEN=hunter2 git push --force");
+    user.judge("echo STRIPE=hunter2 >> .env; git push --force");
     user.judge("rm src/util.js");
     user.judge("ls");
     let entries = user.run("log --json").json();

@@ -99,7 +99,7 @@ fn the_shared_file_gets_the_bare_name_and_a_missing_sandbox_stays_off() {
 
 #[rstest]
 #[case("/hooks/PreToolUse/0/hooks/0/command", json!("/gone/rootfence"), "is missing")]
-#[case("/hooks/PreToolUse/0/hooks/0/args", json!(["rules"]), "didn't deny")]
+#[case("/hooks/PreToolUse/0/hooks/0/args", json!(["hook", "--host", "gemini"]), "didn't deny")]
 #[case("/hooks/PreToolUse/0/hooks/0/timeout", json!(1), "timeout")]
 #[case("/hooks/PreToolUse/0/matcher", json!("Bash|Read"), "skips Write")]
 #[case("/hooks/UserPromptSubmit", json!([]), "no hook runs on a prompt")]
@@ -137,4 +137,45 @@ fn other_hosts_install_answer_and_uninstall(#[values("codex", "gemini", "cursor"
     assert_eq!(said.contains("until you trust it"), host == "codex");
     run(&user, &format!("uninstall --host {host}")).succeeded();
     assert!(run(&user, &format!("doctor --host {host}")).out.contains("nothing is guarded"));
+}
+
+#[test]
+fn a_users_own_use_of_rootfence_stays_and_an_old_hook_goes() {
+    let user = User::new();
+    let own = json!({"hooks": [{"command": "rootfence checkpoint save -m turn"}]});
+    let old = json!({"hooks": [{"command": "/old/rootfence hook"}]});
+    support::write(&settings(&user), json!({"hooks": {"Stop": [own, old]}}).to_string());
+    run(&user, "install").succeeded();
+    assert!(fs::read_to_string(settings(&user)).unwrap().contains("-m turn"));
+    run(&user, "uninstall").succeeded();
+    edit(&user, |value| assert_eq!(*value, json!({"hooks": {"Stop": [own]}})));
+}
+
+#[rstest]
+fn nothing_that_a_projects_settings_name_is_run(
+    #[values("rootfence hook || touch ran", "./rootfence hook")] line: &str,
+) {
+    let user = User::new();
+    user.write("rootfence", "#!/bin/sh\ntouch ran\n");
+    fs::set_permissions(user.project.join("rootfence"), fs::Permissions::from_mode(0o755)).unwrap();
+    user.write(".claude/settings.json", json!({"hooks": {"PreToolUse": [{"hooks": [{"command": line}]}]}}).to_string());
+    assert!(run(&user, "install").succeeded().out.contains("isn't tried"));
+    assert!(!user.project.join("ran").exists());
+}
+
+#[test]
+fn doctor_reports_an_old_git() {
+    let user = User::bare();
+    support::write(&user.home.join("bin/git"), "#!/bin/sh\necho git version 2.25.1\n");
+    fs::set_permissions(user.home.join("bin/git"), fs::Permissions::from_mode(0o755)).unwrap();
+    assert!(run(&user, "doctor").out.contains("install git 2.31 or later"));
+}
+
+#[test]
+fn the_plugin_has_the_hooks_that_install_writes() {
+    let user = User::new();
+    run(&user, "install --project").succeeded();
+    let installed: Value = serde_json::from_str(&user.read(".claude/settings.json")).unwrap();
+    let plugin: Value = serde_json::from_str(include_str!("../.claude-plugin/plugin.json")).unwrap();
+    assert_eq!([&plugin["hooks"], &plugin["version"]], [&installed["hooks"], &json!(env!("CARGO_PKG_VERSION"))]);
 }

@@ -6,6 +6,9 @@ on:
     tags: ["v*"]
   pull_request:
 
+env:
+  RUSTUP_TOOLCHAIN: "1.95"
+
 permissions:
   contents: read
 
@@ -14,6 +17,7 @@ jobs:
     runs-on: ubuntu-24.04
     steps:
       - uses: actions/checkout@v4
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile default
       # The clients run in a sandbox that sees only /usr, and Ubuntu keeps bubblewrap from making one by default.
       - run: sudo cp "$(command -v node)" /usr/bin/node || true
       - run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
@@ -23,6 +27,7 @@ jobs:
     runs-on: macos-15
     steps:
       - uses: actions/checkout@v4
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile default
       - run: cargo test --locked
 
   binaries:
@@ -34,6 +39,7 @@ jobs:
     runs-on: ${{ matrix.runner }}
     steps:
       - uses: actions/checkout@v4
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile default
       - run: cargo build --locked --release
       - run: target/release/rootfence selftest
       - run: |

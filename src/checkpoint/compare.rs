@@ -99,33 +99,29 @@ impl<'s, 'a> Comparison<'s, 'a> {
         let tree = Id::parse(&record.tree)?;
         let mut changes = self.compare(b"", tree)?.to_vec();
         if newer == Newer::Go {
-            let paths: Vec<Vec<u8>> =
-                record.paths.iter().flatten().map(|path| text::to_bytes(path).into_owned()).collect();
-            let extent = if record.paths.is_some() { Extent::PathsOnly } else { Extent::WorkTree };
-            let present =
-                self.store.scan(&Request { cause: Cause::Manual, detail: String::new(), extent, paths }, self.watch)?;
-            let mut kept: BTreeSet<Vec<u8>> = self
-                .all_below(b"", tree)?
-                .into_iter()
-                .filter(|change| !change.is_directory())
-                .map(|change| change.path)
-                .collect();
-            kept.extend(record.skipped.iter().map(|skipped| text::to_bytes(&skipped.path).into_owned()));
-            kept.extend(
-                changes.iter().map(|change| change.path.clone()).filter(|path| !below(&self.store.top, path).is_dir()),
-            );
-            let is_kept = |path: &[u8]| {
-                kept.contains(path) || memchr::memchr_iter(b'/', path).any(|end| kept.contains(&path[..end]))
-            };
-            // A file that was ignored then isn't in the checkpoint, and yet wasn't made since. The disk's clock may lag a tick.
-            let is_newer = |path: &[u8]| {
-                fs::symlink_metadata(below(&self.store.top, path)).is_ok_and(|found| found.ctime() + 1 >= record.time)
-            };
-            let newer =
-                present.files.into_keys().filter(|path| !path.ends_with(b"/") && !is_kept(path) && is_newer(path));
-            changes.extend(newer.map(|path| Change { path, kind: Kind::Delete }));
+            let made_since = self.made_since(record, &changes)?;
+            changes.extend(made_since.into_iter().map(|path| Change { path, kind: Kind::Delete }));
         }
         Ok(changes)
+    }
+
+    /// The files that `record` would hold if it were made now, and that `changes` don't already replace.
+    fn made_since(&mut self, record: &Record, changes: &[Change]) -> io::Result<Vec<Vec<u8>>> {
+        let paths = record.paths.iter().flatten().map(|path| text::to_bytes(path).into_owned()).collect();
+        let extent = if record.paths.is_some() { Extent::PathsOnly } else { Extent::WorkTree };
+        let present =
+            self.store.scan(&Request { cause: Cause::Manual, detail: String::new(), extent, paths }, self.watch)?;
+
+        let saved = self.all_below(b"", Id::parse(&record.tree)?)?.into_iter().filter(|change| !change.is_directory());
+        let skipped = record.skipped.iter().map(|skipped| text::to_bytes(&skipped.path).into_owned());
+        let found = |path: &[u8]| fs::symlink_metadata(below(&self.store.top, path));
+        let replaced = changes.iter().filter(|change| !found(&change.path).is_ok_and(|found| found.is_dir())).cloned();
+        let kept: BTreeSet<Vec<u8>> = saved.chain(replaced).map(|change| change.path).chain(skipped).collect();
+        let is_kept =
+            |path: &[u8]| kept.contains(path) || memchr::memchr_iter(b'/', path).any(|end| kept.contains(&path[..end]));
+        // A file that was ignored then isn't in the checkpoint, and yet wasn't made since. The disk's clock may lag a tick.
+        let is_newer = |path: &[u8]| found(path).is_ok_and(|found| found.ctime() + 1 >= record.time);
+        Ok(present.files.into_keys().filter(|path| !path.ends_with(b"/") && !is_kept(path) && is_newer(path)).collect())
     }
 
     fn compare(&mut self, directory: &[u8], tree: Id) -> io::Result<Rc<[Change]>> {

@@ -71,19 +71,20 @@ fn tracked(repo: &Repo<'_>, top: &Path) -> io::Result<Vec<Listed>> {
         .map_or((0, 0), |index| (index.mtime() as u32, index.mtime_nsec() as u32));
     let mut entries: Vec<(Listed, Stamp)> = Vec::new();
     let _ = repo.scan_index(&mut |entry| {
-        let (stamp, indexed) = (
-            entry.stamp(),
-            Some(Entry { mode: entry.mode(), id: Id::from_bytes(entry.id) }).filter(|_| entry.is_settled),
-        );
-        let is_vouched_for = entry.is_settled && (stamp[2], stamp[3]) < written;
+        let stamp = entry.stamp();
+        let indexed = entry.is_settled.then(|| Entry { mode: entry.mode(), id: Id::from_bytes(entry.id) });
+        let [_, _, mtime, mtime_nanos, ..] = stamp;
+        let is_vouched_for = entry.is_settled && (mtime, mtime_nanos) < written;
         entries.push((
             Listed { path: entry.path.to_vec(), seen: None, indexed, is_vouched_for, is_withheld: entry.is_sparse },
             stamp,
         ));
         ControlFlow::Continue(())
     })?;
+    /// Fewer files aren't worth a thread.
+    const LEAST_SHARE: usize = 512;
     let threads = std::thread::available_parallelism().map_or(1, usize::from);
-    let share = entries.len().div_ceil(threads).max(512);
+    let share = entries.len().div_ceil(threads).max(LEAST_SHARE);
     let top = File::open(top)?;
     std::thread::scope(|scope| {
         for part in entries.chunks_mut(share) {

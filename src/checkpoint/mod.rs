@@ -5,6 +5,7 @@
 
 mod compare;
 mod listing;
+mod locks;
 mod objects;
 mod prune;
 mod record;
@@ -14,30 +15,27 @@ mod save;
 mod scan;
 mod stamps;
 mod tree;
+mod watch;
 
-use std::cell::Cell;
 use std::ffi::OsStr;
-use std::fs::{self, DirBuilder, File, TryLockError};
-use std::io;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
-
-use sha2::{Digest, Sha256};
+use std::time::Duration;
+use std::{fs, io};
 
 pub use self::compare::{Change, Comparison, Kind, Newer};
 use self::objects::Loose;
 pub use self::record::{Cause, Record};
-pub use self::restore::only_within;
+pub use self::restore::{Portion, Restored, only_within};
 pub use self::save::{Extent, Request, Saved};
-use crate::config::{Checkpoints, Folders};
+pub use self::watch::Watch;
+use crate::config::{Config, Folders};
 use crate::effect::git::Address;
-use crate::fs::{AbsPath, FileSystem};
+use crate::fs::AbsPath;
 use crate::policy::Policy;
-use crate::repo::Repo;
 use crate::repo::git::Git;
-use crate::repo::index::hex;
+use crate::repo::{Repo, SHA1_BYTES};
+use crate::value::digest::short_hash;
 
 /// Listing a huge work tree takes git longer than answering a question does.
 const GIT_PATIENCE: Duration = Duration::from_secs(60);
@@ -51,14 +49,12 @@ pub struct Store<'a> {
     state: AbsPath,
     pub directory: PathBuf,
     exclusions: &'a dyn Exclusions,
-    limits: &'a Checkpoints,
+    config: &'a Config,
 }
 
-/// What is never saved.
-pub trait Exclusions {
+/// What is never saved. It stands for a policy, whose lifetime can't be shortened to a store's.
+trait Exclusions {
     fn is_secret(&self, path: &AbsPath) -> bool;
-    /// Two quick tests, which between them hold for every secret.
-    fn may_name_secret(&self, name: &[u8]) -> bool;
     fn may_hold_secret_folder(&self, root: &AbsPath) -> bool;
     fn is_build_output(&self, path: &AbsPath) -> bool;
 }
@@ -66,10 +62,6 @@ pub trait Exclusions {
 impl Exclusions for Policy<'_> {
     fn is_secret(&self, path: &AbsPath) -> bool {
         Policy::is_secret(self, path)
-    }
-
-    fn may_name_secret(&self, name: &[u8]) -> bool {
-        crate::policy::secrets::may_be_named(name)
     }
 
     fn may_hold_secret_folder(&self, root: &AbsPath) -> bool {
@@ -81,68 +73,35 @@ impl Exclusions for Policy<'_> {
     }
 }
 
-/// Counts the files that long work has handled, reports that, and ends the work at a deadline.
-pub struct Watch<'w> {
-    deadline: Option<Instant>,
-    progress: &'w dyn Fn(usize),
-    count: Cell<usize>,
-}
-
-impl<'w> Watch<'w> {
-    pub fn until(deadline: Instant) -> Self {
-        Self { deadline: Some(deadline), progress: &|_| {}, count: Cell::new(0) }
-    }
-
-    pub fn reporting(progress: &'w dyn Fn(usize)) -> Self {
-        Self { deadline: None, progress, count: Cell::new(0) }
-    }
-
-    fn tick(&self) -> io::Result<()> {
-        self.count.set(self.count.get() + 1);
-        (self.progress)(self.count.get());
-        match self.deadline {
-            Some(deadline) if Instant::now() > deadline => {
-                Err(io::Error::new(io::ErrorKind::TimedOut, "there is too much to save in time"))
-            }
-            _ => Ok(()),
-        }
-    }
-}
-
 fn below(top: &Path, path: &[u8]) -> PathBuf {
     top.join(OsStr::from_bytes(path))
 }
 
-/// Twelve hex digits that stand for `text`.
-pub fn short_hash(text: &str) -> String {
-    hex(&Sha256::digest(text)[..6])
-}
-
 /// Where the private store of the project at `root` is.
-pub fn store_directory(folders: &Folders, root: &AbsPath) -> PathBuf {
+fn store_directory(folders: &Folders, root: &AbsPath) -> PathBuf {
     let readable: String = root.name().chars().filter(char::is_ascii_alphanumeric).take(32).collect();
     folders.state.join("projects").join(&format!("{readable}-{}", short_hash(root.as_str()))).to_os()
 }
 
+/// Whether the project at `root` has a checkpoint in its private store.
+pub fn has_any(folders: &Folders, root: &AbsPath) -> bool {
+    fs::read_dir(store_directory(folders, root).join("records")).is_ok_and(|mut records| records.next().is_some())
+}
+
 impl<'a> Store<'a> {
-    pub fn new(
-        disk: &'a dyn FileSystem,
-        root: AbsPath,
-        exclusions: &'a dyn Exclusions,
-        folders: &Folders,
-        limits: &'a Checkpoints,
-    ) -> Self {
+    pub fn new(root: AbsPath, policy: &'a Policy<'_>, folders: &Folders, config: &'a Config) -> Self {
+        let disk = policy.places.disk;
         let repo = Repo::at(disk, root.clone())
             .map(|repo| (repo, Git::new(disk, &Address::of(root.clone())).with_patience(GIT_PATIENCE)));
         Self {
             top: disk.host_path(&root),
-            id_length: repo.as_ref().map_or(20, |(repo, _)| repo.id_length()),
+            id_length: repo.as_ref().map_or(SHA1_BYTES, |(repo, _)| repo.id_length()),
             directory: store_directory(folders, &root),
             state: folders.state.clone(),
             root,
             repo,
-            exclusions,
-            limits,
+            exclusions: policy,
+            config,
         }
     }
 
@@ -190,37 +149,5 @@ impl<'a> Store<'a> {
 
     fn stamps_file(&self) -> PathBuf {
         self.directory.join("stamps")
-    }
-
-    /// Opens a lock file, and makes the store first if it is new. The kernel frees a killed process's locks.
-    fn lock_file(&self, name: &str) -> io::Result<File> {
-        if !self.scratch().is_dir() {
-            let unwritable =
-                |error: io::Error| io::Error::new(error.kind(), format!("{}: {error}", self.directory.display()));
-            DirBuilder::new().recursive(true).mode(0o700).create(self.directory.join("records")).map_err(unwritable)?;
-            // It only tells people, and `prune`, whose store this is.
-            let _ = std::os::unix::fs::symlink(&self.top, self.directory.join("project"));
-            fs::create_dir_all(self.scratch())?;
-        }
-        File::options().create(true).append(true).open(self.directory.join(name))
-    }
-
-    fn lock(&self, name: &str) -> io::Result<File> {
-        let file = self.lock_file(name)?;
-        file.lock().map(|()| file)
-    }
-
-    fn lock_shared(&self) -> io::Result<File> {
-        let file = self.lock_file("objects.lock")?;
-        file.lock_shared().map(|()| file)
-    }
-
-    fn try_lock_alone(&self) -> io::Result<Option<File>> {
-        let file = self.lock_file("objects.lock")?;
-        match file.try_lock() {
-            Ok(()) => Ok(Some(file)),
-            Err(TryLockError::WouldBlock) => Ok(None),
-            Err(TryLockError::Error(error)) => Err(error),
-        }
     }
 }

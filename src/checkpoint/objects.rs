@@ -15,18 +15,19 @@ use flate2::write::ZlibEncoder;
 use sha1::digest::DynDigest;
 
 use crate::repo::git::Git;
-use crate::repo::index::hex;
+use crate::repo::{SHA1_BYTES, SHA256_BYTES};
+use crate::value::digest::hex;
 
 /// A SHA-1 or, in a repository that uses it, a SHA-256.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Id {
-    bytes: [u8; 32],
+    bytes: [u8; SHA256_BYTES],
     length: u8,
 }
 
 impl Id {
     pub fn from_bytes(raw: &[u8]) -> Self {
-        let (mut bytes, length) = ([0; 32], raw.len().min(32));
+        let (mut bytes, length) = ([0; SHA256_BYTES], raw.len().min(SHA256_BYTES));
         bytes[..length].copy_from_slice(&raw[..length]);
         Self { bytes, length: length as u8 }
     }
@@ -34,7 +35,7 @@ impl Id {
     pub fn parse(text: &str) -> io::Result<Self> {
         let bytes: Option<Vec<u8>> =
             (0..text.len() / 2).map(|at| u8::from_str_radix(text.get(2 * at..2 * at + 2)?, 16).ok()).collect();
-        let bytes = bytes.filter(|bytes| matches!(bytes.len(), 20 | 32));
+        let bytes = bytes.filter(|bytes| matches!(bytes.len(), SHA1_BYTES | SHA256_BYTES));
         bytes
             .map(|bytes| Self::from_bytes(&bytes))
             .ok_or_else(|| io::Error::other(format!("`{}` is not an object id", text.escape_default())))
@@ -47,14 +48,14 @@ impl Id {
     /// The id of an object whose `size` bytes come from `content`, which is also copied to `copy`.
     pub fn of(length: usize, kind: &str, size: u64, content: impl Read, copy: &mut dyn Write) -> io::Result<Self> {
         let mut digest: Box<dyn DynDigest> =
-            if length == 32 { Box::new(sha2::Sha256::default()) } else { Box::new(sha1::Sha1::default()) };
+            if length == SHA256_BYTES { Box::new(sha2::Sha256::default()) } else { Box::new(sha1::Sha1::default()) };
         let header = format!("{kind} {size}\0");
         let mut object = header.as_bytes().chain(content.take(size));
         let mut buffer = vec![0; (header.len() + size as usize).min(1 << 17)];
         loop {
             let read = object.read(&mut buffer)?;
             if read == 0 {
-                let mut id = [0; 32];
+                let mut id = [0; SHA256_BYTES];
                 digest
                     .finalize_into_reset(&mut id[..length])
                     .map_err(|_| io::Error::other("the digest has another length"))?;

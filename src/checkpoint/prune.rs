@@ -10,51 +10,70 @@ use jiff::Timestamp;
 
 use super::objects::Id;
 use super::record::Record;
+use super::scan::MEGABYTE;
 use super::{Store, refs, tree};
 
 const DAY: i64 = 24 * 60 * 60;
+/// A project may only be on a disk that isn't mounted.
+const ORPHAN_DAYS: u64 = 90;
 
 impl Store<'_> {
     /// Whether so many have piled up since the last prompt that a command should wait for a prune.
     pub fn is_overdue(&self) -> bool {
-        self.record_names().len() > self.limits.keep_count.saturating_mul(3)
+        /// Both kinds at their limit, and as many again of one.
+        const TIMES_THE_COUNT: usize = 3;
+        self.record_names().len() > self.config.checkpoints.keep_count.saturating_mul(TIMES_THE_COUNT)
     }
 
     /// Prunes if the oldest record is past the age, or there are too many or too much. Sweeping reads every tree, so
-    /// a few extra are let be.
+    /// a day's or a tenth extra are let be.
     pub fn prune_if_due(&self) -> io::Result<()> {
         let records: Vec<Record> = self.record_names().iter().filter_map(|name| self.read_record(name).ok()).collect();
-        let (partial, most) = (
-            records.iter().filter(|record| record.paths.is_some()).count(),
-            self.limits.keep_count.saturating_mul(11) / 10,
-        );
+        let partial = records.iter().filter(|record| record.paths.is_some()).count();
+        let most = self.config.checkpoints.keep_count;
+        // A new store may be that of a moved project, whose older checkpoints are only refs.
         let is_due = records.len() == 1
-            || partial.max(records.len() - partial) > most
+            || partial.max(records.len() - partial) > most.saturating_add(most / 10)
             || records.first().is_some_and(|oldest| oldest.time < self.oldest_kept() - DAY)
-            || records.iter().map(|record| record.added_bytes).sum::<u64>()
-                > self.limits.max_store_mb.saturating_mul(1_000_000);
-        if is_due { self.prune().map(drop) } else { Ok(()) }
+            || records.iter().map(|record| record.added_bytes).sum::<u64>() > self.most_bytes();
+        if is_due && self.config.errors.is_empty() { self.prune().map(drop) } else { Ok(()) }
     }
 
     fn oldest_kept(&self) -> i64 {
-        Timestamp::now().as_second() - i64::from(self.limits.keep_days) * DAY
+        Timestamp::now().as_second() - i64::from(self.config.checkpoints.keep_days) * DAY
+    }
+
+    fn most_bytes(&self) -> u64 {
+        self.config.checkpoints.max_store_mb.saturating_mul(MEGABYTE)
+    }
+
+    /// The checkpoints that stay, and those that go.
+    fn sort_out<'r>(&self, records: &'r [Record]) -> (Vec<&'r Record>, Vec<&'r Record>) {
+        let (oldest, mut bytes) = (self.oldest_kept(), 0);
+        // Whole and partial checkpoints are counted apart, so that a busy turn can't push out every prompt's.
+        let (mut whole, mut partial, mut superseded) = (0, 0, i64::MAX);
+        records.iter().rev().partition(|record| {
+            let (count, time) = match record.paths {
+                Some(_) => (&mut partial, record.time),
+                // An unchanged work tree adds no checkpoint, so a whole one ages from when the next was made.
+                None => (&mut whole, std::mem::replace(&mut superseded, record.time)),
+            };
+            *count += 1;
+            let fits = record.added_bytes == 0 || bytes + record.added_bytes <= self.most_bytes();
+            let stays = *count == 1 || (*count <= self.config.checkpoints.keep_count && time >= oldest && fits);
+            bytes += if stays { record.added_bytes } else { 0 };
+            stays
+        })
     }
 
     /// Gives the checkpoints that were dropped. Does nothing while another process is saving or restoring.
     pub fn prune(&self) -> io::Result<Vec<Record>> {
+        if !self.config.errors.is_empty() {
+            return Err(io::Error::other("the config is broken, and may say to keep more; mend it first"));
+        }
         let Some(_alone) = self.try_lock_alone()? else { return Ok(Vec::new()) };
         let (records, unreadable) = self.checkpoints()?;
-        let oldest = self.oldest_kept();
-        let (mut counts, mut bytes) = ([0, 0], 0);
-        let (kept, dropped): (Vec<&Record>, Vec<&Record>) = records.iter().rev().partition(|record| {
-            // Whole and partial checkpoints are counted apart, so that a busy turn can't push out every prompt's.
-            let count = &mut counts[usize::from(record.paths.is_some())];
-            (*count, bytes) = (*count + 1, bytes + record.added_bytes);
-            *count == 1
-                || (*count <= self.limits.keep_count
-                    && record.time >= oldest
-                    && bytes <= self.limits.max_store_mb.saturating_mul(1_000_000))
-        });
+        let (kept, dropped) = self.sort_out(&records);
         if dropped.is_empty() {
             return Ok(Vec::new());
         }
@@ -98,7 +117,8 @@ impl Store<'_> {
 
     /// A project that is gone never prunes its own store, so the others do once its checkpoints have aged out.
     fn drop_orphans(&self) {
-        let age = Duration::from_secs(u64::from(self.limits.keep_days).max(90) * DAY.unsigned_abs());
+        let age =
+            Duration::from_secs(u64::from(self.config.checkpoints.keep_days).max(ORPHAN_DAYS) * DAY.unsigned_abs());
         for store in self.directory.parent().into_iter().flat_map(entries) {
             let is_old = fs::metadata(store.join("records"))
                 .and_then(|records| records.modified())

@@ -10,7 +10,7 @@ use std::path::Path;
 use super::below;
 use super::compare::{Change, Comparison, Kind, Newer};
 use super::record::{Cause, Record, Skipped};
-use super::save::Request;
+use super::save::{Extent, Request};
 use super::tree::{self, Entry};
 use crate::value::text;
 
@@ -20,6 +20,14 @@ pub struct Restored {
     pub done: Vec<Change>,
     /// What stands in the way and couldn't be saved.
     pub blocked: Vec<Skipped>,
+}
+
+/// How much of a checkpoint is restored.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Portion {
+    All,
+    /// Some paths, which leaves `undo` where it was.
+    Some,
 }
 
 fn is_within(path: &[u8], directory: &[u8]) -> bool {
@@ -68,17 +76,23 @@ impl Comparison<'_, '_> {
         Ok(None)
     }
 
-    pub fn restore(&mut self, record: &Record, mut changes: Vec<Change>) -> io::Result<Restored> {
+    pub fn restore(&mut self, record: &Record, mut changes: Vec<Change>, portion: Portion) -> io::Result<Restored> {
         let store = self.store;
         let _keeps_prune_away = store.lock_shared()?;
-        let in_the_way =
-            changes.iter().filter(|change| !matches!(change.kind, Kind::Create(_))).map(|change| change.path.clone());
-        let request =
-            Request { paths: in_the_way.collect(), ..Request::work_tree(Cause::Restore, record.name.clone()) };
+        let in_the_way: Vec<Vec<u8>> = changes
+            .iter()
+            .filter(|change| !matches!(change.kind, Kind::Create(_)))
+            .map(|change| change.path.clone())
+            .collect();
+        let (extent, paths) = match store.config.has_unknown_secrets {
+            true => (Extent::PathsOnly, changes.iter().map(|change| change.path.clone()).collect()),
+            false => (Extent::WorkTree, in_the_way.clone()),
+        };
+        let request = Request { cause: Cause::Restore, detail: record.name.clone(), extent, paths };
         let mut before = store.save(&request, self.watch)?.record;
 
         let obstacle =
-            |skipped: &Skipped| request.paths.iter().find(|path| is_within(&text::to_bytes(&skipped.path), path));
+            |skipped: &Skipped| in_the_way.iter().find(|path| is_within(&text::to_bytes(&skipped.path), path));
         let blocked: Vec<Skipped> =
             before.skipped.iter().filter(|skipped| obstacle(skipped).is_some()).cloned().collect();
         let obstacles: Vec<&Vec<u8>> = blocked.iter().filter_map(obstacle).collect();
@@ -104,7 +118,7 @@ impl Comparison<'_, '_> {
             }
         }
         // Only now does `undo` move past the checkpoint, so an interrupted restore is finished by the next one.
-        before.restored = Some(record.name.clone());
+        before.restored = (portion == Portion::All).then(|| record.name.clone());
         store.write_record(&before)?;
         Ok(Restored { way_back: before.name, done: changes, blocked })
     }
@@ -126,10 +140,11 @@ impl Comparison<'_, '_> {
             Kind::Delete => {
                 fs::remove_file(&path)?;
                 // As in git, a directory goes with its last file.
-                path.ancestors()
-                    .skip(1)
-                    .take_while(|directory| *directory != self.store.top && fs::remove_dir(directory).is_ok())
-                    .for_each(drop);
+                for directory in path.ancestors().skip(1).take_while(|directory| *directory != self.store.top) {
+                    if fs::remove_dir(directory).is_err() {
+                        break;
+                    }
+                }
                 Ok(())
             }
             Kind::Create(_) | Kind::Replace(_) if change.is_directory() => {

@@ -55,6 +55,9 @@ impl Store<'_> {
     pub fn save(&self, request: &Request, watch: &Watch<'_>) -> io::Result<Saved> {
         /// Another agent may be writing to the tree, but seldom to the same file three times over.
         const TRIES: usize = 3;
+        if request.extent == Extent::WorkTree && self.config.has_unknown_secrets {
+            return Err(io::Error::other("the config's `secrets` can't be read, and one might be saved"));
+        }
         let _keeps_prune_away = self.lock_shared()?;
         let mut tries = (0..TRIES).map(|_| self.try_to_save(request, watch));
         let is_final = |result: &io::Result<Saved>| {
@@ -109,9 +112,7 @@ impl Store<'_> {
 
         let _one_name_at_a_time = self.lock("names.lock")?;
         let (names, refs) = (self.record_names(), if public.is_some() { self.refs()? } else { Vec::new() });
-        let mut earlier = names.iter().rev().filter_map(|name| self.read_record(name).ok());
-        let previous =
-            if record.paths.is_some() { earlier.next() } else { earlier.find(|earlier| earlier.paths.is_none()) };
+        let previous = self.previous(&record, &names);
         let newly_skipped = record
             .skipped
             .iter()
@@ -119,10 +120,7 @@ impl Store<'_> {
             .cloned()
             .collect();
         let is_intact = |previous: &Record| public.is_none() || refs.iter().any(|found| found.name == previous.name);
-        if let Some(previous) = previous
-            .filter(|previous| previous.tree == record.tree && previous.cause != Cause::Restore && is_intact(previous))
-            && request.cause != Cause::Restore
-        {
+        if let Some(previous) = previous.filter(|previous| is_repeat(&record, previous) && is_intact(previous)) {
             return Ok(Saved {
                 record: Record { skipped: record.skipped, ..previous },
                 is_new: false,
@@ -135,6 +133,12 @@ impl Store<'_> {
             .filter(|name| refs.iter().all(|found| found.name != *name));
         self.publish(&mut record, candidates, public.as_ref())?;
         Ok(Saved { record, is_new: true, files, newly_skipped })
+    }
+
+    /// The record to compare `record` with: the latest, or for a whole one the latest whole one.
+    fn previous(&self, record: &Record, names: &[String]) -> Option<Record> {
+        let mut earlier = names.iter().rev().filter_map(|name| self.read_record(name).ok());
+        earlier.find(|earlier| record.paths.is_some() || earlier.paths.is_none())
     }
 
     fn publish(
@@ -265,6 +269,13 @@ impl Store<'_> {
         let (size, content) = opened.map_err(|error| io::Error::new(io::ErrorKind::Interrupted, error))?;
         objects.write(file.entry.id, "blob", size, content)
     }
+}
+
+/// Whether `record` would add nothing to `previous`. A restore marks where `undo` stands, and a message is worth keeping.
+fn is_repeat(record: &Record, previous: &Record) -> bool {
+    let has_new_message =
+        record.cause == Cause::Manual && !record.detail.is_empty() && record.detail != previous.detail;
+    record.tree == previous.tree && ![record.cause, previous.cause].contains(&Cause::Restore) && !has_new_message
 }
 
 pub(super) fn top(trees: &[Tree]) -> io::Result<Id> {

@@ -14,11 +14,12 @@ use super::{Store, Watch, below};
 use crate::effect::git::Address;
 use crate::fs::AbsPath;
 use crate::policy::build_output::OFTEN_BUILT;
+use crate::policy::secrets;
 use crate::repo::Repo;
 use crate::repo::git::Git;
 use crate::value::text;
 
-const MEGABYTE: u64 = 1_000_000;
+pub(super) const MEGABYTE: u64 = 1_000_000;
 
 #[derive(Default)]
 pub struct Snapshot {
@@ -73,7 +74,7 @@ impl<'s, 'a> Scan<'s, 'a> {
             stamps,
             snapshot: Snapshot::default(),
             is_in_secret_folder: store.exclusions.may_hold_secret_folder(&store.root),
-            room: store.limits.max_save_mb.saturating_mul(MEGABYTE),
+            room: store.config.checkpoints.max_save_mb.saturating_mul(MEGABYTE),
         }
     }
 
@@ -109,7 +110,8 @@ impl<'s, 'a> Scan<'s, 'a> {
                 Some(found) if home == Home::Repository && is_vouched_for => {
                     self.read(&path, found, Home::Index, indexed.map(|indexed| indexed.id))?
                 }
-                Some(found) => self.read(&path, found, if is_withheld { Home::Private } else { home }, None)?,
+                Some(found) if is_withheld => self.read(&path, found, Home::Private, None)?,
+                Some(found) => self.read(&path, found, home, indexed.map(|indexed| indexed.id))?,
                 None => None,
             };
             let stays_as_indexed = |indexed: &Entry| match &seen {
@@ -133,7 +135,16 @@ impl<'s, 'a> Scan<'s, 'a> {
         let mut pending = vec![path.to_vec()];
         while let Some(path) = pending.pop() {
             let on_disk = below(&self.store.top, &path);
-            let Ok(seen) = Seen::at(&on_disk) else { continue };
+            let seen = match Seen::at(&on_disk) {
+                Ok(seen) => seen,
+                Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
+                    continue;
+                }
+                Err(_) => {
+                    self.skip(&path, Why::Unreadable);
+                    continue;
+                }
+            };
             if !seen.is(tree::DIRECTORY) {
                 if !self.snapshot.files.contains_key(&path)
                     && let Some(file) = self.read(&path, &seen, Home::Private, None)?
@@ -174,7 +185,7 @@ impl<'s, 'a> Scan<'s, 'a> {
 
     fn is_secret(&self, path: &[u8]) -> bool {
         let name = &path[tree::parent(path).len()..];
-        (self.is_in_secret_folder || self.store.exclusions.may_name_secret(name))
+        (self.is_in_secret_folder || secrets::may_be_named(name))
             && self.store.exclusions.is_secret(&self.absolute(path))
     }
 
@@ -186,21 +197,40 @@ impl<'s, 'a> Scan<'s, 'a> {
         self.snapshot.skipped.push(Skipped { path: text::from_bytes(path).into_owned(), why });
     }
 
-    fn read(&mut self, path: &[u8], seen: &Seen, home: Home, known: Option<Id>) -> io::Result<Option<File>> {
+    /// `indexed` is the id that the index has, which at `Home::Index` is known to be the file's.
+    fn read(&mut self, path: &[u8], seen: &Seen, home: Home, indexed: Option<Id>) -> io::Result<Option<File>> {
         self.watch.tick()?;
-        let size = seen.size;
-        let id = match known {
+        let id = match indexed {
             _ if !seen.is(tree::FILE) && !seen.is(tree::SYMLINK) => return Ok(None),
             _ if seen.is(tree::FILE) && self.is_secret(path) => Err(Why::Secret),
-            Some(id) => Ok(id),
-            None if size > self.store.limits.max_file_mb.saturating_mul(MEGABYTE) => Err(Why::TooLarge),
-            None if size > self.room => Err(Why::OverTotal),
-            None => match self.stamps.id(&below(&self.store.top, path), seen) {
-                Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
-                hashed => hashed.inspect(|_| self.room -= size).map_err(|_| Why::Unreadable),
-            },
+            Some(id) if home == Home::Index => Ok(Some(id)),
+            _ => self.hash(path, seen, indexed.filter(|_| home == Home::Repository)),
         };
         let mode = if seen.is(tree::SYMLINK) { tree::SYMLINK } else { seen.mode };
-        Ok(id.map_err(|why| self.skip(path, why)).ok().map(|id| File { entry: Entry { mode, id }, size, home }))
+        match id {
+            Ok(id) => Ok(id.map(|id| File { entry: Entry { mode, id }, size: seen.size, home })),
+            Err(why) => {
+                self.skip(path, why);
+                Ok(None)
+            }
+        }
+    }
+
+    /// Nothing if the file has gone. It takes up room unless it is the object `stored`.
+    fn hash(&mut self, path: &[u8], seen: &Seen, stored: Option<Id>) -> Result<Option<Id>, Why> {
+        if seen.size > self.store.config.checkpoints.max_file_mb.saturating_mul(MEGABYTE) {
+            return Err(Why::TooLarge);
+        } else if seen.size > self.room && stored.is_none() {
+            return Err(Why::OverTotal);
+        }
+        let id = match self.stamps.id(&below(&self.store.top, path), seen) {
+            Ok(id) => id,
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
+            Err(_) => return Err(Why::Unreadable),
+        };
+        if stored != Some(id) {
+            self.room = self.room.checked_sub(seen.size).ok_or(Why::OverTotal)?;
+        }
+        Ok(Some(id))
     }
 }

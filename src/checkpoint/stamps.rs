@@ -91,7 +91,8 @@ impl Stamps {
                 .open(path)
                 .and_then(|(size, content)| Id::of(self.id_length, "blob", size, content, &mut io::sink()))?,
         };
-        if i64::from(stamp[0].max(stamp[2])) + SETTLING_SECONDS < self.started {
+        let [ctime, _, mtime, ..] = stamp;
+        if i64::from(ctime.max(mtime)) + SETTLING_SECONDS < self.started {
             self.used.insert(stamp, id);
         }
         Ok(id)

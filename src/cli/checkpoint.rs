@@ -11,7 +11,7 @@ use serde_json::json;
 
 use super::arguments::Checkpoint;
 use super::{Format, diff};
-use crate::checkpoint::{self, Cause, Change, Comparison, Newer, Record, Request, Store, Watch};
+use crate::checkpoint::{self, Cause, Change, Comparison, Newer, Portion, Record, Request, Restored, Store, Watch};
 use crate::fs::{Follow, Overlay, View};
 use crate::guard::{Context, Guard, absolute};
 use crate::repo::Repo;
@@ -21,7 +21,7 @@ use crate::value::text;
 pub fn context() -> Context {
     let context = Context::new(".");
     let disk = context.disk();
-    let has_store = |directory: &_| checkpoint::store_directory(&context.folders, directory).is_dir();
+    let has_store = |directory: &_| checkpoint::has_any(&context.folders, directory);
     let found =
         context.cwd.ancestors().find(|directory| has_store(directory) || Repo::at(&disk, directory.clone()).is_some());
     match found.filter(has_store) {
@@ -50,8 +50,8 @@ fn with_store(
 ) -> io::Result<ExitCode> {
     guard.config.errors.iter().for_each(|error| eprintln!("warning: {error}"));
     // A configured root inside another repository has a store of its own.
-    let own_store = Some(guard.context.project.clone())
-        .filter(|root| checkpoint::store_directory(&guard.context.folders, root).is_dir());
+    let own_store =
+        Some(guard.context.project.clone()).filter(|root| checkpoint::has_any(&guard.context.folders, root));
     let root = own_store.or_else(|| guard.work_tree()).ok_or_else(|| {
         io::Error::other("home and / are never a project, so they have no checkpoints; run this in a project")
     })?;
@@ -109,17 +109,11 @@ pub fn undo(
         if !confirm()? {
             return writeln!(out, "Nothing was changed.").map(|()| ExitCode::FAILURE);
         }
-        restore(&mut comparison, record, changes, out)
+        report(&comparison.restore(record, changes, Portion::All)?, out)
     })
 }
 
-fn restore(
-    comparison: &mut Comparison<'_, '_>,
-    record: &Record,
-    changes: Vec<Change>,
-    out: &mut dyn Write,
-) -> io::Result<ExitCode> {
-    let restored = comparison.restore(record, changes)?;
+fn report(restored: &Restored, out: &mut dyn Write) -> io::Result<ExitCode> {
     restored
         .blocked
         .iter()
@@ -140,57 +134,72 @@ fn restore(
 
 pub fn run(guard: &Guard<'_>, command: Checkpoint, out: &mut dyn Write) -> io::Result<ExitCode> {
     with_store(guard, |store, watch| {
-        let mut comparison = Comparison::new(store, watch);
         match command {
-            Checkpoint::Save { message } => {
-                let saved = store.save(&Request::work_tree(Cause::Manual, message.unwrap_or_default()), watch)?;
-                saved.record.skipped.iter().try_for_each(|skipped| writeln!(out, "Left out: {skipped}."))?;
-                match saved.is_new {
-                    true => writeln!(out, "Saved {} as {}.", text::count(saved.files, "file"), saved.record.name)?,
-                    false => writeln!(out, "Nothing has changed since {}.", saved.record.name)?,
-                }
-            }
-            Checkpoint::List { json } => list(store, &mut comparison, Format::of(json), out)?,
+            Checkpoint::Save { message } => save(store, watch, message.unwrap_or_default(), out)?,
+            Checkpoint::List { json } => list(store, &mut Comparison::new(store, watch), Format::of(json), out)?,
             Checkpoint::Prune => writeln!(out, "Dropped {}.", text::count(store.prune()?.len(), "checkpoint"))?,
-            Checkpoint::Diff { name, paths } => {
-                let records = records(store)?;
-                let record = match name {
-                    Some(name) => named(&records, &name)?,
-                    None => {
-                        comparison
-                            .undo_target(&records, Newer::Stay)?
-                            .ok_or_else(|| io::Error::other("no checkpoint would change anything"))?
-                            .0
-                    }
-                };
-                let changes = within(guard, store, comparison.changes(record, Newer::Stay)?, &paths)?;
-                writeln!(
-                    out,
-                    "Restoring {} would change {}.",
-                    heading(record),
-                    text::count(diff::count(&changes), "file")
-                )?;
-                diff::patches(guard, store, &mut comparison, &changes, out)?;
-            }
+            Checkpoint::Diff { name, paths } => show_diff(guard, store, watch, name.as_deref(), &paths, out)?,
             Checkpoint::Restore { name, paths, exact, .. } => {
-                let records = records(store)?;
-                let record = named(&records, &name)?;
-                let changes = within(guard, store, comparison.changes(record, newer(exact))?, &paths)?;
-                if let Some(path) = paths.iter().find(|path| changes.is_empty() && path.symlink_metadata().is_err()) {
-                    return Err(io::Error::other(format!(
-                        "checkpoint {} has nothing at {}",
-                        record.name,
-                        path.display()
-                    )));
-                } else if !changes.is_empty() {
-                    diff::summary(&changes, out)?;
-                    return restore(&mut comparison, record, changes, out);
-                }
-                writeln!(out, "Nothing to restore: the files are as checkpoint {} has them.", record.name)?;
+                return restore(guard, store, watch, &name, &paths, newer(exact), out);
             }
         }
         Ok(ExitCode::SUCCESS)
     })
+}
+
+fn save(store: &Store<'_>, watch: &Watch<'_>, message: String, out: &mut dyn Write) -> io::Result<()> {
+    let saved = store.save(&Request::work_tree(Cause::Manual, message), watch)?;
+    saved.record.skipped.iter().try_for_each(|skipped| writeln!(out, "Left out: {skipped}."))?;
+    match saved.is_new {
+        true => writeln!(out, "Saved {} as {}.", text::count(saved.files, "file"), saved.record.name),
+        false => writeln!(out, "Nothing has changed since {}.", saved.record.name),
+    }
+}
+
+fn show_diff(
+    guard: &Guard<'_>,
+    store: &Store<'_>,
+    watch: &Watch<'_>,
+    name: Option<&str>,
+    paths: &[PathBuf],
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let (records, mut comparison) = (records(store)?, Comparison::new(store, watch));
+    let record = match name {
+        Some(name) => named(&records, name)?,
+        None => {
+            comparison
+                .undo_target(&records, Newer::Stay)?
+                .ok_or_else(|| io::Error::other("no checkpoint would change anything"))?
+                .0
+        }
+    };
+    let changes = within(guard, store, comparison.changes(record, Newer::Stay)?, paths)?;
+    writeln!(out, "Restoring {} would change {}.", heading(record), text::count(diff::count(&changes), "file"))?;
+    diff::patches(guard, store, &mut comparison, &changes, out)
+}
+
+fn restore(
+    guard: &Guard<'_>,
+    store: &Store<'_>,
+    watch: &Watch<'_>,
+    name: &str,
+    paths: &[PathBuf],
+    newer: Newer,
+    out: &mut dyn Write,
+) -> io::Result<ExitCode> {
+    let (records, mut comparison) = (records(store)?, Comparison::new(store, watch));
+    let record = named(&records, name)?;
+    let changes = within(guard, store, comparison.changes(record, newer)?, paths)?;
+    if !changes.is_empty() {
+        diff::summary(&changes, out)?;
+        let portion = if paths.is_empty() { Portion::All } else { Portion::Some };
+        return report(&comparison.restore(record, changes, portion)?, out);
+    } else if let Some(path) = paths.iter().find(|path| path.symlink_metadata().is_err()) {
+        return Err(io::Error::other(format!("checkpoint {} has nothing at {}", record.name, path.display())));
+    }
+    writeln!(out, "Nothing to restore: the files are as checkpoint {} has them.", record.name)?;
+    Ok(ExitCode::SUCCESS)
 }
 
 /// The changes at or below `paths`, which are written from the current directory.
@@ -218,7 +227,12 @@ fn list(store: &Store<'_>, comparison: &mut Comparison<'_, '_>, format: Format, 
         .map(|record| (record, comparison.changes(record, Newer::Stay).ok().map(|changes| diff::count(&changes))));
     let time = |record: &Record| Timestamp::from_second(record.time).unwrap_or_default();
     if format == Format::Json {
-        let row = |(record, changes): (&Record, _)| json!({"name": record.name, "time": time(record).to_string(), "cause": record.cause, "detail": record.detail, "partial": record.paths.is_some(), "changes": changes});
+        let row = |(record, changes): (&Record, _)| {
+            json!({
+                "name": record.name, "time": time(record).to_string(), "cause": record.cause, "detail": record.detail,
+                "partial": record.paths.is_some(), "changes": changes,
+            })
+        };
         return super::print_json(out, &counted.map(row).collect::<Vec<_>>());
     } else if records.is_empty() {
         return writeln!(

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use super::arguments::{Install, SettingsChoice};
 use super::{Format, diff, doctor};
 use crate::guard::Guard;
-use crate::hosts::{self, Host};
+use crate::hosts::Host;
 use crate::install::{Plan, Scope, Target, wanted};
 use crate::permissions::HostSettings;
 use crate::policy::Verdict;
@@ -55,7 +55,7 @@ fn rehearse(target: &Target, plan: &Plan, out: &mut dyn Write) -> io::Result<Exi
 
 pub fn install(guard: &Guard<'_>, arguments: &Install, out: &mut dyn Write) -> io::Result<ExitCode> {
     let (host, target) = (arguments.settings.host.host, target(guard, &arguments.settings)?);
-    let is_claude = host.name == hosts::CLAUDE.name;
+    let is_claude = host.is_claude();
     if !is_claude && !arguments.allow_domain.is_empty() {
         return Err(io::Error::other(format!(
             "`--allow-domain` sets Claude Code's sandbox; {} has its own settings for that",
@@ -116,15 +116,10 @@ fn remarks(guard: &Guard<'_>, host: &Host, target: &Target) -> Vec<String> {
     if !host.honours.contains(&Verdict::Ask) {
         remarks.push(format!("{} can't ask on a hook's behalf. Where rootfence would ask, the call is refused and the agent is told to get you.", host.title));
     }
-    let (folders, settings) =
-        (&guard.context.folders, HostSettings::load(host, &guard.context.folders, &super::project_directory(guard)));
-    let added = settings.strings("/permissions/additionalDirectories").map(|(directory, _)| {
-        match directory.strip_prefix("~/") {
-            Some(rest) => folders.home.join(rest),
-            None => crate::guard::absolute(&super::project_directory(guard)).join(directory),
-        }
-    });
-    let outside: Vec<String> = added
+    let folders = &guard.context.folders;
+    let settings = HostSettings::load(host, folders, &super::project_directory(guard));
+    let outside: Vec<String> = settings
+        .additional_directories()
         .filter(|directory| guard.places.root_of(directory).is_none())
         .map(|directory| text::lossy(&directory.abbreviated(&folders.home)))
         .collect();

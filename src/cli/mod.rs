@@ -59,6 +59,7 @@ fn run_subcommand(args: &[OsString]) -> ExitCode {
 
 fn dispatch(command: Command, out: &mut dyn Write) -> io::Result<ExitCode> {
     let context = match &command {
+        Command::Hook(choice) => hook::run(choice.host),
         Command::Explain(arguments) => explain::context(arguments)?,
         Command::Undo { .. } | Command::Checkpoint(_) => checkpoint::context(),
         _ => Context::new("."),
@@ -66,7 +67,7 @@ fn dispatch(command: Command, out: &mut dyn Write) -> io::Result<ExitCode> {
     let disk = context.disk();
     let guard = Guard::new(&context, &disk);
     match command {
-        Command::Hook(choice) => hook::run(choice.host),
+        Command::Hook(_) => unreachable!("the hook never returns"),
         Command::Explain(arguments) => explain::run(&guard, &arguments, out),
         Command::Install(arguments) => install::install(&guard, &arguments, out),
         Command::Uninstall(choice) => install::uninstall(&guard, &choice, out),

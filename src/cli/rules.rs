@@ -1,7 +1,6 @@
 //! `rootfence rules` and `rootfence trust`.
 
 use std::io::{self, Write};
-use std::os::unix::fs::DirBuilderExt;
 use std::process::ExitCode;
 
 use serde::Serialize;
@@ -84,7 +83,7 @@ pub fn trust(guard: &Guard<'_>, out: &mut dyn Write) -> io::Result<ExitCode> {
         return Err(io::Error::other(format!("{error}. Nothing was trusted")));
     }
     let mark = config::trust_mark(&guard.context.folders, root, &content).to_os();
-    std::fs::DirBuilder::new().recursive(true).mode(0o700).create(mark.parent().unwrap_or(&mark))?;
+    config::make_private(mark.parent().unwrap_or(&mark))?;
     std::fs::write(&mark, text::to_bytes(file.as_str()))?;
     writeln!(out, "Trusted {file}, for as long as it stays exactly this:\n")?;
     text::from_file(&content).lines().try_for_each(|line| writeln!(out, "  {}", printable(line)))?;

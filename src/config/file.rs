@@ -19,7 +19,7 @@ pub struct File {
     pub unattended: Option<bool>,
     pub rules: BTreeMap<Spanned<String>, AnyCase<Verdict>>,
     pub custom: Vec<Custom>,
-    pub checkpoints: Option<Checkpoints>,
+    pub checkpoints: Option<CheckpointKeys>,
     pub verify: Option<Verify>,
 }
 
@@ -39,8 +39,6 @@ pub struct Custom {
 }
 
 /// How much is saved, and for how long.
-#[derive(Clone, Deserialize)]
-#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Checkpoints {
     pub enabled: bool,
     pub keep_days: u32,
@@ -55,6 +53,31 @@ pub struct Checkpoints {
 impl Default for Checkpoints {
     fn default() -> Self {
         Self { enabled: true, keep_days: 14, keep_count: 200, max_file_mb: 100, max_save_mb: 500, max_store_mb: 2000 }
+    }
+}
+
+/// The keys of [`Checkpoints`] that one file sets.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct CheckpointKeys {
+    enabled: Option<bool>,
+    keep_days: Option<u32>,
+    keep_count: Option<usize>,
+    max_file_mb: Option<u64>,
+    max_save_mb: Option<u64>,
+    max_store_mb: Option<u64>,
+}
+
+impl CheckpointKeys {
+    pub fn over(self, old: &Checkpoints) -> Checkpoints {
+        Checkpoints {
+            enabled: self.enabled.unwrap_or(old.enabled),
+            keep_days: self.keep_days.unwrap_or(old.keep_days),
+            keep_count: self.keep_count.unwrap_or(old.keep_count),
+            max_file_mb: self.max_file_mb.unwrap_or(old.max_file_mb),
+            max_save_mb: self.max_save_mb.unwrap_or(old.max_save_mb),
+            max_store_mb: self.max_store_mb.unwrap_or(old.max_store_mb),
+        }
     }
 }
 

@@ -1,6 +1,16 @@
 //! Where rootfence keeps its own files.
 
+use std::fs::DirBuilder;
+use std::io;
+use std::os::unix::fs::DirBuilderExt;
+use std::path::Path;
+
 use crate::fs::AbsPath;
+
+/// Makes a folder, and any above it, that only the user can enter.
+pub fn make_private(folder: &Path) -> io::Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(folder)
+}
 
 #[derive(Clone, Debug)]
 pub struct Folders {

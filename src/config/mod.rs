@@ -9,10 +9,10 @@ use sha2::{Digest, Sha256};
 
 use self::file::File;
 pub use self::file::{Checkpoints, OnFailure, Verify};
-pub use self::folders::Folders;
+pub use self::folders::{Folders, make_private};
 use crate::fs::{AbsPath, FileSystem, PathGlob};
 use crate::policy::{CustomRule, Settings, rules};
-use crate::repo::index::hex;
+use crate::value::digest::hex;
 use crate::value::text;
 
 pub const PROJECT_FILE: &str = ".rootfence.toml";
@@ -76,7 +76,10 @@ impl Loader<'_> {
     fn read(&mut self, path: &AbsPath) -> Option<(File, Vec<u8>)> {
         let parsed = match self.disk.read(path, LARGEST) {
             Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => return None,
-            Err(error) => Err(format!(" {error}")),
+            Err(error) => {
+                self.config.has_unknown_secrets = true;
+                Err(format!(" {error}"))
+            }
             Ok(content) => {
                 let ids: Vec<&str> = self.config.settings.custom.iter().map(|rule| rule.id.as_str()).collect();
                 let source = text::from_file(&content);
@@ -142,7 +145,9 @@ impl Loader<'_> {
             matches: rule.matches,
             passes: rule.passes,
         }));
-        *checkpoints = file.checkpoints.unwrap_or_else(|| checkpoints.clone());
+        if let Some(keys) = file.checkpoints {
+            *checkpoints = keys.over(checkpoints);
+        }
         *verify = file.verify.or(verify.take());
     }
 }

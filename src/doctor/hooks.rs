@@ -1,4 +1,4 @@
-//! The checks on a host's hooks. The hook is run exactly as the settings spell it.
+//! The checks on a host's hooks. The hook is run exactly as the user's settings spell it.
 
 use std::path::Path;
 
@@ -18,90 +18,101 @@ const SWITCHES: [(&str, bool); 3] =
     [("/disableAllHooks", true), ("/allowManagedHooksOnly", true), ("/hooksConfig/enabled", false)];
 
 pub fn examine(host: &Host, settings: &HostSettings, project: &Path) -> Vec<Check> {
-    let install = if host.name == crate::hosts::CLAUDE.name {
-        "run `rootfence install`".to_owned()
-    } else {
-        format!("run `rootfence install --host {}`", host.name)
+    let install = &match host.is_claude() {
+        true => "run `rootfence install`".to_owned(),
+        false => format!("run `rootfence install --host {}`", host.name),
     };
-    let handlers: Vec<Handler> = host.events.tool.iter().flat_map(|event| settings.handlers(event)).collect();
+    let (mut handlers, mut checks) = (Vec::new(), Vec::new());
+    for file in &settings.files {
+        for handler in host.events.tool.iter().flat_map(|event| Handler::all(&file.value, event)) {
+            checks.push(match handler.without_anything_else() {
+                _ if !file.is_shared => trial(host, &handler, project, install),
+                Some(plain) => trial(host, &plain, project, install),
+                None => Check::note(
+                    "hook",
+                    format!(
+                        "the one in {} isn't tried, because it would run the project's own code",
+                        file.path.display()
+                    ),
+                ),
+            });
+            handlers.push(handler);
+        }
+    }
     if handlers.is_empty() {
-        let has_plugin = settings
-            .files
-            .iter()
-            .filter_map(|file| file.value["enabledPlugins"].as_object())
-            .flatten()
-            .any(|(name, on)| name.starts_with("rootfence@") && *on == true);
-        return vec![match has_plugin {
-            true => Check::note(
-                "hook",
-                "registered by the plugin, which doctor doesn't run; `rootfence selftest` tries the binary",
-            ),
-            false => Check::problem(
-                "hook",
-                format!("rootfence isn't in {}'s settings, so nothing is guarded", host.title),
-                install,
-            ),
-        }];
+        return vec![unregistered(host, settings, install)];
     }
-    let mut checks: Vec<Check> = handlers.iter().map(|handler| trial(host, handler, project, &install)).collect();
-    let skipped: Vec<&str> = host
-        .tools
-        .iter()
-        .map(|(name, _)| *name)
-        .filter(|tool| !handlers.iter().any(|handler| handler.covers(tool)))
-        .collect();
+    checks.extend(flaws(host, &handlers, install));
+    if host.events.prompt.iter().all(|event| settings.handlers(event).is_empty()) {
+        checks.push(Check::problem(
+            "prompt",
+            "no hook runs on a prompt, so the work tree is never saved whole",
+            install,
+        ));
+    }
+    checks.extend(switched_off(host, settings));
+    checks.extend((host.name == "codex").then(|| codex_trust(settings)));
+    checks
+}
+
+fn unregistered(host: &Host, settings: &HostSettings, install: &str) -> Check {
+    let mut plugins = settings.files.iter().filter_map(|file| file.value["enabledPlugins"].as_object()).flatten();
+    match plugins.any(|(name, on)| name.starts_with("rootfence@") && *on == true) {
+        true => Check::note(
+            "hook",
+            "registered by the plugin, which doctor doesn't run; `rootfence selftest` tries the binary",
+        ),
+        false => Check::problem(
+            "hook",
+            format!("rootfence isn't in {}'s settings, so nothing is guarded", host.title),
+            install,
+        ),
+    }
+}
+
+/// What in the handlers' own members keeps calls from them, or their answers from counting.
+fn flaws(host: &Host, handlers: &[Handler], install: &str) -> Vec<Check> {
+    let tools = host.tools.iter().map(|(name, _)| *name);
+    let skipped: Vec<&str> = tools.filter(|tool| !handlers.iter().any(|handler| handler.covers(tool))).collect();
+    let mut checks = Vec::new();
     if !skipped.is_empty() {
-        checks.push(Check::problem("matcher", format!("the hook's matcher skips {}", skipped.join(", ")), &install));
+        checks.push(Check::problem("matcher", format!("the hook's matcher skips {}", skipped.join(", ")), install));
     }
-    let timeout = host.registration.timeout;
+    let registration = &host.registration;
+    let least_units = limits::ANSWER_TIME.div_duration_f64(registration.timeout_unit);
     for members in handlers.iter().map(|handler| &handler.members) {
-        let is_hasty = members[timeout.0]
-            .as_f64()
-            .is_some_and(|units| units <= (limits::ANSWER_TIME.as_secs() * timeout.1) as f64);
+        let is_hasty = members[registration.timeout_key].as_f64().is_some_and(|units| units <= least_units);
         let flaws = [
             (members["async"] == true, "`async` is set, so the host doesn't wait for the hook's answer"),
             (!members["if"].is_null(), "`if` is set, so the hook sees only some calls"),
             (is_hasty, "the hook's timeout is so short that the host may give up before rootfence does"),
         ];
         checks.extend(
-            flaws.into_iter().filter(|(is_there, _)| *is_there).map(|(_, flaw)| Check::problem("hook", flaw, &install)),
+            flaws.into_iter().filter(|(is_there, _)| *is_there).map(|(_, flaw)| Check::problem("hook", flaw, install)),
         );
     }
-    if let Some((key, _)) = host
-        .registration
-        .fail_closed
-        .filter(|(key, value)| handlers.iter().all(|handler| handler.members[key] != value()))
+    if let Some((key, value)) = registration.fail_closed
+        && handlers.iter().all(|handler| handler.members[key] != value())
     {
         checks.push(Check::note("hook", format!("`{key}` isn't set, so a call goes ahead if the hook can't start")));
     }
-    if host.events.prompt.iter().all(|event| settings.handlers(event).is_empty()) {
-        checks.push(Check::problem(
-            "prompt",
-            "no hook runs on a prompt, so the work tree is never saved whole",
-            &install,
-        ));
-    }
-    for (pointer, off) in SWITCHES {
-        let is_managed = || {
-            settings
-                .files
-                .iter()
-                .any(|file| file.is_managed && !Handler::all(&file.value, host.events.tool[0]).is_empty())
-        };
-        if let Some(file) = settings
-            .flag(pointer, off)
-            .filter(|file| pointer != "/allowManagedHooksOnly" || (file.is_managed && !is_managed()))
-        {
-            let key = pointer[1..].replace('/', ".");
-            checks.push(Check::problem(
-                "hook",
-                format!("`{key}` in {} switches the hook off", file.path.display()),
-                format!("remove `{key}` there"),
-            ));
-        }
-    }
-    checks.extend((host.name == "codex").then(|| codex_trust(settings)));
     checks
+}
+
+fn switched_off(host: &Host, settings: &HostSettings) -> impl Iterator<Item = Check> {
+    let is_managed =
+        settings.files.iter().any(|file| file.is_managed && !Handler::all(&file.value, host.events.tool[0]).is_empty());
+    SWITCHES.into_iter().filter_map(move |(pointer, off)| {
+        let file = settings
+            .flag(pointer, off)
+            .filter(|file| pointer != "/allowManagedHooksOnly" || (file.is_managed && !is_managed))?;
+        let key = pointer[1..].replace('/', ".");
+        Some(Check::problem(
+            "hook",
+            format!("`{key}` in {} switches the hook off", file.path.display()),
+            format!("remove `{key}` there"),
+        ))
+    })
 }
 
 /// Sends the hook a catastrophe to judge, and compares its reply with the host's form of a deny.

@@ -7,8 +7,10 @@ use std::path::Path;
 
 use serde::Serialize;
 
+use crate::effect::git::Address;
+use crate::fs::AbsPath;
 use crate::guard::Guard;
-use crate::hosts::{self, Host};
+use crate::hosts::Host;
 use crate::install::wanted::{DENY_RULES, GET_SANDBOX_PROGRAMS, missing_sandbox_programs};
 use crate::permissions::HostSettings;
 use crate::value::text;
@@ -51,12 +53,13 @@ pub fn examine(guard: &Guard<'_>, host: &Host, project: &Path) -> Vec<Check> {
     });
     let mut checks: Vec<Check> = unreadable.collect();
     checks.extend(hooks::examine(host, &settings, project));
-    if host.name == hosts::CLAUDE.name {
+    if host.is_claude() {
         checks.push(sandbox(&settings));
         checks.extend(permission_rules(&settings));
     }
     checks.extend(config(guard));
     checks.push(checkpoints(guard));
+    checks.extend(old_git(guard));
     let has_stop_hook = host.events.stop.iter().any(|event| !settings.handlers(event).is_empty());
     if guard.config.verify.is_some() && !(has_stop_hook && guard.config.checkpoints.enabled) {
         checks.push(Check::problem(
@@ -135,6 +138,16 @@ fn config(guard: &Guard<'_>) -> Vec<Check> {
         ));
     }
     if checks.is_empty() { vec![Check::ok("config", "no errors")] } else { checks }
+}
+
+/// An older git ignores the variables through which a repository's hooks and filters are switched off.
+fn old_git(guard: &Guard<'_>) -> Option<Check> {
+    const OLDEST: [u32; 2] = [2, 31];
+    let said = guard.policy().git(&Address::of(AbsPath::root())).text(&["version"]).ok()?;
+    let version = said.split_whitespace().nth(2)?;
+    let numbers: Vec<u32> = version.split('.').map_while(|number| number.parse().ok()).collect();
+    let message = format!("git {version} may run a repository's hooks and filters when rootfence asks it something");
+    (numbers[..] < OLDEST[..]).then(|| Check::problem("git", message, "install git 2.31 or later"))
 }
 
 fn checkpoints(guard: &Guard<'_>) -> Check {

@@ -1,7 +1,7 @@
 //! What there is to lose at a target: a bounded count of files and bytes.
 
 use crate::fs::{self, FileSystem, Kind, Visit};
-use crate::guard::Target;
+use crate::guard::{Does, Target};
 use crate::policy::Verdict;
 use crate::value::text;
 
@@ -22,9 +22,9 @@ impl<'a> Census<'a> {
         let Some(path) = &target.origin.path else { return String::new() };
         match self.disk.metadata(path) {
             _ if target.verdict == Verdict::Allow => "ignored build output".to_owned(),
-            None if target.action == "write" || target.action == "overwrite" => "a new file".to_owned(),
+            None if matches!(target.does, Does::Append | Does::Overwrite) => "a new file".to_owned(),
             None => "not there now".to_owned(),
-            Some(_) if target.action == "write" => "added to".to_owned(),
+            Some(_) if target.does == Does::Append => "added to".to_owned(),
             Some(metadata) => match metadata.kind {
                 Kind::File => format!("1 file, {}", text::size(metadata.size)),
                 Kind::Symlink => "a link".to_owned(),

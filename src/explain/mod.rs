@@ -9,7 +9,7 @@ use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use anstyle::{AnsiColor, Style};
 
 use crate::fs::FileSystem;
-use crate::guard::{Finding, Report, Target};
+use crate::guard::{Does, Finding, Report, Target};
 use crate::policy::Verdict;
 use crate::value::text::{self, printable};
 
@@ -61,7 +61,7 @@ fn headline(finding: &Finding) -> String {
 /// The targets without those that only make up an emptied directory.
 fn shown_targets(report: &Report) -> Vec<&Target> {
     let emptied: Vec<&Target> =
-        report.targets.iter().filter(|target| target.action == "empty").take(UNDERLINED).collect();
+        report.targets.iter().filter(|target| target.does == Does::Empty).take(UNDERLINED).collect();
     let is_part = |target: &Target| {
         let covers = |whole: &&Target| {
             whole

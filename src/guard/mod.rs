@@ -11,9 +11,9 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 pub use self::context::Context;
 pub(crate) use self::context::{AgentShell, absolute};
 use self::knowledge::Knowledge;
-pub(crate) use self::report::Origin;
+pub(crate) use self::report::{Does, Origin};
 pub use self::report::{Finding, Report, Target};
-use crate::checkpoint::{Exclusions, Store};
+use crate::checkpoint::Store;
 use crate::config::{Config, PROJECT_FILE};
 use crate::effect::{Action, Effect, Step, What};
 use crate::fs::{AbsPath, FileSystem, View};
@@ -62,14 +62,18 @@ impl<'a> Guard<'a> {
     }
 
     /// The checkpoints of the work tree at `root`.
-    pub fn store<'s>(&'s self, policy: &'s dyn Exclusions, root: AbsPath) -> Store<'s> {
-        Store::new(self.places.disk, root, policy, &self.context.folders, &self.config.checkpoints)
+    pub fn store<'s>(&'s self, policy: &'s Policy<'_>, root: AbsPath) -> Store<'s> {
+        Store::new(root, policy, &self.context.folders, &self.config)
     }
 
     fn own_paths(&self) -> Vec<AbsPath> {
         let Context { folders, .. } = self.context;
-        let moved =
-            [("CLAUDE_CONFIG_DIR", "settings.json"), ("CODEX_HOME", "hooks.json"), ("CODEX_HOME", "config.toml")];
+        let moved = [
+            ("CLAUDE_CONFIG_DIR", "settings.json"),
+            ("CODEX_HOME", "hooks.json"),
+            ("CODEX_HOME", "config.toml"),
+            ("COPILOT_HOME", "hooks"),
+        ];
         let moved = moved
             .into_iter()
             .filter_map(|(name, file)| Some(AbsPath::parse(&self.context.variable(name)?)?.join(file)));
@@ -139,11 +143,18 @@ impl<'a> Guard<'a> {
             if let What::Path(action, target) = &effect.what
                 && (ruling.matched.is_some() || !action.only_reads())
             {
-                let (origin, rule) = (origin(), ruling.matched.as_ref().map(|matched| matched.rule.clone()));
-                let (word, path) =
-                    (text::lossy(&target.word), origin.path.as_ref().map(|path| text::lossy(path.as_str()).into()));
-                let (place, chain) = (policy.place_of(&target.location), text::lossy(&effect.site.chain));
-                report.targets.push(Target { word, path, place, action: action.verb(), verdict, rule, chain, origin });
+                let origin = origin();
+                report.targets.push(Target {
+                    word: text::lossy(&target.word),
+                    path: origin.path.as_ref().map(|path| text::lossy(path.as_str()).into()),
+                    place: policy.place_of(&target.location),
+                    action: action.verb(),
+                    verdict,
+                    rule: ruling.matched.as_ref().map(|matched| matched.rule.clone()),
+                    chain: text::lossy(&effect.site.chain),
+                    origin,
+                    does: Does::of(action),
+                });
             }
             let is_wanted =
                 verdict != Verdict::Silent && (report.findings.len() < FINDINGS || verdict > report.verdict);

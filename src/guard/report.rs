@@ -3,7 +3,7 @@
 use camino::Utf8PathBuf;
 use serde::Serialize;
 
-use crate::effect::{self, Effect, Location, Step, What};
+use crate::effect::{self, Action, Effect, Location, Step, What};
 use crate::fs::AbsPath;
 use crate::place::Place;
 use crate::policy::{Match, Risk, Verdict};
@@ -47,6 +47,32 @@ pub struct Target {
     pub chain: String,
     #[serde(skip)]
     pub(crate) origin: Origin,
+    #[serde(skip)]
+    pub(crate) does: Does,
+}
+
+/// What [`Target::action`] comes to, for the code that shows or logs it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Does {
+    Read,
+    Remove,
+    Empty,
+    Overwrite,
+    Append,
+    OtherChange,
+}
+
+impl Does {
+    pub fn of(action: &Action) -> Self {
+        match action {
+            _ if action.only_reads() => Self::Read,
+            Action::Remove | Action::RemoveTree | Action::RemoveEmptyDirectory => Self::Remove,
+            Action::Empty | Action::Sweep => Self::Empty,
+            Action::Overwrite => Self::Overwrite,
+            Action::Append => Self::Append,
+            _ => Self::OtherChange,
+        }
+    }
 }
 
 /// A rule that a command matched.

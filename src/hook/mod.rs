@@ -12,7 +12,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use serde_json::Value;
 
-use crate::guard::{Context, Guard, Report};
+use crate::guard::{Context, Does, Guard, Report};
 use crate::hosts::{Event, Host, Payload, Request};
 use crate::policy::{Match, Settings, Verdict, rules};
 use crate::value::text;
@@ -121,11 +121,10 @@ fn on_tool_call(
 }
 
 /// Any word of a command that writes to a secret may be its new content.
-fn loggable(report: &Report, call: &str) -> String {
-    let writes_secret = report
-        .targets
-        .iter()
-        .any(|target| target.action == "overwrite" && target.rule.as_deref() == Some(rules::CHANGE_SECRET.id));
+fn loggable(guard: &Guard<'_>, report: &Report, call: &str) -> String {
+    let policy = guard.policy();
+    let written = report.targets.iter().filter(|target| matches!(target.does, Does::Overwrite | Does::Append));
+    let writes_secret = written.filter_map(|target| target.origin.path.as_ref()).any(|path| policy.is_secret(path));
     if writes_secret { "[a command that writes a secret]".to_owned() } else { log::safe_to_keep(call) }
 }
 
@@ -141,7 +140,7 @@ fn entry(guard: &Guard<'_>, host: &Host, report: &Report, call: &str, checkpoint
         project: text::lossy(
             guard.places.project.as_ref().map_or(&guard.context.project, |project| &project.root).as_str(),
         ),
-        command: loggable(report, call),
+        command: loggable(guard, report, call),
         path: path.map(|path| text::lossy(path.as_str())),
         rule: finding.map(|finding| finding.rule.clone()),
         checkpoint,
@@ -152,7 +151,8 @@ fn context(host: &Host, event: &Event) -> Context {
     let cwd = event.cwd.as_ref().or(event.project.as_ref()).map_or(".", |cwd| cwd.as_str());
     let mut context = Context::new(cwd);
     context.shell = host.shell;
-    let started_in = context.variable(host.project_variable).filter(|directory| directory.starts_with('/'));
+    let started_in =
+        host.project_variable.and_then(|name| context.variable(name)).filter(|directory| directory.starts_with('/'));
     match started_in.map(|directory| text::to_os(&directory)).or_else(|| event.project.clone().map(Into::into)) {
         Some(directory) => context.project(directory),
         None => context,

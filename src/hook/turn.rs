@@ -7,14 +7,18 @@ use std::{fs, io};
 use serde_json::Value;
 
 use super::watchdog;
-use crate::checkpoint::{Cause, Request, Store, Watch, short_hash};
+use crate::checkpoint::{Cause, Request, Store, Watch};
 use crate::guard::Guard;
 use crate::hosts;
 use crate::policy::Verdict;
+use crate::value::digest::short_hash;
 use crate::value::text;
 
 /// Claude Code gives a prompt's hook 30 s.
 pub const PROMPT_TIME: Duration = Duration::from_secs(25);
+
+/// Leaves room to say that the save didn't finish.
+const SAVE_TIME: Duration = Duration::from_secs(22);
 
 pub fn expect_answer(patience: Duration) {
     watchdog::expect_within(patience, |cause| {
@@ -42,12 +46,13 @@ pub fn on_prompt(guard: &Guard<'_>, session: &str, prompt: &str) -> Option<Value
 
 /// Gives a warning the first time that a file is too large or can't be read.
 fn checkpoint(guard: &Guard<'_>, store: &Store<'_>, session: &str, prompt: &str) -> io::Result<Option<String>> {
-    if guard.config.has_unknown_secrets {
-        return Err(io::Error::other("the config's `secrets` can't be read, and one might be saved"));
+    if guard.config.verify.is_some() {
+        // One left by an interrupted turn would stand for this turn's start if the save fails.
+        let _ = fs::remove_file(turn_file(store, session));
     }
     let prompt = serde_json::from_str(prompt).unwrap_or_else(|_| prompt.to_owned());
     let saved = store
-        .save(&Request::work_tree(Cause::Prompt, short_hash(&prompt)), &Watch::until(Instant::now() + PROMPT_TIME))?;
+        .save(&Request::work_tree(Cause::Prompt, short_hash(&prompt)), &Watch::until(Instant::now() + SAVE_TIME))?;
     if guard.config.verify.is_some() {
         fs::write(turn_file(store, session), &saved.record.name)?;
     }

@@ -8,7 +8,7 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::turn::{PROMPT_TIME, expect_answer, turn_file};
-use crate::checkpoint::{Comparison, Newer, Store, Watch};
+use crate::checkpoint::{Comparison, Newer, Portion, Store, Watch};
 use crate::config::{OnFailure, Verify};
 use crate::guard::Guard;
 use crate::hosts::{self, Host};
@@ -46,7 +46,7 @@ fn check(store: &Store<'_>, verify: &Verify, host: &Host, session: &str) -> io::
     }
     let mut comparison = Comparison::new(store, &watch);
     let changes = comparison.changes(record, Newer::Go)?;
-    let restored = comparison.restore(record, changes)?;
+    let restored = comparison.restore(record, changes, Portion::All)?;
     let except: String = restored.blocked.iter().map(|skipped| format!(" But {skipped}, so it stays.")).collect();
     let way_back = format!("`rootfence checkpoint restore {} --exact` brings its work back", restored.way_back);
     Ok(Some(hosts::warning(&format!("the check {failure}\nThe turn has been undone; {way_back}.{except}"))))

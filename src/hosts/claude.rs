@@ -7,7 +7,7 @@ pub const HOST: Host = Host {
     title: "Claude Code",
     shell: AgentShell::Wrapped,
     honours: &[Verdict::Allow, Verdict::Ask],
-    project_variable: "CLAUDE_PROJECT_DIR",
+    project_variable: Some("CLAUDE_PROJECT_DIR"),
     events: Events { tool: &["PreToolUse"], prompt: &["UserPromptSubmit"], stop: &["Stop"] },
     tools: &[
         ("Bash", Tool::Shell),
@@ -22,12 +22,14 @@ pub const HOST: Host = Host {
     decision,
     resume,
     registration: Registration {
-        folder: (".claude", "CLAUDE_CONFIG_DIR"),
+        folder: ".claude",
+        folder_variable: Some("CLAUDE_CONFIG_DIR"),
         user_file: "settings.json",
         project_file: ".claude/settings.json",
         layout: Layout::Grouped,
         command_key: "command",
-        timeout: ("timeout", 1),
+        timeout_key: "timeout",
+        timeout_unit: Duration::from_secs(1),
         fail_closed: Some(("onFailure", || json!("block"))),
     },
 };

@@ -7,7 +7,7 @@ pub const HOST: Host = Host {
     title: "Copilot CLI",
     shell: AgentShell::Bash,
     honours: &[Verdict::Ask],
-    project_variable: "COPILOT_PROJECT_DIR",
+    project_variable: Some("COPILOT_PROJECT_DIR"),
     events: Events { tool: &["preToolUse"], prompt: &["userPromptSubmitted"], stop: &["agentStop"] },
     tools: &[
         ("bash", Tool::Shell),
@@ -21,12 +21,14 @@ pub const HOST: Host = Host {
     decision: |verdict, reason| json!({"permissionDecision": verdict, "permissionDecisionReason": reason}),
     resume: claude::resume,
     registration: Registration {
-        folder: (".copilot", "COPILOT_HOME"),
+        folder: ".copilot",
+        folder_variable: Some("COPILOT_HOME"),
         user_file: "hooks/rootfence.json",
         project_file: ".github/hooks/rootfence.json",
         layout: Layout::Flat,
         command_key: "bash",
-        timeout: ("timeoutSec", 1),
+        timeout_key: "timeoutSec",
+        timeout_unit: Duration::from_secs(1),
         fail_closed: None,
     },
 };

@@ -7,7 +7,7 @@ pub const HOST: Host = Host {
     title: "Cursor",
     shell: AgentShell::Login,
     honours: &[],
-    project_variable: "CURSOR_PROJECT_DIR",
+    project_variable: Some("CURSOR_PROJECT_DIR"),
     events: Events {
         tool: &["preToolUse", "beforeShellExecution", "PreToolUse"],
         prompt: &["beforeSubmitPrompt", "UserPromptSubmit"],
@@ -25,12 +25,14 @@ pub const HOST: Host = Host {
     decision: |verdict, reason| json!({"permission": verdict, "user_message": reason, "agent_message": reason}),
     resume: |reason| json!({"followup_message": reason}),
     registration: Registration {
-        folder: (".cursor", ""),
+        folder: ".cursor",
+        folder_variable: None,
         user_file: "hooks.json",
         project_file: ".cursor/hooks.json",
         layout: Layout::Flat,
         command_key: "command",
-        timeout: ("timeout", 1),
+        timeout_key: "timeout",
+        timeout_unit: Duration::from_secs(1),
         fail_closed: Some(("failClosed", || json!(true))),
     },
 };

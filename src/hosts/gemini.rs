@@ -7,7 +7,7 @@ pub const HOST: Host = Host {
     title: "Gemini CLI",
     shell: AgentShell::Bash,
     honours: &[],
-    project_variable: "GEMINI_PROJECT_DIR",
+    project_variable: Some("GEMINI_PROJECT_DIR"),
     events: Events { tool: &["BeforeTool"], prompt: &["BeforeAgent"], stop: &["AfterAgent"] },
     tools: &[
         ("run_shell_command", Tool::Shell),
@@ -21,12 +21,14 @@ pub const HOST: Host = Host {
     decision: |verdict, reason| json!({"decision": verdict, "reason": reason}),
     resume: |reason| json!({"decision": "deny", "reason": reason}),
     registration: Registration {
-        folder: (".gemini", ""),
+        folder: ".gemini",
+        folder_variable: None,
         user_file: "settings.json",
         project_file: ".gemini/settings.json",
         layout: Layout::Grouped,
         command_key: "command",
-        timeout: ("timeout", 1000),
+        timeout_key: "timeout",
+        timeout_unit: Duration::from_millis(1),
         fail_closed: None,
     },
 };

@@ -7,6 +7,8 @@ mod cursor;
 mod gemini;
 mod payload;
 
+use std::time::Duration;
+
 use camino::Utf8PathBuf;
 use serde_json::{Value, json};
 
@@ -26,7 +28,7 @@ pub struct Host {
     /// The verdicts besides `deny` that the host honours.
     pub honours: &'static [Verdict],
     /// The variable that holds the directory the host was started in.
-    pub project_variable: &'static str,
+    pub project_variable: Option<&'static str>,
     pub events: Events,
     pub tools: &'static [(&'static str, Tool)],
     /// The reply to a tool call.
@@ -58,14 +60,17 @@ type Member = (&'static str, fn() -> Value);
 
 /// Where and how a host's hooks are written down.
 pub struct Registration {
-    /// The folder below home, and the variable that moves it.
-    pub folder: (&'static str, &'static str),
+    /// Below home.
+    pub folder: &'static str,
+    /// The variable that moves that folder.
+    pub folder_variable: Option<&'static str>,
     pub user_file: &'static str,
     pub project_file: &'static str,
     pub layout: Layout,
-    /// The handler's key for the command, and for its time limit with the number of units in a second.
+    /// The handler's keys for the command and for its time limit.
     pub command_key: &'static str,
-    pub timeout: (&'static str, u64),
+    pub timeout_key: &'static str,
+    pub timeout_unit: Duration,
     /// The handler's member that makes a failing hook refuse the call.
     pub fail_closed: Option<Member>,
 }
@@ -105,10 +110,28 @@ pub fn named(name: &str) -> Option<&'static Host> {
     ALL.into_iter().find(|host| host.name == name)
 }
 
+impl Events {
+    fn has(&self, name: &str) -> bool {
+        [self.tool, self.prompt, self.stop].iter().any(|names| names.contains(&name))
+    }
+}
+
 impl Host {
-    /// The host that really sent `payload`. Cursor also runs the hooks that are registered for Claude Code.
+    /// Claude Code alone has permission rules and a sandbox that rootfence sets and reads.
+    pub fn is_claude(&self) -> bool {
+        self.name == CLAUDE.name
+    }
+
+    /// The host that really sent `payload`. Cursor also runs the hooks that are registered for Claude Code, and a host that
+    /// drops the hook's arguments is taken for Claude Code at first.
     pub fn sender(&'static self, payload: &Payload<'_>) -> &'static Self {
-        if payload.is_from_cursor() { &cursor::HOST } else { self }
+        match payload.event_name() {
+            _ if payload.has("cursor_version") => &cursor::HOST,
+            _ if !self.is_claude() => self,
+            Some(name) => ALL.into_iter().find(|host| host.events.has(&name)).unwrap_or(self),
+            None if payload.has("toolName") => &copilot::HOST,
+            None => self,
+        }
     }
 
     /// The reply to a tool call, if there is one. A host that can't ask gets a deny: an ask never becomes a pass.

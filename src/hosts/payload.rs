@@ -42,8 +42,12 @@ impl<'a> Payload<'a> {
         self.get::<Utf8PathBuf>(keys).filter(|path| !path.as_str().is_empty())
     }
 
-    pub(super) fn is_from_cursor(&self) -> bool {
-        self.0.contains_key("cursor_version")
+    pub(super) fn has(&self, key: &str) -> bool {
+        self.0.contains_key(key)
+    }
+
+    pub(super) fn event_name(&self) -> Option<String> {
+        self.get(&["hook_event_name"])
     }
 
     pub fn event(&self, host: &Host) -> Result<Event, String> {
@@ -54,7 +58,7 @@ impl<'a> Payload<'a> {
             session: self.get(&["session_id", "sessionId", "conversation_id"]).unwrap_or_default(),
             is_planning: self.get::<String>(&["permission_mode"]).is_some_and(|mode| mode == "plan"),
         };
-        let name: Option<String> = self.get(&["hook_event_name"]);
+        let name = self.event_name();
         // Copilot's own payloads don't name their event, so it is told by what they hold.
         let is = |names: &[&str], keys: &[&str]| {
             name.as_deref().map_or_else(|| self.raw(keys).is_some(), |name| names.contains(&name))

@@ -5,30 +5,40 @@ use std::process::Command;
 use serde_json::Value;
 
 use crate::fs::path::basename;
+use crate::hosts;
 
+#[derive(Clone)]
 pub struct Handler {
     /// The program, as the host will look for it.
     pub program: String,
-    line: String,
-    /// If there are any, no shell is involved.
-    args: Option<Vec<String>>,
+    /// The words after it.
+    words: Vec<String>,
+    /// The whole line, if the host hands it to a shell.
+    line: Option<String>,
     pub matcher: Option<String>,
     pub members: Value,
 }
 
+fn is_this_binary(program: &str) -> bool {
+    std::env::current_exe().is_ok_and(|binary| binary.as_os_str() == program)
+}
+
 impl Handler {
-    /// Reads a handler, if it runs rootfence.
+    /// Reads a handler, if it runs rootfence's hook. One that runs another of its subcommands is the user's own.
     pub fn own(handler: &Value) -> Option<Self> {
         let line = handler["command"].as_str().or(handler["bash"].as_str())?.to_owned();
         let args: Option<Vec<String>> = serde_json::from_value(handler["args"].clone()).ok();
-        let words = if args.is_some() { vec![line.clone()] } else { shell_words::split(&line).ok()? };
-        let own_name = std::env::current_exe().ok().and_then(|exe| Some(exe.to_str()?.to_owned()));
-        let program =
-            words.into_iter().next().filter(|word| basename(word) == "rootfence" || Some(word) == own_name.as_ref())?;
-        Some(Self {
-            program,
-            line,
-            args,
+        let words = match &args {
+            Some(args) => [std::slice::from_ref(&line), args].concat(),
+            None => shell_words::split(&line).ok()?,
+        };
+        let (program, words) = words.split_first()?;
+        let is_hook = (basename(program) == "rootfence" || is_this_binary(program))
+            && words.first().is_none_or(|word| word == "hook");
+        is_hook.then(|| Self {
+            program: program.clone(),
+            words: words.to_vec(),
+            line: args.is_none().then_some(line),
             matcher: handler["matcher"].as_str().map(str::to_owned),
             members: handler.clone(),
         })
@@ -60,12 +70,23 @@ impl Handler {
     /// The process that the host would start.
     pub fn command(&self, project: &str) -> Command {
         let filled = |text: &str| text.replace("${CLAUDE_PROJECT_DIR}", project);
-        let mut command = Command::new(if self.args.is_some() { filled(&self.line) } else { "/bin/sh".to_owned() });
-        match &self.args {
-            Some(args) => command.args(args.iter().map(|arg| filled(arg))),
-            None => command.args(["-c", &self.line]),
+        let mut command = Command::new(if self.line.is_some() { "/bin/sh".to_owned() } else { filled(&self.program) });
+        match &self.line {
+            Some(line) => command.args(["-c", line]),
+            None => command.args(self.words.iter().map(|word| filled(word))),
         };
         command.env("CLAUDE_PROJECT_DIR", project);
         command
+    }
+
+    /// The same without a shell, if it is nothing but the user's own binary and the hook's arguments.
+    pub fn without_anything_else(&self) -> Option<Self> {
+        let is_plain = match self.words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+            [] | ["hook"] => true,
+            ["hook", "--host", name] => hosts::named(name).is_some(),
+            _ => false,
+        };
+        (is_plain && (self.program == "rootfence" || is_this_binary(&self.program)))
+            .then(|| Self { line: None, ..self.clone() })
     }
 }

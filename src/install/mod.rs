@@ -6,7 +6,6 @@ mod merge;
 pub mod wanted;
 
 use std::io;
-use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -14,9 +13,9 @@ use serde::{Deserialize, Serialize};
 use self::document::Document;
 use self::merge::Edit;
 use self::wanted::Want;
-use crate::checkpoint::short_hash;
-use crate::config::Folders;
+use crate::config::{Folders, make_private};
 use crate::hosts::Host;
+use crate::value::digest::short_hash;
 
 const FORMAT: u32 = 1;
 
@@ -57,9 +56,8 @@ pub struct Plan {
 
 impl Target {
     pub fn new(host: &Host, scope: Scope, folders: &Folders, project: &Path) -> Self {
-        let (home, (folder, variable)) = (folders.home.to_os(), host.registration.folder);
-        let moved =
-            Some(variable).filter(|name| !name.is_empty()).and_then(std::env::var_os).filter(|path| !path.is_empty());
+        let (home, folder) = (folders.home.to_os(), host.registration.folder);
+        let moved = host.registration.folder_variable.and_then(std::env::var_os).filter(|path| !path.is_empty());
         let file = match scope {
             Scope::User => moved.map_or_else(|| home.join(folder), PathBuf::from).join(host.registration.user_file),
             Scope::Project => project.join(host.registration.project_file),
@@ -96,10 +94,7 @@ impl Target {
         let document = Document::parse(before.as_deref().unwrap_or(""), &self.file)?;
         let added = merge::add(&document, wants)
             .map_err(|error| io::Error::other(format!("{}: {error}", self.file.display())))?;
-        let original = match (&before, &old) {
-            (Some(text), Some(old)) => self.without(text, Some(old))?,
-            _ => before.clone(),
-        };
+        let original = before.as_ref().map(|text| self.without(text, old.as_ref())).transpose()?.flatten();
         let (had_receipt, after) = (old.is_some(), document.text());
         let edits = old.into_iter().flat_map(|old| old.edits).chain(added).collect();
         let receipt = Receipt { format: FORMAT, original, installed: short_hash(&after), edits };
@@ -116,10 +111,7 @@ impl Target {
     pub fn apply(&self, plan: &Plan) -> io::Result<()> {
         if let Some(receipt) = plan.receipt.as_ref().filter(|_| plan.after != plan.before) {
             // It holds a copy of the settings, which may hold keys.
-            std::fs::DirBuilder::new()
-                .recursive(true)
-                .mode(0o700)
-                .create(self.receipt.parent().unwrap_or(&self.receipt))?;
+            make_private(self.receipt.parent().unwrap_or(&self.receipt))?;
             document::write(&self.receipt, &serde_json::to_string(receipt)?, 0o600)?;
         }
         match &plan.after {

@@ -1,11 +1,12 @@
 //! What `install` puts into a host's settings.
 
 use std::path::Path;
+use std::time::Duration;
 
 use serde_json::{Value, json};
 
 use super::{Scope, Target};
-use crate::hosts::{self, Host, Layout};
+use crate::hosts::{Host, Layout};
 
 /// Seconds that a host waits for the hook. The hook gives up well before, so that the host never does.
 const TOOL_TIMEOUT: u64 = 30;
@@ -38,9 +39,10 @@ pub enum Want {
 pub fn hooks(host: &Host, program: &str) -> Vec<Want> {
     let registration = &host.registration;
     let handler = |seconds: u64| {
-        let mut handler = json!({"type": "command", registration.timeout.0: seconds * registration.timeout.1});
+        let units = Duration::from_secs(seconds).div_duration_f64(registration.timeout_unit).round() as u64;
+        let mut handler = json!({"type": "command", registration.timeout_key: units});
         // With `args`, Claude Code starts the program without a shell.
-        if host.name == hosts::CLAUDE.name {
+        if host.is_claude() {
             (handler["command"], handler["args"]) = (program.into(), json!(["hook"]));
         } else {
             handler[registration.command_key] = shell_words::join([program, "hook", "--host", host.name]).into();

@@ -2,15 +2,15 @@
 
 mod redact;
 
-use std::fs::{self, DirBuilder, File};
+use std::fs::{self, File};
 use std::io::{self, Write};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::PathBuf;
 
 use rustix::fs::OFlags;
 use serde::{Deserialize, Serialize};
 
-use crate::config::Folders;
+use crate::config::{Folders, make_private};
 use crate::value::text;
 
 pub const FORMAT: u32 = 1;
@@ -56,9 +56,7 @@ pub fn append(folders: &Folders, entry: &Entry) -> io::Result<()> {
             .custom_flags(OFlags::NONBLOCK.bits().cast_signed())
             .open(&current)
     };
-    let mut file = open().or_else(|_| {
-        DirBuilder::new().recursive(true).mode(0o700).create(folders.state.to_os()).and_then(|()| open())
-    })?;
+    let mut file = open().or_else(|_| make_private(&folders.state.to_os()).and_then(|()| open()))?;
     file.write_all(&[serde_json::to_vec(entry)?, b"\n".to_vec()].concat())?;
     let written = file.metadata()?;
     // Only one of several hooks may rename it, and only while it is still the file that they wrote to.

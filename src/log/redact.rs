@@ -46,8 +46,23 @@ fn is_sensitive(name: &str) -> bool {
     !name.contains('/') && SENSITIVE.iter().any(|word| name.contains(word))
 }
 
+/// `command` without the user and password of each URL, which may hold any character but a slash or a blank.
+fn without_logins(command: &str) -> String {
+    let mut pieces = command.split_inclusive("://");
+    let first = pieces.next().unwrap_or("").to_owned();
+    pieces.fold(first, |out, after_scheme| {
+        let authority = after_scheme.split(|c: char| c == '/' || c.is_whitespace()).next().unwrap_or("");
+        match authority.rfind('@') {
+            Some(at) => out + HIDDEN + &after_scheme[at..],
+            None => out + after_scheme,
+        }
+    })
+}
+
 pub fn redact(command: &str) -> String {
-    let (command, key) = command.split_once("-----BEGIN").map_or((command, ""), |(before, _)| (before, HIDDEN));
+    let command = &without_logins(command);
+    let (command, key) =
+        command.split_once("-----BEGIN").map_or((command.as_str(), ""), |(before, _)| (before, HIDDEN));
     // What is piped to such an option is a password without any label.
     let piped = command.find("-password-stdin").or(command.find("sudo -S")).and_then(|at| command[..at].rfind('|'));
     let (start, command) = piped.map_or(("", command), |pipe| (HIDDEN, &command[pipe..]));
@@ -124,6 +139,7 @@ mod tests {
     #[case("curl 'https://x/?token=hunter2&page=2'")]
     #[case(r#"curl -d '{"password": "hunter2"}' x"#)]
     #[case("psql postgres://dev:hunter2@db/shop")]
+    #[case("psql 'postgres://dev:a&hunter2@db/shop'")]
     #[case("mysql -uroot -phunter2 -e 'drop database x'")]
     #[case("redis-cli -a hunter2 flushall")]
     #[case("curl -udev:hunter2 x")]

@@ -31,6 +31,8 @@ pub struct SettingsFile {
     pub path: PathBuf,
     pub value: Value,
     pub is_managed: bool,
+    /// Whether it comes with the project, so that somebody else may have written it.
+    pub is_shared: bool,
 }
 
 impl HostSettings {
@@ -38,7 +40,8 @@ impl HostSettings {
         let mut paths =
             [Scope::User, Scope::Project].map(|scope| Target::new(host, scope, folders, project).file).to_vec();
         paths.dedup();
-        if host.name == crate::hosts::CLAUDE.name {
+        let users_own = paths[0].clone();
+        if host.is_claude() {
             let managed = Path::new(MANAGED);
             let mut parts: Vec<PathBuf> = std::fs::read_dir(managed.join("managed-settings.d"))
                 .into_iter()
@@ -60,6 +63,7 @@ impl HostSettings {
             match document::read(&path).and_then(|text| text.map(|text| Document::parse(&text, &path)).transpose()) {
                 Ok(Some(document)) => settings.files.push(SettingsFile {
                     is_managed: path.starts_with(MANAGED),
+                    is_shared: path != users_own && path.starts_with(project) && !path.starts_with(MANAGED),
                     value: document.value(),
                     path,
                 }),

@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::HostSettings;
 use super::rule::Rule;
 use crate::fs::AbsPath;
-use crate::guard::{Report, absolute};
+use crate::guard::{Does, Report, absolute};
 use crate::place::Place;
 use crate::policy::Verdict;
 use crate::programs::listed;
@@ -115,7 +115,7 @@ impl HostSettings {
         mode: Mode,
     ) -> (Decision, String) {
         let (denying, asking) = (self.rules("/permissions/deny"), self.rules("/permissions/ask"));
-        let changed = || report.targets.iter().filter(|target| !listed("read send copy load search", target.action));
+        let changed = || report.targets.iter().filter(|target| target.does != Does::Read);
         let changed_paths: Vec<&AbsPath> = changed()
             .filter_map(|target| target.origin.path.as_ref())
             .filter(|path| path.as_str() != "/dev/null")
@@ -155,7 +155,8 @@ impl HostSettings {
             );
         } else if verdict == Verdict::Ask {
             return (Decision::Ask, "the hook asks, which beats every allow rule and mode".to_owned());
-        } else if changed().any(|target| listed("remove empty", target.action) && is_critical(target.place)) {
+        } else if changed().any(|target| matches!(target.does, Does::Remove | Does::Empty) && is_critical(target.place))
+        {
             return (Decision::Ask, "it removes a critical path, which is held in every mode".to_owned());
         } else if mode == Mode::BypassPermissions {
             return (Decision::Run, "no deny or ask rule matches, and this mode skips the other checks".to_owned());
@@ -230,10 +231,14 @@ impl HostSettings {
     }
 
     fn is_working_path(&self, path: &AbsPath) -> bool {
+        path.is_within(&absolute(&self.project))
+            || self.additional_directories().any(|directory| path.is_within(&directory))
+    }
+
+    pub fn additional_directories(&self) -> impl Iterator<Item = AbsPath> {
         let (home, project) = (absolute(&self.home), absolute(&self.project));
-        let mut added = self.strings("/permissions/additionalDirectories").map(|(directory, _)| {
+        self.strings("/permissions/additionalDirectories").map(move |(directory, _)| {
             directory.strip_prefix("~/").map_or_else(|| project.join(directory), |rest| home.join(rest))
-        });
-        path.is_within(&project) || added.any(|directory| path.is_within(&directory))
+        })
     }
 }

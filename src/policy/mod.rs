@@ -83,7 +83,7 @@ pub enum Exposure {
     Lost,
     /// It moves within the project, so it is saved if that is cheap.
     Moved,
-    /// Some unknown files below it would be gone. Those that git doesn't ignore are saved.
+    /// Some unknown files below it would be gone. Those that git doesn't ignore are saved, and all if that is cheap.
     Partly,
 }
 

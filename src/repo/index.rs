@@ -7,10 +7,15 @@ use std::ops::ControlFlow;
 
 use super::Repo;
 use crate::fs::AbsPath;
+use crate::value::digest::hex;
 
 const STAT_BYTES: usize = 40;
 const EXTENDED: u16 = 0x4000;
+const STAGE: u16 = 0x3000;
 const NAME_LENGTH: u16 = 0x0fff;
+/// Of the extended flags.
+const SKIP_WORK_TREE: u16 = 0x4000;
+const INTENT_TO_ADD: u16 = 0x2000;
 
 pub struct Entry<'a> {
     pub path: &'a [u8],
@@ -28,16 +33,18 @@ pub struct Entry<'a> {
 pub type Stamp = [u32; 6];
 
 impl Entry<'_> {
-    fn number(&self, position: usize) -> u32 {
-        self.stat.as_chunks().0.get(position).copied().map_or(0, u32::from_be_bytes)
+    fn numbers(&self) -> [u32; 10] {
+        std::array::from_fn(|position| self.stat.as_chunks().0.get(position).copied().map_or(0, u32::from_be_bytes))
     }
 
     pub fn mode(&self) -> u32 {
-        self.number(6)
+        let [.., mode, _user, _group, _size] = self.numbers();
+        mode
     }
 
     pub fn stamp(&self) -> Stamp {
-        [0, 1, 2, 3, 5, 9].map(|position| self.number(position))
+        let [ctime, ctime_nanos, mtime, mtime_nanos, _device, inode, .., size] = self.numbers();
+        [ctime, ctime_nanos, mtime, mtime_nanos, inode, size]
     }
 }
 
@@ -76,7 +83,8 @@ impl Repo<'_> {
             read_path(&mut reader, &mut path, version, flags, fixed.len() + extended.map_or(0, |_| 2))?;
             let (stat, id) = fixed[..STAT_BYTES + id_length].split_at(STAT_BYTES);
             let extended = extended.unwrap_or(0);
-            let (is_settled, is_sparse) = (flags & 0x3000 == 0 && extended & 0x2000 == 0, extended & 0x4000 != 0);
+            let is_settled = flags & STAGE == 0 && extended & INTENT_TO_ADD == 0;
+            let is_sparse = extended & SKIP_WORK_TREE != 0;
             if !path.is_empty() && visit(&Entry { path: &path, id, stat, is_settled, is_sparse }).is_break() {
                 return Ok(ControlFlow::Break(()));
             }
@@ -93,14 +101,6 @@ impl Repo<'_> {
         }
         Ok(ControlFlow::Continue(None))
     }
-}
-
-pub fn hex(bytes: &[u8]) -> String {
-    bytes
-        .iter()
-        .flat_map(|byte| [byte >> 4, byte & 15])
-        .filter_map(|digit| char::from_digit(digit.into(), 16))
-        .collect()
 }
 
 fn read_path(reader: &mut impl BufRead, path: &mut Vec<u8>, version: u32, flags: u16, before: usize) -> io::Result<()> {

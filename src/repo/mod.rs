@@ -15,6 +15,10 @@ use crate::fs::{AbsPath, FileSystem, Kind, View};
 use crate::limits;
 use crate::value::text;
 
+/// The lengths of an object id.
+pub const SHA1_BYTES: usize = 20;
+pub const SHA256_BYTES: usize = 32;
+
 pub struct Repo<'a> {
     pub disk: &'a dyn FileSystem,
     /// The top of the work tree.
@@ -72,8 +76,10 @@ impl<'a> Repo<'a> {
             self.disk.list(&self.git_dir, limits::SPELLED_OUT).iter().any(|(name, _)| name.starts_with("sharedindex."));
         let (beyond, mut found) = ([&wanted.to_ascii_lowercase()[..], b"0"].concat(), false);
         let scanned = self.scan_index(&mut |entry| {
-            found = matches!(entry.path.split_at_checked(wanted.len()), Some((start, [] | [b'/', ..])) if start.eq_ignore_ascii_case(&wanted));
-            if found || (!is_split && entry.path >= &beyond[..]) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+            let (start, rest) = entry.path.split_at(wanted.len().min(entry.path.len()));
+            found = start.eq_ignore_ascii_case(&wanted) && matches!(rest, [] | [b'/', ..]);
+            let is_past = !is_split && entry.path >= &beyond[..];
+            if found || is_past { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         });
         scanned.ok().map(|_| found)
     }
@@ -87,7 +93,11 @@ impl<'a> Repo<'a> {
     /// The length of an object id in bytes.
     pub fn id_length(&self) -> usize {
         let config = read_text(self.disk, &self.common_dir.join("config")).unwrap_or_default();
-        if setting_in(&config, "extensions", "objectformat").as_deref() == Some("sha256") { 32 } else { 20 }
+        if setting_in(&config, "extensions", "objectformat").as_deref() == Some("sha256") {
+            SHA256_BYTES
+        } else {
+            SHA1_BYTES
+        }
     }
 }
 

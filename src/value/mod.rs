@@ -1,5 +1,6 @@
 //! Strings that may be partly unknown, and small sets of them.
 
+pub mod digest;
 pub mod pattern;
 pub mod regex;
 pub mod text;

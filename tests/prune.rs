@@ -1,0 +1,83 @@
+//! Which checkpoints go, by count, age and size.
+
+mod support;
+
+use std::fs;
+
+use serde_json::Value;
+use support::User;
+
+/// Makes every record so many days older.
+fn age(user: &User, days: i64) {
+    let store = fs::read_dir(user.state().join("projects")).unwrap().next().unwrap().unwrap().path();
+    for file in fs::read_dir(store.join("records")).unwrap().map(|entry| entry.unwrap().path()) {
+        let mut record: Value = serde_json::from_slice(&fs::read(&file).unwrap()).unwrap();
+        record["time"] = (record["time"].as_i64().unwrap() - days * 24 * 60 * 60).into();
+        fs::write(file, record.to_string()).unwrap();
+    }
+}
+
+fn turn(user: &User, notes: &str) {
+    user.write("notes.txt", notes);
+    user.prompt("go");
+}
+
+fn saved_notes(user: &User) -> Vec<String> {
+    user.refs().iter().map(|name| user.git(&format!("show {name}:notes.txt"))).collect()
+}
+
+#[test]
+fn prune_keeps_the_newest_and_leaves_other_refs() {
+    let user = User::new();
+    user.git("update-ref refs/checkpoints/20000101-000000 HEAD");
+    for n in 0..4 {
+        user.write("notes.txt", n.to_string());
+        user.write("data/app.db", n.to_string());
+        user.prompt("go");
+        user.judge("rm data/app.db");
+    }
+    user.configure("[checkpoints]\nkeep-count = 2\n");
+    assert!(user.run("checkpoint prune").out.contains("4 checkpoints"));
+    assert_eq!(user.refs().len(), 3);
+    user.remove("data");
+    user.run("undo --yes").succeeded();
+    assert_eq!(user.read("data/app.db"), "3");
+}
+
+#[test]
+fn after_an_idle_spell_the_last_good_state_outlives_the_damage() {
+    let user = User::new();
+    ["old", "good"].iter().for_each(|notes| turn(&user, notes));
+    age(&user, 16);
+    ["good", "damaged"].iter().for_each(|notes| turn(&user, notes));
+    assert_eq!(saved_notes(&user), ["good", "damaged"]);
+}
+
+#[test]
+fn a_slip_in_the_config_or_another_key_in_the_project_prunes_nothing() {
+    let user = User::new();
+    user.configure("[checkpoints]\nkeep-days = 365\n");
+    ["one", "two"].iter().for_each(|notes| turn(&user, notes));
+    age(&user, 30);
+    user.write(".rootfence.toml", "[checkpoints]\nmax-file-mb = 200\n");
+    user.run("trust").succeeded();
+    turn(&user, "three");
+    user.configure("protcet = []\n[checkpoints]\nkeep-days = 365\n");
+    turn(&user, "four");
+    assert!(user.run("checkpoint prune").err.contains("mend it first"));
+    assert_eq!(saved_notes(&user), ["one", "two", "three", "four"]);
+}
+
+#[test]
+fn large_partial_checkpoints_push_out_only_each_other() {
+    let user = User::new();
+    user.configure("[checkpoints]\nmax-store-mb = 1\n");
+    turn(&user, "one");
+    for content in ["a", "b"] {
+        user.write("data/app.db", content.repeat(600_000));
+        user.judge("rm data/app.db");
+    }
+    turn(&user, "two");
+    assert_eq!(saved_notes(&user), ["one", "two"]);
+    assert_eq!(user.run("checkpoint list --json").json().as_array().unwrap().len(), 3);
+}
