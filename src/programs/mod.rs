@@ -112,6 +112,17 @@ pub fn acts_on_input(name: &str) -> bool {
         || listed("tee sponge ssh", name)
 }
 
+/// Whether this is `xargs` with a command that neither changes nor shows the files that it gets, such as `grep -l`.
+pub fn only_counts_or_names(argv: &[Arg]) -> bool {
+    let Some((_, args)) = argv.split_first().filter(|(program, _)| program.text == "xargs") else { return false };
+    let [Op::Xargs(Xargs { argv, placeholder: None, .. })] = &plan(&Call { name: "xargs", args })[..] else {
+        return false;
+    };
+    let Some((program, args)) = argv.split_first() else { return false };
+    let args = [args, &[Arg::new("file")]].concat();
+    is_inert(&program.text) || matches!(plan(&Call { name: &program.text, args: &args })[..], [Op::ListMatches(..)])
+}
+
 /// Whether the program changes no file and shows none, as `wc` does.
 pub fn is_inert(name: &str) -> bool {
     readers::is_inert(name)

@@ -27,7 +27,7 @@ pub(super) const LAST_ENTRIES: usize = 256;
 /// Likewise, the size of a string that is never refused.
 const SMALL_BYTES: usize = 256;
 /// A line with fewer of these that is slow all the same is waiting for the disk, and skimming wouldn't help.
-const MANY_COMMANDS: usize = 500;
+const MANY_COMMANDS: usize = 200;
 const MANY_STEPS: usize = 10_000;
 
 impl Budget {
@@ -62,7 +62,10 @@ impl Budget {
     }
 
     fn is_huge(&self) -> bool {
-        self.commands > MANY_COMMANDS || self.steps > MANY_STEPS || self.bytes > limits::VALUE_BYTES
+        self.commands > MANY_COMMANDS
+            || self.steps > MANY_STEPS
+            || self.bytes > limits::VALUE_BYTES
+            || self.entries > limits::DIRECTORY_ENTRIES
     }
 
     fn is_skimming(&self) -> bool {

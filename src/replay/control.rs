@@ -8,7 +8,7 @@ use super::state::{Function, State};
 use super::stream::{Audience, Input, Sink};
 use crate::effect::What;
 use crate::limits::{self, Limit};
-use crate::programs;
+use crate::programs::{self, Arg};
 use crate::syntax::{Arm, ArmEnd, Command, Item, Kind, List, Logic, Pipeline, Redirect, Word};
 use crate::value::Span;
 
@@ -278,9 +278,21 @@ fn program(stage: &Command) -> Option<String> {
     simple.words.first()?.bare().filter(|name| !name.contains('/')).map(programs::name_of)
 }
 
+/// The words of a simple command, with the empty string for each that is quoted or expanded.
+fn written_arguments(stage: &Command) -> Option<Vec<Arg>> {
+    let Kind::Simple(simple) = &stage.kind else { return None };
+    Some(simple.words.iter().map(|word| Arg::new(word.bare().unwrap_or(""))).collect())
+}
+
 /// Whether the stage may do more with its input than print something.
 fn acts_on_input(stage: &Command, state: &State) -> bool {
     let writes_file = stage.redirects.iter().any(Redirect::writes_output_to_file);
+    if !writes_file
+        && !state.functions.contains_key("xargs")
+        && written_arguments(stage).is_some_and(|argv| programs::only_counts_or_names(&argv))
+    {
+        return false;
+    }
     writes_file
         || program(stage).is_none_or(|name| {
             programs::acts_on_input(&name)

@@ -105,9 +105,10 @@ struct Scope {
 }
 
 pub fn replay(command: &str, setting: &Setting<'_>) -> Replayed {
-    let list = syntax::parse(command);
     let holes = Holes::default();
+    // Parsing counts against the budget's time.
     let mut replay = Replay::new(command, setting, &holes);
+    let list = syntax::parse(command);
     replay.subshell(&State::new(setting), |replay, state| replay.list(&list, state));
     let is_plain = plain::count(&list, setting.oracle) == Some(replay.trace.steps.len());
     Replayed { effects: replay.trace.effects, steps: replay.trace.steps, is_plain }

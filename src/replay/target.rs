@@ -260,5 +260,5 @@ impl<'a> Replay<'a> {
 
 fn is_too_deep(path: &str) -> bool {
     path.len() > limits::PATH_DEPTH
-        && path.split('/').filter(|name| !matches!(*name, "" | ".")).count() > limits::PATH_DEPTH
+        && path.split('/').filter(|name| !matches!(*name, "" | ".")).nth(limits::PATH_DEPTH).is_some()
 }

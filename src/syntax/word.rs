@@ -244,13 +244,18 @@ impl<'t> Parser<'t> {
         let after = &rest.as_bytes()[1..];
         let length = match mode {
             Mode::Heredoc => memchr::memchr3(b'\\', b'$', b'`', after),
-            Mode::Double => after.iter().position(|byte| b"\\$`\"".contains(byte)),
-            _ => after.iter().position(|byte| ends_word(*byte) || b"\\$`\"'[]}/".contains(byte)),
+            Mode::Double => after.iter().position(|byte| matches!(byte, b'\\' | b'$' | b'`' | b'"')),
+            Mode::Pattern => after.iter().position(|byte| may_be_special(*byte) || *byte == b'/'),
+            _ => after.iter().position(|byte| may_be_special(*byte)),
         };
         let text = &rest[..length.map_or(rest.len(), |length| length + 1)];
         self.at += text.len();
         text
     }
+}
+
+fn may_be_special(byte: u8) -> bool {
+    ends_word(byte) || matches!(byte, b'\\' | b'$' | b'`' | b'"' | b'\'' | b'[' | b']' | b'}')
 }
 
 fn push_text(parts: &mut Vec<Part>, text: &str, quoted: bool) {

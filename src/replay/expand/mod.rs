@@ -18,6 +18,7 @@ use super::state::State;
 use super::stream::{Audience, Sink};
 use super::ways::Expanded;
 use crate::fs::{AbsPath, Change};
+use crate::limits;
 use crate::programs::Arg;
 use crate::syntax::{FileMode, Kind, List, Part, RedirectKind, Word};
 use crate::value::pattern::{Case, Pattern};
@@ -27,7 +28,11 @@ impl Replay<'_> {
     /// Everything but globs.
     pub(super) fn fields(&mut self, state: &mut State, words: &[Word]) -> Expanded<Vec<Field>> {
         let mut all = Vec::with_capacity(words.len());
-        for word in words {
+        for (later, word) in (0..words.len()).rev().zip(words) {
+            // The first words say what the command is.
+            if all.len() > limits::LAST_OPERANDS && self.skims_operand(later) {
+                continue;
+            }
             self.current.word = word.span;
             for pieces in self.braces(&word.parts) {
                 let mut fields = Fields::splitting();
@@ -187,7 +192,7 @@ impl Replay<'_> {
 
     fn home_of(&mut self, state: &mut State, user: &str) -> Option<Rc<str>> {
         let disk = self.setting.disk;
-        let accounts = disk.read(&AbsPath::root().join("etc/passwd"), crate::limits::SCRIPT_BYTES).unwrap_or_default();
+        let accounts = disk.read(&AbsPath::root().join("etc/passwd"), limits::SCRIPT_BYTES).unwrap_or_default();
         let accounts = text::from_bytes(&accounts);
         let listed =
             accounts.lines().find(|line| line.split(':').next() == Some(user)).and_then(|line| line.split(':').nth(5));

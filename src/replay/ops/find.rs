@@ -9,6 +9,7 @@ use crate::limits::{self, Limit};
 use crate::programs::find::{Candidate, Execute, Find, FindAction, Links};
 use crate::programs::{self, Arg};
 use crate::replay::Replay;
+use crate::replay::budget::LAST_ENTRIES;
 use crate::replay::flow::Flow;
 use crate::replay::state::State;
 use crate::replay::stream::Stream;
@@ -68,6 +69,8 @@ impl Replay<'_> {
         let Some(top) = self.locate(state, root, follow) else { return summaries(Unknown::Below(Selection::Some)) };
         // Actions that take everything are judged by the directory, so a large one needn't be listed.
         let allowance = if find.unfiltered >= find.actions.len() { limits::SPELLED_OUT } else { self.budget.entries() };
+        // A slow disk is waited for in the project, where giving up would stop everyday work.
+        let may_give_up = !top.is_within(self.setting.cwd);
         let view = self.view(state);
         let mut pending: Vec<_> = view
             .node(&top)
@@ -98,9 +101,10 @@ impl Replay<'_> {
             {
                 let listed = view.list(&real, allowance + 1);
                 entries += listed.len();
-                if entries > allowance {
+                let is_late = may_give_up && entries > LAST_ENTRIES && self.budget.is_spent();
+                if entries > allowance || is_late {
                     self.budget.spend_entries(entries);
-                    return summaries(Unknown::Exceeded(Limit::DirectoryEntries));
+                    return summaries(Unknown::Exceeded(if is_late { Limit::Steps } else { Limit::DirectoryEntries }));
                 }
                 let children = listed.into_iter().rev().map(|(name, kind)| Found {
                     text: below(&found.text, &name),

@@ -1,0 +1,32 @@
+#!/usr/bin/env bash
+# Fuzzes one target, starting from the fixtures' commands. Needs cargo-fuzz. No input is ever run.
+#   fuzz/run.sh parser|replay|payload [SECONDS]
+set -euo pipefail
+cd "$(dirname "$0")"
+target=${1:?name a target: parser, replay or payload}
+corpus=corpus/$target
+mkdir -p "$corpus"
+
+count=0
+while IFS= read -r command; do
+  count=$((count + 1))
+  if [ "$target" = payload ]; then
+    command=${command//\\/\\\\}
+    printf '{"hook_event_name":"PreToolUse","cwd":"/a","tool_name":"Bash","tool_input":{"command":"%s"}}' "${command//\"/\\\"}"
+  else
+    command=${command//⇥/$'\t'}
+    printf %s "${command//⏎/$'\n'}"
+  fi > "$corpus/seed-$count"
+done < <(sed -n 's/^[^|#]* | //p' ../sandbox-fixtures/*/cases.txt)
+
+# The words of the source that reads the input get the fuzzer into each program's and host's branches.
+case $target in
+  payload) sources=(../src/hosts ../src/programs/patch.rs ../src/log/redact.rs) ;;
+  parser) sources=(../src/syntax) ;;
+  *) sources=(../src/programs ../src/replay/builtins ../src/syntax) ;;
+esac
+grep -rhoE '"[^"\\]{1,300}"' "${sources[@]}" | tr -s '" ,' '\n' | LC_ALL=C grep -E '^[!-~]{2,24}$' | sort -u | sed 's/.*/"&"/' > "$corpus.dict"
+
+# The limits are those that the hook promises, with room for instrumented code.
+exec cargo fuzz run --sanitizer none "$target" "$corpus" -- -dict="$corpus.dict" -max_total_time="${2:-1200}" \
+  -max_len=2048 -timeout=10 -rss_limit_mb=1024 -malloc_limit_mb=256 -print_final_stats=1
