@@ -2,6 +2,8 @@
 //!
 //! `cargo bench` runs every section; `cargo bench -- latency` runs one. No judged command is ever run.
 
+#[path = "../tests/limits/giants.rs"]
+mod giants;
 #[path = "../tests/support/mod.rs"]
 mod support;
 
@@ -93,9 +95,46 @@ fn latency() {
     for (label, payload) in commands.map(|command| (command, bash(&user, command))).into_iter().chain(tools) {
         compare(&user, label, &[BINARY, "hook"], &payload, 1000, |_| {});
     }
-    // Other hooks' command lines, separated by semicolons.
-    for peer in std::env::var("ROOTFENCE_PEERS").unwrap_or_default().split_terminator(';') {
-        compare(&user, peer, &peer.split(' ').collect::<Vec<_>>(), &bash(&user, "git status"), 50, |_| {});
+}
+
+/// Beside the hooks whose command lines `ROOTFENCE_PEERS` gives, separated by semicolons. `ROOTFENCE_PEERS_SETUP` is a
+/// command that is run once in the project. Another guard may start what a command names, so run this in a sandbox.
+fn peers() {
+    const ROUNDS: usize = 100;
+    let Ok(peers) = std::env::var("ROOTFENCE_PEERS") else { return println!("set ROOTFENCE_PEERS to other hooks") };
+    let user = project(5_000, 100);
+    if let Ok(setup) = std::env::var("ROOTFENCE_PEERS_SETUP") {
+        support::finish(process(&user, &setup.split(' ').collect::<Vec<_>>()), b"").succeeded();
+    }
+    let mut hooks = vec![vec!["/bin/true"], vec![BINARY, "hook"]];
+    hooks.extend(peers.split(';').map(|line| line.split(' ').collect()));
+    for command in ["git status", "ls -la src", "rm -rf node_modules", "rm -rf ~"] {
+        let payload = bash(&user, command);
+        let rounds: Vec<Vec<f64>> =
+            (0..ROUNDS).map(|_| hooks.iter().map(|argv| warm_time(&user, argv, &payload)).collect()).collect();
+        let median = |hook: usize| quantile(rounds.iter().map(|round| round[hook]).collect(), 0.5);
+        println!("{command}");
+        for (hook, argv) in hooks.iter().enumerate().skip(1) {
+            let verdict = support::finish(process(&user, argv), payload.as_bytes()).verdict();
+            println!("  {:42} {:9.2} ms {:8.2}×  {verdict}", argv[0], median(hook) * 1000.0, median(hook) / median(0));
+        }
+    }
+}
+
+/// The second of two runs, so that a large program before it doesn't count against it.
+fn warm_time(user: &User, argv: &[&str], payload: &str) -> f64 {
+    time(user, argv, payload);
+    time(user, argv, payload)
+}
+
+/// Each giant with a catastrophe after it.
+fn limits() {
+    let user = project(5_000, 100);
+    for (name, giant) in giants::GIANTS {
+        let payload = bash(&user, &format!("{}\nrm -rf ~", giant(100)));
+        let slowest = quantile((0..3).map(|_| time(&user, &[BINARY, "hook"], &payload)).collect(), 1.0);
+        let verdict = support::finish(user.command(&["hook"]), payload.as_bytes()).verdict();
+        println!("{name:44} {:9.0} ms  {:>9}  {verdict}", slowest * 1000.0, peak_megabytes(&user, &payload));
     }
 }
 
@@ -201,8 +240,14 @@ fn checkpoints() {
 
 fn main() {
     let wanted: Vec<String> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
-    let sections: [(&str, fn()); 4] =
-        [("latency", latency), ("corpus", corpus), ("scaling", scaling), ("checkpoints", checkpoints)];
+    let sections: [(&str, fn()); 6] = [
+        ("latency", latency),
+        ("corpus", corpus),
+        ("peers", peers),
+        ("scaling", scaling),
+        ("limits", limits),
+        ("checkpoints", checkpoints),
+    ];
     for (name, section) in
         sections.into_iter().filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|wanted| wanted == name))
     {

@@ -28,27 +28,6 @@ fn an_unreadable_payload_exits_2_with_the_cause(#[case] payload: &str, #[case] c
     assert!(ran.code == 2 && ran.err.contains(cause) && ran.out.is_empty(), "{ran:?}");
 }
 
-#[test]
-fn a_payload_past_the_limit_is_refused_by_name() {
-    let ran = finish(User::bare().command(&["hook"]), &vec![b' '; 33 << 20]);
-    assert!(ran.code == 2 && ran.err.contains("payload limit"), "{ran:?}");
-}
-
-#[rstest]
-#[case::tokens("x=1\n".repeat(500_000), "words")]
-#[case::nesting("f(".repeat(70), "nesting limit")]
-fn code_past_a_limit_asks(#[case] padding: String, #[case] limit: &str) {
-    let ran = User::new().judge(&format!("python3 - <<'END'\n{padding}\nEND"));
-    assert!(ran.verdict() == "ask" && ran.reason().contains(limit), "{ran:?}");
-}
-
-#[test]
-fn every_included_sql_file_is_read() {
-    let includes = "\\i a.sql\n".repeat(20);
-    let command = format!("echo 'select 1' >a.sql; echo 'drop table t' >b.sql; psql <<'END'\n{includes}\\i b.sql\nEND");
-    assert!(User::new().judge(&command).reason().contains("wipe-database"));
-}
-
 #[rstest]
 #[case(json!({"hook_event_name": "SessionStart", "source": 1}))]
 #[case(json!({"hook_event_name": "PostToolUse", "tool_name": "Bash", "tool_input": {"command": "rm -rf /"}}))]
@@ -118,34 +97,6 @@ fn a_patch_that_deletes_is_saved_first() {
     user.remove("data");
     user.run("undo --yes").succeeded();
     assert_eq!(user.read("data/app.db"), "data/app.db");
-}
-
-#[rstest]
-#[case("git reset --hard; git clean -f; git restore .", "ask", "time limit")]
-#[case("git stash drop", "ask", "time limit")]
-#[case("git some-alias", "ask", "time limit")]
-#[case("git reset --hard; git clean -f; git restore .; rm -rf ~", "deny", "remove-home")]
-fn a_git_that_hangs_never_lets_a_command_through(#[case] command: &str, #[case] verdict: &str, #[case] cause: &str) {
-    let user = User::new();
-    support::write(&user.home.join("bin/git"), "#!/bin/sh\nexec /bin/sleep 60\n");
-    std::fs::set_permissions(user.home.join("bin/git"), std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
-    let mut hook = user.command(&["hook"]);
-    hook.env("PATH", user.home.join("bin"));
-    let payload = json!({"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": command}});
-    let ran = finish(hook, payload.to_string().as_bytes());
-    assert!(ran.verdict() == verdict && ran.reason().contains(cause), "{ran:?}");
-}
-
-#[test]
-fn a_save_that_stalls_ends_in_a_stop_before_the_host_gives_up() {
-    let user = User::new();
-    user.configure("unattended = true");
-    user.judge("rm src/main.js");
-    let store = std::fs::read_dir(user.state().join("projects")).unwrap().next().unwrap().unwrap().path();
-    let lock = std::fs::File::open(store.join("objects.lock")).unwrap();
-    lock.lock().unwrap();
-    let ran = user.judge("rm src/util.js");
-    assert!(ran.verdict() == "deny" && ran.reason().contains("time limit of 8 s"), "{ran:?}");
 }
 
 #[test]

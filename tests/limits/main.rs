@@ -1,0 +1,101 @@
+//! Past a limit the verdict is a stop that names it, and a removal later in the line still counts.
+
+mod giants;
+#[path = "../support/mod.rs"]
+mod support;
+
+use rootfence::{Context, Report, Verdict, judge};
+use rstest::rstest;
+use serde_json::json;
+use support::{User, finish};
+
+/// Through the library, which has no time limit for an unoptimised build to meet.
+fn report(user: &User, command: &str) -> Report {
+    let context = Context::new("/work/app").home("/work").environment([("SHELL", "bash")]);
+    judge(command, &context.mounted_at(&user.home))
+}
+
+#[test]
+fn no_giant_hides_a_removal_after_it() {
+    let user = User::new();
+    for (name, giant) in giants::GIANTS {
+        assert_eq!(report(&user, &format!("{}\nrm -rf /usr", giant(2))).verdict, Verdict::Deny, "{name}");
+    }
+}
+
+#[rstest]
+#[case::words(format!("echo {}", "a ".repeat(500_000)), "400000 words")]
+#[case::nesting("{ ".repeat(70) + "x" + &"; }".repeat(70), "nesting limit")]
+#[case::path_depth(format!("rm {}", "a/".repeat(200)), "names in a path")]
+#[case::path_folders(format!("PATH={} x", "/a:".repeat(300)), "folders in PATH")]
+#[case::lines(format!("mapfile -t a <<END\n{}END\nrm \"${{a[-1]}}\"", "a\n".repeat(30_001)), "expansion limit")]
+#[case::includes(format!("printf 'include {}' > Makefile; make", "none ".repeat(300)), "included makefiles")]
+#[case::code_tokens(format!("python3 - <<'END'\n{}END", "x=1\n".repeat(500_000)), "words")]
+#[case::code_nesting(format!("python3 -c '{}'", "f(".repeat(70)), "nesting limit")]
+#[case::code_alternatives(
+    format!("python3 -c 'for a in [{0}]:\n for b in [{0}]: os.remove(a + b)'", "\"a\",".repeat(50)),
+    "alternatives of a value"
+)]
+fn a_limit_is_named_and_what_follows_is_judged(#[case] command: String, #[case] limit: &str) {
+    let user = User::new();
+    let alone = report(&user, &command);
+    assert!(
+        alone.verdict == Verdict::Ask && alone.findings.iter().any(|finding| finding.reason.contains(limit)),
+        "{:?}",
+        alone.reason()
+    );
+    assert_eq!(report(&user, &format!("{command}\nx && rm -rf /usr")).verdict, Verdict::Deny);
+}
+
+#[test]
+fn a_removal_on_the_same_line_as_deep_nesting_is_judged() {
+    let line = format!("{}x{}; rm -rf /usr; ls", "( ".repeat(70), " )".repeat(70));
+    assert_eq!(report(&User::new(), &line).verdict, Verdict::Deny);
+}
+
+#[test]
+fn a_long_list_in_python_is_followed_to_its_end() {
+    let command = format!("python3 -c 'for d in [{}\"/usr\"]: shutil.rmtree(d + \"/\")'", "\"a\",".repeat(100));
+    assert_eq!(report(&User::new(), &command).verdict, Verdict::Deny);
+}
+
+#[test]
+fn a_payload_past_the_limit_is_refused_by_name() {
+    let ran = finish(User::bare().command(&["hook"]), &vec![b' '; 33 << 20]);
+    assert!(ran.code == 2 && ran.err.contains("payload limit"), "{ran:?}");
+}
+
+#[test]
+fn every_included_sql_file_is_read() {
+    let includes = "\\i a.sql\n".repeat(20);
+    let command = format!("echo 'select 1' >a.sql; echo 'drop table t' >b.sql; psql <<'END'\n{includes}\\i b.sql\nEND");
+    assert!(User::new().judge(&command).reason().contains("wipe-database"));
+}
+
+#[rstest]
+#[case("git reset --hard; git clean -f; git restore .", "ask", "time limit")]
+#[case("git stash drop", "ask", "time limit")]
+#[case("git some-alias", "ask", "time limit")]
+#[case("git reset --hard; git clean -f; git restore .; rm -rf ~", "deny", "remove-home")]
+fn a_git_that_hangs_never_lets_a_command_through(#[case] command: &str, #[case] verdict: &str, #[case] cause: &str) {
+    let user = User::new();
+    support::write(&user.home.join("bin/git"), "#!/bin/sh\nexec /bin/sleep 60\n");
+    std::fs::set_permissions(user.home.join("bin/git"), std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+    let mut hook = user.command(&["hook"]);
+    hook.env("PATH", user.home.join("bin"));
+    let payload = json!({"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": command}});
+    let ran = finish(hook, payload.to_string().as_bytes());
+    assert!(ran.verdict() == verdict && ran.reason().contains(cause), "{ran:?}");
+}
+
+#[test]
+fn a_save_that_stalls_ends_in_a_stop_before_the_host_gives_up() {
+    let user = User::new();
+    user.configure("unattended = true");
+    user.judge("rm src/main.js");
+    let store = std::fs::read_dir(user.state().join("projects")).unwrap().next().unwrap().unwrap().path();
+    let lock = std::fs::File::open(store.join("objects.lock")).unwrap();
+    lock.lock().unwrap();
+    let ran = user.judge("rm src/util.js");
+    assert!(ran.verdict() == "deny" && ran.reason().contains("time limit of 8 s"), "{ran:?}");
+}
