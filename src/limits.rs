@@ -86,7 +86,7 @@ impl fmt::Display for Limit {
             Self::Nesting => write!(f, "the nesting limit of {NESTING} levels"),
             Self::CallDepth => write!(f, "the limit of {CALL_DEPTH} nested calls"),
             Self::Steps => write!(f, "the replay limit of {STEPS} steps or {} ms", REPLAY_TIME.as_millis()),
-            Self::Expansion => write!(f, "the expansion limit"),
+            Self::Expansion => write!(f, "the expansion limit of {} MB or {SPELLED_OUT} words", VALUE_BYTES >> 20),
             Self::DirectoryEntries => write!(f, "the limit of {DIRECTORY_ENTRIES} directory entries"),
             Self::Effects => write!(f, "the limit of {EFFECTS} targets"),
             Self::GitCommands => write!(f, "the limit of {GIT_COMMANDS} git commands that are looked up"),

@@ -81,3 +81,22 @@ fn the_line_that_explain_prints_settles_the_alarm(#[values("rm ~/odd*", "git pus
     user.configure(explained.out.lines().last().unwrap());
     assert_eq!(user.judge(command).succeeded().out, "");
 }
+
+#[rstest]
+#[case("rm ~/odd", "in the `disposable` list of", "  \"~/odd\"")]
+#[case("git push -f", "under `[rules]` in", "in place of the rule's line:\n  git-force-push = ")]
+fn the_line_that_explain_prints_fits_the_file(#[case] command: &str, #[case] place: &str, #[case] line: &str) {
+    let user = User::new();
+    support::write(&user.home.join("odd"), "x");
+    user.configure(format!("disposable = []\n{STRICT}"));
+    let said = user.run(&format!("explain '{command}'")).out;
+    assert!(said.contains(place) && said.contains(line), "{said}");
+}
+
+#[test]
+fn an_unattended_deny_says_why_nobody_is_asked() {
+    let user = User::new();
+    user.configure("unattended = true");
+    assert!(user.judge("git push -f").reason().contains("`unattended`"));
+    assert!(!user.judge("rm -rf ~").reason().contains("`unattended`"));
+}

@@ -47,6 +47,7 @@ const DRAFT: &str = "switch -c draft; edit src/main.js; commit -am draft; switch
 #[case(DRAFT, "git branch -D draft", "1 commit that only draft holds")]
 #[case("edit src/main.js; commit -am x", "git branch --points-at HEAD && git reset --hard HEAD~", "only main holds")]
 #[case("edit src/main.js; commit -am x", "git tag --contains HEAD && git reset --hard HEAD~", "only main holds")]
+#[case(DRAFT, "git branch -f -v draft main", "only draft holds")]
 #[case(DRAFT, "git checkout -B draft", "only draft holds")]
 #[case(DRAFT, "git switch draft && git reset --hard main", "only draft holds")]
 #[case(DRAFT, "git branch | xargs git branch -D", "1 commit")]

@@ -81,3 +81,14 @@ fn large_partial_checkpoints_push_out_only_each_other() {
     assert_eq!(saved_notes(&user), ["one", "two"]);
     assert_eq!(user.run("checkpoint list --json").json().as_array().unwrap().len(), 3);
 }
+
+#[test]
+fn the_size_limit_holds_where_later_checkpoints_share_a_large_file() {
+    let user = User::bare();
+    user.configure("[checkpoints]\nmax-store-mb = 1\n");
+    for round in ["a", "b", "c"] {
+        user.write("large", round.repeat(600_000));
+        ["one", "two"].iter().for_each(|notes| turn(&user, notes));
+    }
+    assert_eq!(user.run("checkpoint list --json").json().as_array().unwrap().len(), 3);
+}

@@ -36,7 +36,7 @@ impl Store<'_> {
             || partial.max(records.len() - partial) > most.saturating_add(most / 10)
             || records.first().is_some_and(|oldest| oldest.time < self.oldest_kept() - DAY)
             || records.iter().map(|record| record.added_bytes).sum::<u64>() > self.most_bytes();
-        if is_due && self.config.errors.is_empty() { self.prune().map(drop) } else { Ok(()) }
+        if is_due && !self.config.has_unknown_retention { self.prune().map(drop) } else { Ok(()) }
     }
 
     fn oldest_kept(&self) -> i64 {
@@ -49,26 +49,30 @@ impl Store<'_> {
 
     /// The checkpoints that stay, and those that go.
     fn sort_out<'r>(&self, records: &'r [Record]) -> (Vec<&'r Record>, Vec<&'r Record>) {
-        let (oldest, mut bytes) = (self.oldest_kept(), 0);
-        // Whole and partial checkpoints are counted apart, so that a busy turn can't push out every prompt's.
-        let (mut whole, mut partial, mut superseded) = (0, 0, i64::MAX);
-        records.iter().rev().partition(|record| {
-            let (count, time) = match record.paths {
-                Some(_) => (&mut partial, record.time),
+        let (mut kept, mut dropped, mut bytes) = (Vec::new(), Vec::new(), 0);
+        // Whole checkpoints are counted apart and get their room first, so that a busy turn can't push out every prompt's.
+        let (whole, partial): (Vec<&Record>, Vec<&Record>) =
+            records.iter().rev().partition(|record| record.paths.is_none());
+        for newest_first in [whole, partial] {
+            let mut staying = 0;
+            for (position, record) in newest_first.iter().enumerate().take(self.config.checkpoints.keep_count.max(1)) {
                 // An unchanged work tree adds no checkpoint, so a whole one ages from when the next was made.
-                None => (&mut whole, std::mem::replace(&mut superseded, record.time)),
-            };
-            *count += 1;
-            let fits = record.added_bytes == 0 || bytes + record.added_bytes <= self.most_bytes();
-            let stays = *count == 1 || (*count <= self.config.checkpoints.keep_count && time >= oldest && fits);
-            bytes += if stays { record.added_bytes } else { 0 };
-            stays
-        })
+                let time =
+                    if record.paths.is_none() { newest_first[position.saturating_sub(1)].time } else { record.time };
+                if position > 0 && (time < self.oldest_kept() || bytes + record.added_bytes > self.most_bytes()) {
+                    break;
+                }
+                (staying, bytes) = (position + 1, bytes + record.added_bytes);
+            }
+            kept.extend(&newest_first[..staying]);
+            dropped.extend(&newest_first[staying..]);
+        }
+        (kept, dropped)
     }
 
     /// Gives the checkpoints that were dropped. Does nothing while another process is saving or restoring.
     pub fn prune(&self) -> io::Result<Vec<Record>> {
-        if !self.config.errors.is_empty() {
+        if self.config.has_unknown_retention {
             return Err(io::Error::other("the config is broken, and may say to keep more; mend it first"));
         }
         let Some(_alone) = self.try_lock_alone()? else { return Ok(Vec::new()) };

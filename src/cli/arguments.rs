@@ -40,7 +40,7 @@ pub enum Command {
         /// Don't ask first
         #[arg(long, short)]
         yes: bool,
-        /// Also delete the files that were made since
+        /// Also delete the files that were made since, within what the checkpoint covers
         #[arg(long)]
         exact: bool,
     },
@@ -163,7 +163,7 @@ pub enum Checkpoint {
         name: String,
         /// Only these files and directories
         paths: Vec<PathBuf>,
-        /// Also delete the files that were made since
+        /// Also delete the files that were made since, within what the checkpoint covers
         #[arg(long)]
         exact: bool,
         /// Accepted as for `undo`; a restore by name never asks

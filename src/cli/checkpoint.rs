@@ -97,7 +97,9 @@ pub fn undo(
     with_store(guard, |store, watch| {
         let (records, mut comparison) = (records(store)?, Comparison::new(store, watch));
         let Some((record, changes)) = comparison.undo_target(&records, newer)? else {
-            let why = if records.is_empty() {
+            let why = if !guard.config.checkpoints.enabled {
+                "has checkpoints switched off in the config"
+            } else if records.is_empty() {
                 "has no checkpoints yet"
             } else {
                 "has no earlier checkpoint that would change anything"
@@ -109,11 +111,11 @@ pub fn undo(
         if !confirm()? {
             return writeln!(out, "Nothing was changed.").map(|()| ExitCode::FAILURE);
         }
-        report(&comparison.restore(record, changes, Portion::All)?, out)
+        report(&comparison.restore(record, changes, Portion::All)?, &[], out)
     })
 }
 
-fn report(restored: &Restored, out: &mut dyn Write) -> io::Result<ExitCode> {
+fn report(restored: &Restored, paths: &[PathBuf], out: &mut dyn Write) -> io::Result<ExitCode> {
     restored
         .blocked
         .iter()
@@ -123,9 +125,13 @@ fn report(restored: &Restored, out: &mut dyn Write) -> io::Result<ExitCode> {
     } else {
         ""
     };
+    let paths: String = paths
+        .iter()
+        .map(|path| format!(" {}", text::printable(&shell_words::quote(&path.to_string_lossy()))))
+        .collect();
     writeln!(
         out,
-        "Restored {}. To go back: rootfence checkpoint restore {}{exact}",
+        "Restored {}. To go back: rootfence checkpoint restore {}{paths}{exact}",
         text::count(diff::count(&restored.done), "file"),
         restored.way_back
     )?;
@@ -194,7 +200,7 @@ fn restore(
     if !changes.is_empty() {
         diff::summary(&changes, out)?;
         let portion = if paths.is_empty() { Portion::All } else { Portion::Some };
-        return report(&comparison.restore(record, changes, portion)?, out);
+        return report(&comparison.restore(record, changes, portion)?, paths, out);
     } else if let Some(path) = paths.iter().find(|path| path.symlink_metadata().is_err()) {
         return Err(io::Error::other(format!("checkpoint {} has nothing at {}", record.name, path.display())));
     }

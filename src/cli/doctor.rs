@@ -36,7 +36,15 @@ pub fn doctor(guard: &Guard<'_>, host: &Host, format: Format, out: &mut dyn Writ
     }
     match problems {
         0 => writeln!(out, "\n{} is guarded.", host.title)?,
-        _ => writeln!(out, "\n{} to fix. `rootfence doctor` checks again.", count(problems, "problem"))?,
+        _ if host.is_claude() => {
+            writeln!(out, "\n{} to fix. `rootfence doctor` checks again.", count(problems, "problem"))?
+        }
+        _ => writeln!(
+            out,
+            "\n{} to fix. `rootfence doctor --host {}` checks again.",
+            count(problems, "problem"),
+            host.name
+        )?,
     }
     Ok(super::status(problems == 0))
 }

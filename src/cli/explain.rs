@@ -63,14 +63,8 @@ pub fn run(guard: &Guard<'_>, arguments: &Explain, out: &mut dyn Write) -> io::R
             ""
         };
         writeln!(out, "\n{host}{installed}")?;
-        if let Some(line) = settling_line(guard, &report) {
-            let file = guard.context.folders.config_file().abbreviated(&guard.context.folders.home);
-            writeln!(
-                out,
-                "If this is a false alarm, put this at the top of {}:\n  {}",
-                text::printable(&file),
-                text::printable(&line)
-            )?;
+        if let Some(hint) = settling(guard, &report) {
+            writeln!(out, "{hint}")?;
         }
         let problems = report.notices.iter().cloned().chain(settings.errors.iter().map(ToString::to_string));
         problems
@@ -81,7 +75,7 @@ pub fn run(guard: &Guard<'_>, arguments: &Explain, out: &mut dyn Write) -> io::R
 }
 
 /// The narrowest config line that would let the command through, or for a deny leave it to the user.
-fn settling_line(guard: &Guard<'_>, report: &Report) -> Option<String> {
+fn settling(guard: &Guard<'_>, report: &Report) -> Option<String> {
     let finding = report.findings.first().filter(|finding| finding.verdict.stops())?;
     let by_place = [&rules::REMOVE_OUTSIDE, &rules::OVERWRITE_OUTSIDE, &rules::REMOVE_HOME_FILE];
     let quoted = |text: &str| serde_json::Value::from(text).to_string();
@@ -91,13 +85,30 @@ fn settling_line(guard: &Guard<'_>, report: &Report) -> Option<String> {
         Verdict::Silent
     };
     let lowered = format!("{}  # for every command that this rule matches", quoted(step_down.name()));
-    Some(match finding.origin.path.as_ref().filter(|_| by_place.iter().any(|rule| rule.id == finding.rule)) {
-        Some(path) => {
-            let mut glob = String::new();
-            pattern::push_escaped(&mut glob, &path.abbreviated(&guard.places.home));
-            format!("disposable = [{}]", quoted(&text::lossy(&glob)))
-        }
-        None if rules::find(&finding.rule).is_some() => format!("rules.{} = {lowered}", finding.rule),
-        None => format!("rules.{} = {lowered}", quoted(&finding.rule)),
-    })
+    let id = if rules::find(&finding.rule).is_some() { finding.rule.clone() } else { quoted(&finding.rule) };
+
+    // TOML refuses a key or a table that is there twice.
+    let folders = &guard.context.folders;
+    let config =
+        text::from_file(&guard.places.disk.read(&folders.config_file(), limits::SCRIPT_BYTES).unwrap_or_default());
+    let has = |start: &str| config.lines().any(|line| line.trim_start().starts_with(start));
+    let (place, line) =
+        match finding.origin.path.as_ref().filter(|_| by_place.iter().any(|rule| rule.id == finding.rule)) {
+            Some(path) => {
+                let mut glob = String::new();
+                pattern::push_escaped(&mut glob, &path.abbreviated(&guard.places.home));
+                let glob = quoted(&text::lossy(&glob));
+                if has("disposable") {
+                    ("in the `disposable` list of", glob)
+                } else {
+                    ("at the top of", format!("disposable = [{glob}]"))
+                }
+            }
+            None if has("[rules]") => ("under `[rules]` in", format!("{id} = {lowered}")),
+            None => ("at the top of", format!("rules.{id} = {lowered}")),
+        };
+    let file = text::printable(&folders.config_file().abbreviated(&folders.home));
+    let instead =
+        if has(&format!("{id} ")) || has(&format!("rules.{id} ")) { ", in place of the rule's line" } else { "" };
+    Some(format!("If this is a false alarm, put this {place} {file}{instead}:\n  {}", text::printable(&line)))
 }

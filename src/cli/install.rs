@@ -142,7 +142,9 @@ pub fn uninstall(guard: &Guard<'_>, choice: &SettingsChoice, out: &mut dyn Write
     }
     target.apply(&plan)?;
     match (plan.before == plan.after, plan.had_receipt) {
-        (true, _) => writeln!(out, "rootfence isn't in {}.", shown(&target))?,
+        (true, _) => {
+            writeln!(out, "rootfence isn't in {}. `--project` and `--host` choose another file.", shown(&target))?
+        }
         (false, true) => writeln!(
             out,
             "Took rootfence out of {}. Checkpoints and the log stay in {}.",

@@ -93,7 +93,11 @@ fn dispatch(command: Command, out: &mut dyn Write) -> io::Result<ExitCode> {
 fn man(out: &mut dyn Write) -> io::Result<()> {
     let mut command = Arguments::command().disable_help_subcommand(true);
     command.build();
-    clap_mangen::Man::new(command.clone()).render(out)?;
+    let mut page = Vec::new();
+    clap_mangen::Man::new(command.clone()).render(&mut page)?;
+    // The subcommands have no pages of their own to refer to.
+    let page = String::from_utf8_lossy(&page).replace("\nrootfence\\-", "\nrootfence ").replace("(1)\n", "\n");
+    out.write_all(page.replace(".SH EXTRA", ".SH \"GETTING STARTED\"").as_bytes())?;
     let nested = command
         .get_subcommands()
         .flat_map(|subcommand| std::iter::once(subcommand).chain(subcommand.get_subcommands()));

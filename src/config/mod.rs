@@ -28,6 +28,8 @@ pub struct Config {
     pub errors: Vec<String>,
     /// Whether a broken file names secrets that can't be made out, so that no whole work tree may be saved.
     pub has_unknown_secrets: bool,
+    /// Whether a broken file may say to keep checkpoints longer, so that none may be pruned.
+    pub has_unknown_retention: bool,
     /// What the project's file would loosen if it were trusted.
     pub untrusted: Vec<String>,
 }
@@ -77,7 +79,7 @@ impl Loader<'_> {
         let parsed = match self.disk.read(path, LARGEST) {
             Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => return None,
             Err(error) => {
-                self.config.has_unknown_secrets = true;
+                (self.config.has_unknown_secrets, self.config.has_unknown_retention) = (true, true);
                 Err(format!(" {error}"))
             }
             Ok(content) => {
@@ -93,8 +95,9 @@ impl Loader<'_> {
         parsed.map_err(|error| self.config.errors.push(format!("{path}:{error}"))).ok()
     }
 
-    /// A slip elsewhere in a file mustn't put its secrets into a checkpoint.
+    /// A slip elsewhere in a file mustn't put its secrets into a checkpoint, or cost the checkpoints that it keeps.
     fn salvage(&mut self, source: &str) {
+        self.config.has_unknown_retention |= source.contains("checkpoints");
         match File::secrets_in(source) {
             Some(secrets) => self.merge(File { secrets, ..File::default() }),
             None => self.config.has_unknown_secrets = true,

@@ -95,7 +95,7 @@ fn sandbox(settings: &HostSettings) -> Check {
         None => Check::problem(
             "sandbox",
             "the sandbox is off, so a program that rootfence can't read can do anything",
-            "run `rootfence install`",
+            "run `rootfence install`, without `--no-sandbox`",
         ),
     }
 }

@@ -175,7 +175,7 @@ impl<'a> Guard<'a> {
             .map(|error| format!("{error} (rootfence is guarding without this file until it is mended)"));
         let untrusted = (verdict.stops() && !self.config.untrusted.is_empty()).then(|| {
             format!(
-                "{PROJECT_FILE} sets {}, which counts only after you run `rootfence trust`",
+                "{PROJECT_FILE} sets {}, and that counts only after you run `rootfence trust`",
                 text::printable(&self.config.untrusted.join(", "))
             )
         });

@@ -23,7 +23,10 @@ pub fn save_victims(guard: &Guard<'_>, report: &mut Report, call: &str) -> Optio
     let (policy, watch) = (guard.policy(), Watch::until(Instant::now() + SAVE_TIME));
     let (mut name, mut files, mut entries) = (None, 0, limits::SPELLED_OUT);
     for (root, risks) in by_root(&policy, &report.at_risk) {
-        let is_named = |risk: &&Risk| risk.exposure != Exposure::Partly || is_small(&policy, &risk.path, &mut entries);
+        let is_named = |risk: &&Risk| {
+            risk.exposure != Exposure::Partly
+                || (!guard.config.has_unknown_secrets && is_small(&policy, &risk.path, &mut entries))
+        };
         let paths = risks
             .iter()
             .filter(is_named)

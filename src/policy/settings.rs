@@ -42,12 +42,11 @@ impl Settings {
     }
 
     pub fn matched(&self, rule: &Rule, consequence: String) -> Match {
-        Match {
-            rule: rule.id.to_owned(),
-            verdict: self.verdict(rule.id, rule.verdict),
-            consequence,
-            advice: rule.advice.to_owned(),
+        let mut advice = rule.advice.to_owned();
+        if self.unattended && *self.verdicts.get(rule.id).unwrap_or(&rule.verdict) == Verdict::Ask {
+            advice += " The config is `unattended`, so nobody is asked.";
         }
+        Match { rule: rule.id.to_owned(), verdict: self.verdict(rule.id, rule.verdict), consequence, advice }
     }
 }
 

@@ -1,7 +1,7 @@
 //! Changes to a resolved path, judged by its place.
 
 use super::build_output::Glance;
-use super::{Exposure, Policy, Ruling, rules};
+use super::{Exposure, Policy, Ruling, Verdict, rules};
 use crate::effect::{Action, Presence, Resolved};
 use crate::fs::{self, AbsPath, Kind, Visit};
 use crate::limits::Limit;
@@ -39,7 +39,12 @@ impl Policy<'_> {
             _ => Ruling::default(),
         };
         let special = self.judge_protected(action, target).or(self.judge_secret_change(action, target, place));
-        if by_place.verdict() > special.verdict() { by_place.or(special) } else { special.or(by_place) }
+        // Of two asks the special one says more, but of two denies the place does.
+        if by_place.verdict() > special.verdict().min(Verdict::Ask) {
+            by_place.or(special)
+        } else {
+            special.or(by_place)
+        }
     }
 
     /// A path outside that the config calls disposable is as good as a temporary one.

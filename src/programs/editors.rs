@@ -62,9 +62,10 @@ fn awk(call: &Call<'_>) -> Vec<Op> {
     }
     let program: String = options.word(0).split_whitespace().collect();
     let separator = options.text("F").map_or_else(|| " ".to_owned(), |written| unescape(&written, Escapes::Format));
-    let column = |position| {
-        separator.parse().map_or(Filter::Unknown, |separator| Filter::Fields(Fields::Column { separator, position }))
-    };
+    // A separator of several characters is a regular expression.
+    let is_literal = separator.len() == 1 || (!separator.is_empty() && regex_lite::escape(&separator) == separator);
+    let column =
+        |position| if is_literal { Filter::Fields(Fields::Column { separator, position }) } else { Filter::Unknown };
     let filter = match program.strip_prefix("{print").and_then(|rest| rest.strip_suffix('}')) {
         Some("" | "$0") => Filter::Copy,
         Some("$NF") => column(None),

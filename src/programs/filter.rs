@@ -50,7 +50,7 @@ pub enum Fields {
     /// As `cut` takes them: a line without the delimiter passes whole.
     Range { delimiter: char, first: usize, last: usize },
     /// As awk takes one: a space stands for any run of blanks, and no position for the last.
-    Column { separator: char, position: Option<usize> },
+    Column { separator: String, position: Option<usize> },
 }
 
 impl Fields {
@@ -63,9 +63,9 @@ impl Fields {
                 .skip(first.saturating_sub(1))
                 .collect::<Vec<_>>()
                 .join(&delimiter.to_string()),
-            Self::Column { separator, position } => {
+            Self::Column { ref separator, position } => {
                 let fields: Vec<&str> =
-                    if separator == ' ' { line.split_whitespace().collect() } else { line.split(separator).collect() };
+                    if separator == " " { line.split_whitespace().collect() } else { line.split(separator).collect() };
                 position.map_or(fields.last(), |position| fields.get(position - 1)).copied().unwrap_or("").to_owned()
             }
         }

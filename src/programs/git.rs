@@ -15,6 +15,9 @@ const HARMLESS: &str = "status log show fetch pull remote config blame grep desc
                         read-tree update-index name-rev range-diff cherry cherry-pick revert lfs sparse-checkout \
                         maintenance repack verify-commit verify-pack show-index index-pack credential var apply am";
 
+/// The options with which `branch` and `tag` list refs, and make none.
+const LISTING: &str = "l contains no-contains merged no-merged points-at";
+
 pub struct Git {
     /// The operands of `-C`, in order.
     pub directories: Vec<Arg>,
@@ -207,7 +210,7 @@ fn stash(args: &[Arg]) -> Vec<GitOp> {
 }
 
 fn branch(args: &[Arg]) -> Vec<GitOp> {
-    let spec = "d,delete f,force r,remotes m,move c,copy t,track? no-track q,quiet";
+    let spec = "d,delete f,force r,remotes m,move c,copy l,list u,set-upstream-to=";
     let options = Options::parse(spec, args);
     let words = texts(&options.operands);
     let moved = |name: &String, to: Option<&str>| {
@@ -219,8 +222,7 @@ fn branch(args: &[Arg]) -> Vec<GitOp> {
             names.iter().map(|name| moved(name, None)).collect()
         }
         [from @ .., name] if options.has("M C") => vec![moved(name, Some(from.first().map_or("HEAD", String::as_str)))],
-        // Any other option makes it a listing, or a change to a branch that exists.
-        _ if options.keys().any(|key| !listed("f t no-track q", key)) => Vec::new(),
+        _ if options.has("d m c u unset-upstream edit-description") || options.has(LISTING) => Vec::new(),
         [name, start @ ..] => {
             let start = start.first().map_or("HEAD", String::as_str);
             let keep = GitOp::Event(Event::Keep { name: Some(name.clone()), commit: start.to_owned() });
@@ -312,10 +314,10 @@ fn clone(args: &[Arg]) -> Vec<GitOp> {
 fn keep(name: &str, args: &[Arg]) -> Vec<GitOp> {
     let strategy = if name == "merge" { "s,strategy=" } else { "s,sign" };
     let options =
-        Options::parse(&format!("{strategy} m,message= F,file= X= a,annotate f,force squash no-commit"), args);
+        Options::parse(&format!("{strategy} m,message= F,file= X= d,delete l,list v,verify squash no-commit"), args);
     let commit = match (name, first(&options)) {
         _ if options.has("squash no-commit") => return vec![GitOp::Event(Event::AddedWork)],
-        ("tag", Some(_)) if options.keys().all(|key| listed("m F a f s", key)) => {
+        ("tag", Some(_)) if !options.has("d n v") && !options.has(LISTING) => {
             options.operands.get(1).map_or("HEAD".to_owned(), |arg| arg.text.clone())
         }
         ("merge", Some(merged)) => merged,

@@ -48,10 +48,11 @@ fn switch_user(call: &Call<'_>) -> Vec<Op> {
     const SPEC: &str = "c,command,session-command= s,shell= g,group= G,supp-group= u,user= w,whitelist-environment=";
     let leading = Options::leading(SPEC, call.args);
     // With -u, the operands are a command, and otherwise the user and the arguments of a shell.
-    let run = match Options::parse(SPEC, call.args).value("c") {
+    let options = Options::parse(SPEC, call.args);
+    let run = match options.value("c") {
         _ if leading.has("u") => Op::Run(Run::of(&leading.operands)),
         Some(line) => Op::Shell(Shell::running(line)),
-        None => Op::Run(Run::of(&[Arg::new("sh")])),
+        None => Op::Run(Run::of(&[&[Arg::new("sh")], options.from(1 + usize::from(options.word(0) == "-"))].concat())),
     };
     vec![run, Op::MayFail]
 }

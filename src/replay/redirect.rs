@@ -9,7 +9,7 @@ use crate::effect::Action;
 use crate::fs::Follow;
 use crate::programs::Arg;
 use crate::syntax::{FileMode, Redirect, RedirectKind};
-use crate::value::{Value, text};
+use crate::value::{Unknown, Value};
 
 /// Where a command's standard output has been sent.
 enum Output {
@@ -86,7 +86,10 @@ impl Replay<'_> {
             RedirectKind::DuplicateOutput(word) => {
                 let mut files = self.arguments(state, std::slice::from_ref(word))?;
                 // A variable here that isn't known holds a descriptor far more often than a path.
-                files.retain(|file| !is_descriptor(text::known_prefix(&file.text)));
+                let without_variables = |file: &Arg| {
+                    self.holes.fill(&file.text, |unknown| (!matches!(unknown, Unknown::Output(_))).then(String::new))
+                };
+                files.retain(|file| !is_descriptor(&without_variables(file)));
                 (None, Some(self.open_output(state, FileMode::Truncate, files)))
             }
             RedirectKind::File(mode, word) | RedirectKind::Both(mode, word) => {

@@ -28,7 +28,8 @@ impl<'a> Replay<'a> {
             |(at, unknown): (usize, Unknown)| at == 0 && !unknown.is_name() && !matches!(unknown, Unknown::Below(_));
         // On the disk, this link leads to the hook's own directory.
         if let Some((process, rest)) = path.strip_prefix("/proc/").and_then(|rest| rest.split_once("/cwd/")) {
-            let is_own = process.ends_with("self") || process == self.holes.text(Unknown::Token("$$".into()));
+            let is_own = process.ends_with("self")
+                || ["$$", "$BASHPID"].into_iter().any(|own| process == self.holes.text(Unknown::Token(own.into())));
             let other = || self.holes.text(Unknown::Output("another process's directory".into()));
             return if is_own { below(&self.cwd(state), rest) } else { below(&other(), rest) };
         }

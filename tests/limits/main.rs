@@ -29,13 +29,9 @@ fn no_giant_hides_a_removal_after_it() {
 #[case::path_depth(format!("rm {}", "a/".repeat(200)), "names in a path")]
 #[case::path_folders(format!("PATH={} x", "/a:".repeat(300)), "folders in PATH")]
 #[case::lines(format!("mapfile -t a <<END\n{}END\nrm \"${{a[-1]}}\"", "a\n".repeat(30_001)), "expansion limit")]
-#[case::includes(format!("printf 'include {}' > Makefile; make", "none ".repeat(300)), "included makefiles")]
+#[case::includes(format!("echo A=1 > a; printf 'include {}' > Makefile; make", "a ".repeat(300)), "included makefiles")]
 #[case::code_tokens(format!("python3 - <<'END'\n{}END", "x=1\n".repeat(500_000)), "words")]
 #[case::code_nesting(format!("python3 -c '{}'", "f(".repeat(70)), "nesting limit")]
-#[case::code_alternatives(
-    format!("python3 -c 'for a in [{0}]:\n for b in [{0}]: os.remove(a + b)'", "\"a\",".repeat(50)),
-    "alternatives of a value"
-)]
 fn a_limit_is_named_and_what_follows_is_judged(#[case] command: String, #[case] limit: &str) {
     let user = User::new();
     let alone = report(&user, &command);

@@ -46,26 +46,23 @@ const FUNCTIONS: &[(&str, Does, &str)] = &[
     ("appendFile appendFileSync", Does::Append, ""),
     ("read_text read_bytes readFile readFileSync", Does::Read, ""),
     ("read", Does::Read, "File"),
-    ("open", Does::Open, "- io codecs Path File"),
+    ("open", Does::Open, "- io codecs fs Path File"),
     ("system popen execSync spawnSync execFileSync check_output check_call Popen getoutput", Does::Execute, ""),
     ("run call", Does::Execute, "subprocess"),
     ("exec spawn execFile", Does::Execute, "child_process"),
     ("chdir", Does::ChangeDirectory, ""),
 ];
 
-/// The operations of a call to `function` of `module`, which is `-` for none and `Path` for a method of a path.
+/// The operations of a call to `function` of `module`, which may be dotted, and is `-` for none and `Path` for a method of a path.
 pub(super) fn plan(module: &str, function: &str, arguments: &[Argument<'_>]) -> Vec<Op> {
-    let found = FUNCTIONS
-        .iter()
-        .find(|(names, _, modules)| listed(names, function) && (modules.is_empty() || listed(modules, module)));
+    let found = FUNCTIONS.iter().find(|(names, _, modules)| {
+        listed(names, function) && (modules.is_empty() || module.split('.').any(|name| listed(modules, name)))
+    });
     let Some((_, does, _)) = found else { return Vec::new() };
-    if arguments.first().is_some_and(|first| matches!(first.value, Object::TooMany)) {
-        return vec![Op::Exceeded(Limit::Count(limits::SPELLED_OUT, "alternatives of a value"))];
-    }
     let strings = |position: usize, keywords: &str| -> Vec<Arg> {
         argument(arguments, position, keywords).and_then(Object::strings).into_iter().flatten().map(Arg::new).collect()
     };
-    let paths = strings(0, "path file src name");
+    let paths = strings(0, "path paths file filename src name");
     let recursive = arguments.iter().any(|argument| argument.mentions("recursive"));
     let writes =
         |action: Action| paths.iter().map(|path| Op::Write(action.clone(), path.clone(), Data::Unknown)).collect();

@@ -141,8 +141,11 @@ impl<'a> Evaluator<'a> {
         let owner = if matches!(owner, Object::Named(_)) { owner } else { Object::Named(String::new()) };
         for member in members.split(|token| *token == Symbol(',')) {
             let mut names = member.iter().filter_map(|token| if let Name(name) = token { Some(*name) } else { None });
-            if let Some(name) = names.next() {
-                self.names.insert(names.next_back().unwrap_or(name).to_owned(), self.member(owner.clone(), name));
+            let Some(name) = names.next() else { continue };
+            let alias = names.next_back().unwrap_or(name);
+            // Scopes aren't followed, so a path that the name holds elsewhere stays.
+            if self.names.get(alias).and_then(Object::strings).is_none() {
+                self.names.insert(alias.to_owned(), self.member(owner.clone(), name));
             }
         }
     }
@@ -150,7 +153,7 @@ impl<'a> Evaluator<'a> {
     /// Counts `value` against the budget, and ends the pass once that is spent.
     fn charge(&mut self, value: &Object) {
         self.bytes += value.bytes();
-        if self.bytes > limits::EXPANDED_BYTES / 2 {
+        if self.bytes > limits::EXPANDED_BYTES {
             (self.rest, self.exceeded) = (&[], Some(Limit::Expansion));
         }
     }
@@ -182,7 +185,6 @@ impl<'a> Evaluator<'a> {
         }
         let mut value = self.operand();
         loop {
-            self.charge(&value);
             if self.eat('+') {
                 value = value.combine(&self.operand(), |a, b| [a, b].concat());
             } else if self.eat('/') {
@@ -194,6 +196,7 @@ impl<'a> Evaluator<'a> {
                 let changed = matches!(self.rest.first(), Some(Token::Symbol('*' | '?') | Token::Name("if")));
                 return if changed { Object::Unknown } else { value };
             }
+            self.charge(&value);
         }
     }
 
@@ -252,9 +255,6 @@ impl<'a> Evaluator<'a> {
         let mut items = self.arguments(closer);
         if closer == ')' && items.len() == 1 {
             return items.remove(0).value;
-        }
-        if items.iter().any(|item| matches!(item.value, Object::TooMany)) {
-            return Object::TooMany;
         }
         let computed = [self.surroundings.computed.to_string()];
         Object::List(items.iter().map(|item| item.value.strings().unwrap_or(&computed).to_vec()).collect())

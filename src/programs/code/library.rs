@@ -84,7 +84,6 @@ impl Evaluator<'_> {
         let arguments = self.arguments(')');
         let Object::Named(dotted) = callee else { return Object::Unknown };
         let (owner, function) = dotted.rsplit_once('.').unwrap_or(("-", dotted));
-        let module = owner.split('.').next().unwrap_or(owner);
         let first = arguments.first().map_or(Object::Unknown, |argument| argument.value.clone());
         let Surroundings { home, directory, variable, .. } = *self.surroundings;
         match (function, first.strings()) {
@@ -99,7 +98,7 @@ impl Evaluator<'_> {
             ("expanduser" | "expand_path", _) => self.expand_home(&first),
             ("expandvars", _) => first.map(|path| path.replace("${HOME}", home).replace("$HOME", home)),
             ("abspath" | "realpath", _) => self.absolute(&first),
-            ("split", Some(lines)) if module == "shlex" => {
+            ("split", Some(lines)) if owner == "shlex" => {
                 shell_words::split(&lines[0]).map_or(Object::Unknown, Object::list)
             }
             ("chdir", None) => {
@@ -112,7 +111,7 @@ impl Evaluator<'_> {
                 variable(&names[0]).map_or(Object::Unknown, Object::text)
             }
             _ => {
-                self.ops.extend(calls::plan(module, function, &arguments));
+                self.ops.extend(calls::plan(owner, function, &arguments));
                 Object::Unknown
             }
         }

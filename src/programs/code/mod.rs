@@ -16,7 +16,7 @@ pub const PROGRAMS: Family = &[
     ("python pypy", python),
     ("node nodejs tsx ts-node deno", node),
     ("perl", |call| line_processor(call, "e,E= i? M,m? I= F?")),
-    ("ruby", |call| line_processor(call, "e= i? r= I= F? C=")),
+    ("ruby", |call| line_processor(call, "e= i? r= I= F? C= E,encoding=")),
 ];
 
 #[derive(Clone, Copy, PartialEq)]

@@ -13,8 +13,6 @@ pub(super) enum Object {
     List(Vec<Vec<String>>),
     /// A module, or something in one, by its dotted name.
     Named(String),
-    /// Text with more alternatives than are followed.
-    TooMany,
     Unknown,
 }
 
@@ -60,12 +58,20 @@ impl Object {
         let is_long = |strings: &[String]| strings.iter().any(|string| string.len() > limits::PATH_BYTES);
         match (self.strings(), other.strings()) {
             (Some(left), Some(right)) if is_long(left) || is_long(right) => Self::Unknown,
-            (Some(left), Some(right)) if left.len() * right.len() > limits::SPELLED_OUT => Self::TooMany,
             (Some(left), Some(right)) => {
-                let joined = left.iter().flat_map(|a| right.iter().map(|b| join(a, b))).collect();
+                let joined = match left.len() * right.len() {
+                    ..=limits::SPELLED_OUT => left.iter().flat_map(|a| right.iter().map(|b| join(a, b))).collect(),
+                    // Of too many combinations, enough are kept for each alternative to be in one.
+                    _ => left
+                        .iter()
+                        .cycle()
+                        .zip(right.iter().cycle())
+                        .take(left.len().max(right.len()))
+                        .map(|(a, b)| join(a, b))
+                        .collect(),
+                };
                 if matches!(self, Self::Path(_)) { Self::Path(joined) } else { Self::Text(joined) }
             }
-            _ if matches!(self, Self::TooMany) || matches!(other, Self::TooMany) => Self::TooMany,
             _ => Self::Unknown,
         }
     }

@@ -122,13 +122,13 @@ fn statements<'t>(dialect: &'t dyn SqlDialect, text: &'t str) -> impl Iterator<I
 
 /// Whether `line` is neither one of a client's own commands (`\c db`, `.mode csv`) nor a row after `COPY … FROM stdin`.
 fn is_sql(line: &str, is_in_rows: &mut bool) -> bool {
-    const BEFORE_ROWS: &[u8] = b"from stdin;";
     let line = line.trim();
     if *is_in_rows {
         *is_in_rows = line != "\\.";
         return false;
     }
-    *is_in_rows =
-        line.as_bytes().last_chunk::<{ BEFORE_ROWS.len() }>().is_some_and(|end| end.eq_ignore_ascii_case(BEFORE_ROWS));
+    let is_copy =
+        line.trim_start_matches('\\').get(.."copy ".len()).is_some_and(|start| start.eq_ignore_ascii_case("copy "));
+    *is_in_rows = is_copy && line.to_ascii_lowercase().contains("from stdin");
     !line.starts_with(['\\', '.'])
 }

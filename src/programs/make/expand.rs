@@ -125,7 +125,7 @@ pub(super) fn split_arguments(text: &str, most: usize) -> Vec<&str> {
     commas.chain([text.len()]).map(|end| &text[std::mem::replace(&mut start, end + 1)..end]).collect()
 }
 
-fn outside_brackets(text: &str) -> impl Iterator<Item = (usize, char)> {
+pub(super) fn outside_brackets(text: &str) -> impl Iterator<Item = (usize, char)> {
     let mut open = 0_usize;
     text.char_indices().filter(move |(_, c)| {
         let outside = open == 0;

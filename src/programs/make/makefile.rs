@@ -169,9 +169,10 @@ impl<'a> Makefile<'a> {
     }
 
     fn include(&mut self, names: &str) {
-        for name in self.expand(names).split_whitespace() {
-            self.includes += 1;
+        // A compiler's dependency files, of which there is one for each source, hold no commands.
+        for name in self.expand(names).split_whitespace().filter(|name| !name.ends_with(".d")) {
             if let Some(text) = (self.includes <= INCLUDES).then(|| self.outside.read(name)).flatten() {
+                self.includes += 1;
                 self.read(&text);
             }
         }
@@ -208,10 +209,11 @@ impl<'a> Makefile<'a> {
     /// Records a rule's first line, if `line` is one.
     fn rule(&mut self, line: &str) -> Option<()> {
         let (head, command) = line.split_once(';').map_or((line, None), |(head, command)| (head, Some(command)));
+        let assigns = super::expand::outside_brackets(head).any(|(_, c)| c == '=');
         let head = self.expand(head);
         let (targets, rest) = head.split_once(':')?;
         let rest = rest.trim_start_matches(':').trim();
-        let rule = match rest.contains('=') {
+        let rule = match assigns {
             true => Rule { assignment: Some(rest.to_owned()), ..Rule::default() },
             false => Rule {
                 prerequisites: rest.split_whitespace().map(str::to_owned).collect(),

@@ -61,7 +61,16 @@ impl Rules {
     }
 
     pub fn assignments(&self, targets: &[String]) -> Vec<String> {
-        let positions: BTreeSet<usize> = targets.iter().flat_map(|target| self.positions(target).0).copied().collect();
+        let mut positions: BTreeSet<usize> =
+            targets.iter().flat_map(|target| self.positions(target).0).copied().collect();
+        for (pattern, of_pattern) in &self.by_target {
+            if let Some((prefix, suffix)) = pattern.split_once('%')
+                && of_pattern.iter().any(|position| self.all[*position].assignment.is_some())
+                && targets.iter().any(|target| target.starts_with(prefix) && target.ends_with(suffix))
+            {
+                positions.extend(of_pattern);
+            }
+        }
         positions.into_iter().filter_map(|position| self.all[position].assignment.clone()).collect()
     }
 

@@ -5,7 +5,7 @@ use crate::effect::git::{Address, Call, Discard, Event};
 use crate::fs::{AbsPath, Change, Follow, Kind};
 use crate::limits::{self, Limit};
 use crate::programs::git::{self, Git, GitOp};
-use crate::programs::{Arg, Op, Shell};
+use crate::programs::{Arg, Op, Run, Shell};
 use crate::replay::Replay;
 use crate::replay::elsewhere::is_elsewhere;
 use crate::replay::flow::{FAILURE, Flow};
@@ -48,7 +48,7 @@ impl Replay<'_> {
                     self.print(&mut state, &format!("./{}\n", self.holes.hole(Unknown::Below(Selection::Some))));
                     return Flow::either(state);
                 }
-                GitOp::InSubmodules(line) => state = self.in_submodules(state, line),
+                GitOp::InSubmodules(line) => state = self.in_submodules(state, &line),
                 GitOp::Alias => match self.alias(git, address.as_ref(), subcommand) {
                     Ok(Some(_)) if aliases >= limits::CALL_DEPTH => self.exceed(Limit::CallDepth),
                     Ok(Some(alias)) => return self.run_alias(state, git, &alias, command, aliases),
@@ -66,15 +66,17 @@ impl Replay<'_> {
         flow
     }
 
-    /// Where the submodules lie isn't read, so the line is run in some directory of the project.
-    fn in_submodules(&mut self, mut state: State, line: Arg) -> State {
+    fn in_submodules(&mut self, mut state: State, line: &Arg) -> State {
         let top = self.locate(&mut state, ".", Follow::Last).and_then(|here| self.setting.oracle.top_level(&here));
-        let Some(top) = top.filter(|top| self.view(&state).node(&top.join(".gitmodules")).kind.is_some()) else {
-            return state;
-        };
-        let inside = Arg::new(self.selection(top.as_str(), Selection::Some));
-        self.in_directory(&state, &[inside], |replay, state| replay.shell(state, &Shell::running(line)))
-            .carry_on(state, self.holes)
+        let Some(top) = top else { return state };
+        let modules = self.content(&mut state, top.join(".gitmodules").as_str()).strings().concat();
+        let paths =
+            modules.lines().filter_map(|setting| setting.split_once('=')).filter(|(key, _)| key.trim() == "path");
+        let argv = [Arg::new("sh"), Arg::new("-c"), line.clone()];
+        let runs: Vec<Run> = paths
+            .map(|(_, path)| Run { directory: Some(Arg::new(top.join(path.trim()).as_str())), ..Run::of(&argv) })
+            .collect();
+        self.run_each(state, &runs)
     }
 
     fn alias(&self, git: &Git, address: Option<&Address>, name: &str) -> Result<Option<String>, Limit> {

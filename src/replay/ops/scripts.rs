@@ -10,7 +10,7 @@ use crate::fs::{Follow, Kind};
 use crate::limits::{self, Limit};
 use crate::programs::code::{self, Language, Surroundings};
 use crate::programs::{self, Arg, Op, Shell, Source, database, listed, texts};
-use crate::replay::flow::Flow;
+use crate::replay::flow::{Flow, Status};
 use crate::replay::state::State;
 use crate::replay::stream::Input;
 use crate::replay::trace::{Frame, Inner};
@@ -139,6 +139,7 @@ impl Replay<'_> {
         self.subshell(parent, |replay, mut child| {
             child.variables = parent.variables.environment();
             child.options = Rc::default();
+            child.status = Some(Status::Success);
             child.dialect = programs::Dialect::Bash;
             if !parent.exported_functions {
                 child.functions.clear();
