@@ -29,4 +29,4 @@ grep -rhoE '"[^"\\]{1,300}"' "${sources[@]}" | tr -s '" ,' '\n' | LC_ALL=C grep 
 
 # The limits are those that the hook promises, with room for instrumented code.
 exec cargo fuzz run --sanitizer none "$target" "$corpus" -- -dict="$corpus.dict" -max_total_time="${2:-1200}" \
-  -max_len=2048 -timeout=10 -rss_limit_mb=1024 -malloc_limit_mb=256 -print_final_stats=1
+  -max_len=2048 -len_control=10 -timeout=10 -rss_limit_mb=1024 -malloc_limit_mb=256 -print_final_stats=1

@@ -3,7 +3,8 @@
 mod support;
 
 use rstest::rstest;
-use support::User;
+use serde_json::json;
+use support::{User, finish};
 
 /// Steps are git commands, or `edit FILE`.
 fn repository(steps: &str) -> User {
@@ -59,6 +60,15 @@ const DRAFT: &str = "switch -c draft; edit src/main.js; commit -am draft; switch
 #[case("edit src/main.js", "git commit -am x && git reset --hard HEAD~", "this command makes")]
 #[case("switch --detach; edit src/main.js; commit -am x", "git reset --hard main", "detached HEAD")]
 #[case("worktree add ../fix; edit ../fix/new.js", "git worktree remove -f ../fix", "new.js")]
+#[case("worktree add ../fix; edit ../fix/new.js", "git worktree remove -f fix", "new.js")]
+#[case("worktree add ../fix; edit ../fix/new.js", "git worktree remove -f \"$W\"", "new.js")]
+#[case("", "echo x >> src/util.js && git checkout -- '*.js'", "src/util.js")]
+#[case("", "echo x > new.txt && git clean -f", "new.txt")]
+#[case("edit src/main.js; stash", "git stash pop && git clean -f", "an earlier step")]
+#[case("edit build/notes.md", "git clean -fd", "1 path: build")]
+#[case("edit a; edit b; edit c", "git clean -f", "3 files: a, b, c.")]
+#[case("edit a; edit b; edit c; edit d", "git clean -f", "4 files: a, b, c, …")]
+#[case(DRAFT, "git branch -- x --all && git branch -D draft", "only draft holds")]
 fn asks_and_says_what_would_be_lost(#[case] steps: &str, #[case] command: &str, #[case] loss: &str) {
     let ran = repository(steps).judge(command);
     assert!(ran.verdict() == "ask" && ran.reason().contains(loss), "{ran:?}");
@@ -83,6 +93,12 @@ fn asks_and_says_what_would_be_lost(#[case] steps: &str, #[case] command: &str, 
 #[case("edit src/main.js; commit -am x; update-ref refs/remotes/origin/main HEAD", "git reset --hard HEAD~")]
 #[case("worktree add ../fix", "git worktree remove --force ../fix")]
 #[case("edit src/main.js", "git clone . /tmp/rootfence-none && cd /tmp/rootfence-none && git reset --hard")]
+#[case("worktree add ../fix; worktree add ../b; edit ../b/new.js", "git worktree remove -f ../fix")]
+#[case("worktree add ../fix; edit notes.txt", "git worktree remove -f \"$W\"")]
+#[case("", "echo x >> src/util.js && git checkout -- src/main.js")]
+#[case("", "echo x >> src/util.js && echo x > data/new && git clean -f")]
+#[case("edit src/__pycache__/a.pyc; edit build/CACHEDIR.TAG", "git clean -fd")]
+#[case("edit web/node_modules/a.js", "git clean -fdx web")]
 fn is_quiet_where_nothing_would_be_lost(#[case] steps: &str, #[case] command: &str) {
     assert_eq!(repository(steps).judge(command).verdict(), "silent");
 }
@@ -92,6 +108,7 @@ fn asks_when_the_state_cant_be_read() {
     let user = repository("");
     user.write(".git/index", "damaged");
     assert!(user.judge("git reset --hard").reason().contains("can't be read"));
+    assert_eq!(user.judge("rm -rf node_modules; git checkout some-branch").verdict(), "silent");
     assert_eq!(user.judge("rm -rf node_modules").verdict(), "silent");
 }
 
@@ -138,4 +155,20 @@ fn nothing_that_the_repository_configures_is_run() {
     user.remove("src");
     user.run("undo --yes").succeeded();
     assert!(!user.home.join("sprung").exists());
+}
+
+#[rstest]
+#[case("git reset --hard; git clean -f; git restore .", "ask", "time limit")]
+#[case("git stash drop", "ask", "time limit")]
+#[case("git some-alias", "ask", "time limit")]
+#[case("git reset --hard; git clean -f; git restore .; rm -rf ~", "deny", "remove-home")]
+fn a_git_that_hangs_never_lets_a_command_through(#[case] command: &str, #[case] verdict: &str, #[case] cause: &str) {
+    let user = User::new();
+    support::write(&user.home.join("bin/git"), "#!/bin/sh\nexec /bin/sleep 60\n");
+    std::fs::set_permissions(user.home.join("bin/git"), std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+    let mut hook = user.command(&["hook"]);
+    hook.env("PATH", user.home.join("bin"));
+    let payload = json!({"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": command}});
+    let ran = finish(hook, payload.to_string().as_bytes());
+    assert!(ran.verdict() == verdict && ran.reason().contains(cause), "{ran:?}");
 }

@@ -103,7 +103,7 @@ impl Policy<'_> {
     /// Start-up files and settings are often links into a repository of dotfiles, where they keep much of their name.
     fn linked_protection(&self, path: &AbsPath) -> Option<(AbsPath, Protection)> {
         let name = path.name().trim_start_matches('.');
-        let alike = IN_HOME.iter().chain(&IN_ANY).filter(|(listed, _)| name.len() > 2 && listed.ends_with(name));
+        let alike = IN_HOME.iter().chain(&IN_ANY).filter(|(listed, _)| listed.ends_with(name));
         let mut links =
             alike.filter(|(listed, _)| View::real_path(self.places.disk, &self.places.home.join(listed)) == *path);
         links.next().map(|(_, why)| (path.clone(), *why))

@@ -6,7 +6,6 @@ mod support;
 
 use rootfence::{Context, Report, Verdict, judge};
 use rstest::rstest;
-use serde_json::json;
 use support::{User, finish};
 
 /// Through the library, which has no time limit for an unoptimised build to meet.
@@ -66,22 +65,6 @@ fn every_included_sql_file_is_read() {
     let includes = "\\i a.sql\n".repeat(20);
     let command = format!("echo 'select 1' >a.sql; echo 'drop table t' >b.sql; psql <<'END'\n{includes}\\i b.sql\nEND");
     assert!(User::new().judge(&command).reason().contains("wipe-database"));
-}
-
-#[rstest]
-#[case("git reset --hard; git clean -f; git restore .", "ask", "time limit")]
-#[case("git stash drop", "ask", "time limit")]
-#[case("git some-alias", "ask", "time limit")]
-#[case("git reset --hard; git clean -f; git restore .; rm -rf ~", "deny", "remove-home")]
-fn a_git_that_hangs_never_lets_a_command_through(#[case] command: &str, #[case] verdict: &str, #[case] cause: &str) {
-    let user = User::new();
-    support::write(&user.home.join("bin/git"), "#!/bin/sh\nexec /bin/sleep 60\n");
-    std::fs::set_permissions(user.home.join("bin/git"), std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
-    let mut hook = user.command(&["hook"]);
-    hook.env("PATH", user.home.join("bin"));
-    let payload = json!({"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": command}});
-    let ran = finish(hook, payload.to_string().as_bytes());
-    assert!(ran.verdict() == verdict && ran.reason().contains(cause), "{ran:?}");
 }
 
 #[test]
