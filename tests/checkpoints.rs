@@ -234,15 +234,6 @@ fn an_exact_restore_replaces_a_link_to_a_directory() {
 }
 
 #[test]
-fn an_unknown_file_of_a_small_ignored_folder_comes_back() {
-    let user = User::new();
-    assert_eq!(user.judge("rm \"data/${NAME:?}\"").verdict(), "silent");
-    user.remove("data/app.db");
-    user.run("undo --yes").succeeded();
-    assert_eq!(user.read("data/app.db"), "data/app.db");
-}
-
-#[test]
 fn what_git_has_takes_no_room_in_a_save() {
     let user = User::new();
     user.configure("[checkpoints]\nmax-save-mb = 1\n");

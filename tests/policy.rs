@@ -50,6 +50,9 @@ fn nothing_is_saved_of_a_project_in_a_folder_of_secrets() {
 /// The test does the harm itself, to `victim`.
 #[rstest]
 #[case("sqlite3 data/app.db 'drop table t'", "data/app.db")]
+#[case("mv data/a.txt data/b.txt", "data/a.txt")]
+#[case("echo x > data/a.txt", "data/a.txt")]
+#[case("rm \"data/${NAME:?}\"", "data/a.txt")]
 fn what_a_command_may_destroy_comes_back(#[case] command: &str, #[case] victim: &str) {
     let user = User::new();
     user.write(victim, "precious");
@@ -57,4 +60,21 @@ fn what_a_command_may_destroy_comes_back(#[case] command: &str, #[case] victim: 
     user.remove(victim);
     user.run("undo --yes").succeeded();
     assert_eq!(user.read(victim), "precious");
+}
+
+#[rstest]
+#[case("find src -name '*.none' -delete")]
+#[case("rm \"node_modules/${NAME:?}\"")]
+#[case("chmod -R u+w \"src/${NAME:?}\"")]
+fn nothing_is_saved_where_nothing_is_lost(#[case] command: &str) {
+    let user = User::new();
+    assert_eq!(user.judge(command).verdict(), "silent");
+    assert_eq!(user.run("checkpoint list --json").json(), serde_json::json!([]));
+}
+
+#[test]
+fn an_empty_object_may_be_removed_from_git() {
+    let user = User::new();
+    user.write(".git/objects/ab/damaged", "");
+    assert_eq!(user.judge("rm .git/objects/ab/damaged").verdict(), "silent");
 }
