@@ -69,6 +69,8 @@ const DRAFT: &str = "switch -c draft; edit src/main.js; commit -am draft; switch
 #[case("edit a; edit b; edit c", "git clean -f", "3 files: a, b, c.")]
 #[case("edit a; edit b; edit c; edit d", "git clean -f", "4 files: a, b, c, …")]
 #[case(DRAFT, "git branch -- x --all && git branch -D draft", "only draft holds")]
+#[case("edit src/main.js", "echo x > new.txt && git reset --hard", "src/main.js")]
+#[case("edit src/main.js; edit src/util.js", "git add src/util.js && git restore src/main.js", "src/main.js")]
 fn asks_and_says_what_would_be_lost(#[case] steps: &str, #[case] command: &str, #[case] loss: &str) {
     let ran = repository(steps).judge(command);
     assert!(ran.verdict() == "ask" && ran.reason().contains(loss), "{ran:?}");
@@ -99,6 +101,8 @@ fn asks_and_says_what_would_be_lost(#[case] steps: &str, #[case] command: &str, 
 #[case("", "echo x >> src/util.js && echo x > data/new && git clean -f")]
 #[case("edit src/__pycache__/a.pyc; edit build/CACHEDIR.TAG", "git clean -fd")]
 #[case("edit web/node_modules/a.js", "git clean -fdx web")]
+#[case("edit src/main.js", "git commit -am x && git branch rescue && git reset --hard HEAD~")]
+#[case(DRAFT, "git branch a && git switch draft && git branch rescue && git switch main && git branch -D draft")]
 fn is_quiet_where_nothing_would_be_lost(#[case] steps: &str, #[case] command: &str) {
     assert_eq!(repository(steps).judge(command).verdict(), "silent");
 }
