@@ -38,7 +38,7 @@ pub const EFFECTS: usize = 30_000;
 /// git commands in one line whose loss is looked up, each of which starts git a few times. As many again may be
 /// looked up as aliases or listings.
 pub const GIT_COMMANDS: usize = 64;
-/// A script, `package.json`, makefile or SQL file.
+/// A script, `package.json`, makefile or SQL file, and other SQL that has to be tokenized.
 pub const SCRIPT_BYTES: usize = 4 << 20;
 /// Symbolic links followed in one path, as on Linux.
 pub const SYMLINKS: usize = 40;

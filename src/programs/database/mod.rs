@@ -5,6 +5,7 @@ mod sql;
 use super::code::lexer;
 use super::options::Options;
 use super::*;
+use crate::limits::Limit;
 
 pub const PROGRAMS: Family = &[
     ("psql pgcli", |call| {
@@ -93,17 +94,19 @@ pub fn included(text: &str) -> Vec<String> {
 }
 
 /// What the first statement in `text` that wipes data would do, as a phrase.
-pub fn wipe(language: Language, text: &str) -> Option<String> {
+pub fn wipe(language: Language, text: &str) -> Result<Option<String>, Limit> {
     match language {
         Language::Sql | Language::MySql => sql::wipe(&language, text),
-        Language::Redis => {
-            let mut commands = text.lines().filter_map(|line| line.split_whitespace().next());
-            commands
-                .find(|command| listed("flushall flushdb", &command.to_ascii_lowercase()))
-                .map(|command| format!("run {command}"))
-        }
-        Language::Mongo => mongo_wipe(text),
+        Language::Redis => Ok(redis_wipe(text)),
+        Language::Mongo => Ok(mongo_wipe(text)),
     }
+}
+
+fn redis_wipe(text: &str) -> Option<String> {
+    let mut commands = text.lines().filter_map(|line| line.split_whitespace().next());
+    commands
+        .find(|command| listed("flushall flushdb", &command.to_ascii_lowercase()))
+        .map(|command| format!("run {command}"))
 }
 
 fn mongo_wipe(text: &str) -> Option<String> {

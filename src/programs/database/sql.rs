@@ -4,6 +4,7 @@ use sqlparser::dialect::Dialect as SqlDialect;
 use sqlparser::tokenizer::{Token, Tokenizer};
 
 use super::Language;
+use crate::limits::{self, Limit};
 use crate::programs::listed;
 use crate::value::text;
 
@@ -32,11 +33,18 @@ impl SqlDialect for Language {
     }
 }
 
-pub(super) fn wipe(dialect: &dyn SqlDialect, text: &str) -> Option<String> {
+pub(super) fn wipe(dialect: &dyn SqlDialect, text: &str) -> Result<Option<String>, Limit> {
     let lower = text.to_ascii_lowercase();
     if !["drop", "truncate", "delete", "update"].iter().any(|word| lower.contains(word)) {
-        return None;
+        return Ok(None);
     }
+    if text.len() > limits::SCRIPT_BYTES {
+        return Err(Limit::ScriptSize);
+    }
+    Ok(first_wipe(dialect, text))
+}
+
+fn first_wipe(dialect: &dyn SqlDialect, text: &str) -> Option<String> {
     let mut temporary = Vec::new();
     statements(dialect, text).find_map(|words| {
         let keywords: Vec<String> = words.iter().map(|word| word.to_ascii_lowercase()).collect();

@@ -219,7 +219,8 @@ impl Replay<'_> {
             }
         }
         self.note_if_too_large(&statements);
-        let wipe = database::wipe(language, &self.holes.fill(&statements, |_| Some("unknown".to_owned())))?;
+        let statements = self.holes.fill(&statements, |_| Some("unknown".to_owned()));
+        let wipe = database::wipe(language, &statements).inspect_err(|limit| self.exceed(*limit)).ok()??;
         match file
             .filter(|_| self.elsewhere.is_none())
             .and_then(|file| Some((file, self.locate(state, &file.text, Follow::Last)?)))
