@@ -115,7 +115,9 @@ fn peers() {
         let median = |hook: usize| quantile(rounds.iter().map(|round| round[hook]).collect(), 0.5);
         println!("{command}");
         for (hook, argv) in hooks.iter().enumerate().skip(1) {
-            let verdict = support::finish(process(&user, argv), payload.as_bytes()).verdict();
+            let ran = support::finish(process(&user, argv), payload.as_bytes());
+            // Exit code 2 is the other way for a hook to deny.
+            let verdict = if ran.code == 2 { "deny".to_owned() } else { ran.verdict() };
             println!("  {:42} {:9.2} ms {:8.2}×  {verdict}", argv[0], median(hook) * 1000.0, median(hook) / median(0));
         }
     }
