@@ -52,7 +52,7 @@ pub const PATH_FOLDERS: usize = 256;
 pub const REPLAY_TIME: Duration = Duration::from_millis(400);
 /// After this much, a huge line is only skimmed: its end, and the commands that hold a destructive word.
 pub const SKIM_TIME: Duration = Duration::from_millis(450);
-/// After this much only its end is replayed, which leaves time to judge and answer within a second.
+/// After this much only its end is replayed, which leaves time to judge and answer in about a second.
 pub const FINISH_TIME: Duration = Duration::from_millis(550);
 /// The end of a text that skimming keeps, in bytes, and likewise of a command's operands.
 pub const REPLAYED_TAIL: usize = 1 << 10;

@@ -31,6 +31,7 @@ fn no_giant_hides_a_removal_after_it() {
 #[case::includes(format!("echo A=1 > a; printf 'include {}' > Makefile; make", "a ".repeat(300)), "included makefiles")]
 #[case::code_tokens(format!("python3 - <<'END'\n{}END", "x=1\n".repeat(500_000)), "words")]
 #[case::sql(format!("psql <<'END'\n{}END", "update t set a = 1 where b;\n".repeat(160_000)), "script size limit")]
+#[case::mongo(format!("mongosh <<'END'\n{}db.dropDatabase()\nEND", "x=1\n".repeat(500_000)), "words")]
 #[case::code_nesting(format!("python3 -c '{}'", "f(".repeat(70)), "nesting limit")]
 fn a_limit_is_named_and_what_follows_is_judged(#[case] command: String, #[case] limit: &str) {
     let user = User::new();

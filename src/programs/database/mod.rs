@@ -98,7 +98,7 @@ pub fn wipe(language: Language, text: &str) -> Result<Option<String>, Limit> {
     match language {
         Language::Sql | Language::MySql => sql::wipe(&language, text),
         Language::Redis => Ok(redis_wipe(text)),
-        Language::Mongo => Ok(mongo_wipe(text)),
+        Language::Mongo => mongo_wipe(text),
     }
 }
 
@@ -109,10 +109,10 @@ fn redis_wipe(text: &str) -> Option<String> {
         .map(|command| format!("run {command}"))
 }
 
-fn mongo_wipe(text: &str) -> Option<String> {
+fn mongo_wipe(text: &str) -> Result<Option<String>, Limit> {
     use lexer::Token::{Name, Symbol};
     let tokens = lexer::tokens(text, code::Language::JavaScript);
-    (0..tokens.len()).find_map(|at| match &tokens[at..] {
+    let wipe = (0..tokens.len()).find_map(|at| match &tokens[at..] {
         [Symbol('.'), Name(method @ ("dropDatabase" | "drop")), Symbol('('), ..]
         | [Symbol('.'), Name(method @ ("deleteMany" | "remove")), Symbol('('), Symbol(')'), ..]
         | [
@@ -124,5 +124,6 @@ fn mongo_wipe(text: &str) -> Option<String> {
             ..,
         ] => Some(format!("run {method}() on all the data")),
         _ => None,
-    })
+    });
+    if wipe.is_none() && tokens.len() >= lexer::MOST_TOKENS { Err(Limit::SyntaxNodes) } else { Ok(wipe) }
 }
