@@ -18,6 +18,7 @@
 #[cfg(not(unix))]
 compile_error!("rootfence runs on Linux and macOS. On Windows, use it inside WSL.");
 
+mod approvals;
 mod checkpoint;
 mod cli;
 mod config;
@@ -31,8 +32,10 @@ mod hosts;
 mod install;
 mod limits;
 mod log;
+mod memory;
 mod permissions;
 mod place;
+mod placeholders;
 mod policy;
 mod process;
 mod programs;
@@ -40,6 +43,7 @@ mod replay;
 mod repo;
 mod syntax;
 mod value;
+mod verdict;
 
 #[doc(hidden)]
 pub use cli::run;

@@ -5,6 +5,7 @@ use std::cell::OnceCell;
 use serde::Serialize;
 
 use crate::fs::{AbsPath, FileSystem, Kind, PathGlob, View};
+use crate::hosts::{self, Files};
 use crate::repo::Repo;
 
 /// Where a path lies.
@@ -55,10 +56,9 @@ impl Place {
     }
 }
 
-const TEMPORARY: [&str; 5] = ["/tmp", "/var/tmp", "/private/tmp", "/private/var/tmp", "/dev/shm"];
-/// Where the hosts keep plans, memory and scratch files, below home.
-const SCRATCH: [&str; 6] =
-    [".claude/plans", ".claude/todos", ".codex/memories", ".codex/tmp", ".gemini/tmp", ".copilot/session-state"];
+/// The last is the shape of the one that a Mac gives each user.
+const TEMPORARY: [&str; 6] =
+    ["/tmp", "/var/tmp", "/private/tmp", "/private/var/tmp", "/dev/shm", "/private/var/folders/*/*/T"];
 
 /// The directory that the agent works in, and its repository if it has one.
 pub struct Project<'a> {
@@ -83,12 +83,28 @@ pub struct Places<'a> {
     pub roots: Vec<PathGlob>,
     /// `$TMPDIR`, as it is written.
     pub temporary: Option<AbsPath>,
+    /// The hosts' folders that the environment has moved.
+    pub moved_hosts: Vec<(&'static Files, AbsPath)>,
+    /// Finds the directories that the user has added in the host. That reads its settings, so it waits for a path that
+    /// is outside the project.
+    pub find_added: Box<dyn Fn() -> Vec<AbsPath> + 'a>,
+    added: OnceCell<Vec<AbsPath>>,
     worktrees: OnceCell<Vec<AbsPath>>,
 }
 
 impl<'a> Places<'a> {
     pub fn new(disk: &'a dyn FileSystem, home: AbsPath, project: Option<Project<'a>>) -> Self {
-        Self { disk, home, project, roots: Vec::new(), temporary: None, worktrees: OnceCell::new() }
+        Self {
+            disk,
+            home,
+            project,
+            roots: Vec::new(),
+            temporary: None,
+            moved_hosts: Vec::new(),
+            find_added: Box::new(Vec::new),
+            added: OnceCell::new(),
+            worktrees: OnceCell::new(),
+        }
     }
 
     pub fn of(&self, path: &AbsPath) -> Place {
@@ -99,6 +115,7 @@ impl<'a> Places<'a> {
         match self.root_of(path) {
             _ if self.git_relative(path).is_some() => Place::Git,
             Some(root) if root == *path => Place::ProjectRoot,
+            Some(_) if self.holds_project(path) => Place::ProjectParent,
             Some(_) => Place::Project,
             None if *path == self.home => Place::Home,
             None if ["/", "/private", "/Volumes"].contains(&parent.as_str())
@@ -108,13 +125,7 @@ impl<'a> Places<'a> {
             }
             None if self.home.is_below(path) => Place::Home,
             None if parent == self.home => Place::HomeChild,
-            None if self
-                .project
-                .iter()
-                .map(|project| &project.root)
-                .chain(self.worktrees())
-                .any(|root| root.is_below(path)) =>
-            {
+            None if self.holds_project(path) || self.worktrees().iter().any(|top| top.is_below(path)) => {
                 Place::ProjectParent
             }
             None if self.is_temporary(path) => Place::Temp,
@@ -122,16 +133,54 @@ impl<'a> Places<'a> {
         }
     }
 
-    /// The project root, linked worktree or configured root that `path` is in.
+    /// Whether the project lies below `path`.
+    pub fn holds_project(&self, path: &AbsPath) -> bool {
+        self.project.as_ref().is_some_and(|project| project.root.is_below(path))
+    }
+
+    /// The project root, linked worktree, configured root or added directory that `path` is in.
     pub fn root_of(&self, path: &AbsPath) -> Option<AbsPath> {
         let own = self.project.as_ref().map(|project| &project.root).filter(|root| path.is_within(root));
+        let added = || {
+            // Every other command writes to /dev/null.
+            let candidates = if path.as_str().starts_with("/dev/") { &[] } else { self.added() };
+            candidates.iter().filter(|directory| path.is_within(directory)).max().cloned()
+        };
         let other = || {
             let worktree = self.worktrees().iter().find(|top| path.is_within(top)).cloned();
             worktree
                 .or_else(|| self.roots.iter().find_map(|glob| glob.matched(path)))
+                .or_else(added)
                 .filter(|root| !self.home.is_within(root))
         };
         own.cloned().or_else(other)
+    }
+
+    /// The work tree whose checkpoints hold `path`. A linked worktree has its own, even inside the project.
+    pub fn work_tree_of(&self, path: &AbsPath) -> Option<AbsPath> {
+        let worktree = self.worktrees().iter().filter(|top| path.is_within(top) && !self.home.is_within(top)).max();
+        worktree.cloned().max(self.root_of(path))
+    }
+
+    /// The directories that the user has added in the host.
+    pub fn added(&self) -> &[AbsPath] {
+        self.added.get_or_init(|| (self.find_added)())
+    }
+
+    /// Each host's folder, where it usually is and where it has been moved.
+    pub fn host_folders(&self) -> impl Iterator<Item = (&'static Files, AbsPath)> {
+        let usual = hosts::ALL.into_iter().map(|host| (&host.files, self.home.join(host.files.folder)));
+        usual.chain(self.moved_hosts.iter().cloned())
+    }
+
+    /// The host whose folder `path` is in, and the rest of the path.
+    pub fn in_host_folder<'p>(&self, path: &'p AbsPath) -> Option<(&'static Files, &'p str)> {
+        let moved = self.moved_hosts.iter().find_map(|(files, folder)| Some((*files, path.relative_to(folder)?)));
+        moved.or_else(|| {
+            let (name, rest) = path.relative_to(&self.home)?.split_once('/')?;
+            let host = hosts::ALL.into_iter().find(|host| host.files.folder.eq_ignore_ascii_case(name))?;
+            Some((&host.files, rest))
+        })
     }
 
     /// The path within a project's git directory; empty for the directory itself.
@@ -157,19 +206,16 @@ impl<'a> Places<'a> {
         if configured.is_some_and(|directory| path.is_below(&directory)) {
             return true;
         }
-        let names: Vec<&str> = path.relative_to(&self.home).unwrap_or(path.as_str()).split('/').collect();
-        match path.relative_to(&self.home) {
-            Some(rest) => {
-                matches!(names[..], [".claude", "projects", _, "memory", _, ..])
-                    || SCRATCH.iter().any(|folder| rest.strip_prefix(folder).is_some_and(|rest| rest.starts_with('/')))
-            }
-            // A Mac gives each user a temporary folder of this shape.
-            None => {
-                matches!(names[..], ["", "private", "var", "folders", _, _, "T", _, ..])
-                    || TEMPORARY
-                        .iter()
-                        .any(|folder| path.as_str().strip_prefix(folder).is_some_and(|rest| rest.starts_with('/')))
-            }
+        if let Some((files, rest)) = self.in_host_folder(path) {
+            return files.scratch.iter().any(|folder| is_below(rest, folder));
         }
+        !path.is_within(&self.home) && TEMPORARY.iter().any(|folder| is_below(path.as_str(), folder))
     }
+}
+
+/// Whether `path` lies below `folder`, in which `*` is any one name.
+fn is_below(path: &str, folder: &str) -> bool {
+    let mut names = path.split('/');
+    folder.split('/').all(|wanted| names.next().is_some_and(|name| wanted == "*" || wanted == name))
+        && names.next().is_some()
 }

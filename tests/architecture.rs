@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 /// A module may use those before it.
-const ORDER: &str = "limits process value fs effect syntax programs replay repo place policy config checkpoint log guard hosts install permissions explain hook doctor cli";
+const ORDER: &str = "limits process value fs effect verdict syntax programs hosts replay repo place policy config checkpoint log memory guard approvals placeholders install permissions explain hook doctor cli";
 
 /// What a module must not know, although it comes later.
 const APART: [(&str, &str); 6] = [

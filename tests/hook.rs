@@ -54,10 +54,27 @@ fn a_bare_rootfence_with_piped_input_is_the_hook() {
 #[case("Read", json!({"file_path": ".env.example"}), "silent")]
 #[case("Grep", json!({"pattern": "key", "path": "~/.aws"}), "deny")]
 #[case("Grep", json!({"pattern": "TOKEN"}), "silent")]
-#[case("Grep", json!({"pattern": "TOKEN", "glob": ".env*"}), "deny")]
+#[case("Grep", json!({"pattern": "TOKEN", "glob": ".env*"}), "silent")]
+#[case("Grep", json!({"pattern": "TOKEN", "glob": ".env*", "output_mode": "count"}), "silent")]
+#[case("Grep", json!({"pattern": "TOKEN", "glob": ".env*", "output_mode": "content"}), "deny")]
+#[case("Grep", json!({"pattern": "TOKEN", "glob": "*.js,.env", "output_mode": "content"}), "deny")]
+#[case("Grep", json!({"pattern": "TOKEN", "glob": "*.{js,ts} .env", "output_mode": "content"}), "deny")]
+#[case("Grep", json!({"pattern": "TOKEN", "glob": "*.{js,env.txt},!.env", "output_mode": "content"}), "silent")]
+#[case("Grep", json!({"pattern": "DEEP", "glob": "src/.env", "output_mode": "content"}), "deny")]
+#[case("Grep", json!({"pattern": "absent", "glob": ".env", "output_mode": "content"}), "silent")]
+#[case("Grep", json!({"pattern": "1.X", "glob": ".env", "output_mode": "content", "multiline": true}), "deny")]
+#[case("PowerShell", json!({"command": "Remove-Item -Recurse -Force ~/Documents"}), "ask")]
+#[case("PowerShell", json!({"command": "gci C:\\x | r`i"}), "ask")]
+#[case("PowerShell", json!({"command": "[IO.Directory]::Delete('src', $true)"}), "ask")]
+#[case("PowerShell", json!({"command": "Set-Location src; rm *"}), "ask")]
+#[case("PowerShell", json!({"command": "kubectl delete namespace shop"}), "ask")]
+#[case("PowerShell", json!({"command": "'{}' > .claude/settings.json"}), "ask")]
+#[case("PowerShell", json!({"command": "rootfence approve --yes"}), "deny")]
+#[case("PowerShell", json!({"command": "Get-ChildItem -Force | Where-Object { $_.Length -gt 1 } | Format-Table"}), "silent")]
 fn file_tools_go_through_the_same_rules(#[case] tool: &str, #[case] input: Value, #[case] verdict: &str) {
     let user = User::new();
     user.write(".env", "TOKEN=1\n");
+    user.write("src/.env", "DEEP=1\n");
     assert_eq!(user.tool(tool, input).verdict(), verdict);
 }
 

@@ -12,6 +12,7 @@ use super::save::{Extent, Request};
 use super::stamps::{Seen, Stamps};
 use super::tree::{self, Entry};
 use super::{Store, Watch, below};
+use crate::hosts;
 use crate::value::text;
 
 #[derive(Clone)]
@@ -86,11 +87,18 @@ impl<'s, 'a> Comparison<'s, 'a> {
         copied
     }
 
-    fn entries(&mut self, tree: Id) -> io::Result<Vec<(Vec<u8>, Entry)>> {
+    fn entries(&mut self, directory: &[u8], tree: Id) -> io::Result<Vec<(Vec<u8>, Entry)>> {
         let mut bytes = Vec::new();
         self.copy(tree, "tree", &mut bytes)?;
         let mut entries = tree::parse(&bytes, tree.as_bytes().len())?;
-        entries.retain(|(_, entry)| entry.mode != tree::SUBMODULE);
+        // Checkpoints of earlier releases hold the placeholders of a host's sandbox.
+        let empty = Id::of(tree.as_bytes().len(), "blob", 0, &mut io::empty(), &mut io::sink())?;
+        let is_placeholder = |name: &[u8], entry: &Entry| {
+            entry.id == empty
+                && tree::kind(entry.mode) == tree::FILE
+                && hosts::is_placeholder(&[directory, name].concat(), 0, entry.mode)
+        };
+        entries.retain(|(name, entry)| entry.mode != tree::SUBMODULE && !is_placeholder(name, entry));
         Ok(entries)
     }
 
@@ -129,7 +137,7 @@ impl<'s, 'a> Comparison<'s, 'a> {
             return Ok(Rc::clone(known));
         }
         let mut changes = Vec::new();
-        for (name, entry) in self.entries(tree)? {
+        for (name, entry) in self.entries(directory, tree)? {
             self.watch.tick()?;
             let path = [directory, &name].concat();
             let on_disk = below(&self.store.top, &path);
@@ -156,7 +164,7 @@ impl<'s, 'a> Comparison<'s, 'a> {
     /// The creation of everything in a tree.
     fn all_below(&mut self, directory: &[u8], tree: Id) -> io::Result<Vec<Change>> {
         let mut changes = Vec::new();
-        for (name, entry) in self.entries(tree)? {
+        for (name, entry) in self.entries(directory, tree)? {
             let path = [directory, &name].concat();
             changes.push(Change { path: path.clone(), kind: Kind::Create(entry) });
             if tree::kind(entry.mode) == tree::DIRECTORY {

@@ -4,6 +4,7 @@
 //! at `refs/checkpoints/NAME`, which holds whatever may be in the repository.
 
 mod compare;
+mod elsewhere;
 mod listing;
 mod locks;
 mod objects;

@@ -79,6 +79,8 @@ impl Comparison<'_, '_> {
     pub fn restore(&mut self, record: &Record, mut changes: Vec<Change>, portion: Portion) -> io::Result<Restored> {
         let store = self.store;
         let _keeps_prune_away = store.lock_shared()?;
+        // The work tree may be a worktree that has been removed.
+        fs::create_dir_all(&store.top)?;
         let in_the_way: Vec<Vec<u8>> = changes
             .iter()
             .filter(|change| !matches!(change.kind, Kind::Create(_)))

@@ -13,6 +13,7 @@ use super::tree::{self, Entry};
 use super::{Store, Watch, below};
 use crate::effect::git::Address;
 use crate::fs::AbsPath;
+use crate::hosts;
 use crate::policy::build_output::OFTEN_BUILT;
 use crate::policy::secrets;
 use crate::repo::Repo;
@@ -202,6 +203,7 @@ impl<'s, 'a> Scan<'s, 'a> {
         self.watch.tick()?;
         let id = match indexed {
             _ if !seen.is(tree::FILE) && !seen.is(tree::SYMLINK) => return Ok(None),
+            _ if hosts::is_placeholder(path, seen.size, seen.mode) => return Ok(None),
             _ if seen.is(tree::FILE) && self.is_secret(path) => Err(Why::Secret),
             Some(id) if home == Home::Index => Ok(Some(id)),
             _ => self.hash(path, seen, indexed.filter(|_| home == Home::Repository)),

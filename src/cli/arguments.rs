@@ -35,6 +35,9 @@ pub enum Command {
     /// Show what a command would touch, and the verdict on it, without running it
     #[command(after_help = "Exits 0 if the command would go ahead, 1 on ask or deny, and 2 on wrong usage.")]
     Explain(Explain),
+    /// Say yes to the newest call that was refused because the agent couldn't ask you
+    #[command(after_help = "Exits 1 if nothing was approved.")]
+    Approve(Approve),
     /// Restore the newest checkpoint that would change something; repeat to go further back
     Undo {
         /// Don't ask first
@@ -47,7 +50,7 @@ pub enum Command {
     /// Save, list, compare, restore and prune checkpoints
     #[command(subcommand)]
     Checkpoint(Checkpoint),
-    /// Show what was denied, asked and saved
+    /// Show what was denied, asked, approved and saved
     Log(Log),
     /// List the rules in force
     Rules {
@@ -55,7 +58,7 @@ pub enum Command {
         #[arg(long)]
         json: bool,
     },
-    /// Let this project's .rootfence.toml, exactly as it is now, loosen the guard
+    /// Let this project's .rootfence.toml and added directories, exactly as they are now, loosen the guard
     Trust,
     /// Put every rule's examples through this binary, in a temporary tree
     Selftest,
@@ -103,6 +106,28 @@ pub struct Install {
     /// Leave Claude Code's sandbox as it is
     #[arg(long)]
     pub no_sandbox: bool,
+    /// Also keep every program in the sandbox from .env files and from the package managers' caches
+    #[arg(long)]
+    pub strict: bool,
+}
+
+#[derive(Args)]
+pub struct Approve {
+    /// Don't ask first
+    #[arg(long, short)]
+    pub yes: bool,
+    /// Let that call pass in that project from now on, while the scripts that it runs are unchanged
+    #[arg(long)]
+    pub always: bool,
+    /// List the approvals that hold
+    #[arg(long, conflicts_with_all = ["yes", "always", "revoke"])]
+    pub list: bool,
+    /// Print the list as one JSON array
+    #[arg(long, requires = "list")]
+    pub json: bool,
+    /// Take back the approval with this id, or `all`
+    #[arg(long, value_name = "ID", conflicts_with = "always")]
+    pub revoke: Option<String>,
 }
 
 fn domain(written: &str) -> Result<String, &'static str> {
@@ -177,7 +202,7 @@ pub enum Checkpoint {
 #[derive(Args)]
 pub struct Log {
     /// Only entries with this verdict
-    #[arg(long, value_parser = ["deny", "ask", "saved"])]
+    #[arg(long, value_parser = ["deny", "ask", "approved", "saved"])]
     pub verdict: Option<String>,
     /// Only entries of this rule
     #[arg(long, value_name = "ID")]

@@ -1,4 +1,4 @@
-//! `rootfence undo` and `rootfence checkpoint`.
+//! `rootfence checkpoint`, and what `rootfence undo` shares with it.
 
 use std::cell::Cell;
 use std::io::{self, IsTerminal, Write};
@@ -34,17 +34,8 @@ pub fn newer(exact: bool) -> Newer {
     if exact { Newer::Go } else { Newer::Stay }
 }
 
-pub fn ask() -> io::Result<bool> {
-    eprint!("Restore? [y/N] ");
-    let mut answer = String::new();
-    if io::stdin().read_line(&mut answer)? == 0 {
-        eprintln!("\nThere is no answer on standard input; `--yes` skips the question.");
-    }
-    Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
-}
-
 /// Opens the project's checkpoints for `work`, which reports progress once it has taken a while.
-fn with_store(
+pub fn with_store(
     guard: &Guard<'_>,
     work: impl FnOnce(&Store<'_>, &Watch<'_>) -> io::Result<ExitCode>,
 ) -> io::Result<ExitCode> {
@@ -66,7 +57,7 @@ fn with_store(
     work(&guard.store(&guard.policy(), root), &Watch::reporting(&progress))
 }
 
-fn records(store: &Store<'_>) -> io::Result<Vec<Record>> {
+pub fn records(store: &Store<'_>) -> io::Result<Vec<Record>> {
     let (records, unreadable) = store.checkpoints()?;
     unreadable.iter().for_each(|error| eprintln!("warning: {}", text::printable(&error.to_string())));
     Ok(records)
@@ -79,7 +70,7 @@ fn named<'r>(records: &'r [Record], name: &str) -> io::Result<&'r Record> {
     })
 }
 
-fn heading(record: &Record) -> String {
+pub fn heading(record: &Record) -> String {
     format!(
         "{} ({}, {})",
         record.name,
@@ -88,34 +79,7 @@ fn heading(record: &Record) -> String {
     )
 }
 
-pub fn undo(
-    guard: &Guard<'_>,
-    confirm: &dyn Fn() -> io::Result<bool>,
-    newer: Newer,
-    out: &mut dyn Write,
-) -> io::Result<ExitCode> {
-    with_store(guard, |store, watch| {
-        let (records, mut comparison) = (records(store)?, Comparison::new(store, watch));
-        let Some((record, changes)) = comparison.undo_target(&records, newer)? else {
-            let why = if !guard.config.checkpoints.enabled {
-                "has checkpoints switched off in the config"
-            } else if records.is_empty() {
-                "has no checkpoints yet"
-            } else {
-                "has no earlier checkpoint that would change anything"
-            };
-            return writeln!(out, "Nothing to undo: {} {why}.", store.root).map(|()| ExitCode::FAILURE);
-        };
-        writeln!(out, "Checkpoint {}:", heading(record))?;
-        diff::summary(&changes, out)?;
-        if !confirm()? {
-            return writeln!(out, "Nothing was changed.").map(|()| ExitCode::FAILURE);
-        }
-        report(&comparison.restore(record, changes, Portion::All)?, &[], out)
-    })
-}
-
-fn report(restored: &Restored, paths: &[PathBuf], out: &mut dyn Write) -> io::Result<ExitCode> {
+pub fn report(restored: &Restored, paths: &[PathBuf], out: &mut dyn Write) -> io::Result<ExitCode> {
     restored
         .blocked
         .iter()

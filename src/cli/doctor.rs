@@ -3,14 +3,14 @@
 use std::io::{self, Write};
 use std::process::ExitCode;
 
+use jiff::Timestamp;
 use serde_json::json;
 
 use super::Format;
 use crate::doctor::selftest::{self, Bench};
-use crate::doctor::{self, Status};
+use crate::doctor::{self, Examination, Status};
 use crate::explain::style;
 use crate::guard::Guard;
-use crate::hosts::Host;
 use crate::policy::{Verdict, rules};
 use crate::value::text::{count, printable};
 
@@ -23,28 +23,31 @@ fn label(status: Status) -> String {
     format!("{style}{word:7}{style:#}")
 }
 
-pub fn doctor(guard: &Guard<'_>, host: &Host, format: Format, out: &mut dyn Write) -> io::Result<ExitCode> {
-    let checks = doctor::examine(guard, host, &super::project_directory(guard));
+pub fn doctor(guard: &Guard<'_>, format: Format, out: &mut dyn Write) -> io::Result<ExitCode> {
+    let (host, Examination { checks, last_call, is_proven }) = (guard.context.host, doctor::examine(guard));
     let problems = checks.iter().filter(|check| check.status == Status::Problem).count();
     if format == Format::Json {
-        super::print_json(out, &json!({"ok": problems == 0, "host": host.name, "checks": checks}))?;
+        let last_call = last_call.and_then(|time| Timestamp::try_from(time).ok()).map(|time| format!("{time:.0}"));
+        super::print_json(
+            out,
+            &json!({"ok": problems == 0, "host": host.name, "last_call": last_call, "checks": checks}),
+        )?;
         return Ok(super::status(problems == 0));
     }
     for check in &checks {
         writeln!(out, "{}  {:11}  {}", label(check.status), check.name, printable(&check.message))?;
         check.fix.iter().try_for_each(|fix| writeln!(out, "{:22}fix: {}", "", printable(fix)))?;
     }
+    let again =
+        if host.is_claude() { "rootfence doctor".to_owned() } else { format!("rootfence doctor --host {}", host.name) };
     match problems {
-        0 => writeln!(out, "\n{} is guarded.", host.title)?,
-        _ if host.is_claude() => {
-            writeln!(out, "\n{} to fix. `rootfence doctor` checks again.", count(problems, "problem"))?
-        }
-        _ => writeln!(
+        0 if is_proven => writeln!(out, "\n{} is guarded.", host.title)?,
+        0 => writeln!(
             out,
-            "\n{} to fix. `rootfence doctor --host {}` checks again.",
-            count(problems, "problem"),
-            host.name
+            "\n{} is set up to be guarded. Send it a prompt, and `{again}` shows whether it calls the hook.",
+            host.title
         )?,
+        _ => writeln!(out, "\n{} to fix. `{again}` checks again.", count(problems, "problem"))?,
     }
     Ok(super::status(problems == 0))
 }

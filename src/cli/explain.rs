@@ -7,8 +7,10 @@ use std::process::ExitCode;
 use serde::Serialize;
 
 use super::arguments::Explain;
-use crate::guard::{Context, Guard, Report};
-use crate::permissions::{HostSettings, Prediction};
+use crate::approvals::{Approvals, Ask};
+use crate::guard::{AskFate, Context, Guard, Report};
+use crate::hosts::ToolCall;
+use crate::permissions::{Hook, HostSettings, Ignored, Prediction};
 use crate::policy::{Verdict, rules};
 use crate::value::{pattern, text};
 use crate::{explain, hosts, limits};
@@ -51,8 +53,19 @@ fn command(arguments: &Explain) -> io::Result<String> {
 pub fn run(guard: &Guard<'_>, arguments: &Explain, out: &mut dyn Write) -> io::Result<ExitCode> {
     let command = command(arguments)?;
     let report = guard.command(&command);
-    let settings = HostSettings::load(hosts::CLAUDE, &guard.context.folders, &super::project_directory(guard));
-    let host = settings.predict(&command, &guard.context.cwd, &report, arguments.mode);
+    let (settings, call) = (HostSettings::load(guard), ToolCall::of_command(&command));
+    let mode = arguments.mode.unwrap_or_else(|| settings.default_mode());
+    let hook = Hook {
+        report: &report,
+        fate_of_ask: if report.is_approvable() {
+            guard.fate_of_ask(&call, &report, Some(&mode.name()))
+        } else {
+            AskFate::Prompts
+        },
+        is_approved: report.is_approvable()
+            && Approvals(&guard.context.folders).covering(&Ask::new(guard, &call, &report)).is_some(),
+    };
+    let host = settings.predict(&command, &guard.context.cwd, &hook, mode);
     if arguments.json {
         super::print_json(out, &Explanation { report: &report, host })?;
     } else {
@@ -63,10 +76,14 @@ pub fn run(guard: &Guard<'_>, arguments: &Explain, out: &mut dyn Write) -> io::R
             ""
         };
         writeln!(out, "\n{host}{installed}")?;
-        if let Some(hint) = settling(guard, &report) {
+        if hook.is_approved {
+            writeln!(out, "You have approved it, so the hook lets it pass: see `rootfence approve --list`.")?;
+        } else if let Some(hint) = settling(guard, &report) {
             writeln!(out, "{hint}")?;
         }
-        let problems = report.notices.iter().cloned().chain(settings.errors.iter().map(ToString::to_string));
+        let ignored =
+            |file: &Ignored| format!("Claude Code ignores {}: {}", file.path.display(), file.faults.join("; "));
+        let problems = report.notices.iter().cloned().chain(settings.ignored.iter().map(ignored));
         problems
             .into_iter()
             .try_for_each(|problem| writeln!(io::stderr(), "warning: {}", text::printable(&problem)))?;

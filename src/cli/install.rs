@@ -5,31 +5,69 @@ use std::process::ExitCode;
 
 use super::arguments::{Install, SettingsChoice};
 use super::{Format, diff, doctor};
+use crate::fs::AbsPath;
 use crate::guard::Guard;
-use crate::hosts::Host;
-use crate::install::{Plan, Scope, Target, wanted};
+use crate::hosts::Asks;
+use crate::install::wanted::{self, Want};
+use crate::install::{Choices, Earlier, Plan, SandboxChoice, Scope, Strictness, Target, caches, program};
 use crate::permissions::HostSettings;
-use crate::policy::Verdict;
+use crate::placeholders;
 use crate::value::text;
 
-const SANDBOX_CHANGES: &str = "\
+const EVERYDAY_SANDBOX: &str = "\
 What the sandbox changes for the agent's commands:
-  - They write only inside the project, and reach only the listed domains. Add one with `--allow-domain`.
+  - They write only inside the project and to the package managers' caches.
+  - They reach only the listed domains. Add one with `--allow-domain`.
+  - git can't use your SSH keys, or change .git/config. To exempt a command, add a pattern such as \"git push *\" to
+    `sandbox.excludedCommands`. The hook still judges it.";
+
+const STRICT_SANDBOX: &str = "\
+What the sandbox changes for the agent's commands:
+  - They write only inside the project, so npm, cargo and uv can't use their caches.
+  - They reach only the listed domains. Add one with `--allow-domain`.
   - The deny rules bind every program in it: an app can't load .env, and git can't use your SSH keys.
     Templates such as .env.example stay readable.
-  - To exempt a program, add a pattern such as \"git push *\" or \"npm run dev\" to `sandbox.excludedCommands`.
+  - To exempt a command, add a pattern such as \"git push *\" or \"npm run dev\" to `sandbox.excludedCommands`.
     The hook still judges it.";
+
+/// What `install` does about Claude Code's sandbox.
+#[derive(Clone, Copy, PartialEq)]
+enum Sandbox {
+    SetUp,
+    /// `--no-sandbox` leaves on the one that an earlier `install` turned on.
+    KeptUp,
+    /// It is on, and none of rootfence's business.
+    UsersOwn,
+    LacksPrograms,
+    Off,
+}
+
+impl Sandbox {
+    fn of(target: &Target, earlier: Option<&Earlier>, choice: SandboxChoice) -> Self {
+        match choice {
+            SandboxChoice::Wanted if wanted::missing_sandbox_programs().is_empty() => Self::SetUp,
+            _ if target.has_sandbox_on() && earlier.is_some_and(|earlier| earlier.turned_sandbox_on) => Self::KeptUp,
+            _ if target.has_sandbox_on() => Self::UsersOwn,
+            SandboxChoice::Wanted => Self::LacksPrograms,
+            SandboxChoice::Declined => Self::Off,
+        }
+    }
+
+    fn is_rootfences(self) -> bool {
+        matches!(self, Self::SetUp | Self::KeptUp)
+    }
+}
 
 fn target(guard: &Guard<'_>, choice: &SettingsChoice) -> io::Result<Target> {
     if choice.project && guard.places.project.is_none() {
         return Err(io::Error::other("home and / are never a project; run `--project` inside one"));
     }
     let scope = if choice.project { Scope::Project } else { Scope::User };
-    Ok(Target::new(choice.host.host, scope, &guard.context.folders, &super::project_directory(guard)))
+    Ok(Target::new(guard, scope))
 }
 
 fn left_alone(error: &io::Error) -> io::Error {
-    io::Error::other(format!("{error}. Nothing was changed"))
+    io::Error::new(error.kind(), format!("{error}. Nothing was changed"))
 }
 
 fn shown(target: &Target) -> String {
@@ -54,81 +92,129 @@ fn rehearse(target: &Target, plan: &Plan, out: &mut dyn Write) -> io::Result<Exi
 }
 
 pub fn install(guard: &Guard<'_>, arguments: &Install, out: &mut dyn Write) -> io::Result<ExitCode> {
-    let (host, target) = (arguments.settings.host.host, target(guard, &arguments.settings)?);
-    let is_claude = host.is_claude();
-    if !is_claude && !arguments.allow_domain.is_empty() {
+    let (host, target) = (guard.context.host, target(guard, &arguments.settings)?);
+    let claudes_own = [(!arguments.allow_domain.is_empty(), "--allow-domain"), (arguments.strict, "--strict")];
+    if let Some((_, option)) = claudes_own.iter().find(|(is_given, _)| *is_given && !host.is_claude()) {
+        let title = host.title;
         return Err(io::Error::other(format!(
-            "`--allow-domain` sets Claude Code's sandbox; {} has its own settings for that",
-            host.title
+            "`{option}` sets Claude Code's sandbox; {title} has its own settings for that"
         )));
     }
-    let own_path = std::env::current_exe()?
-        .into_os_string()
-        .into_string()
-        .map_err(|_| io::Error::other("rootfence's own path isn't UTF-8, so JSON can't hold it"))?;
-    let mut wants = wanted::hooks(host, if target.scope == Scope::Project { "rootfence" } else { &own_path });
-    let (wants_sandbox, missing) = (is_claude && !arguments.no_sandbox, wanted::missing_sandbox_programs());
-    if is_claude {
-        wants.extend(wanted::deny_rules());
+    let choices = Choices {
+        strictness: if arguments.strict { Strictness::Strict } else { Strictness::Everyday },
+        sandbox: if arguments.no_sandbox { SandboxChoice::Declined } else { SandboxChoice::Wanted },
+    };
+    let earlier = target.earlier();
+    let sandbox = if host.is_claude() { Sandbox::of(&target, earlier.as_ref(), choices.sandbox) } else { Sandbox::Off };
+    let home = &guard.context.folders.home;
+    let caches = match target.scope {
+        _ if !sandbox.is_rootfences() || arguments.strict => Vec::new(),
+        Scope::User => caches::of_this_user(home),
+        Scope::Project => caches::common(home),
+    };
+    let mut wants = wanted::hooks(host, &program_for(target.scope)?);
+    if host.is_claude() {
+        wants.extend(rules_and_sandbox(
+            guard,
+            target.scope,
+            choices.strictness,
+            sandbox,
+            &arguments.allow_domain,
+            &caches,
+        ));
     }
-    if wants_sandbox && missing.is_empty() {
-        let project =
-            guard.places.project.as_ref().filter(|project| project.repo.is_some()).map(|project| project.root.to_os());
-        wants.extend(wanted::sandbox(&target, project.as_deref(), &arguments.allow_domain));
-    }
-    let plan = target.plan_install(&wants).map_err(|error| left_alone(&error))?;
+    let plan = target.plan_install(&wants, choices).map_err(|error| left_alone(&error))?;
     if arguments.settings.dry_run {
         return rehearse(&target, &plan, out);
     }
     target.apply(&plan)?;
+    // The sandbox only opens a folder that exists. `doctor` names one that couldn't be made.
+    caches.iter().for_each(|cache| drop(std::fs::create_dir_all(cache.to_os())));
 
-    if plan.before == plan.after {
-        writeln!(out, "{} is up to date.", shown(&target))?;
+    let is_ignored = HostSettings::load(guard).ignored.iter().any(|file| file.path == target.file);
+    let (file, title) = (shown(&target), host.title);
+    if is_ignored {
+        writeln!(out, "rootfence is in {file}, but {title} ignores that file, so nothing in it applies yet.")?;
+    } else if plan.before == plan.after {
+        writeln!(out, "{file} is up to date.")?;
     } else {
-        writeln!(
-            out,
-            "Installed in {}. Start a new {} session to be sure that it applies.",
-            shown(&target),
-            host.title
-        )?;
-        if wants_sandbox && missing.is_empty() {
-            writeln!(out, "\n{SANDBOX_CHANGES}")?;
+        let done = if earlier.is_some() { "Updated" } else { "Installed in" };
+        writeln!(out, "{done} {file}. Start a new {title} session to be sure that it applies.")?;
+        if sandbox.is_rootfences() {
+            writeln!(out, "\n{}", if arguments.strict { STRICT_SANDBOX } else { EVERYDAY_SANDBOX })?;
         }
     }
-    if wants_sandbox && !missing.is_empty() {
-        writeln!(
-            out,
-            "\nThe sandbox is left off, because it needs {}: {}.",
-            missing.join(" and "),
-            wanted::GET_SANDBOX_PROGRAMS
-        )?;
+    for remark in remarks(guard, &target, earlier.as_ref(), choices, sandbox) {
+        writeln!(out, "\n{remark}")?;
     }
-    remarks(guard, host, &target).iter().try_for_each(|remark| writeln!(out, "\n{remark}"))?;
     writeln!(out)?;
-    doctor::doctor(guard, host, Format::Text, out).map(|_| ExitCode::SUCCESS)
+    doctor::doctor(guard, Format::Text, out).map(|_| super::status(!is_ignored))
 }
 
-fn remarks(guard: &Guard<'_>, host: &Host, target: &Target) -> Vec<String> {
-    let mut remarks = Vec::new();
+/// A shared file gets the bare name, since everybody has the binary somewhere else.
+fn program_for(scope: Scope) -> io::Result<String> {
+    if scope == Scope::Project {
+        return Ok("rootfence".to_owned());
+    }
+    let path = program::stable_path()?.into_os_string().into_string();
+    path.map_err(|_| io::Error::other("rootfence's own path isn't UTF-8, so JSON can't hold it"))
+}
+
+fn rules_and_sandbox(
+    guard: &Guard<'_>,
+    scope: Scope,
+    strictness: Strictness,
+    sandbox: Sandbox,
+    domains: &[String],
+    caches: &[AbsPath],
+) -> Vec<Want> {
+    let mut wants = Vec::new();
+    // In a sandbox whose settings aren't rootfence's to change, nothing would open `.env` to the app again.
+    if sandbox != Sandbox::UsersOwn || strictness == Strictness::Strict {
+        wants.extend(wanted::env_rules(scope, strictness));
+    }
+    wants.extend(wanted::key_rules());
+    if sandbox.is_rootfences() {
+        let home = &guard.context.folders.home;
+        let repository = guard.places.project.as_ref().filter(|project| project.repo.is_some());
+        wants.extend(wanted::sandbox(scope, domains));
+        wants.extend(match strictness {
+            Strictness::Everyday => wanted::everyday_openings(scope, caches, home),
+            Strictness::Strict => wanted::strict_openings(scope, repository.map(|project| &project.root), home),
+        });
+    }
+    wants
+}
+
+fn remarks(
+    guard: &Guard<'_>,
+    target: &Target,
+    earlier: Option<&Earlier>,
+    choices: Choices,
+    sandbox: Sandbox,
+) -> Vec<String> {
+    let (host, mut remarks) = (guard.context.host, Vec::new());
+    let was_strict =
+        earlier.is_some_and(|earlier| earlier.is_outdated || earlier.choices.strictness == Strictness::Strict);
+    if host.is_claude() && was_strict && choices.strictness == Strictness::Everyday {
+        remarks.push("This replaces stricter settings. `rootfence install --strict` brings them back.".to_owned());
+    }
+    if sandbox == Sandbox::LacksPrograms {
+        let missing = wanted::missing_sandbox_programs().join(" and ");
+        remarks.push(format!("The sandbox is left off, because it needs {missing}: {}.", wanted::GET_SANDBOX_PROGRAMS));
+    } else if sandbox == Sandbox::KeptUp && choices.sandbox == SandboxChoice::Declined {
+        remarks.push(
+            "The sandbox that an earlier install turned on stays on. To turn it off, run `rootfence uninstall` first."
+                .to_owned(),
+        );
+    }
     if target.scope == Scope::Project {
         remarks.push("Everybody who works in this project needs rootfence on their PATH, or their agent's tool calls may be refused.".to_owned());
     }
-    if !host.honours.contains(&Verdict::Ask) {
-        remarks.push(format!("{} can't ask on a hook's behalf. Where rootfence would ask, the call is refused and the agent is told to get you.", host.title));
-    }
-    let folders = &guard.context.folders;
-    let settings = HostSettings::load(host, folders, &super::project_directory(guard));
-    let outside: Vec<String> = settings
-        .additional_directories()
-        .filter(|directory| guard.places.root_of(directory).is_none())
-        .map(|directory| text::lossy(&directory.abbreviated(&folders.home)))
-        .collect();
-    if !outside.is_empty() {
-        let line = text::printable(&serde_json::Value::from(outside).to_string());
+    if matches!(host.asks, Asks::Never) {
         remarks.push(format!(
-            "{} has additional directories. To count them as project, put this in {}:\n  roots = {line}",
-            host.title,
-            folders.config_file()
+            "{} can't ask on a hook's behalf. Where rootfence would ask, the call is refused until you run `rootfence approve`.",
+            host.title
         ));
     }
     remarks
@@ -141,6 +227,9 @@ pub fn uninstall(guard: &Guard<'_>, choice: &SettingsChoice, out: &mut dyn Write
         return rehearse(&target, &plan, out);
     }
     target.apply(&plan)?;
+    if !guard.context.host.sandbox.placeholders.is_empty() {
+        placeholders::show_all(&guard.context.folders)?;
+    }
     match (plan.before == plan.after, plan.had_receipt) {
         (true, _) => {
             writeln!(out, "rootfence isn't in {}. `--project` and `--host` choose another file.", shown(&target))?

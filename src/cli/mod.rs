@@ -1,5 +1,6 @@
 //! The `rootfence` command: arguments in, one subcommand's output and exit status out.
 
+mod approve;
 mod arguments;
 mod checkpoint;
 mod diff;
@@ -8,6 +9,7 @@ mod explain;
 mod install;
 mod log;
 mod rules;
+mod undo;
 
 use std::ffi::OsString;
 use std::io::{self, IsTerminal, Write};
@@ -15,7 +17,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 
-use self::arguments::{Arguments, Command};
+use self::arguments::{Arguments, Command, Install, SettingsChoice};
 use crate::guard::{Context, Guard};
 use crate::hook;
 use crate::hosts::{self, Host};
@@ -52,6 +54,9 @@ fn run_subcommand(args: &[OsString]) -> ExitCode {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => failure,
         Err(error) => {
             let _ = writeln!(io::stderr(), "rootfence: {}", text::printable(&error.to_string()));
+            if let Some(cause) = hosts::sandbox_as_cause(&error) {
+                let _ = writeln!(io::stderr(), "The cause: {cause}. Run it in a terminal of your own.");
+            }
             failure
         }
     }
@@ -62,6 +67,9 @@ fn dispatch(command: Command, out: &mut dyn Write) -> io::Result<ExitCode> {
         Command::Hook(choice) => hook::run(choice.host),
         Command::Explain(arguments) => explain::context(arguments)?,
         Command::Undo { .. } | Command::Checkpoint(_) => checkpoint::context(),
+        Command::Install(Install { settings: SettingsChoice { host, .. }, .. })
+        | Command::Uninstall(SettingsChoice { host, .. })
+        | Command::Doctor { host, .. } => Context::new(".").of_host(host.host),
         _ => Context::new("."),
     };
     let disk = context.disk();
@@ -71,11 +79,10 @@ fn dispatch(command: Command, out: &mut dyn Write) -> io::Result<ExitCode> {
         Command::Explain(arguments) => explain::run(&guard, &arguments, out),
         Command::Install(arguments) => install::install(&guard, &arguments, out),
         Command::Uninstall(choice) => install::uninstall(&guard, &choice, out),
-        Command::Doctor { host, json } => doctor::doctor(&guard, host.host, Format::of(json), out),
+        Command::Approve(arguments) => approve::run(&guard, &arguments, out),
+        Command::Doctor { json, .. } => doctor::doctor(&guard, Format::of(json), out),
         Command::Selftest => doctor::selftest(&guard, out),
-        Command::Undo { yes, exact } => {
-            checkpoint::undo(&guard, if yes { &|| Ok(true) } else { &checkpoint::ask }, checkpoint::newer(exact), out)
-        }
+        Command::Undo { yes, exact } => undo::run(&guard, Consent::of(yes), checkpoint::newer(exact), out),
         Command::Checkpoint(command) => checkpoint::run(&guard, command, out),
         Command::Log(arguments) => log::run(&guard, &arguments, out),
         Command::Rules { json } => rules::list(&guard, Format::of(json), out),
@@ -133,9 +140,29 @@ fn status(is_good: bool) -> ExitCode {
     if is_good { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
 
-/// The directory whose settings the host reads.
-fn project_directory(guard: &Guard<'_>) -> std::path::PathBuf {
-    guard.places.project.as_ref().map_or(&guard.context.project, |project| &project.root).to_os()
+/// Whether the user has already said yes.
+#[derive(Clone, Copy, PartialEq)]
+enum Consent {
+    Given,
+    ToBeAsked,
+}
+
+impl Consent {
+    fn of(yes: bool) -> Self {
+        if yes { Self::Given } else { Self::ToBeAsked }
+    }
+
+    fn is_given_to(self, question: &str) -> io::Result<bool> {
+        if self == Self::Given {
+            return Ok(true);
+        }
+        eprint!("{question} [y/N] ");
+        let mut answer = String::new();
+        if io::stdin().read_line(&mut answer)? == 0 {
+            eprintln!("\nThere is no answer on standard input; `--yes` skips the question.");
+        }
+        Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
+    }
 }
 
 fn local_time(time: jiff::Timestamp) -> String {

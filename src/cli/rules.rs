@@ -6,10 +6,12 @@ use std::process::ExitCode;
 use serde::Serialize;
 
 use super::Format;
-use crate::config::{self, PROJECT_FILE};
+use crate::config::{self, Added, PROJECT_FILE};
 use crate::doctor::selftest::custom_failures;
 use crate::explain::style;
+use crate::fs::AbsPath;
 use crate::guard::Guard;
+use crate::hosts::{self, Host};
 use crate::limits;
 use crate::policy::{Verdict, rules};
 use crate::value::text::{self, printable};
@@ -71,21 +73,38 @@ pub fn trust(guard: &Guard<'_>, out: &mut dyn Write) -> io::Result<ExitCode> {
         .ok_or_else(|| io::Error::other("home and / are never a project; run this inside one"))?
         .root;
     let file = root.join(PROJECT_FILE);
-    if guard.places.disk.metadata(&file).is_none() {
-        return Err(io::Error::other(format!("there is no {file} to trust")));
+    let added = |host: &'static Host| {
+        let context = guard.context.clone().of_host(host);
+        Guard::new(&context, guard.places.disk).host_settings().added(&context.folders)
+    };
+    let mut added: Vec<Added> = hosts::ALL.into_iter().flat_map(added).collect();
+    added.retain(|added| added.trust_mark.is_some());
+    if guard.places.disk.metadata(&file).is_some() {
+        trust_config(guard, root, &file, out)?;
+    } else if added.is_empty() {
+        return Err(io::Error::other(format!(
+            "there is no {file} to trust, and the project's settings add no directories"
+        )));
     }
+    for Added { file, directories, trust_mark } in &added {
+        trust_mark.iter().try_for_each(|mark| config::write_private(&mark.to_os(), &text::to_bytes(file.as_str())))?;
+        writeln!(out, "Trusted the directories that {file} adds, for as long as they are exactly these:\n")?;
+        directories.iter().try_for_each(|directory| writeln!(out, "  {}", printable(directory)))?;
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn trust_config(guard: &Guard<'_>, root: &AbsPath, file: &AbsPath, out: &mut dyn Write) -> io::Result<()> {
     let content = guard
         .places
         .disk
-        .read(&file, limits::SCRIPT_BYTES)
+        .read(file, limits::SCRIPT_BYTES)
         .map_err(|error| io::Error::other(format!("{file}: {error}")))?;
     if let Some(error) = guard.config.errors.iter().find(|error| error.starts_with(&file.to_string())) {
         return Err(io::Error::other(format!("{error}. Nothing was trusted")));
     }
-    let mark = config::trust_mark(&guard.context.folders, root, &content).to_os();
-    config::make_private(mark.parent().unwrap_or(&mark))?;
-    std::fs::write(&mark, text::to_bytes(file.as_str()))?;
+    let mark = config::trust_mark(&guard.context.folders, root, &content);
+    config::write_private(&mark.to_os(), &text::to_bytes(file.as_str()))?;
     writeln!(out, "Trusted {file}, for as long as it stays exactly this:\n")?;
-    text::from_file(&content).lines().try_for_each(|line| writeln!(out, "  {}", printable(line)))?;
-    Ok(ExitCode::SUCCESS)
+    text::from_file(&content).lines().try_for_each(|line| writeln!(out, "  {}", printable(line)))
 }

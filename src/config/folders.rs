@@ -1,9 +1,10 @@
 //! Where rootfence keeps its own files.
 
 use std::fs::DirBuilder;
-use std::io;
+use std::io::{self, Write};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::Path;
+use std::time::Duration;
 
 use crate::fs::AbsPath;
 
@@ -12,11 +13,30 @@ pub fn make_private(folder: &Path) -> io::Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(folder)
 }
 
+/// Puts `bytes` at `file` in one step, for the user alone.
+pub fn write_private(file: &Path, bytes: &[u8]) -> io::Result<()> {
+    let folder = file.parent().unwrap_or(file);
+    make_private(folder)?;
+    let mut new = tempfile::NamedTempFile::new_in(folder)?;
+    new.write_all(bytes)?;
+    new.persist(file).map(drop).map_err(io::Error::from)
+}
+
+/// Removes the files in `folder` that haven't been written for `age`. One that stays is tried again next time.
+pub fn drop_older(folder: &Path, age: Duration) {
+    for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {
+        let written = entry.metadata().and_then(|metadata| metadata.modified());
+        if written.is_ok_and(|time| time.elapsed().is_ok_and(|elapsed| elapsed > age)) {
+            let _ = std::fs::remove_file(entry.path());
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Folders {
     pub home: AbsPath,
     pub config: AbsPath,
-    /// Checkpoints, the log, and what the user has trusted and installed.
+    /// Checkpoints, the log, and what the user has trusted, approved and installed.
     pub state: AbsPath,
 }
 

@@ -2,6 +2,7 @@
 
 mod file;
 mod folders;
+mod host_settings;
 
 use std::io::ErrorKind;
 
@@ -9,7 +10,8 @@ use sha2::{Digest, Sha256};
 
 use self::file::File;
 pub use self::file::{Checkpoints, OnFailure, Verify};
-pub use self::folders::{Folders, make_private};
+pub use self::folders::{Folders, drop_older, make_private, write_private};
+pub use self::host_settings::{Added, SettingsFiles};
 use crate::fs::{AbsPath, FileSystem, PathGlob};
 use crate::policy::{CustomRule, Settings, rules};
 use crate::value::digest::hex;

@@ -5,7 +5,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::Check;
-use crate::hosts::Host;
+use crate::hosts::{FailClosed, Host, Tool};
 use crate::install::handler::Handler;
 use crate::permissions::HostSettings;
 use crate::policy::Verdict;
@@ -17,16 +17,13 @@ use crate::{hook, limits};
 const SWITCHES: [(&str, bool); 3] =
     [("/disableAllHooks", true), ("/allowManagedHooksOnly", true), ("/hooksConfig/enabled", false)];
 
-pub fn examine(host: &Host, settings: &HostSettings, project: &Path) -> Vec<Check> {
-    let install = &match host.is_claude() {
-        true => "run `rootfence install`".to_owned(),
-        false => format!("run `rootfence install --host {}`", host.name),
-    };
+/// `install` is the advice to run that, with the user's own options.
+pub fn examine(host: &Host, settings: &HostSettings, project: &Path, install: &str) -> Vec<Check> {
     let (mut handlers, mut checks) = (Vec::new(), Vec::new());
     for file in &settings.files {
         for handler in host.events.tool.iter().flat_map(|event| Handler::all(&file.value, event)) {
             checks.push(match handler.without_anything_else() {
-                _ if !file.is_shared => trial(host, &handler, project, install),
+                _ if !file.is_shared() => trial(host, &handler, project, install),
                 Some(plain) => trial(host, &plain, project, install),
                 None => Check::note(
                     "hook",
@@ -39,7 +36,9 @@ pub fn examine(host: &Host, settings: &HostSettings, project: &Path) -> Vec<Chec
             handlers.push(handler);
         }
     }
-    if handlers.is_empty() {
+    if handlers.is_empty() && settings.ignored.iter().any(|file| file.has_guard) {
+        return Vec::new();
+    } else if handlers.is_empty() {
         return vec![unregistered(host, settings, install)];
     }
     checks.extend(flaws(host, &handlers, install));
@@ -72,11 +71,18 @@ fn unregistered(host: &Host, settings: &HostSettings, install: &str) -> Check {
 
 /// What in the handlers' own members keeps calls from them, or their answers from counting.
 fn flaws(host: &Host, handlers: &[Handler], install: &str) -> Vec<Check> {
-    let tools = host.tools.iter().map(|(name, _)| *name);
-    let skipped: Vec<&str> = tools.filter(|tool| !handlers.iter().any(|handler| handler.covers(tool))).collect();
+    let skipped = host.tools.iter().filter(|(name, _)| !handlers.iter().any(|handler| handler.covers(name)));
+    // Few sessions have these tools, and the first release didn't judge them.
+    let (rare, usual): (Vec<_>, Vec<_>) =
+        skipped.partition(|(_, tool)| matches!(tool, Tool::PowerShell | Tool::LeaveWorktree));
+    let skips = |tools: &[&(&str, Tool)]| {
+        format!("the hook's matcher skips {}", tools.iter().map(|(name, _)| *name).collect::<Vec<_>>().join(", "))
+    };
     let mut checks = Vec::new();
-    if !skipped.is_empty() {
-        checks.push(Check::problem("matcher", format!("the hook's matcher skips {}", skipped.join(", ")), install));
+    if !usual.is_empty() {
+        checks.push(Check::problem("matcher", skips(&[usual, rare].concat()), install));
+    } else if !rare.is_empty() {
+        checks.push(Check::advice("matcher", skips(&rare), install));
     }
     let registration = &host.registration;
     let least_units = limits::ANSWER_TIME.div_duration_f64(registration.timeout_unit);
@@ -91,21 +97,30 @@ fn flaws(host: &Host, handlers: &[Handler], install: &str) -> Vec<Check> {
             flaws.into_iter().filter(|(is_there, _)| *is_there).map(|(_, flaw)| Check::problem("hook", flaw, install)),
         );
     }
-    if let Some((key, value)) = registration.fail_closed
-        && handlers.iter().all(|handler| handler.members[key] != value())
-    {
-        checks.push(Check::note("hook", format!("`{key}` isn't set, so a call goes ahead if the hook can't start")));
+    match registration.fail_closed {
+        FailClosed::With(key, value) if handlers.iter().all(|handler| handler.members[key] != value) => {
+            checks
+                .push(Check::note("hook", format!("`{key}` isn't set, so a call goes ahead if the hook can't start")));
+        }
+        FailClosed::Unusable(key) if handlers.iter().any(|handler| handler.members[key] == true) => {
+            let message =
+                format!("`{key}` is set, so {} refuses every call that the hook has no objection to", host.title);
+            checks.push(Check::problem("hook", message, install));
+        }
+        _ => {}
     }
     checks
 }
 
 fn switched_off(host: &Host, settings: &HostSettings) -> impl Iterator<Item = Check> {
-    let is_managed =
-        settings.files.iter().any(|file| file.is_managed && !Handler::all(&file.value, host.events.tool[0]).is_empty());
+    let is_managed = settings
+        .files
+        .iter()
+        .any(|file| file.is_managed() && !Handler::all(&file.value, host.events.tool[0]).is_empty());
     SWITCHES.into_iter().filter_map(move |(pointer, off)| {
         let file = settings
             .flag(pointer, off)
-            .filter(|file| pointer != "/allowManagedHooksOnly" || (file.is_managed && !is_managed))?;
+            .filter(|file| pointer != "/allowManagedHooksOnly" || (file.is_managed() && !is_managed))?;
         let key = pointer[1..].replace('/', ".");
         Some(Check::problem(
             "hook",

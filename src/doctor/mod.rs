@@ -1,17 +1,21 @@
 //! Is the guard really on? Each check says what it found, and each problem how to fix it.
 
 mod hooks;
+mod sandbox;
 pub mod selftest;
 
-use std::path::Path;
+use std::time::SystemTime;
 
 use serde::Serialize;
 
 use crate::effect::git::Address;
 use crate::fs::AbsPath;
 use crate::guard::Guard;
-use crate::hosts::Host;
-use crate::install::wanted::{DENY_RULES, GET_SANDBOX_PROGRAMS, missing_sandbox_programs};
+use crate::hosts::{self, Host};
+use crate::install::handler::Handler;
+use crate::install::wanted::KEY_RULES;
+use crate::install::{Earlier, SandboxChoice, Scope, Strictness, Target};
+use crate::log;
 use crate::permissions::HostSettings;
 use crate::value::text;
 
@@ -19,7 +23,7 @@ use crate::value::text;
 #[serde(rename_all = "lowercase")]
 pub enum Status {
     Ok,
-    /// Worth knowing, but nothing to fix.
+    /// Worth knowing, but the guard is on.
     Note,
     Problem,
 }
@@ -41,20 +45,42 @@ impl Check {
         Self { status: Status::Note, ..Self::ok(name, message) }
     }
 
+    fn advice(name: &'static str, message: impl Into<String>, fix: impl Into<String>) -> Self {
+        Self { status: Status::Note, ..Self::problem(name, message, fix) }
+    }
+
     fn problem(name: &'static str, message: impl Into<String>, fix: impl Into<String>) -> Self {
         Self { name, status: Status::Problem, message: message.into(), fix: Some(fix.into()) }
     }
 }
 
-pub fn examine(guard: &Guard<'_>, host: &Host, project: &Path) -> Vec<Check> {
-    let settings = HostSettings::load(host, &guard.context.folders, project);
-    let unreadable = settings.errors.iter().map(|error| {
-        Check::problem("settings", error.to_string(), format!("mend the file; until then {} can't use it", host.title))
-    });
-    let mut checks: Vec<Check> = unreadable.collect();
-    checks.extend(hooks::examine(host, &settings, project));
+pub struct Examination {
+    pub checks: Vec<Check>,
+    /// When the host last called the hook.
+    pub last_call: Option<SystemTime>,
+    /// Whether that was under its present settings.
+    pub is_proven: bool,
+}
+
+/// Examines the guard's host.
+pub fn examine(guard: &Guard<'_>) -> Examination {
+    let (host, settings) = (guard.context.host, HostSettings::load(guard));
+    let installs: Vec<(Scope, Earlier)> = [Scope::User, Scope::Project]
+        .into_iter()
+        .filter_map(|scope| Some((scope, Target::new(guard, scope).earlier()?)))
+        .collect();
+    let install = &install_again(host, installs.first());
+    let mut checks = ignored_files(host, &settings);
+    checks.extend(hooks::examine(host, &settings, &guard.project_directory().to_os(), install));
+    let last_call = log::calls::last(&guard.context.folders, host);
+    let is_proven = last_call.is_some_and(|call| hooks_changed(host, &settings).is_none_or(|change| change <= call));
+    checks.push(called(host, last_call, is_proven));
+    checks.extend(installs.iter().filter(|(_, earlier)| earlier.is_outdated).map(|outdated| {
+        let message = "an earlier release wrote these settings, and this one writes better ones";
+        Check::advice("install", message, install_again(host, Some(outdated)))
+    }));
     if host.is_claude() {
-        checks.push(sandbox(&settings));
+        checks.extend(sandbox::examine(guard, &settings, installs.first().map(|(_, earlier)| earlier), install));
         checks.extend(permission_rules(&settings));
     }
     checks.extend(config(guard));
@@ -68,45 +94,64 @@ pub fn examine(guard: &Guard<'_>, host: &Host, project: &Path) -> Vec<Check> {
             "it needs checkpoints, and the hooks that `rootfence install` adds",
         ));
     }
+    Examination { checks, last_call, is_proven }
+}
+
+/// The advice to run `install`, with the options of an earlier one.
+fn install_again(host: &Host, earlier: Option<&(Scope, Earlier)>) -> String {
+    let mut options = if host.is_claude() { String::new() } else { format!(" --host {}", host.name) };
+    if let Some((scope, Earlier { choices, .. })) = earlier {
+        let given = [
+            (*scope == Scope::Project, " --project"),
+            (choices.strictness == Strictness::Strict, " --strict"),
+            (choices.sandbox == SandboxChoice::Declined && host.is_claude(), " --no-sandbox"),
+        ];
+        options.extend(given.into_iter().filter(|(is_given, _)| *is_given).map(|(_, option)| option));
+    }
+    format!("run `rootfence install{options}`")
+}
+
+fn ignored_files(host: &Host, settings: &HostSettings) -> Vec<Check> {
+    let mut checks = Vec::new();
+    for file in &settings.ignored {
+        for fault in &file.faults {
+            let message = format!("{}: {fault}", file.path.display());
+            let fix = format!("mend that; until then {} ignores the whole file", host.title);
+            checks.push(match file.has_guard {
+                true => Check::problem("settings", message, format!("{fix}, and rootfence's hooks with it")),
+                false => Check::advice("settings", message, fix),
+            });
+        }
+    }
     checks
 }
 
-fn sandbox(settings: &HostSettings) -> Check {
-    let missing = missing_sandbox_programs();
-    match settings.winning("/sandbox/enabled") {
-        _ if !missing.is_empty() => Check::problem(
-            "sandbox",
-            format!("the sandbox needs {}, which this machine lacks", missing.join(" and ")),
-            GET_SANDBOX_PROGRAMS,
-        ),
-        _ if settings.strings("/sandbox/excludedCommands").any(|(pattern, _)| pattern.trim() == "*") => Check::problem(
-            "sandbox",
-            "`sandbox.excludedCommands` exempts every command",
-            "replace \"*\" with the programs that need it",
-        ),
-        Some((value, _)) if *value == true => {
-            Check::ok("sandbox", "on: commands write only inside the project, and reach only the allowed domains")
-        }
-        Some((_, file)) => Check::problem(
-            "sandbox",
-            format!("{} turns the sandbox off", file.path.display()),
-            "set `sandbox.enabled` to true there",
-        ),
-        None => Check::problem(
-            "sandbox",
-            "the sandbox is off, so a program that rootfence can't read can do anything",
-            "run `rootfence install`, without `--no-sandbox`",
-        ),
+/// When the last of the files with the hook in them was changed.
+fn hooks_changed(host: &Host, settings: &HostSettings) -> Option<SystemTime> {
+    let with_hook = settings.files.iter().filter(|file| !Handler::all(&file.value, host.events.tool[0]).is_empty());
+    with_hook.filter_map(|file| std::fs::metadata(&file.path).and_then(|file| file.modified()).ok()).max()
+}
+
+/// A real call shows that nothing keeps the host from the hook, whether or not `doctor` knows to look for it.
+fn called(host: &Host, last_call: Option<SystemTime>, is_proven: bool) -> Check {
+    let title = host.title;
+    let Some(time) = last_call else {
+        return Check::note("called", format!("{title} hasn't called the hook yet"));
+    };
+    let message = format!("{title} last called the hook {}", text::ago(time.elapsed().unwrap_or_default()));
+    match is_proven {
+        true => Check::ok("called", message),
+        false => Check::note("called", format!("{message}, before its settings were changed")),
     }
 }
 
 fn permission_rules(settings: &HostSettings) -> Vec<Check> {
-    let missing: Vec<&str> = DENY_RULES
+    let missing: Vec<&str> = KEY_RULES
         .into_iter()
         .filter(|rule| settings.strings("/permissions/deny").all(|(written, _)| written != *rule))
         .collect();
     let secrets = match missing.is_empty() {
-        true => Check::ok("permissions", "deny rules cover .env files, ~/.ssh and ~/.aws"),
+        true => Check::ok("permissions", "deny rules cover ~/.ssh and ~/.aws"),
         false => Check::note(
             "permissions",
             format!("the hook guards secrets, but there is no deny rule {}", missing.join(", ")),
@@ -137,6 +182,11 @@ fn config(guard: &Guard<'_>) -> Vec<Check> {
             ),
         ));
     }
+    let added = guard.host_settings().added(&guard.context.folders);
+    checks.extend(added.iter().filter(|added| !added.counts(guard.places.disk)).map(|added| {
+        let message = format!("{} adds directories, which count as project only after `rootfence trust`", added.file);
+        Check::note("config", message)
+    }));
     if checks.is_empty() { vec![Check::ok("config", "no errors")] } else { checks }
 }
 
@@ -159,6 +209,9 @@ fn checkpoints(guard: &Guard<'_>) -> Check {
         None => Check::note("checkpoints", "not checked, as home is never a project; run `rootfence doctor` in one"),
         Some(store) => match store.check_writable() {
             Ok(()) => Check::ok("checkpoints", format!("can be saved for {}", store.root)),
+            Err(error) if let Some(cause) = hosts::sandbox_as_cause(&error) => {
+                Check::note("checkpoints", format!("not checked: {cause}. The hook runs outside it"))
+            }
             Err(error) => Check::problem(
                 "checkpoints",
                 format!("can't be saved: {error}"),

@@ -183,6 +183,8 @@ pub enum Hazard {
     RunDownload,
     SyncToUnknown,
     ControlGuard,
+    SelfApprove,
+    UnreadShell,
 }
 
 /// One command as replay saw it, for `explain`.

@@ -1,5 +1,6 @@
 //! A search through files' content, as grep and ripgrep do it.
 
+use crate::fs::path::basename;
 use crate::value::pattern::{self, Case};
 use crate::value::regex;
 
@@ -24,9 +25,14 @@ pub struct Reach {
 }
 
 impl Search {
-    /// One of ripgrep's globs as a pattern for a file's name.
-    pub fn name_glob(glob: &str) -> String {
-        pattern::braces_as_groups(glob.trim_start_matches("**/").trim_end_matches("/**"))
+    /// Adds one of ripgrep's globs. Of a path only the last name counts, so the search reaches at least as much.
+    pub fn add_glob(&mut self, glob: &str) {
+        let as_pattern = |glob: &str| pattern::braces_as_groups(glob.trim_start_matches("**/").trim_end_matches("/**"));
+        match glob.strip_prefix('!') {
+            Some(excluded) => self.exclude.push(as_pattern(excluded)),
+            None if glob.contains('{') || glob.ends_with("/**") => self.include.push(as_pattern(glob)),
+            None => self.include.push(as_pattern(basename(glob))),
+        }
     }
 
     pub fn skips(&self, name: &str) -> bool {

@@ -1,21 +1,19 @@
 //! A report for people: the command with its targets underlined, then each step of the replay.
 
-mod census;
-
 use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use anstyle::{AnsiColor, Style};
 
-use crate::fs::FileSystem;
+use crate::fs::{Census, FileSystem, Kind};
 use crate::guard::{Does, Finding, Report, Target};
 use crate::policy::Verdict;
 use crate::value::text::{self, printable};
 
 const TARGETS_A_STEP: usize = 8;
 const UNDERLINED: usize = 8;
-const FINDINGS_SHOWN: usize = 5;
+const FINDINGS_SHOWN: usize = 10;
 /// A longer command is shown only in its steps.
 const LONGEST_SHOWN: usize = 1 << 20;
 
@@ -43,12 +41,15 @@ pub fn render(command: &str, report: &Report, disk: &dyn FileSystem) -> String {
     if let Some(finding) = leading.filter(|finding| finding.verdict.stops() && !finding.advice.is_empty()) {
         let _ = writeln!(out, "\n{}", finding.advice);
     }
-    let mut seen = BTreeSet::from([leading.map(|finding| &finding.rule)]);
-    let others: Vec<&Finding> =
-        report.findings.iter().filter(|other| other.verdict.stops() && seen.insert(Some(&other.rule))).collect();
+    let others: Vec<&Finding> = report
+        .distinct_stops()
+        .into_iter()
+        .filter(|other| leading.is_none_or(|leading| leading.headline != other.headline))
+        .collect();
     if !others.is_empty() {
         out += "\n";
-        out.extend(others.into_iter().take(FINDINGS_SHOWN).map(headline));
+        out.extend(others.iter().copied().take(FINDINGS_SHOWN).map(headline));
+        out.extend((others.len() > FINDINGS_SHOWN).then(|| format!("and {} more\n", others.len() - FINDINGS_SHOWN)));
     }
     out
 }
@@ -113,14 +114,14 @@ fn steps(report: &Report, targets: &[&Target], disk: &dyn FileSystem) -> String 
     let mut rows: Vec<(String, Vec<String>)> = Vec::new();
     let meaning = |target: &Target| format!("{} → {}", printable(&target.word), printable(&target.origin.shown));
     let width = targets.iter().map(|target| meaning(target).chars().count()).max().unwrap_or(0).min(60);
-    let mut counted = census::Census::new(disk);
+    let mut census = Census::new(disk);
     for index in 0..=report.steps.len() {
         let step = report.steps.get(index);
         let mut own: Vec<&&Target> = targets.iter().filter(|target| target.origin.step == index).collect();
         own.sort_by_key(|target| std::cmp::Reverse(target.verdict.max(Verdict::Silent)));
         let mut cells: Vec<String> = step.iter().flat_map(|step| &step.notes).map(|note| printable(note)).collect();
         for target in own.iter().take(TARGETS_A_STEP) {
-            let (style, stake) = (style(target.verdict), counted.stake(target));
+            let (style, stake) = (style(target.verdict), stake(target, disk, &mut census));
             cells.push(format!(
                 "{:width$}   {:14}   {style}{:6}{style:#}   {stake}",
                 meaning(target),
@@ -141,6 +142,19 @@ fn steps(report: &Report, targets: &[&Target], disk: &dyn FileSystem) -> String 
         }
     }
     table(&rows)
+}
+
+/// What there is to lose at a target.
+fn stake(target: &Target, disk: &dyn FileSystem, census: &mut Census<'_>) -> String {
+    let Some(path) = &target.origin.path else { return String::new() };
+    match disk.kind(path) {
+        _ if target.verdict == Verdict::Allow => "ignored build output".to_owned(),
+        None if matches!(target.does, Does::Append | Does::Overwrite) => "a new file".to_owned(),
+        None => "not there now".to_owned(),
+        Some(_) if target.does == Does::Append => "added to".to_owned(),
+        Some(Kind::Symlink) => "a link".to_owned(),
+        Some(_) => census.count(path).map_or_else(|| "a device".to_owned(), |count| count.to_string()),
+    }
 }
 
 /// A row without a command is a heading.

@@ -1,20 +1,24 @@
 //! The file system behind a trait, and an overlay of what the line has changed so far.
 
+mod census;
 mod disk;
 mod glob;
 #[cfg(test)]
 pub mod memory;
 mod overlay;
 pub mod path;
+mod recording;
 mod view;
 
 use std::io::{self, Read};
 use std::path::PathBuf;
 
+pub use census::Census;
 pub use disk::Disk;
 pub use glob::PathGlob;
 pub use overlay::{Change, Overlay};
 pub use path::AbsPath;
+pub use recording::Recording;
 pub use view::{Follow, View};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::config::Folders;
 use crate::fs::{AbsPath, Disk};
+use crate::hosts::{self, AgentShell, Host};
 use crate::replay::Dialect;
 use crate::value::text;
 
@@ -14,19 +15,14 @@ pub struct Context {
     pub(crate) cwd: AbsPath,
     pub(crate) project: AbsPath,
     pub(crate) folders: Folders,
-    /// Nothing stands for this process's own.
+    /// `None`: use this process's environment.
     environment: Option<BTreeMap<String, String>>,
     top: Option<PathBuf>,
-    pub(crate) shell: AgentShell,
-}
-
-/// How a host runs its commands.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum AgentShell {
-    /// The user's shell, with the line left of an `&&`, where `set -e` does nothing.
-    Wrapped,
-    Login,
-    Bash,
+    pub(crate) host: &'static Host,
+    /// The host's name for the session. Empty outside one.
+    pub(crate) session: String,
+    /// The further directories that the host says the agent was given.
+    pub(crate) workspace: Vec<AbsPath>,
 }
 
 pub(crate) fn absolute(path: &Path) -> AbsPath {
@@ -45,7 +41,9 @@ impl Context {
             folders: Folders::of_user(),
             environment: None,
             top: None,
-            shell: AgentShell::Wrapped,
+            host: hosts::CLAUDE,
+            session: String::new(),
+            workspace: Vec::new(),
         }
     }
 
@@ -76,6 +74,10 @@ impl Context {
         Self { top: Some(directory.into()), ..self }
     }
 
+    pub(crate) fn of_host(self, host: &'static Host) -> Self {
+        Self { host, ..self }
+    }
+
     pub(crate) fn disk(&self) -> Disk {
         Disk::mounted_at(self.top.clone())
     }
@@ -87,15 +89,21 @@ impl Context {
         }
     }
 
-    pub(crate) fn dialect(&self) -> Dialect {
-        let shell = self
-            .variable("CLAUDE_CODE_SHELL")
-            .filter(|_| self.shell == AgentShell::Wrapped)
-            .or_else(|| self.variable("SHELL"));
-        if self.shell != AgentShell::Bash && shell.is_some_and(|shell| shell.ends_with("zsh")) {
-            Dialect::Zsh
-        } else {
-            Dialect::Bash
+    /// The host's own folder, wherever the environment has moved it.
+    pub(crate) fn host_folder(&self) -> AbsPath {
+        let files = &self.host.files;
+        files.moved_folder(|name| self.variable(name)).unwrap_or_else(|| self.folders.home.join(files.folder))
+    }
+
+    /// The shells that may run a command, the likeliest first.
+    pub(crate) fn dialects(&self) -> &'static [Dialect] {
+        let chosen = self.variable("CLAUDE_CODE_SHELL").filter(|_| self.host.shell == AgentShell::Wrapped);
+        let uses_zsh = chosen.or_else(|| self.variable("SHELL")).is_some_and(|shell| shell.ends_with("zsh"));
+        match self.host.shell {
+            AgentShell::Unnamed if uses_zsh => &[Dialect::Zsh, Dialect::Bash],
+            AgentShell::Unnamed => &[Dialect::Bash, Dialect::Zsh],
+            AgentShell::Wrapped | AgentShell::Login if uses_zsh => &[Dialect::Zsh],
+            AgentShell::Wrapped | AgentShell::Login | AgentShell::Bash => &[Dialect::Bash],
         }
     }
 }

@@ -1,29 +1,34 @@
 //! Puts the parts together: a command and its context in, a report out.
 
+mod calls;
 mod context;
+mod fate;
 mod knowledge;
 #[cfg(test)]
 mod macos_tests;
+mod reason;
 mod report;
+mod stakes;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 pub use self::context::Context;
-pub(crate) use self::context::{AgentShell, absolute};
+pub(crate) use self::context::absolute;
+pub(crate) use self::fate::AskFate;
 use self::knowledge::Knowledge;
 pub(crate) use self::report::{Does, Origin};
 pub use self::report::{Finding, Report, Target};
 use crate::checkpoint::Store;
-use crate::config::{Config, PROJECT_FILE};
+use crate::config::{Config, PROJECT_FILE, SettingsFiles};
 use crate::effect::{Action, Effect, Step, What};
-use crate::fs::{AbsPath, FileSystem, View};
+use crate::fs::{AbsPath, FileSystem, Recording, View};
+use crate::hosts::{self, AgentShell};
+use crate::log;
+use crate::memory::Memory;
 use crate::place::{Places, Project};
-use crate::policy::{Policy, Verdict, rules};
-use crate::replay::{self, Replayed, Setting};
+use crate::policy::{Exposure, Policy, Verdict, rules};
+use crate::replay::{Replayed, Setting};
 use crate::value::text;
-
-/// Findings kept in a report. One is shown to the agent, and a few more to `explain`.
-const FINDINGS: usize = 100;
 
 /// Judges a shell command without running it, saving anything or writing to the log.
 ///
@@ -47,7 +52,23 @@ impl<'a> Guard<'a> {
         let mut places = Places::new(disk, home, project);
         places.roots = std::mem::take(&mut config.roots);
         places.temporary = context.variable("TMPDIR").and_then(|directory| AbsPath::parse(&directory));
+        let moved = |host: &'static hosts::Host| {
+            let folder = host.files.moved_folder(|name| context.variable(name))?;
+            Some((&host.files, View::real_path(disk, &folder)))
+        };
+        places.moved_hosts = hosts::ALL.into_iter().filter_map(moved).collect();
+        let root = places.project.as_ref().map_or(&context.project, |project| &project.root).clone();
+        places.find_added = Box::new(move || added_directories(context, disk, &root));
         Self { context, places, config }
+    }
+
+    /// The project root, or without a project the directory that the agent was started in.
+    pub fn project_directory(&self) -> &AbsPath {
+        self.places.project.as_ref().map_or(&self.context.project, |project| &project.root)
+    }
+
+    pub fn host_settings(&self) -> SettingsFiles<'a> {
+        host_settings(self.context, self.places.disk, self.project_directory())
     }
 
     pub fn policy(&self) -> Policy<'_> {
@@ -68,50 +89,25 @@ impl<'a> Guard<'a> {
 
     fn own_paths(&self) -> Vec<AbsPath> {
         let Context { folders, .. } = self.context;
-        let moved = [
-            ("CLAUDE_CONFIG_DIR", "settings.json"),
-            ("CODEX_HOME", "hooks.json"),
-            ("CODEX_HOME", "config.toml"),
-            ("COPILOT_HOME", "hooks"),
-        ];
-        let moved = moved
-            .into_iter()
-            .filter_map(|(name, file)| Some(AbsPath::parse(&self.context.variable(name)?)?.join(file)));
-        let own = [folders.config.clone(), folders.state.clone()]
-            .into_iter()
-            .chain(moved)
-            .map(|path| View::real_path(self.places.disk, &path));
+        let own = [&folders.config, &folders.state].into_iter().map(|path| View::real_path(self.places.disk, path));
         own.chain(std::env::current_exe().ok().and_then(AbsPath::from_os)).collect()
-    }
-
-    pub fn command(&self, command: &str) -> Report {
-        self.judge(|setting| replay::replay(&text::from_bytes(command.as_bytes()), setting))
-    }
-
-    /// Judges a call to one of a host's own file tools.
-    pub fn files(&self, tool: &str, touched: &[(Action, String)]) -> Report {
-        self.judge(|setting| {
-            let effects = touched
-                .iter()
-                .flat_map(|(action, path)| replay::touch(tool, action, &text::from_bytes(path.as_bytes()), setting));
-            Replayed { effects: effects.collect(), steps: Vec::new(), is_plain: false }
-        })
     }
 
     fn judge(&self, replay: impl FnOnce(&Setting<'_>) -> Replayed) -> Report {
         let judged = catch_unwind(AssertUnwindSafe(|| {
-            let policy = self.policy();
+            let (policy, disk) = (self.policy(), Recording::of(self.places.disk));
             let setting = Setting {
-                disk: self.places.disk,
+                disk: &disk,
                 home: &self.context.folders.home,
                 cwd: &self.context.cwd,
-                dialect: self.context.dialect(),
-                honours_errexit: self.context.shell != AgentShell::Wrapped,
+                dialect: self.context.dialects()[0],
+                honours_errexit: self.context.host.shell != AgentShell::Wrapped,
                 watched: self.config.settings.custom.iter().map(|rule| rule.program.as_str()).collect(),
                 oracle: &Knowledge::new(self.context, &policy),
             };
             let Replayed { effects, steps, is_plain } = replay(&setting);
-            let mut report = self.report(&policy, &effects, steps);
+            let mut report = Report { sources: disk.opened(), ..self.report(&policy, &effects, steps) };
+            stakes::state(&policy, &mut report);
             let all_allowed = report.targets.len() == effects.len()
                 && report.targets.iter().all(|target| target.verdict == Verdict::Allow);
             if is_plain && all_allowed && !effects.is_empty() && self.config.errors.is_empty() {
@@ -156,29 +152,52 @@ impl<'a> Guard<'a> {
                     does: Does::of(action),
                 });
             }
-            let is_wanted =
-                verdict != Verdict::Silent && (report.findings.len() < FINDINGS || verdict > report.verdict);
-            if let Some(matched) = ruling.matched.filter(|_| is_wanted) {
-                report.add(Finding::new(matched, &effect.site.program, &Finding::cause(effect), origin()));
+            let is_saved = ruling.at_risk.iter().any(|risk| risk.exposure == Exposure::Lost);
+            for matched in ruling.matched.into_iter().chain(ruling.besides) {
+                if matched.verdict != Verdict::Silent {
+                    report.offer(matched, effect, is_saved, origin());
+                }
             }
             report.at_risk.extend(ruling.at_risk);
         }
         report
     }
 
-    /// A broken config is always worth a word. An untrusted one is when it might have changed the answer.
+    /// What is wrong with the config. That a project's isn't trusted is only said when it might have changed the answer.
     pub fn notices(&self, verdict: Verdict) -> Vec<String> {
-        let broken = self
-            .config
-            .errors
-            .iter()
-            .map(|error| format!("{error} (rootfence is guarding without this file until it is mended)"));
-        let untrusted = (verdict.stops() && !self.config.untrusted.is_empty()).then(|| {
-            format!(
-                "{PROJECT_FILE} sets {}, and that counts only after you run `rootfence trust`",
-                text::printable(&self.config.untrusted.join(", "))
-            )
-        });
-        broken.chain(untrusted).collect()
+        let mut notices: Vec<String> = (self.config.errors.iter())
+            .map(|error| format!("{error} (rootfence is guarding without this file until it is mended)"))
+            .collect();
+        if verdict.stops() && !self.config.untrusted.is_empty() {
+            let keys = text::printable(&self.config.untrusted.join(", "));
+            notices.push(format!("{PROJECT_FILE} sets {keys}, and that counts only after you run `rootfence trust`"));
+        }
+        notices
     }
+
+    /// `text`, which is of the call that `report` is about, as it may be stored. Any word of a call that writes to a
+    /// secret may be its new content.
+    pub fn safe_to_keep(&self, report: &Report, text: &str) -> String {
+        let policy = self.policy();
+        let writes_secret = report.written().any(|path| policy.is_secret(path));
+        if writes_secret { "[a command that writes a secret]".to_owned() } else { log::safe_to_keep(text) }
+    }
+}
+
+fn host_settings<'a>(context: &Context, disk: &'a dyn FileSystem, root: &AbsPath) -> SettingsFiles<'a> {
+    SettingsFiles::new(disk, &context.host.files, &context.host_folder(), root)
+}
+
+/// The directories that the user has given the agent besides the project: in the host's settings, in the event, and
+/// during the session.
+fn added_directories(context: &Context, disk: &dyn FileSystem, root: &AbsPath) -> Vec<AbsPath> {
+    let files = host_settings(context, disk, root).added(&context.folders);
+    let in_settings = files
+        .iter()
+        .filter(|added| added.counts(disk))
+        .flat_map(|added| added.paths(&context.folders.home, &context.project));
+    let memory = Memory::of(&context.folders, &context.session);
+    let in_session = memory.directories.iter().filter_map(|directory| AbsPath::parse(directory));
+    let all = in_settings.chain(in_session).chain(context.workspace.iter().cloned());
+    all.map(|directory| View::real_path(disk, &directory)).collect()
 }

@@ -1,13 +1,20 @@
 //! The result of judging, as programs and people get it.
 
+use std::collections::BTreeMap;
+use std::sync::OnceLock;
+
 use camino::Utf8PathBuf;
 use serde::Serialize;
 
+use super::reason;
 use crate::effect::{self, Action, Effect, Location, Step, What};
 use crate::fs::AbsPath;
 use crate::place::Place;
-use crate::policy::{Match, Risk, Verdict};
+use crate::policy::{Match, Risk, Verdict, rules};
 use crate::value::{Span, text};
+
+/// The findings of one rule that a report keeps. The rest are counted.
+const FINDINGS_A_RULE: usize = 100;
 
 /// What a command would do, and the answer to it.
 #[derive(Clone, Debug, Serialize)]
@@ -25,6 +32,14 @@ pub struct Report {
     pub(crate) steps: Vec<Step>,
     #[serde(skip)]
     pub(crate) at_risk: Vec<Risk>,
+    /// The scripts and other files that were read to tell what the command does.
+    #[serde(skip)]
+    pub(crate) sources: Vec<AbsPath>,
+    /// How many findings that stop the command there was no room for, by rule.
+    #[serde(skip)]
+    pub(crate) omitted: BTreeMap<String, usize>,
+    #[serde(skip)]
+    pub(super) reason: OnceLock<Option<String>>,
 }
 
 /// A path that a command would touch.
@@ -85,8 +100,19 @@ pub struct Finding {
     pub verdict: Verdict,
     /// At most three lines: what would be lost, how the word came to mean that, and what to do instead.
     pub reason: String,
+    /// The verdict if the config weren't `unattended`.
+    #[serde(skip)]
+    pub(crate) attended: Verdict,
+    /// Whether what it is about is saved before the command runs.
+    #[serde(skip)]
+    pub(crate) is_saved: bool,
+    /// The path that it is about: the target's, or one inside that.
+    #[serde(skip)]
+    pub(super) subject: Option<AbsPath>,
     #[serde(skip)]
     pub(crate) headline: String,
+    #[serde(skip)]
+    pub(crate) cause: String,
     #[serde(skip)]
     pub(crate) advice: String,
     #[serde(skip)]
@@ -101,10 +127,8 @@ pub(crate) struct Origin {
     pub path: Option<AbsPath>,
     /// The path for people, with unknown parts named.
     pub shown: String,
+    pub does: Option<Does>,
 }
-
-/// A refused agent tends to respell the command.
-const LEAVE_IT: &str = "Don't try another way to do this: leave it to the user.";
 
 impl Origin {
     pub fn of(effect: &Effect, home: &AbsPath) -> Self {
@@ -117,45 +141,39 @@ impl Origin {
             }
             _ => (None, String::new()),
         };
-        Self { span: effect.site.span, step: effect.site.step, path, shown }
+        let does = if let What::Path(action, _) = &effect.what { Some(Does::of(action)) } else { None };
+        Self { span: effect.site.span, step: effect.site.step, path, shown, does }
     }
 }
 
 impl Finding {
-    pub(crate) fn new(matched: Match, program: &str, cause: &str, origin: Origin) -> Self {
-        let Match { rule, verdict, consequence, advice } = matched;
+    pub(crate) fn new(matched: Match, program: &str, cause: String, origin: Origin) -> Self {
+        let Match { rule, verdict, attended, consequence, subject, advice } = matched;
         let headline = text::printable(&text::shorten(format!("{program} {consequence}").trim(), 600));
-        let last = [advice.as_str(), if verdict == Verdict::Deny { LEAVE_IT } else { "" }].join(" ");
-        let lines = [
-            format!("rootfence [{}]: {headline}.", text::printable(&rule)),
-            text::printable(cause),
-            last.trim().to_owned(),
-        ];
-        let reason = lines.into_iter().filter(|line| !line.is_empty()).collect::<Vec<_>>().join("\n");
-        Self { rule, verdict, reason, headline, advice, origin }
+        let finding = Self {
+            rule,
+            verdict,
+            reason: String::new(),
+            attended,
+            is_saved: false,
+            subject: subject.or_else(|| origin.path.clone()),
+            headline,
+            cause,
+            advice,
+            origin,
+        };
+        Self { reason: finding.own_reason(), ..finding }
     }
 
-    /// How the word came to mean the path, and through which scripts.
-    pub(crate) fn cause(effect: &Effect) -> String {
-        let meaning = match &effect.what {
-            What::Path(_, effect::Target { word, location: Location::Resolved(resolved) })
-                if **word != *resolved.path.as_str() =>
-            {
-                let because = if resolved.because.is_empty() {
-                    String::new()
-                } else {
-                    format!(", as {}", resolved.because.join(" and "))
-                };
-                format!("That is what `{word}` comes to{because}.")
-            }
-            _ => String::new(),
-        };
-        let chain = if effect.site.chain.is_empty() {
-            String::new()
-        } else {
-            format!("Reached through {}.", effect.site.chain)
-        };
-        [meaning, chain].join(" ").trim().to_owned()
+    pub(super) fn add_stakes(&mut self, stakes: &str) {
+        self.headline = format!("{} ({stakes})", self.headline);
+        self.reason = self.own_reason();
+    }
+
+    /// Whether this tells of a whole directory, and so of a finding of `rule` inside it.
+    pub(super) fn covers(&self, rule: &str, origin: &Origin) -> bool {
+        let paths = self.origin.path.as_ref().zip(origin.path.as_ref());
+        self.rule == rule && paths.is_some_and(|(whole, part)| part.is_below(whole))
     }
 }
 
@@ -168,24 +186,54 @@ impl Report {
             notices: Vec::new(),
             steps: Vec::new(),
             at_risk: Vec::new(),
+            sources: Vec::new(),
+            omitted: BTreeMap::new(),
+            reason: OnceLock::new(),
         }
     }
 
     /// A report with one finding that no command of the line is to blame for.
     pub(crate) fn of(matched: Match) -> Self {
         let mut report = Self::empty();
-        report.add(Finding::new(matched, "", "", Origin::default()));
+        report.add(Finding::new(matched, "", String::new(), Origin::default()));
         report
+    }
+
+    /// Adds the finding that `effect` gives, or only counts it if its rule has enough.
+    pub(super) fn offer(&mut self, matched: Match, effect: &Effect, is_saved: bool, origin: Origin) {
+        if self.findings.iter().filter(|finding| finding.rule == matched.rule).count() < FINDINGS_A_RULE {
+            let is_saved = is_saved && !rules::is_never_saved(&matched.rule);
+            self.add(Finding {
+                is_saved,
+                ..Finding::new(matched, &effect.site.program, reason::cause(effect), origin)
+            });
+        } else if matched.verdict.stops() && !self.findings.iter().any(|finding| finding.covers(&matched.rule, &origin))
+        {
+            *self.omitted.entry(matched.rule).or_default() += 1;
+        }
     }
 
     pub(crate) fn add(&mut self, finding: Finding) {
         self.verdict = self.verdict.max(finding.verdict);
-        let position = self.findings.partition_point(|other| other.verdict >= finding.verdict);
+        let position = self.findings.partition_point(|other| other.attended >= finding.attended);
         self.findings.insert(position, finding);
+        self.reason.take();
     }
 
-    /// The reason for the verdict, if it is anything but `Silent`.
+    /// The files that the call writes to.
+    pub(crate) fn written(&self) -> impl Iterator<Item = &AbsPath> {
+        let written = self.targets.iter().filter(|target| matches!(target.does, Does::Overwrite | Does::Append));
+        written.filter_map(|target| target.origin.path.as_ref())
+    }
+
+    /// Whether the call is stopped, and only by what the user may say yes to.
+    pub(crate) fn is_approvable(&self) -> bool {
+        self.findings.first().is_some_and(|strictest| strictest.attended == Verdict::Ask)
+    }
+
+    /// The reason for the verdict, if it is anything but `Silent`. For an ask it names every finding that a yes would
+    /// approve, or counts those that don't fit in a few lines.
     pub fn reason(&self) -> Option<&str> {
-        self.findings.first().filter(|first| first.verdict == self.verdict).map(|first| first.reason.as_str())
+        self.reason.get_or_init(|| self.compose_reason()).as_deref()
     }
 }

@@ -15,10 +15,28 @@ const SAVE_TIME: Duration = Duration::from_secs(5);
 /// Where little or nothing is lost, as in a rename, it isn't worth waiting for more than this to be copied.
 const SMALL_BYTES: u64 = 20_000_000;
 
-/// Gives the name of the checkpoint, if one was made.
-pub fn save_victims(guard: &Guard<'_>, report: &mut Report, call: &str) -> Option<String> {
+/// What was saved before a call.
+#[derive(Default)]
+pub struct Victims {
+    pub checkpoint: Option<String>,
+    files: usize,
+}
+
+impl Victims {
+    /// The line that ends an ask about the call. Empty if nothing was saved.
+    pub fn way_back(&self, report: &Report) -> String {
+        if self.files == 0 {
+            return String::new();
+        }
+        let is_all = report.distinct_stops().iter().all(|finding| finding.is_saved);
+        let rest = if is_all { "" } else { ", but the rest can't be undone" };
+        format!("\n`rootfence undo` could bring back {} of the project{rest}.", text::count(self.files, "saved file"))
+    }
+}
+
+pub fn save_victims(guard: &Guard<'_>, report: &mut Report, call: &str) -> Victims {
     if report.at_risk.is_empty() || !guard.config.checkpoints.enabled {
-        return None;
+        return Victims::default();
     }
     let (policy, watch) = (guard.policy(), Watch::until(Instant::now() + SAVE_TIME));
     let (mut name, mut files, mut entries) = (None, 0, limits::SPELLED_OUT);
@@ -33,7 +51,7 @@ pub fn save_victims(guard: &Guard<'_>, report: &mut Report, call: &str) -> Optio
             .filter_map(|risk| Some(text::to_bytes(risk.path.relative_to(&root)?).into_owned()));
         let request = Request {
             cause: Cause::Command,
-            detail: super::loggable(guard, report, call),
+            detail: guard.safe_to_keep(report, call),
             // Which files would go isn't known, and the whole work tree is cheap to save, since git has most of it.
             extent: if risks.iter().any(|risk| risk.exposure == Exposure::Partly) && !guard.config.has_unknown_secrets {
                 Extent::WorkTree
@@ -47,6 +65,10 @@ pub fn save_victims(guard: &Guard<'_>, report: &mut Report, call: &str) -> Optio
             Ok(saved) => {
                 files += saved.files;
                 name = Some(saved.record.name.clone());
+                if let Some(project) = guard.places.project.as_ref().filter(|project| project.root != root) {
+                    // Without the note, `undo` still finds it in that work tree.
+                    let _ = guard.store(&policy, project.root.clone()).note_elsewhere(&root, &saved.record.name);
+                }
                 unsaved(&saved, &root, &risks)
             }
             Err(error) => risks
@@ -59,18 +81,19 @@ pub fn save_victims(guard: &Guard<'_>, report: &mut Report, call: &str) -> Optio
                 .config
                 .settings
                 .matched(&rules::UNSAVED, format!("would destroy {path}, which can't be saved first: {problem}"));
-            report.add(Finding::new(matched, "this command", "", Origin { path: Some(path), ..Origin::default() }));
+            report.add(Finding::new(
+                matched,
+                "this command",
+                String::new(),
+                Origin { path: Some(path), ..Origin::default() },
+            ));
         }
         if store.is_overdue() {
             // The next prompt prunes again, and reports it if that fails.
             let _ = store.prune();
         }
     }
-    if let Some(finding) = report.findings.first_mut().filter(|finding| finding.verdict.stops() && files > 0) {
-        finding.reason +=
-            &format!(" `rootfence undo` could bring back {} of the project.", text::count(files, "saved file"));
-    }
-    name.filter(|_| files > 0)
+    Victims { checkpoint: name.filter(|_| files > 0), files }
 }
 
 /// The risks that are worth saving, by the work tree that they are in.
@@ -80,7 +103,7 @@ fn by_root(policy: &Policy<'_>, risks: &[Risk]) -> BTreeMap<AbsPath, Vec<Risk>> 
     for risk in risks {
         if let Some(root) = policy
             .places
-            .root_of(&risk.path)
+            .work_tree_of(&risk.path)
             .filter(|_| risk.exposure != Exposure::Moved || is_small(policy, &risk.path, &mut entries))
         {
             grouped.entry(root).or_default().push(risk.clone());

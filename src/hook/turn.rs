@@ -6,13 +6,13 @@ use std::{fs, io};
 
 use serde_json::Value;
 
-use super::watchdog;
+use super::{first_told, signals, watchdog};
 use crate::checkpoint::{Cause, Request, Store, Watch};
 use crate::guard::Guard;
-use crate::hosts;
 use crate::policy::Verdict;
 use crate::value::digest::short_hash;
 use crate::value::text;
+use crate::{hosts, placeholders};
 
 /// Claude Code gives a prompt's hook 30 s.
 pub const PROMPT_TIME: Duration = Duration::from_secs(25);
@@ -21,6 +21,7 @@ pub const PROMPT_TIME: Duration = Duration::from_secs(25);
 const SAVE_TIME: Duration = Duration::from_secs(22);
 
 pub fn expect_answer(patience: Duration) {
+    signals::never_refuse();
     watchdog::expect_within(patience, |cause| {
         Some(hosts::warning(&format!("this turn has no checkpoint or check, because {cause}")))
     });
@@ -31,11 +32,16 @@ pub fn turn_file(store: &Store<'_>, session: &str) -> PathBuf {
     store.directory.join(format!("turn-{}", short_hash(session)))
 }
 
-pub fn on_prompt(guard: &Guard<'_>, session: &str, prompt: &str) -> Option<Value> {
+pub fn on_prompt(guard: &Guard<'_>, prompt: &str) -> Option<Value> {
     let mut warnings = guard.notices(Verdict::Silent);
+    // This comes first, so that the checkpoint holds a real file that has taken a placeholder's name.
+    if let Err(error) = placeholders::hide(guard, &[]) {
+        warnings.push(format!("`git add -A` may fail in the sandbox, as .git/info/exclude can't be written: {error}"));
+    }
+    let mut warnings = first_told(guard.context, warnings);
     if let Some(root) = guard.work_tree().filter(|_| guard.config.checkpoints.enabled) {
         let policy = guard.policy();
-        match checkpoint(guard, &guard.store(&policy, root), session, prompt) {
+        match checkpoint(guard, &guard.store(&policy, root), &guard.context.session, prompt) {
             Ok(skipped) => warnings.extend(skipped),
             Err(error) => warnings
                 .push(format!("no checkpoint was saved for this prompt: {error}. `rootfence doctor` may say more")),

@@ -6,33 +6,81 @@ pub const HOST: Host = Host {
     name: "claude",
     title: "Claude Code",
     shell: AgentShell::Wrapped,
-    honours: &[Verdict::Allow, Verdict::Ask],
-    project_variable: Some("CLAUDE_PROJECT_DIR"),
-    events: Events { tool: &["PreToolUse"], prompt: &["UserPromptSubmit"], stop: &["Stop"] },
+    asks: Asks::Mostly { refusing_modes: &["dontAsk"], own_check: &OWN_CHECK },
+    on_allow: OnAllow::SkipsPrompt,
+    started_in: StartedIn::Variable("CLAUDE_PROJECT_DIR"),
+    events: Events {
+        tool: &["PreToolUse"],
+        prompt: &["UserPromptSubmit"],
+        stop: &["Stop"],
+        directory_added: &["DirectoryAdded"],
+    },
     tools: &[
         ("Bash", Tool::Shell),
-        ("Monitor", Tool::Shell),
+        ("Monitor", Tool::Watcher),
         ("Write", Tool::Write),
         ("Edit", Tool::Write),
         ("MultiEdit", Tool::Write),
         ("NotebookEdit", Tool::Write),
         ("Read", Tool::Read),
-        ("Grep", Tool::Search),
+        ("Grep", Tool::Search(SearchShows::Names)),
+        ("PowerShell", Tool::PowerShell),
+        ("ExitWorktree", Tool::LeaveWorktree),
     ],
+    rewrites: &[],
     decision,
     resume,
-    registration: Registration {
+    files: Files {
         folder: ".claude",
-        folder_variable: Some("CLAUDE_CONFIG_DIR"),
-        user_file: "settings.json",
-        project_file: ".claude/settings.json",
+        moved_by: MovedBy::Folder("CLAUDE_CONFIG_DIR"),
+        user_settings: "settings.json",
+        other_settings: &[".claude.json", "hooks"],
+        secrets: &[".credentials.json"],
+        scratch: &["plans", "todos", "projects/*/memory"],
+        in_home: &[".claude.json"],
+        project_settings: ".claude/settings.json",
+        local_settings: Some(".claude/settings.local.json"),
+        other_in_project: &[".claude/hooks", ".mcp.json"],
+        managed: &["/etc/claude-code", "/Library/Application Support/ClaudeCode"],
+        managed_stem: Some("managed-settings"),
+        added_directories: Some("/permissions/additionalDirectories"),
+    },
+    registration: Registration {
         layout: Layout::Grouped,
         command_key: "command",
         timeout_key: "timeout",
         timeout_unit: Duration::from_secs(1),
-        fail_closed: Some(("onFailure", || json!("block"))),
+        fail_closed: FailClosed::With("onFailure", "block"),
+        schema: claude_settings::SCHEMA,
     },
+    sandbox: Sandbox { variables: &["SANDBOX_RUNTIME"], placeholders: PLACEHOLDERS },
 };
+
+#[rustfmt::skip]
+pub const OWN_CHECK: OwnCheck = OwnCheck {
+    holding_modes: &["default", "acceptEdits"],
+    names: &[
+        ".git", ".claude", ".vscode", ".idea", ".husky", ".devcontainer", ".cargo", ".yarn", ".mvn",
+        ".gitconfig", ".gitmodules", ".claude.json", ".mcp.json", ".devcontainer.json", ".ripgreprc", ".envrc",
+        ".bashrc", ".bash_@(profile|login|logout|aliases)", ".profile", ".z@(shrc|shenv|profile|login|logout)",
+        ".npmrc", ".yarnrc?(.yml)", ".pnp.@(cjs|loader.mjs)", ".pnpmfile.[cm]js", "?(.)bunfig.toml",
+        ".bazel@(rc|version|iskrc)", ".pre-commit-config.y?(a)ml", "?(.)lefthook?(-local).*",
+        "@(gradle|maven)-wrapper.properties", "pyrightconfig.json",
+    ],
+    odd_names: &["*~[0-9]*", "*[. ]", "*.@(con|prn|aux|nul|com[1-9]|lpt[1-9])"],
+    folders: &[".config/git"],
+    exempt: &[".claude/worktrees"],
+    programs: &["mkdir", "touch", "rm", "rmdir", "mv", "cp", "tee"],
+    editors: &["sed"],
+};
+
+#[rustfmt::skip]
+const PLACEHOLDERS: &[&str] = &[
+    ".bash_profile", ".bashrc", ".gitconfig", ".gitmodules", ".idea", ".mcp.json", ".profile", ".ripgreprc", ".vscode",
+    ".zprofile", ".zshrc", ".claude/agents", ".claude/commands", ".claude/hooks", ".claude/launch.json", ".claude/loop.md",
+    ".claude/output-styles", ".claude/routines", ".claude/scheduled_tasks.json", ".claude/settings.json",
+    ".claude/settings.local.json", ".claude/skills", ".claude/workflows",
+];
 
 pub fn decision(verdict: Verdict, reason: &str) -> Value {
     json!({"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": verdict, "permissionDecisionReason": reason}})

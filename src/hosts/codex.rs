@@ -1,26 +1,52 @@
 //! Codex CLI. It speaks Claude Code's format, but runs a command that is answered with `ask`.
 
+use super::schema::Expect;
 use super::*;
 
 pub const HOST: Host = Host {
     name: "codex",
     title: "Codex",
-    shell: AgentShell::Login,
-    honours: &[],
-    project_variable: None,
-    events: Events { tool: &["PreToolUse"], prompt: &["UserPromptSubmit"], stop: &["Stop"] },
+    shell: AgentShell::Unnamed,
+    asks: Asks::Never,
+    on_allow: OnAllow::NotSent,
+    started_in: StartedIn::HookDirectory,
+    events: Events { tool: &["PreToolUse"], prompt: &["UserPromptSubmit"], stop: &["Stop"], directory_added: &[] },
     tools: &[("Bash", Tool::Shell), ("apply_patch", Tool::Patch)],
+    rewrites: &[],
     decision: claude::decision,
     resume: claude::resume,
-    registration: Registration {
+    files: Files {
         folder: ".codex",
-        folder_variable: Some("CODEX_HOME"),
-        user_file: "hooks.json",
-        project_file: ".codex/hooks.json",
+        moved_by: MovedBy::Folder("CODEX_HOME"),
+        user_settings: "hooks.json",
+        other_settings: &["config.toml"],
+        secrets: &["auth.json"],
+        scratch: &["memories", "tmp"],
+        in_home: &[],
+        project_settings: ".codex/hooks.json",
+        local_settings: None,
+        other_in_project: &[".codex/config.toml"],
+        managed: &["/etc/codex"],
+        managed_stem: None,
+        added_directories: None,
+    },
+    registration: Registration {
         layout: Layout::Grouped,
         command_key: "command",
         timeout_key: "timeout",
         timeout_unit: Duration::from_secs(1),
-        fail_closed: None,
+        fail_closed: FailClosed::NotOffered,
+        schema: Schema {
+            tolerates: &[],
+            largest: None,
+            expects: &[
+                (Expect::OnlyKeys(&["description", "hooks"]), &[""]),
+                (Expect::List, &["hooks.*", "hooks.*.[].hooks"]),
+                (Expect::HasKeys(&["type"]), &["hooks.*.[].hooks.[]"]),
+                (Expect::OrNull(&Expect::Text), &["hooks.*.[].matcher", "hooks.*.[].hooks.[].command"]),
+                (Expect::OrNull(&Expect::Whole { least: 0 }), &["hooks.*.[].hooks.[].timeout"]),
+            ],
+        },
     },
+    sandbox: Sandbox { variables: &["CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED"], placeholders: &[] },
 };

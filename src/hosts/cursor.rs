@@ -1,4 +1,4 @@
-//! Cursor, by its documented format. It ignores `ask` before a tool call.
+//! Cursor, by its documented format and its users' reports. It ignores `ask` before a tool call.
 
 use super::*;
 
@@ -6,12 +6,14 @@ pub const HOST: Host = Host {
     name: "cursor",
     title: "Cursor",
     shell: AgentShell::Login,
-    honours: &[],
-    project_variable: Some("CURSOR_PROJECT_DIR"),
+    asks: Asks::Never,
+    on_allow: OnAllow::NotSent,
+    started_in: StartedIn::Variable("CURSOR_PROJECT_DIR"),
     events: Events {
         tool: &["preToolUse", "beforeShellExecution", "PreToolUse"],
         prompt: &["beforeSubmitPrompt", "UserPromptSubmit"],
         stop: &["stop", "Stop"],
+        directory_added: &[],
     },
     tools: &[
         ("Shell", Tool::Shell),
@@ -19,20 +21,35 @@ pub const HOST: Host = Host {
         ("Write", Tool::Write),
         ("Edit", Tool::Write),
         ("Read", Tool::Read),
-        ("Grep", Tool::Search),
+        ("Grep", Tool::Search(SearchShows::Lines)),
         ("Delete", Tool::Delete),
     ],
+    rewrites: &[],
     decision: |verdict, reason| json!({"permission": verdict, "user_message": reason, "agent_message": reason}),
     resume: |reason| json!({"followup_message": reason}),
-    registration: Registration {
+    files: Files {
         folder: ".cursor",
-        folder_variable: None,
-        user_file: "hooks.json",
-        project_file: ".cursor/hooks.json",
+        moved_by: MovedBy::Nothing,
+        user_settings: "hooks.json",
+        other_settings: &[],
+        secrets: &[],
+        scratch: &[],
+        in_home: &[],
+        project_settings: ".cursor/hooks.json",
+        local_settings: None,
+        other_in_project: &[".cursor/mcp.json"],
+        managed: &[],
+        managed_stem: None,
+        added_directories: None,
+    },
+    registration: Registration {
         layout: Layout::Flat,
         command_key: "command",
         timeout_key: "timeout",
         timeout_unit: Duration::from_secs(1),
-        fail_closed: Some(("failClosed", || json!(true))),
+        // The one answer that is known to get past it is `allow`, which may skip Cursor's own prompt.
+        fail_closed: FailClosed::Unusable("failClosed"),
+        schema: Schema { tolerates: &[], largest: None, expects: &[] },
     },
+    sandbox: Sandbox { variables: &["CURSOR_SANDBOX"], placeholders: &[] },
 };

@@ -1,34 +1,50 @@
 //! Gemini CLI. It hangs on `ask` when it runs unattended.
 
+use super::schema::Laxity;
 use super::*;
 
 pub const HOST: Host = Host {
     name: "gemini",
     title: "Gemini CLI",
     shell: AgentShell::Bash,
-    honours: &[],
-    project_variable: Some("GEMINI_PROJECT_DIR"),
-    events: Events { tool: &["BeforeTool"], prompt: &["BeforeAgent"], stop: &["AfterAgent"] },
+    asks: Asks::Never,
+    on_allow: OnAllow::NotSent,
+    started_in: StartedIn::Variable("GEMINI_PROJECT_DIR"),
+    events: Events { tool: &["BeforeTool"], prompt: &["BeforeAgent"], stop: &["AfterAgent"], directory_added: &[] },
     tools: &[
         ("run_shell_command", Tool::Shell),
         ("write_file", Tool::Write),
-        ("replace", Tool::Write),
+        ("replace", Tool::FindAndWrite),
         ("read_file", Tool::Read),
         ("read_many_files", Tool::Read),
-        ("grep_search", Tool::Search),
-        ("search_file_content", Tool::Search),
+        ("grep_search", Tool::Search(SearchShows::Lines)),
+        ("search_file_content", Tool::Search(SearchShows::Lines)),
     ],
+    rewrites: &[Rewrite::DropsNul, Rewrite::DropsAt, Rewrite::DecodesPercent],
     decision: |verdict, reason| json!({"decision": verdict, "reason": reason}),
     resume: |reason| json!({"decision": "deny", "reason": reason}),
-    registration: Registration {
+    files: Files {
         folder: ".gemini",
-        folder_variable: None,
-        user_file: "settings.json",
-        project_file: ".gemini/settings.json",
+        moved_by: MovedBy::Home("GEMINI_CLI_HOME"),
+        user_settings: "settings.json",
+        other_settings: &[],
+        secrets: &["oauth_creds.json"],
+        scratch: &["tmp"],
+        in_home: &[],
+        project_settings: ".gemini/settings.json",
+        local_settings: None,
+        other_in_project: &[],
+        managed: &["/etc/gemini-cli", "/Library/Application Support/GeminiCli"],
+        managed_stem: None,
+        added_directories: Some("/context/includeDirectories"),
+    },
+    registration: Registration {
         layout: Layout::Grouped,
         command_key: "command",
         timeout_key: "timeout",
         timeout_unit: Duration::from_millis(1),
-        fail_closed: None,
+        fail_closed: FailClosed::NotOffered,
+        schema: Schema { tolerates: &[Laxity::Comments], largest: None, expects: &[] },
     },
+    sandbox: Sandbox { variables: &["SANDBOX"], placeholders: &[] },
 };

@@ -1,21 +1,31 @@
-//! Each coding agent's wire format: what it sends to a hook, what it accepts back, and where hooks are registered.
+//! Each coding agent as data: what it sends to a hook, what it does with the answer, and which files are its own.
 
+mod asks;
 mod claude;
+mod claude_settings;
 mod codex;
 mod copilot;
 mod cursor;
+mod event;
+mod files;
 mod gemini;
 mod payload;
+pub mod schema;
+mod tools;
 
 use std::time::Duration;
+use std::{fmt, io};
 
-use camino::Utf8PathBuf;
 use serde_json::{Value, json};
 
+pub use self::asks::{Asks, OwnCheck};
+pub use self::claude::OWN_CHECK as CLAUDE_CHECK;
+pub use self::event::{Act, Event, Missing, Request, ToolCall};
+pub use self::files::{Files, Layer, MovedBy};
 pub use self::payload::Payload;
-use crate::effect::Action;
-use crate::guard::AgentShell;
-use crate::policy::Verdict;
+use self::schema::Schema;
+pub use self::tools::{Rewrite, SearchShows, Tool};
+use crate::verdict::Verdict;
 
 pub const ALL: [&Host; 5] = [&claude::HOST, &codex::HOST, &gemini::HOST, &cursor::HOST, &copilot::HOST];
 pub const CLAUDE: &Host = &claude::HOST;
@@ -25,17 +35,48 @@ pub struct Host {
     pub name: &'static str,
     pub title: &'static str,
     pub shell: AgentShell,
-    /// The verdicts besides `deny` that the host honours.
-    pub honours: &'static [Verdict],
-    /// The variable that holds the directory the host was started in.
-    pub project_variable: Option<&'static str>,
+    pub asks: Asks,
+    pub on_allow: OnAllow,
+    pub started_in: StartedIn,
     pub events: Events,
+    /// The tools that rootfence judges, the shell's first.
     pub tools: &'static [(&'static str, Tool)],
+    /// What its file tools do to a path after the hook has seen it, in order.
+    pub rewrites: &'static [Rewrite],
     /// The reply to a tool call.
     pub decision: fn(Verdict, &str) -> Value,
     /// The reply to the end of a turn that sends the agent back to work.
     pub resume: fn(&str) -> Value,
+    pub files: Files,
     pub registration: Registration,
+    pub sandbox: Sandbox,
+}
+
+/// How a host runs its commands.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum AgentShell {
+    /// The user's shell, with the line left of an `&&`, where `set -e` does nothing.
+    Wrapped,
+    /// The user's shell.
+    Login,
+    /// The user's shell or one that the agent picks, and the payload doesn't say which.
+    Unnamed,
+    Bash,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum OnAllow {
+    SkipsPrompt,
+    /// It is never sent one, since it would take it for a failure, or for more than it means.
+    NotSent,
+}
+
+/// Where a hook learns the directory that the agent was started in.
+#[derive(Clone, Copy)]
+pub enum StartedIn {
+    Variable(&'static str),
+    /// The hook is started there. The payload's `cwd` is the call's, which may be anywhere.
+    HookDirectory,
 }
 
 /// The names of the events that rootfence listens to, the usual one first.
@@ -43,36 +84,20 @@ pub struct Events {
     pub tool: &'static [&'static str],
     pub prompt: &'static [&'static str],
     pub stop: &'static [&'static str],
+    /// The user has given the agent another directory to work in.
+    pub directory_added: &'static [&'static str],
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Tool {
-    Shell,
-    Write,
-    Read,
-    Search,
-    Delete,
-    Patch,
-}
-
-/// A key, and what makes its value.
-type Member = (&'static str, fn() -> Value);
-
-/// Where and how a host's hooks are written down.
+/// How a host's hooks are written down.
 pub struct Registration {
-    /// Below home.
-    pub folder: &'static str,
-    /// The variable that moves that folder.
-    pub folder_variable: Option<&'static str>,
-    pub user_file: &'static str,
-    pub project_file: &'static str,
     pub layout: Layout,
     /// The handler's keys for the command and for its time limit.
     pub command_key: &'static str,
     pub timeout_key: &'static str,
     pub timeout_unit: Duration,
-    /// The handler's member that makes a failing hook refuse the call.
-    pub fail_closed: Option<Member>,
+    pub fail_closed: FailClosed,
+    /// What the host demands of a settings file before it runs the hooks in it.
+    pub schema: Schema,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -83,27 +108,22 @@ pub enum Layout {
     Flat,
 }
 
-pub struct Event {
-    pub request: Request,
-    pub cwd: Option<Utf8PathBuf>,
-    pub project: Option<Utf8PathBuf>,
-    pub session: String,
-    pub is_planning: bool,
+/// The member of a handler that makes the host refuse a call when the hook fails.
+#[derive(Clone, Copy)]
+pub enum FailClosed {
+    With(&'static str, &'static str),
+    /// With this key set to true the host takes a hook's silence for a failure too, and so refuses every call.
+    Unusable(&'static str),
+    NotOffered,
 }
 
-pub enum Request {
-    Command(String),
-    Files {
-        tool: String,
-        touched: Vec<(Action, String)>,
-    },
-    /// With the prompt as it was sent, to be hashed.
-    Prompt(String),
-    /// `is_repeat` if the agent is already going on because of a hook.
-    Stop {
-        is_repeat: bool,
-    },
-    Other,
+/// The marks that a host's own sandbox leaves.
+pub struct Sandbox {
+    /// Variables that are set for a command inside it.
+    pub variables: &'static [&'static str],
+    /// Paths from a working directory at which it mounts over what is missing. On Linux an empty read-only file lies at
+    /// each for as long as any command runs.
+    pub placeholders: &'static [&'static str],
 }
 
 pub fn named(name: &str) -> Option<&'static Host> {
@@ -112,7 +132,7 @@ pub fn named(name: &str) -> Option<&'static Host> {
 
 impl Events {
     fn has(&self, name: &str) -> bool {
-        [self.tool, self.prompt, self.stop].iter().any(|names| names.contains(&name))
+        [self.tool, self.prompt, self.stop, self.directory_added].iter().any(|names| names.contains(&name))
     }
 }
 
@@ -134,22 +154,44 @@ impl Host {
         }
     }
 
-    /// The reply to a tool call, if there is one. A host that can't ask gets a deny: an ask never becomes a pass.
+    /// The reply to a tool call, if there is one. `notices` are for the user.
     pub fn reply(&self, verdict: Verdict, reason: &str, notices: &[String]) -> Option<Value> {
-        let mut reply = match verdict {
-            Verdict::Deny => Some((self.decision)(verdict, reason)),
-            _ if self.honours.contains(&verdict) => Some((self.decision)(verdict, reason)),
-            Verdict::Ask => {
-                let instruction = "This needs the user's approval: stop, and ask them to run it themselves.";
-                Some((self.decision)(Verdict::Deny, &format!("{reason} {instruction}")))
-            }
-            _ => None,
-        };
+        let is_sent = verdict.stops() || (verdict == Verdict::Allow && self.on_allow == OnAllow::SkipsPrompt);
+        let mut reply = is_sent.then(|| (self.decision)(verdict, reason));
         if !notices.is_empty() {
             reply.get_or_insert_with(|| json!({}))["systemMessage"] =
                 warning(&notices.join("\n"))["systemMessage"].take();
         }
         reply
+    }
+}
+
+impl Sandbox {
+    /// Whether a placeholder may lie at `path`.
+    fn may_cover(&self, path: &[u8]) -> bool {
+        let is_at =
+            |name: &&str| path.strip_suffix(name.as_bytes()).is_some_and(|above| matches!(above, [] | [.., b'/']));
+        self.placeholders.iter().any(is_at)
+    }
+}
+
+/// Whether the file at `path`, of this size and mode, is a placeholder of some host's sandbox.
+pub fn is_placeholder(path: &[u8], size: u64, mode: u32) -> bool {
+    const WRITABLE: u32 = 0o222;
+    size == 0 && mode & WRITABLE == 0 && ALL.iter().any(|host| host.sandbox.may_cover(path))
+}
+
+/// Words for the cause of `error`, if it is that this process runs in a host's sandbox.
+pub fn sandbox_as_cause(error: &io::Error) -> Option<String> {
+    let is_around = |host: &&Host| host.sandbox.variables.iter().any(|name| std::env::var_os(name).is_some());
+    let is_refusal = matches!(error.kind(), io::ErrorKind::ReadOnlyFilesystem | io::ErrorKind::PermissionDenied);
+    let title = ALL.into_iter().find(is_around).filter(|_| is_refusal)?.title;
+    Some(format!("this is running inside {title}'s sandbox, which can't write to rootfence's own files"))
+}
+
+impl fmt::Debug for Host {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name)
     }
 }
 

@@ -6,10 +6,28 @@ use std::path::{Path, PathBuf};
 
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstInputValue, CstNode, CstObject, CstRootNode};
+use jsonc_parser::errors::ParseError;
 use serde_json::Value;
 
 const BOM: &str = "\u{feff}";
 const LARGEST: u64 = 16 << 20;
+
+pub const PLAIN_JSON: ParseOptions = ParseOptions {
+    allow_comments: false,
+    allow_loose_object_property_names: false,
+    allow_trailing_commas: false,
+    allow_missing_commas: false,
+    allow_single_quoted_strings: false,
+    allow_hexadecimal_numbers: false,
+    allow_unary_plus_numbers: false,
+    allow_bare_decimal_point_numbers: false,
+    allow_non_finite_numbers: false,
+    allow_extended_string_escapes: false,
+};
+
+pub fn located(error: &ParseError) -> String {
+    format!("line {}, column {}: {}", error.line_display(), error.column_display(), error.kind())
+}
 
 pub struct Document {
     root: CstRootNode,
@@ -25,9 +43,7 @@ pub fn read(file: &Path) -> io::Result<Option<String>> {
         Ok(found) if found.len() > LARGEST => Err(problem(&format!("it is larger than {} MB", LARGEST >> 20))),
         _ => {
             let text = String::from_utf8(fs::read(file).map_err(|error| problem(&error))?);
-            text.map(Some).map_err(|_| {
-                problem(&"it is not UTF-8 (UTF-16, perhaps), so the host can't read it either; save it as UTF-8")
-            })
+            text.map(Some).map_err(|_| problem(&"it is not UTF-8 (UTF-16, perhaps); save it as UTF-8"))
         }
     }
 }
@@ -77,29 +93,10 @@ fn input(value: &Value) -> CstInputValue {
 
 impl Document {
     pub fn parse(text: &str, file: &Path) -> io::Result<Self> {
-        let options = ParseOptions {
-            allow_comments: true,
-            allow_loose_object_property_names: false,
-            allow_trailing_commas: true,
-            allow_missing_commas: false,
-            allow_single_quoted_strings: false,
-            allow_hexadecimal_numbers: false,
-            allow_unary_plus_numbers: false,
-            allow_bare_decimal_point_numbers: false,
-            allow_non_finite_numbers: false,
-            allow_extended_string_escapes: false,
-        };
+        let options = ParseOptions { allow_comments: true, allow_trailing_commas: true, ..PLAIN_JSON };
         let body = text.strip_prefix(BOM).unwrap_or(text);
-        let root =
-            CstRootNode::parse(if body.trim().is_empty() { "{}\n" } else { body }, &options).map_err(|error| {
-                io::Error::other(format!(
-                    "{}: line {}, column {}: {}",
-                    file.display(),
-                    error.line_display(),
-                    error.column_display(),
-                    error.kind()
-                ))
-            })?;
+        let root = CstRootNode::parse(if body.trim().is_empty() { "{}\n" } else { body }, &options)
+            .map_err(|error| io::Error::other(format!("{}: {}", file.display(), located(&error))))?;
         match root.object_value_or_create() {
             Some(_) => Ok(Self { root, has_bom: text.starts_with(BOM) }),
             None => Err(io::Error::other(format!(

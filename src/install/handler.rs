@@ -1,9 +1,11 @@
 //! rootfence's hooks as a host's settings spell them.
 
+use std::path::Path;
 use std::process::Command;
 
 use serde_json::Value;
 
+use super::program::is_this_binary;
 use crate::fs::path::basename;
 use crate::hosts;
 
@@ -19,10 +21,6 @@ pub struct Handler {
     pub members: Value,
 }
 
-fn is_this_binary(program: &str) -> bool {
-    std::env::current_exe().is_ok_and(|binary| binary.as_os_str() == program)
-}
-
 impl Handler {
     /// Reads a handler, if it runs rootfence's hook. One that runs another of its subcommands is the user's own.
     pub fn own(handler: &Value) -> Option<Self> {
@@ -33,7 +31,7 @@ impl Handler {
             None => shell_words::split(&line).ok()?,
         };
         let (program, words) = words.split_first()?;
-        let is_hook = (basename(program) == "rootfence" || is_this_binary(program))
+        let is_hook = (basename(program) == "rootfence" || is_this_binary(Path::new(program)))
             && words.first().is_none_or(|word| word == "hook");
         is_hook.then(|| Self {
             program: program.clone(),
@@ -86,7 +84,7 @@ impl Handler {
             ["hook", "--host", name] => hosts::named(name).is_some(),
             _ => false,
         };
-        (is_plain && (self.program == "rootfence" || is_this_binary(&self.program)))
+        (is_plain && (self.program == "rootfence" || is_this_binary(Path::new(&self.program))))
             .then(|| Self { line: None, ..self.clone() })
     }
 }

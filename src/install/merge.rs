@@ -29,6 +29,13 @@ pub enum Edit {
     },
 }
 
+impl Edit {
+    pub fn path(&self) -> &[String] {
+        let (Self::Container { path } | Self::Member { path, .. } | Self::Item { path, .. }) = self;
+        path
+    }
+}
+
 fn keys(dotted: &str) -> Vec<String> {
     dotted.split('.').map(str::to_owned).collect()
 }
@@ -58,6 +65,7 @@ pub fn add(document: &Document, wants: &[Want]) -> io::Result<Vec<Edit>> {
                     edits.push(Edit::Item { path, value: value.clone() });
                 }
             }
+            Want::Earlier(..) => {}
             Want::Hook(event, entry) => {
                 let path = vec!["hooks".to_owned(), (*event).to_owned()];
                 ensure(document, &path, &json!([]), &mut edits)?;
@@ -110,11 +118,35 @@ fn remove_own_hooks(document: &Document, event: &[String]) {
     }
 }
 
-/// Undoes `edits`, but leaves whatever the user has changed or added since.
+/// Undoes the edits of an earlier `install` that `wants` no longer call for, and gives the rest.
+pub fn withdraw_unwanted(document: &Document, edits: Vec<Edit>, wants: &[Want]) -> Vec<Edit> {
+    let is_wanted = |edit: &Edit| {
+        wants.iter().any(|want| match (edit, want) {
+            (Edit::Item { path, value }, Want::Item(at, wanted)) => *path == keys(at) && value == wanted,
+            (Edit::Item { path, value }, Want::Earlier(at, stays)) => {
+                *path == keys(at) && value.as_str().is_some_and(stays)
+            }
+            (Edit::Member { path, .. }, Want::Member(at, _) | Want::Default(at, _)) => *path == keys(at),
+            _ => false,
+        })
+    };
+    // A container only goes if that leaves it empty.
+    revert(document, &edits.iter().filter(|edit| !is_wanted(edit)).cloned().collect::<Vec<_>>());
+    let stays =
+        |edit: &Edit| is_wanted(edit) || matches!(edit, Edit::Container { path } if document.get(path).is_some());
+    edits.into_iter().filter(stays).collect()
+}
+
+/// Takes out the hooks, and undoes `edits`.
 pub fn remove(document: &Document, edits: &[Edit]) {
     for event in document.value()["hooks"].as_object().into_iter().flat_map(|events| events.keys()) {
         remove_own_hooks(document, &["hooks".to_owned(), event.clone()]);
     }
+    revert(document, edits);
+}
+
+/// Undoes `edits`, but leaves whatever the user has changed or added since.
+fn revert(document: &Document, edits: &[Edit]) {
     for edit in edits.iter().rev() {
         match edit {
             Edit::Item { path, value } => document

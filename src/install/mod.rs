@@ -1,23 +1,56 @@
 //! Putting rootfence into a host's settings, and taking it out again.
 
+pub mod acceptance;
+pub mod caches;
 pub mod document;
 pub mod handler;
 mod merge;
+pub mod program;
 pub mod wanted;
 
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
 use self::document::Document;
 use self::merge::Edit;
 use self::wanted::Want;
-use crate::config::{Folders, make_private};
-use crate::hosts::Host;
+use crate::config::make_private;
+use crate::guard::Guard;
 use crate::value::digest::short_hash;
 
 const FORMAT: u32 = 1;
+/// Goes up whenever `install` comes to write something else, so that `doctor` can suggest running it again.
+const REVISION: u32 = 1;
+
+/// What the user asked `install` for.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Choices {
+    pub strictness: Strictness,
+    pub sandbox: SandboxChoice,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Strictness {
+    Everyday,
+    Strict,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum SandboxChoice {
+    Wanted,
+    Declined,
+}
+
+/// An earlier `install` into one file.
+pub struct Earlier {
+    pub choices: Choices,
+    pub is_outdated: bool,
+    pub turned_sandbox_on: bool,
+}
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Scope {
@@ -30,14 +63,17 @@ pub enum Scope {
 pub struct Target {
     pub file: PathBuf,
     pub scope: Scope,
-    home: PathBuf,
     receipt: PathBuf,
 }
 
 /// What `install` did to a file, kept so that `uninstall` can undo just that.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 struct Receipt {
     format: u32,
+    /// The first release wrote neither of these.
+    #[serde(default)]
+    revision: u32,
+    choices: Option<Choices>,
     /// The file without rootfence; nothing if there was none.
     original: Option<String>,
     /// A hash of the file as `install` left it.
@@ -55,16 +91,36 @@ pub struct Plan {
 }
 
 impl Target {
-    pub fn new(host: &Host, scope: Scope, folders: &Folders, project: &Path) -> Self {
-        let (home, folder) = (folders.home.to_os(), host.registration.folder);
-        let moved = host.registration.folder_variable.and_then(std::env::var_os).filter(|path| !path.is_empty());
+    /// The file of the guard's host.
+    pub fn new(guard: &Guard<'_>, scope: Scope) -> Self {
+        let (context, files) = (guard.context, &guard.context.host.files);
         let file = match scope {
-            Scope::User => moved.map_or_else(|| home.join(folder), PathBuf::from).join(host.registration.user_file),
-            Scope::Project => project.join(host.registration.project_file),
+            Scope::User => context.host_folder().join(files.user_settings),
+            Scope::Project => guard.project_directory().join(files.project_settings),
         };
-        let receipt =
-            folders.state.to_os().join("installs").join(format!("{}.json", short_hash(&file.to_string_lossy())));
-        Self { file, scope, home, receipt }
+        let file = file.to_os();
+        let receipt = context.folders.state.join(&format!("installs/{}.json", short_hash(&file.to_string_lossy())));
+        Self { file, scope, receipt: receipt.to_os() }
+    }
+
+    pub fn earlier(&self) -> Option<Earlier> {
+        let receipt = self.read_receipt().ok().flatten().filter(|_| self.file.exists())?;
+        let paths = || receipt.edits.iter().map(Edit::path);
+        let set_up_sandbox = paths().any(|path| path.first().is_some_and(|key| key == "sandbox"));
+        let was_declined = !set_up_sandbox && wanted::missing_sandbox_programs().is_empty();
+        let sandbox = if was_declined { SandboxChoice::Declined } else { SandboxChoice::Wanted };
+        Some(Earlier {
+            choices: receipt.choices.unwrap_or(Choices { strictness: Strictness::Everyday, sandbox }),
+            is_outdated: receipt.revision < REVISION,
+            turned_sandbox_on: paths().any(|path| path == ["sandbox", "enabled"]),
+        })
+    }
+
+    /// Whether this file turns the sandbox on.
+    pub fn has_sandbox_on(&self) -> bool {
+        let document =
+            document::read(&self.file).ok().flatten().and_then(|text| Document::parse(&text, &self.file).ok());
+        document.is_some_and(|document| document.value()["sandbox"]["enabled"] == true)
     }
 
     fn read_receipt(&self) -> io::Result<Option<Receipt>> {
@@ -88,17 +144,21 @@ impl Target {
         Ok(Some(if document.text() == before { text.to_owned() } else { document.text() }))
     }
 
-    pub fn plan_install(&self, wants: &[Want]) -> io::Result<Plan> {
+    /// What an earlier `install` put in and `wants` don't call for is taken out.
+    pub fn plan_install(&self, wants: &[Want], choices: Choices) -> io::Result<Plan> {
         let (before, old) = (document::read(&self.file)?, self.read_receipt()?);
         let old = old.filter(|_| before.is_some());
         let document = Document::parse(before.as_deref().unwrap_or(""), &self.file)?;
-        let added = merge::add(&document, wants)
-            .map_err(|error| io::Error::other(format!("{}: {error}", self.file.display())))?;
+        let earlier_edits = old.as_ref().map(|old| old.edits.clone()).unwrap_or_default();
+        let mut edits = merge::withdraw_unwanted(&document, earlier_edits, wants);
+        let in_file = |error| io::Error::other(format!("{}: {error}", self.file.display()));
+        edits.extend(merge::add(&document, wants).map_err(in_file)?);
         let original = before.as_ref().map(|text| self.without(text, old.as_ref())).transpose()?.flatten();
-        let (had_receipt, after) = (old.is_some(), document.text());
-        let edits = old.into_iter().flat_map(|old| old.edits).chain(added).collect();
-        let receipt = Receipt { format: FORMAT, original, installed: short_hash(&after), edits };
-        Ok(Plan { before, after: Some(after), had_receipt, receipt: Some(receipt) })
+        let after = document.text();
+        let installed = short_hash(&after);
+        let receipt =
+            Receipt { format: FORMAT, revision: REVISION, choices: Some(choices), original, installed, edits };
+        Ok(Plan { before, after: Some(after), had_receipt: old.is_some(), receipt: Some(receipt) })
     }
 
     pub fn plan_uninstall(&self) -> io::Result<Plan> {
@@ -109,7 +169,7 @@ impl Target {
 
     /// The receipt is written before the settings and removed after them, so there are never edits without one.
     pub fn apply(&self, plan: &Plan) -> io::Result<()> {
-        if let Some(receipt) = plan.receipt.as_ref().filter(|_| plan.after != plan.before) {
+        if let Some(receipt) = &plan.receipt {
             // It holds a copy of the settings, which may hold keys.
             make_private(self.receipt.parent().unwrap_or(&self.receipt))?;
             document::write(&self.receipt, &serde_json::to_string(receipt)?, 0o600)?;

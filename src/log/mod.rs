@@ -1,5 +1,6 @@
 //! The record of what was denied, asked and saved: one JSON object a line, private and bounded.
 
+pub mod calls;
 mod redact;
 
 use std::fs::{self, File};
@@ -24,7 +25,7 @@ pub struct Entry {
     pub format: u32,
     /// RFC 3339, in UTC.
     pub time: String,
-    /// `deny`, `ask` or `saved`.
+    /// `deny`, `ask`, `approved` or `saved`.
     pub verdict: String,
     pub host: String,
     pub project: String,

@@ -3,26 +3,25 @@
 mod predict;
 mod rule;
 
-use std::io;
-use std::path::{Path, PathBuf};
+use std::io::ErrorKind;
+use std::path::PathBuf;
 
 use serde_json::Value;
 
-pub use self::predict::{Mode, Prediction};
+pub use self::predict::{Hook, Mode, Prediction};
 use self::rule::Rule;
-use crate::config::Folders;
-use crate::hosts::Host;
-use crate::install::document::{self, Document};
+use crate::fs::Kind;
+use crate::guard::Guard;
+use crate::hosts::schema::Schema;
+use crate::hosts::{self, Layer};
+use crate::install::acceptance::read_as_host;
 use crate::install::handler::Handler;
-use crate::install::{Scope, Target};
-
-const MANAGED: &str =
-    if cfg!(target_os = "macos") { "/Library/Application Support/ClaudeCode" } else { "/etc/claude-code" };
+use crate::limits;
 
 /// Every settings file that a host reads, from the weakest to the strongest.
 pub struct HostSettings {
     pub files: Vec<SettingsFile>,
-    pub errors: Vec<io::Error>,
+    pub ignored: Vec<Ignored>,
     project: PathBuf,
     home: PathBuf,
 }
@@ -30,45 +29,47 @@ pub struct HostSettings {
 pub struct SettingsFile {
     pub path: PathBuf,
     pub value: Value,
-    pub is_managed: bool,
+    pub layer: Layer,
+}
+
+/// A file that the host leaves out.
+pub struct Ignored {
+    pub path: PathBuf,
+    pub faults: Vec<String>,
+    /// Whether rootfence's own settings are, or may be, lost with it.
+    pub has_guard: bool,
+}
+
+impl SettingsFile {
+    pub fn is_managed(&self) -> bool {
+        self.layer == Layer::Managed
+    }
+
     /// Whether it comes with the project, so that somebody else may have written it.
-    pub is_shared: bool,
+    pub fn is_shared(&self) -> bool {
+        matches!(self.layer, Layer::Project | Layer::Local)
+    }
 }
 
 impl HostSettings {
-    pub fn load(host: &Host, folders: &Folders, project: &Path) -> Self {
-        let mut paths =
-            [Scope::User, Scope::Project].map(|scope| Target::new(host, scope, folders, project).file).to_vec();
-        paths.dedup();
-        let users_own = paths[0].clone();
-        if host.is_claude() {
-            let managed = Path::new(MANAGED);
-            let mut parts: Vec<PathBuf> = std::fs::read_dir(managed.join("managed-settings.d"))
-                .into_iter()
-                .flatten()
-                .flatten()
-                .map(|entry| entry.path())
-                .collect();
-            parts.retain(|path| path.extension().is_some_and(|extension| extension == "json"));
-            parts.sort();
-            paths.extend(
-                [project.join(".claude/settings.local.json"), managed.join("managed-settings.json")]
-                    .into_iter()
-                    .chain(parts),
-            );
-        }
-        let mut settings =
-            Self { files: Vec::new(), errors: Vec::new(), project: project.to_owned(), home: folders.home.to_os() };
-        for path in paths {
-            match document::read(&path).and_then(|text| text.map(|text| Document::parse(&text, &path)).transpose()) {
-                Ok(Some(document)) => settings.files.push(SettingsFile {
-                    is_managed: path.starts_with(MANAGED),
-                    is_shared: path != users_own && path.starts_with(project) && !path.starts_with(MANAGED),
-                    value: document.value(),
-                    path,
-                }),
-                Ok(None) => {}
-                Err(error) => settings.errors.push(error),
+    /// Those of the guard's host, in its project.
+    pub fn load(guard: &Guard<'_>) -> Self {
+        let (disk, schema) = (guard.places.disk, &guard.context.host.registration.schema);
+        let (project, home) = (guard.project_directory().to_os(), guard.context.folders.home.to_os());
+        let mut settings = Self { files: Vec::new(), ignored: Vec::new(), project, home };
+        for (file, layer) in guard.host_settings().paths {
+            // An administrator's file loses only its faulty values.
+            let schema = if layer == Layer::Managed { &Schema { expects: &[], ..*schema } } else { schema };
+            let (read, has_guard) = match disk.read(&file, limits::SCRIPT_BYTES) {
+                Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => continue,
+                // Inside the sandbox, a device lies where a settings file is missing.
+                Err(_) if disk.kind(&file) == Some(Kind::Special) => continue,
+                Err(error) => (Err(vec![error.to_string()]), true),
+                Ok(bytes) => (read_as_host(&bytes, schema), memchr::memmem::find(&bytes, b"rootfence").is_some()),
+            };
+            match read {
+                Ok(value) => settings.files.push(SettingsFile { path: file.to_os(), value, layer }),
+                Err(faults) => settings.ignored.push(Ignored { path: file.to_os(), faults, has_guard }),
             }
         }
         settings
@@ -97,8 +98,8 @@ impl HostSettings {
     }
 
     fn rules(&self, pointer: &'static str) -> Vec<Rule<'_>> {
-        let only_managed = self.flag("/allowManagedPermissionRulesOnly", true).is_some_and(|file| file.is_managed);
-        let counted = self.strings(pointer).filter(|(_, file)| file.is_managed || !only_managed);
+        let only_managed = self.flag("/allowManagedPermissionRulesOnly", true).is_some_and(|file| file.is_managed());
+        let counted = self.strings(pointer).filter(|(_, file)| file.is_managed() || !only_managed);
         counted.map(|(written, file)| Rule::new(written, file, self)).collect()
     }
 
@@ -113,7 +114,7 @@ impl HostSettings {
             covering.or_else(|| {
                 allow
                     .edited_path()
-                    .and_then(|path| predict::protected_part(&path))
+                    .and_then(|path| hosts::CLAUDE_CHECK.protected_part(path.as_str()))
                     .map(|part| format!("Claude Code protects {part}, and no allow rule lifts that"))
             })
         };

@@ -5,7 +5,8 @@ use serde::Serialize;
 use super::HostSettings;
 use super::rule::Rule;
 use crate::fs::AbsPath;
-use crate::guard::{Does, Report, absolute};
+use crate::guard::{AskFate, Does, Report, absolute};
+use crate::hosts;
 use crate::place::Place;
 use crate::policy::Verdict;
 use crate::programs::listed;
@@ -17,7 +18,6 @@ const READ_ONLY_GIT: &str = "status log diff show blame rev-parse ls-files descr
 const EDITING: &str = "mkdir touch rm rmdir mv cp sed";
 /// Stripped from a command before rules are matched, with how many operands each has.
 const WRAPPERS: [(&str, usize); 5] = [("timeout", 1), ("time", 0), ("nice", 0), ("nohup", 0), ("stdbuf", 0)];
-const PROTECTED: &str = ".git .claude .vscode .idea .husky .devcontainer .gitconfig .gitmodules .bashrc .bash_profile .zshrc .zprofile .profile .ripgreprc .mcp.json .claude.json";
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, serde::Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "camelCase")]
@@ -58,10 +58,18 @@ struct Subcommand {
     writes_file: bool,
 }
 
-/// The part of `path` that Claude Code asks about before any write.
-pub fn protected_part(path: &AbsPath) -> Option<String> {
-    let unprotected = path.as_str().replace("/.claude/worktrees/", "/");
-    unprotected.split('/').find(|name| listed(PROTECTED, name)).map(str::to_owned)
+/// What the hook makes of the command.
+pub struct Hook<'r> {
+    pub report: &'r Report,
+    pub fate_of_ask: AskFate,
+    pub is_approved: bool,
+}
+
+impl Mode {
+    /// As the host's payloads spell it.
+    pub fn name(self) -> String {
+        serde_json::to_value(self).ok().and_then(|name| name.as_str().map(str::to_owned)).unwrap_or_default()
+    }
 }
 
 impl std::fmt::Display for Prediction {
@@ -72,13 +80,12 @@ impl std::fmt::Display for Prediction {
             Decision::Refuse => "refuses it",
             Decision::Classify => "leaves it to its classifier",
         };
-        let mode = serde_json::to_value(self.mode).unwrap_or_default();
-        write!(f, "In {} mode, Claude Code {what}: {}.", mode.as_str().unwrap_or(""), self.why)
+        write!(f, "In {} mode, Claude Code {what}: {}.", self.mode.name(), self.why)
     }
 }
 
 fn subcommands(command: &str) -> Vec<Subcommand> {
-    let of = |Outline { words, has_prefix, writes_file, is_unparsed }: Outline| {
+    let of = |Outline { words, has_prefix, writes_file, is_unparsed, .. }: Outline| {
         let mut words: Vec<String> = words.iter().map(|word| word.of(command).to_owned()).collect();
         while let Some((_, operands)) =
             WRAPPERS.iter().find(|(name, _)| words.first().is_some_and(|first| first == name))
@@ -92,10 +99,13 @@ fn subcommands(command: &str) -> Vec<Subcommand> {
 }
 
 impl HostSettings {
-    pub fn predict(&self, command: &str, cwd: &AbsPath, report: &Report, mode: Option<Mode>) -> Prediction {
-        let configured = || serde_json::from_value(self.winning("/permissions/defaultMode")?.0.clone()).ok();
-        let mode = mode.or_else(configured).unwrap_or(Mode::Default);
-        let (decision, why) = self.decide(command, &subcommands(command), cwd, report, mode);
+    pub fn default_mode(&self) -> Mode {
+        let configured = self.winning("/permissions/defaultMode");
+        configured.and_then(|(mode, _)| serde_json::from_value(mode.clone()).ok()).unwrap_or(Mode::Default)
+    }
+
+    pub fn predict(&self, command: &str, cwd: &AbsPath, hook: &Hook<'_>, mode: Mode) -> Prediction {
+        let (decision, why) = self.decide(command, &subcommands(command), cwd, hook, mode);
         match (decision, mode) {
             (Decision::Ask, Mode::DontAsk) => Prediction {
                 mode,
@@ -111,9 +121,10 @@ impl HostSettings {
         command: &str,
         parts: &[Subcommand],
         cwd: &AbsPath,
-        report: &Report,
+        hook: &Hook<'_>,
         mode: Mode,
     ) -> (Decision, String) {
+        let report = hook.report;
         let (denying, asking) = (self.rules("/permissions/deny"), self.rules("/permissions/ask"));
         let changed = || report.targets.iter().filter(|target| target.does != Does::Read);
         let changed_paths: Vec<&AbsPath> = changed()
@@ -128,7 +139,11 @@ impl HostSettings {
                 || read_paths.iter().any(|path| names("Read", path))
                 || changed_paths.iter().any(|path| names("Edit", path))
         };
-        let verdict = if mode == Mode::Plan { report.verdict.max(Verdict::Silent) } else { report.verdict };
+        let verdict = match report.verdict {
+            _ if hook.is_approved => Verdict::Silent,
+            Verdict::Allow if mode == Mode::Plan => Verdict::Silent,
+            verdict => verdict,
+        };
         let over_hook = if verdict == Verdict::Allow { ", which a hook's allow never beats" } else { "" };
         let is_critical = |place| {
             matches!(place, Place::Root | Place::TopLevel | Place::Home | Place::ProjectParent | Place::ProjectRoot)
@@ -141,6 +156,8 @@ impl HostSettings {
             );
         } else if verdict == Verdict::Deny {
             return (Decision::Refuse, "the hook denies it, which beats every allow rule and mode".to_owned());
+        } else if let (Verdict::Ask, AskFate::Dropped(why)) = (verdict, &hook.fate_of_ask) {
+            return (Decision::Refuse, format!("the hook refuses it until you run `rootfence approve`. {why}"));
         } else if let Some(rule) = denying.iter().find(hits) {
             return (
                 Decision::Refuse,
@@ -154,13 +171,15 @@ impl HostSettings {
                 format!("it matches the ask rule {rule}{over_hook}; ask comes before allow, in every mode"),
             );
         } else if verdict == Verdict::Ask {
-            return (Decision::Ask, "the hook asks, which beats every allow rule and mode".to_owned());
+            return (Decision::Ask, "the hook asks, which beats every allow rule".to_owned());
         } else if changed().any(|target| matches!(target.does, Does::Remove | Does::Empty) && is_critical(target.place))
         {
             return (Decision::Ask, "it removes a critical path, which is held in every mode".to_owned());
         } else if mode == Mode::BypassPermissions {
             return (Decision::Run, "no deny or ask rule matches, and this mode skips the other checks".to_owned());
-        } else if let Some(part) = changed_paths.iter().find_map(|path| protected_part(path)) {
+        } else if let Some(part) =
+            changed_paths.iter().find_map(|path| hosts::CLAUDE_CHECK.protected_part(path.as_str()))
+        {
             return (
                 if mode == Mode::Auto { Decision::Classify } else { Decision::Ask },
                 format!("it writes to the protected path {part}, which no allow lifts"),
@@ -235,7 +254,7 @@ impl HostSettings {
             || self.additional_directories().any(|directory| path.is_within(&directory))
     }
 
-    pub fn additional_directories(&self) -> impl Iterator<Item = AbsPath> {
+    fn additional_directories(&self) -> impl Iterator<Item = AbsPath> {
         let (home, project) = (absolute(&self.home), absolute(&self.project));
         self.strings("/permissions/additionalDirectories").map(move |(directory, _)| {
             directory.strip_prefix("~/").map_or_else(|| project.join(directory), |rest| home.join(rest))

@@ -12,8 +12,6 @@ mod unresolved;
 use std::cell::{Cell, LazyCell, OnceCell};
 use std::time::Instant;
 
-use serde::{Deserialize, Serialize};
-
 use self::build_output::BuildOutput;
 pub use self::rules::Rule;
 pub use self::settings::{CustomRule, Settings};
@@ -21,45 +19,19 @@ use crate::effect::{Effect, Hazard, Location, What};
 use crate::fs::AbsPath;
 use crate::limits;
 use crate::place::{Place, Places};
-
-/// The answer to a command. A later variant is stricter.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Verdict {
-    /// Certainly harmless: skips the host's prompt.
-    Allow,
-    /// No objection: the host's own rules decide.
-    Silent,
-    /// A loss that the user may have meant.
-    Ask,
-    /// A catastrophe: nobody is asked.
-    Deny,
-}
-
-impl Verdict {
-    /// Whether the command is held back: `Ask` or `Deny`.
-    pub fn stops(self) -> bool {
-        self >= Self::Ask
-    }
-
-    /// The name used in reports and the config, such as `deny`.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Allow => "allow",
-            Self::Silent => "silent",
-            Self::Ask => "ask",
-            Self::Deny => "deny",
-        }
-    }
-}
+pub use crate::verdict::Verdict;
 
 /// A rule that an effect matched.
 #[derive(Clone, Debug)]
 pub struct Match {
     pub rule: String,
     pub verdict: Verdict,
+    /// The verdict if the config weren't `unattended`.
+    pub attended: Verdict,
     /// What would happen, to follow the program's name: "would remove /usr, a top-level directory".
     pub consequence: String,
+    /// What it is about, where that was found inside the target.
+    pub subject: Option<AbsPath>,
     pub advice: String,
 }
 
@@ -67,6 +39,8 @@ pub struct Match {
 #[derive(Clone, Debug, Default)]
 pub struct Ruling {
     pub matched: Option<Match>,
+    /// The matches of other things that go with it, such as a secret in a directory.
+    pub besides: Vec<Match>,
     /// What in the project would be destroyed, and so should be saved first.
     pub at_risk: Vec<Risk>,
 }
@@ -94,7 +68,7 @@ pub struct Policy<'a> {
     pub places: &'a Places<'a>,
     pub settings: &'a Settings,
     pub build_output: BuildOutput<'a>,
-    /// rootfence's own binary, config and state, and a host's settings where they have been moved.
+    /// rootfence's own binary, config and state.
     own_paths: LazyCell<Vec<AbsPath>, OwnPaths<'a>>,
     /// Directory entries that may still be read to look inside what is removed.
     entries: Cell<usize>,
@@ -112,7 +86,23 @@ impl Ruling {
         if other.matched.is_some() && (self.matched.is_none() || other.verdict() > self.verdict()) {
             self.matched = other.matched;
         }
+        self.besides.extend(other.besides);
         self.at_risk.extend(other.at_risk);
+        self
+    }
+
+    /// With `other`, which is about something else, so that both are told.
+    fn and(mut self, mut other: Self) -> Self {
+        if self.verdict().stops() && other.verdict().stops() {
+            let milder = if other.verdict() > self.verdict() { &mut self.matched } else { &mut other.matched };
+            let milder = milder.take();
+            self.besides.extend(milder);
+        }
+        self.or(other)
+    }
+
+    fn about(mut self, subject: &AbsPath) -> Self {
+        self.matched.iter_mut().for_each(|matched| matched.subject = Some(subject.clone()));
         self
     }
 
@@ -147,8 +137,8 @@ impl<'a> Policy<'a> {
             What::Runs(argv) => {
                 let matching = self.settings.custom.iter().filter(|rule| rule.applies_to(argv));
                 matching
-                    .map(|rule| Ruling { matched: Some(rule.matched(self.settings)), at_risk: Vec::new() })
-                    .fold(Ruling::default(), Ruling::or)
+                    .map(|rule| Ruling { matched: Some(rule.matched(self.settings)), ..Ruling::default() })
+                    .fold(Ruling::default(), Ruling::and)
             }
             What::Unparsed(word) => self.by(&rules::UNPARSED, format!("can't parse this text, which holds `{word}`")),
             What::Exceeded(limit) => {
@@ -165,7 +155,7 @@ impl<'a> Policy<'a> {
     }
 
     fn by(&self, rule: &Rule, consequence: String) -> Ruling {
-        Ruling { matched: Some(self.settings.matched(rule, consequence)), at_risk: Vec::new() }
+        Ruling { matched: Some(self.settings.matched(rule, consequence)), ..Ruling::default() }
     }
 }
 
@@ -184,5 +174,7 @@ fn rule_for(hazard: Hazard) -> &'static Rule {
         Hazard::RunDownload => &rules::RUN_DOWNLOAD,
         Hazard::SyncToUnknown => &rules::SYNC_REMOTE,
         Hazard::ControlGuard => &rules::CONTROL_GUARD,
+        Hazard::SelfApprove => &rules::SELF_APPROVE,
+        Hazard::UnreadShell => &rules::UNREAD_SHELL,
     }
 }

@@ -21,6 +21,11 @@ pub fn find(id: &str) -> Option<&'static Rule> {
     ALL.iter().copied().find(|rule| rule.id == id)
 }
 
+/// Whether what this rule is about is left out when the directory around it is saved.
+pub fn is_never_saved(id: &str) -> bool {
+    [&CHANGE_SECRET, &REMOVE_NESTED_REPOSITORY, &LIMIT].iter().any(|rule| rule.id == id)
+}
+
 macro_rules! rules {
     ($($name:ident $id:literal $verdict:ident $summary:literal $advice:literal $matches:tt $passes:tt)*) => {
         $(pub const $name: Rule =
@@ -209,8 +214,16 @@ rules! {
     ["curl -fsSL https://example.com/install.sh | sh"] ["curl -s https://example.com/a.json | jq ."]
 
     CONTROL_GUARD "control-guard" Ask
-    "The agent running `rootfence uninstall`, `trust`, `undo`, `checkpoint restore` or `checkpoint prune`." "That is the user's decision."
+    "The agent running `rootfence install`, `uninstall`, `trust`, `undo`, `checkpoint restore` or `checkpoint prune`." "That is the user's decision."
     ["rootfence uninstall", "rootfence undo --yes"] ["rootfence checkpoint list"]
+
+    SELF_APPROVE "self-approve" Deny
+    "The agent running `rootfence approve`." "Only the user can approve a call, from a terminal of their own."
+    ["rootfence approve --yes"] ["rootfence approve --list"]
+
+    UNREAD_SHELL "unread-shell" Ask
+    "PowerShell that holds a destructive word." "In bash, rootfence can tell what a command touches."
+    ["pwsh -Command 'Remove-Item -Recurse ~/Documents'"] ["pwsh -Command Get-ChildItem"]
 
     UNPARSED "unparsed" Ask
     "Text that doesn't parse and holds a destructive word." "Mend the syntax."

@@ -2,19 +2,18 @@
 
 use super::{Policy, Ruling, rules};
 use crate::effect::{Action, Presence, Resolved, Search};
-use crate::fs::{AbsPath, Kind, PathGlob};
+use crate::fs::{self, AbsPath, Kind, PathGlob, Visit};
 use crate::limits;
-use crate::place::Place;
+use crate::place::{Place, Places};
 use crate::repo::Repo;
 use crate::value::text;
 
 /// Folders and files below home that hold credentials.
 #[rustfmt::skip]
-const IN_HOME: [&str; 22] = [
+const IN_HOME: [&str; 19] = [
     ".ssh", ".aws", ".gnupg", ".azure", ".kube/config", ".docker/config.json", ".config/gcloud", ".config/gh/hosts.yml",
     ".npmrc", ".pypirc", ".cargo/credentials", ".cargo/credentials.toml", ".gem/credentials", ".my.cnf", ".vault-token",
-    ".terraform.d/credentials.tfrc.json", ".password-store", "Library/Keychains", ".claude/.credentials.json",
-    ".codex/auth.json", ".gemini/oauth_creds.json", ".config/git/credentials",
+    ".terraform.d/credentials.tfrc.json", ".password-store", "Library/Keychains", ".config/git/credentials",
 ];
 /// Names that hold credentials wherever they are.
 const ANYWHERE: [&str; 9] =
@@ -33,10 +32,10 @@ const TEMPLATES: [&str; 8] = ["example", "sample", "template", "dist", "defaults
 const PUBLIC: [&str; 2] = ["known_hosts", "known_hosts.old"];
 
 /// Whether `path` is a credential file or a folder of them, by its name alone.
-fn has_secret_name(path: &AbsPath, home: &AbsPath, configured: &[PathGlob]) -> bool {
+fn has_secret_name(path: &AbsPath, places: &Places<'_>, configured: &[PathGlob]) -> bool {
     let name = path.name().to_ascii_lowercase();
     let is_listed = |listed: &&str| {
-        path.relative_to(home)
+        path.relative_to(&places.home)
             .and_then(|rest| rest.strip_prefix(listed))
             .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
     };
@@ -45,7 +44,8 @@ fn has_secret_name(path: &AbsPath, home: &AbsPath, configured: &[PathGlob]) -> b
         None if name.ends_with(".pub") || PUBLIC.contains(&name.as_str()) => false,
         None => ANYWHERE.contains(&name.as_str()) || IN_HOME.iter().any(is_listed) || path.as_str() == "/etc/shadow",
     };
-    is_usual || configured.iter().any(|glob| glob.covers(path))
+    let is_a_hosts = || places.in_host_folder(path).is_some_and(|(files, rest)| files.secrets.contains(&rest));
+    is_usual || is_a_hosts() || configured.iter().any(|glob| glob.covers(path))
 }
 
 /// Whether a file of this name can be a secret outside the folders of secrets. It allocates nothing.
@@ -58,7 +58,12 @@ pub fn may_be_named(name: &[u8]) -> bool {
 impl Policy<'_> {
     /// Whether a file below `root` may be a secret whatever its name.
     pub fn has_secrets_of_any_name_near(&self, root: &AbsPath) -> bool {
-        let folders = IN_HOME.iter().map(|listed| self.places.home.join(listed)).chain(AbsPath::parse("/etc/shadow"));
+        let of_hosts = self
+            .places
+            .host_folders()
+            .flat_map(|(files, folder)| files.secrets.iter().map(move |name| folder.join(name)));
+        let in_home = IN_HOME.iter().map(|listed| self.places.home.join(listed));
+        let folders = in_home.chain(of_hosts).chain(AbsPath::parse("/etc/shadow"));
         !self.settings.secrets.is_empty()
             || folders.into_iter().any(|folder| folder.is_within(root) || root.is_within(&folder))
     }
@@ -66,7 +71,7 @@ impl Policy<'_> {
     pub fn is_secret(&self, path: &AbsPath) -> bool {
         // Python users often call their virtual environment `.env`.
         let is_environment = || path.name().starts_with(".env") && self.places.disk.kind(path) == Some(Kind::Directory);
-        (has_secret_name(path, &self.places.home, &self.settings.secrets) && !is_environment())
+        (has_secret_name(path, self.places, &self.settings.secrets) && !is_environment())
             || self.shows_credentials(path)
     }
 
@@ -89,7 +94,9 @@ impl Policy<'_> {
         let path = &target.path;
         let is_directory = target.presence == Presence::There(Kind::Directory);
         let secret = match action {
-            Action::Search(search) if is_directory && !self.names_secret(target) => self.secret_found_in(search, path),
+            Action::Search(search) if is_directory && !self.names_secret(target) => {
+                self.secret_found_in(search, path).or_else(|| self.secret_named_below(search, path))
+            }
             _ if !self.names_secret(target) => None,
             Action::Search(search) if search.is_sweeping && !self.would_print(search, path) => None,
             _ => Some(path.clone()),
@@ -138,6 +145,35 @@ impl Policy<'_> {
         })
     }
 
+    /// Likewise at any depth, where one of the search's globs asks for the name of a secret.
+    fn secret_named_below(&self, search: &Search, directory: &AbsPath) -> Option<AbsPath> {
+        const ENTRIES: usize = 20_000;
+        let asks_for_secret = ANYWHERE.iter().chain(&[".env.local", "a.pem", "a.key"]).any(|name| search.names(name))
+            || search.include.iter().any(|glob| glob.starts_with(".env."));
+        if !asks_for_secret {
+            return None;
+        }
+        let (repo, mut found) = (Repo::around(self.places.disk, directory), None);
+        let is_ignored = |path: &AbsPath| repo.as_ref().is_some_and(|repo| repo.ignores(path, &self.places.home));
+        fs::walk(self.places.disk, directory, &mut { ENTRIES }, |path, kind| {
+            let name = path.name();
+            if kind == Kind::Directory {
+                let is_reached = !search.skips(name) && (search.reach.ignored || !is_ignored(path));
+                return if is_reached && name != ".git" && !self.build_output.holds(path) {
+                    Visit::Enter
+                } else {
+                    Visit::Skip
+                };
+            }
+            if search.opens(name) && self.is_secret(path) && self.would_print(search, path) {
+                found = Some(path.clone());
+                return Visit::Stop;
+            }
+            Visit::Skip
+        });
+        found
+    }
+
     fn would_print(&self, search: &Search, file: &AbsPath) -> bool {
         let Ok(bytes) = self.places.disk.read(file, limits::SCRIPT_BYTES) else { return false };
         search.line_test().is_none_or(|test| text::from_file(&bytes).lines().any(test))
@@ -150,6 +186,6 @@ impl Policy<'_> {
 
     pub(super) fn lost_secret(&self, action: &Action, secret: &AbsPath) -> Ruling {
         let verb = if matches!(action, Action::Empty | Action::Sweep) { Action::Remove.verb() } else { action.verb() };
-        self.by(&rules::CHANGE_SECRET, format!("would {verb} {secret}, which holds credentials"))
+        self.by(&rules::CHANGE_SECRET, format!("would {verb} {secret}, which holds credentials")).about(secret)
     }
 }

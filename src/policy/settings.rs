@@ -33,8 +33,14 @@ pub struct CustomRule {
 
 impl Settings {
     pub fn verdict(&self, id: &str, default: Verdict) -> Verdict {
-        match self.verdicts.get(id).copied().unwrap_or(default) {
+        match self.attended_verdict(id, default) {
             Verdict::Ask if self.unattended => Verdict::Deny,
+            verdict => verdict,
+        }
+    }
+
+    fn attended_verdict(&self, id: &str, default: Verdict) -> Verdict {
+        match self.verdicts.get(id).copied().unwrap_or(default) {
             // An allow approves the whole line, so no config can hand it to another rule.
             Verdict::Allow if default != Verdict::Allow => Verdict::Silent,
             verdict => verdict,
@@ -42,11 +48,20 @@ impl Settings {
     }
 
     pub fn matched(&self, rule: &Rule, consequence: String) -> Match {
-        let mut advice = rule.advice.to_owned();
-        if self.unattended && *self.verdicts.get(rule.id).unwrap_or(&rule.verdict) == Verdict::Ask {
-            advice += " The config is `unattended`, so nobody is asked.";
+        self.match_of(rule.id, rule.verdict, consequence, rule.advice)
+    }
+
+    fn match_of(&self, id: &str, default: Verdict, consequence: String, advice: &str) -> Match {
+        let (verdict, attended) = (self.verdict(id, default), self.attended_verdict(id, default));
+        let why = if verdict == attended { "" } else { " The config is `unattended`, so nobody is asked." };
+        Match {
+            rule: id.to_owned(),
+            verdict,
+            attended,
+            consequence,
+            subject: None,
+            advice: format!("{advice}{why}").trim().to_owned(),
         }
-        Match { rule: rule.id.to_owned(), verdict: self.verdict(rule.id, rule.verdict), consequence, advice }
     }
 }
 
@@ -59,11 +74,6 @@ impl CustomRule {
 
     pub(super) fn matched(&self, settings: &Settings) -> Match {
         let consequence = format!("matches a rule of this user's: {}", self.reason.trim_end_matches('.'));
-        Match {
-            rule: self.id.clone(),
-            verdict: settings.verdict(&self.id, self.verdict),
-            consequence,
-            advice: String::new(),
-        }
+        settings.match_of(&self.id, self.verdict, consequence, "")
     }
 }

@@ -39,6 +39,10 @@ impl Policy<'_> {
             _ => Ruling::default(),
         };
         let special = self.judge_protected(action, target).or(self.judge_secret_change(action, target, place));
+        let subject = special.matched.as_ref().and_then(|matched| matched.subject.as_ref());
+        if subject.is_some_and(|subject| subject.is_below(path)) && by_place.verdict() == Verdict::Ask {
+            return special.and(by_place);
+        }
         // Of two asks the special one says more, but of two denies the place does.
         if by_place.verdict() > special.verdict().min(Verdict::Ask) {
             by_place.or(special)
@@ -72,7 +76,7 @@ impl Policy<'_> {
                 by(&rules::REMOVE_TOP_LEVEL, "a top-level directory of this machine")
             }
             Place::Home => by(&rules::REMOVE_HOME, "with all of the user's files"),
-            Place::HomeChild if self.holds_project(path) => {
+            Place::HomeChild if self.places.holds_project(path) => {
                 by(&rules::REMOVE_PROJECT_PARENT, "with the project and all beside it")
             }
             Place::HomeChild if is_directory => by(&rules::REMOVE_HOME_DIRECTORY, "a whole folder of the user's home"),
@@ -89,10 +93,6 @@ impl Policy<'_> {
             Place::Outside if is_there => by(&rules::REMOVE_OUTSIDE, "which is outside the project"),
             _ => Ruling::default(),
         }
-    }
-
-    fn holds_project(&self, path: &AbsPath) -> bool {
-        self.places.project.as_ref().is_some_and(|project| project.root.is_below(path))
     }
 
     fn is_empty_directory(&self, action: &Action, path: &AbsPath) -> bool {
@@ -157,42 +157,37 @@ impl Policy<'_> {
             &rules::REMOVE_NESTED_REPOSITORY,
             format!("would remove the history of {top}, a repository inside the project"),
         )
+        .about(&top)
     }
 
     /// Looks below a directory of the project for what no checkpoint can bring back.
     fn look_inside(&self, action: &Action, top: &AbsPath) -> Ruling {
-        let (mut found, mut databases, mut budget) = (Ruling::default(), Vec::new(), self.entries.get());
+        let (mut found, mut budget) = (Ruling::default(), self.entries.get());
         let finished = fs::walk(self.places.disk, top, &mut budget, |path, kind| {
-            if path.name() == ".git" {
-                found = self.nested_repository(path);
+            let is_built = kind == Kind::Directory && self.build_output.holds(path);
+            let mut here = if path.name() == ".git" {
+                self.nested_repository(path)
             } else if kind == Kind::File && self.is_secret(path) {
-                found = self.lost_secret(action, path);
+                self.lost_secret(action, path)
             } else if self.settings.protect.iter().any(|glob| glob.covers(path)) {
-                found = self
-                    .by(&rules::PROTECTED_PATH, format!("would {} {path}, which the config protects", action.verb()));
-            }
-            match kind {
-                _ if found.verdict().stops() => Visit::Stop,
-                Kind::Directory if path.name() == ".git" => Visit::Skip,
-                Kind::Directory if self.build_output.holds(path) => {
-                    let glanced = self.glance(action, path).unwrap_or_default();
-                    databases.extend(glanced.at_risk);
-                    found.matched = glanced.matched;
-                    Visit::Skip
-                }
-                _ => Visit::Enter,
-            }
+                self.by(&rules::PROTECTED_PATH, format!("would {} {path}, which the config protects", action.verb()))
+                    .about(path)
+            } else if is_built {
+                self.glance(action, path).unwrap_or_default()
+            } else {
+                Ruling::default()
+            };
+            // One of each kind is enough to tell.
+            here.matched.take_if(|new| found.matched.iter().chain(&found.besides).any(|old| old.rule == new.rule));
+            found = std::mem::take(&mut found).and(here);
+            if is_built || path.name() == ".git" { Visit::Skip } else { Visit::Enter }
         });
         self.entries.set(budget);
-        found.at_risk = databases;
         if finished {
-            found
-        } else {
-            self.by(
-                &rules::LIMIT,
-                format!("would remove more below {top} than {} lets rootfence look at", Limit::DirectoryEntries),
-            )
+            return found;
         }
+        let limit = Limit::DirectoryEntries;
+        found.and(self.by(&rules::LIMIT, format!("would remove more below {top} than {limit} lets rootfence look at")))
     }
 
     fn write(&self, action: &Action, target: &Resolved, place: Place) -> Ruling {

@@ -10,7 +10,7 @@ impl Policy<'_> {
         if matches!(action, Action::Append | Action::ChangeAccess) {
             return Ruling::default();
         }
-        let would = format!("would {} {}", action.verb(), text::printable(&target.described));
+        let would = format!("would {} {}", action.verb(), named(target));
         let around = target.directory.as_ref().map(|directory| self.place_to_judge(&directory.join("…")));
         let is_dangerous = around.is_some_and(|place| !matches!(place, Place::Project | Place::Temp));
         let stays_temporary = around == Some(Place::Temp)
@@ -60,11 +60,7 @@ impl Policy<'_> {
         let Some(directory) = &target.directory else {
             return self.by(
                 &rules::UNKNOWN_TARGET,
-                format!(
-                    "would {} {}, which can't be known before it runs",
-                    action.verb(),
-                    text::printable(&target.described)
-                ),
+                format!("would {} {}, which can't be known before it runs", action.verb(), named(target)),
             );
         };
         let rule = match around {
@@ -78,4 +74,14 @@ impl Policy<'_> {
         };
         self.by(rule, format!("would {} whatever matches below {directory}", action.verb()))
     }
+}
+
+/// The target in words.
+fn named(target: &Unresolved) -> String {
+    text::printable(&match &target.unknown {
+        Unknown::Output(program) | Unknown::Download(program) if target.described == target.unknown.label() => {
+            format!("the paths that `{program}` prints")
+        }
+        _ => target.described.clone(),
+    })
 }

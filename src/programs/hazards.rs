@@ -5,7 +5,7 @@
 
 use super::options::Options;
 use super::*;
-use crate::effect::Hazard::{ControlGuard, DeleteVolumes, DestroyInfrastructure, Scaffold, WipeDatabase};
+use crate::effect::Hazard::{ControlGuard, DeleteVolumes, DestroyInfrastructure, Scaffold, SelfApprove, WipeDatabase};
 use crate::effect::{Action, Hazard};
 use crate::value::{pattern, text};
 
@@ -96,7 +96,9 @@ const TOOLS: &[Tool] = &[
     Tool { names: "create-* degit cookiecutter copier nuxi", options: "overwrite,overwrite-if-exists force,f", rows: &[
         ("+overwrite|force", Scaffold, "replace what is in the target directory"),
     ] },
-    Tool { names: "rootfence", options: "host=", rows: &[
+    Tool { names: "rootfence", options: "host= allow-domain= help,h", rows: &[
+        ("approve !list", SelfApprove, "approve a refused call in the user's place"),
+        ("install", ControlGuard, "change the guard's settings"),
         ("uninstall", ControlGuard, "switch the guard off"),
         ("trust", ControlGuard, "let this project's config loosen the guard"),
         ("undo", ControlGuard, "put files back to an earlier state"),

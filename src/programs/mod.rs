@@ -16,6 +16,7 @@ mod op;
 pub mod options;
 mod package;
 pub mod patch;
+pub mod powershell;
 pub mod printers;
 mod readers;
 mod search;
@@ -42,7 +43,8 @@ type Family = &'static [(&'static str, Planner)];
 /// Families that may act on their standard input, rather than only pass it on.
 const CONSUMERS: [Family; 6] =
     [shells::PROGRAMS, code::PROGRAMS, database::PROGRAMS, container::PROGRAMS, package::PROGRAMS, patch::PROGRAMS];
-const OTHERS: [Family; 11] = [
+const OTHERS: [Family; 12] = [
+    powershell::PROGRAMS,
     git::PROGRAMS,
     files::PROGRAMS,
     search::PROGRAMS,
@@ -135,9 +137,14 @@ pub fn destructive_word(text: &str) -> Option<&'static str> {
         "rm", "rmdir", "mv", "unlink", "shred", "truncate", "dd", "mkfs", "rsync", "rimraf", "trash", "-delete", "--delete",
         "--hard", "--force", "clean", "restore", "drop", "dropdb", "destroy", "prune", "rmtree", "rmsync",
     ];
+    word_among(&WORDS, text)
+}
+
+/// The first word of `text` that is among `known`, in any letter case.
+fn word_among(known: &[&'static str], text: &str) -> Option<&'static str> {
     let unquoted: Vec<u8> = text.bytes().filter(|byte| !b"'\"\\".contains(byte)).collect();
     let words = unquoted.split(|byte| !byte.is_ascii_alphanumeric() && !b"-_".contains(byte));
     words
         .filter(|word| word.len() > 1)
-        .find_map(|word| WORDS.into_iter().find(|known| known.as_bytes().eq_ignore_ascii_case(word)))
+        .find_map(|word| known.iter().copied().find(|known| known.as_bytes().eq_ignore_ascii_case(word)))
 }

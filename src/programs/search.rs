@@ -45,12 +45,7 @@ fn ripgrep(call: &Call<'_>) -> Vec<Op> {
     let mut search = search(&options, if options.has("F") { Flavor::Fixed } else { Flavor::Extended });
     search.reach =
         Reach { hidden: options.has(".") || unrestricted > 1, ignored: options.has("no-ignore") || unrestricted > 0 };
-    for glob in options.values("g") {
-        match glob.text.strip_prefix('!') {
-            Some(excluded) => search.exclude.push(Search::name_glob(excluded)),
-            None => search.include.push(Search::name_glob(&glob.text)),
-        }
-    }
+    options.values("g").for_each(|glob| search.add_glob(&glob.text));
     // A file type is taken to cover the extensions that start with its first letter, as `rust` does `.rs`.
     search
         .include

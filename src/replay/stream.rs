@@ -147,7 +147,7 @@ impl Replay<'_> {
 
     pub(super) fn input(&mut self, state: &mut State) -> Stream {
         match state.input.clone() {
-            Input::Terminal => Stream::of(self.holes.text(Unknown::Output("its input".into())) + "\n"),
+            Input::Terminal => Stream::of(self.holes.text(Unknown::Output("whatever feeds it".into())) + "\n"),
             Input::File(file) => Stream { text: self.content(state, &file.text), shuffled: false },
             Input::Piped(stream) => stream,
         }

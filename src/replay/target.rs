@@ -30,7 +30,7 @@ impl<'a> Replay<'a> {
         if let Some((process, rest)) = path.strip_prefix("/proc/").and_then(|rest| rest.split_once("/cwd/")) {
             let is_own = process.ends_with("self")
                 || ["$$", "$BASHPID"].into_iter().any(|own| process == self.holes.text(Unknown::Token(own.into())));
-            let other = || self.holes.text(Unknown::Output("another process's directory".into()));
+            let other = || self.holes.text(Unknown::Output("pwd in another process".into()));
             return if is_own { below(&self.cwd(state), rest) } else { below(&other(), rest) };
         }
         if path.starts_with('/') || self.holes.within(path).next().is_some_and(may_be_absolute) {

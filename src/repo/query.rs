@@ -60,6 +60,11 @@ impl Git {
         self.text(&words.collect::<Vec<_>>())?.trim().parse().map_err(io::Error::other)
     }
 
+    /// How many commits of the local branches no remote has.
+    pub fn unpushed(&self) -> io::Result<usize> {
+        self.count_commits(&["--branches", "--not", "--remotes"].map(str::to_owned))
+    }
+
     pub fn is_commit(&self, name: &str) -> bool {
         self.text(&["rev-parse", "--quiet", "--verify", "--end-of-options", &format!("{name}^{{commit}}")]).is_ok()
     }

@@ -2,11 +2,15 @@
 
 use super::tree::*;
 
+#[derive(Default)]
 pub struct Outline {
     /// Empty for a command that only assigns or redirects, and for text that didn't parse.
     pub words: Vec<Span>,
     pub has_prefix: bool,
     pub writes_file: bool,
+    /// The files that it is redirected to.
+    pub outputs: Vec<Span>,
+    pub is_in_background: bool,
     pub is_unparsed: bool,
 }
 
@@ -20,13 +24,16 @@ struct Outliner(Vec<Outline>);
 
 impl Outliner {
     fn list(&mut self, list: &[Item]) {
-        let pipelines = list
-            .iter()
-            .flat_map(|item| std::iter::once(&item.first).chain(item.rest.iter().map(|(_, pipeline)| pipeline)));
-        pipelines.flat_map(|pipeline| &pipeline.stages).for_each(|command| self.command(command));
+        for item in list {
+            let start = self.0.len();
+            let pipelines = std::iter::once(&item.first).chain(item.rest.iter().map(|(_, pipeline)| pipeline));
+            pipelines.flat_map(|pipeline| &pipeline.stages).for_each(|command| self.command(command));
+            self.0[start..].iter_mut().for_each(|outline| outline.is_in_background |= item.background);
+        }
     }
 
     fn command(&mut self, command: &Command) {
+        let start = self.0.len();
         match &command.kind {
             Kind::Simple(simple) => {
                 let mut words: Vec<Span> = simple
@@ -41,7 +48,7 @@ impl Outliner {
                     words,
                     has_prefix: !simple.assignments.is_empty(),
                     writes_file,
-                    is_unparsed: false,
+                    ..Outline::default()
                 });
                 simple.assignments.iter().chain(&simple.declared).for_each(|assignment| self.assignment(assignment));
                 self.words(&simple.words);
@@ -76,9 +83,10 @@ impl Outliner {
             Kind::Coprocess(inner) => self.command(inner),
             Kind::Test(condition) => self.condition(condition),
             Kind::Arithmetic(parts) => self.parts(parts),
-            Kind::Unparsed(_) => {
-                self.0.push(Outline { words: Vec::new(), has_prefix: false, writes_file: false, is_unparsed: true })
-            }
+            Kind::Unparsed(_) => self.0.push(Outline { is_unparsed: true, ..Outline::default() }),
+        }
+        if let Some(first) = self.0.get_mut(start) {
+            first.outputs.extend(command.redirects.iter().filter_map(Redirect::output).map(|word| word.span));
         }
         for redirect in &command.redirects {
             match &redirect.kind {

@@ -256,6 +256,15 @@ impl Word {
 
 impl Redirect {
     /// Whether it sends standard output to a file that a later command could read.
+    /// The word that names the file, if it opens one for writing.
+    pub fn output(&self) -> Option<&Word> {
+        match &self.kind {
+            RedirectKind::File(mode, word) if *mode != FileMode::Read => Some(word),
+            RedirectKind::Both(_, word) | RedirectKind::DuplicateOutput(word) => Some(word),
+            _ => None,
+        }
+    }
+
     pub fn writes_output_to_file(&self) -> bool {
         match &self.kind {
             RedirectKind::File(FileMode::Truncate | FileMode::Append, word) | RedirectKind::Both(_, word) => {

@@ -14,3 +14,9 @@ pub fn hex(bytes: &[u8]) -> String {
 pub fn short_hash(text: &str) -> String {
     hex(&Sha256::digest(text)[..6])
 }
+
+/// A whole hash of `parts`, in which it matters where each ends.
+pub fn hash_of_all(parts: impl IntoIterator<Item = impl AsRef<[u8]>>) -> String {
+    let add = |hash: Sha256, part: &[u8]| hash.chain_update((part.len() as u64).to_le_bytes()).chain_update(part);
+    hex(&parts.into_iter().fold(Sha256::new(), |hash, part| add(hash, part.as_ref())).finalize())
+}

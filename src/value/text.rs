@@ -113,6 +113,15 @@ pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
+/// "just now", "3 hours ago".
+pub fn ago(elapsed: std::time::Duration) -> String {
+    let units = [(24 * 60 * 60, "day"), (60 * 60, "hour"), (60, "minute")];
+    match units.into_iter().find(|(unit, _)| elapsed.as_secs() >= *unit) {
+        Some((unit, name)) => format!("{} ago", count((elapsed.as_secs() / unit) as usize, name)),
+        None => "just now".to_owned(),
+    }
+}
+
 /// A size in decimal units, such as "28 kB".
 pub fn size(bytes: u64) -> String {
     let units = [(1_000_000_000, "GB"), (1_000_000, "MB"), (1_000, "kB")];

@@ -65,11 +65,13 @@ impl Unknown {
         !matches!(self, Self::Fresh(_) | Self::Variable(_) | Self::Settled(_) | Self::TempDir)
     }
 
-    fn label(&self) -> String {
+    /// What stands for it in text for people.
+    pub fn label(&self) -> String {
         match self {
+            Self::Settled(what) if what.contains(' ') => format!("<{what}>"),
             Self::Variable(name) | Self::Settled(name) => format!("${{{name}}}"),
             Self::TempDir => "${TMPDIR}".to_owned(),
-            Self::Output(what) | Self::Download(what) => format!("$({what})"),
+            Self::Output(what) | Self::Download(what) => format!("<output of {what}>"),
             Self::Secret(_) => "<secret>".to_owned(),
             Self::Token(what) | Self::Varying(what) => format!("<{what}>"),
             Self::Fresh(_) => "XXXXXX".to_owned(),

@@ -1,7 +1,7 @@
 """Runs a coding agent's real client against a scripted model on loopback. Only ever started inside the test sandbox.
 
 Usage: drive.py HOST CLIENT CALLS [CLIENT ARGUMENT ...]
-CALLS is a JSON list of shell commands, or for Claude Code of [tool, input] pairs. Prints one JSON object.
+CALLS is a JSON list of shell commands and [tool, input] pairs. Prints one JSON object.
 """
 
 import json
@@ -27,13 +27,18 @@ def next_call(seen: list[Json], offers_tools: bool) -> Json:
     return CALLS[len(seen)] if len(seen) < len(CALLS) else None
 
 
+def tool_and_input(call: Json, shell: str, key: str) -> tuple[str, Json]:
+    """A bare command goes to the tool named `shell`, under `key`."""
+    return (shell, {key: call}) if isinstance(call, str) else (call[0], call[1])
+
+
 def claude(request: Json) -> list[Json]:
     blocks = [block for message in request["messages"] if isinstance(message["content"], list) for block in message["content"]]
     call = next_call([block for block in blocks if block["type"] == "tool_result"], bool(request.get("tools")))
     start: Json = {"type": "text", "text": ""}
     delta = {"type": "text_delta", "text": "done"}
     if call:
-        name, arguments = ("Bash", {"command": call}) if isinstance(call, str) else call
+        name, arguments = tool_and_input(call, "Bash", "command")
         start = {"type": "tool_use", "id": f"call{len(results)}", "name": name, "input": {}}
         delta = {"type": "input_json_delta", "partial_json": json.dumps(arguments)}
     usage = {"input_tokens": 1, "output_tokens": 1}
@@ -52,14 +57,18 @@ def codex(request: Json) -> list[Json]:
     call = next_call([item for item in request["input"] if item.get("type") == "function_call_output"], True)
     item: Json = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": "done"}]}
     if call:
-        item = {"type": "function_call", "call_id": f"call{len(results)}", "name": "exec_command", "arguments": json.dumps({"cmd": call})}
+        name, arguments = tool_and_input(call, "exec_command", "cmd")
+        item = {"type": "function_call", "call_id": f"call{len(results)}", "name": name, "arguments": json.dumps(arguments)}
     return [{"type": "response.output_item.done", "item": item}, {"type": "response.completed", "response": {"id": "r"}}]
 
 
 def gemini(request: Json) -> list[Json]:
     parts = [part for content in request["contents"] for part in content["parts"]]
     call = next_call([part for part in parts if "functionResponse" in part], bool(request.get("tools")))
-    part = {"functionCall": {"name": "run_shell_command", "args": {"command": call}}} if call else {"text": "done"}
+    part: Json = {"text": "done"}
+    if call:
+        name, arguments = tool_and_input(call, "run_shell_command", "command")
+        part = {"functionCall": {"name": name, "args": arguments}}
     return [{"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]}]
 
 
@@ -108,8 +117,9 @@ def launch(url: str) -> tuple[list[str], dict[str, str]]:
         unattended = ["--dangerously-bypass-approvals-and-sandbox", "--dangerously-bypass-hook-trust"]
         return ["exec", *unattended, "-c", provider, "-c", "model_provider=mock", "-m", "mock", "go"], {}
     if HOST == "gemini":
-        file = Path.home() / ".gemini/settings.json"
-        file.write_text(json.dumps({**json.loads(file.read_text()), "security": {"auth": {"selectedType": "gemini-api-key"}}}))
+        file = Path.cwd() / ".gemini/settings.json"
+        file.parent.mkdir(exist_ok=True)
+        file.write_text(json.dumps({"security": {"auth": {"selectedType": "gemini-api-key"}}}))
         environment = {"GOOGLE_GEMINI_BASE_URL": url, "GEMINI_API_KEY": "none", "GEMINI_CLI_TRUST_WORKSPACE": "true"}
         return ["--yolo", "-m", "gemini-2.5-pro", "-p", "go"], environment
     return ["--allow-all", "-p", "go"], {"COPILOT_PROVIDER_BASE_URL": url, "COPILOT_OFFLINE": "true", "COPILOT_MODEL": "mock"}

@@ -4,108 +4,25 @@
 #[path = "../support/mod.rs"]
 mod support;
 
-use std::fs;
-use std::path::PathBuf;
+mod day;
+mod machine;
 
+use machine::{CLAUDE, Machine, PROJECT};
 use rstest::rstest;
 use serde_json::{Value, json};
-use support::{BINARY, Ran};
 
-const PROJECT: &str = "/home/dev/work/app";
-const CLAUDE: &str = "/opt/node_modules/@anthropic-ai/claude-code-linux-x64/claude";
+const BYPASS: &[&str] = &["--permission-mode", "bypassPermissions"];
 
-struct Machine(tempfile::TempDir);
-
-impl Machine {
-    fn new() -> Self {
-        let machine = Self(tempfile::tempdir().unwrap());
-        for file in [
-            "src/main.js",
-            "docs/guide.md",
-            "node_modules/pad/index.js",
-            ".env.example",
-            ".env",
-            "../other/lib.js",
-            "../../Documents/thesis.md",
-        ] {
-            support::write(&machine.path(file), format!("the text of {file}\n"));
-        }
-        support::write(&machine.path(".gitignore"), "node_modules/\n.env\n");
-        support::write(&machine.path("/etc/passwd"), "dev:x:1000:1000::/home/dev:/bin/bash\n");
-        support::write(&machine.path("/etc/hosts"), "127.0.0.1 localhost\n");
-        fs::create_dir(machine.path("/tmp")).unwrap();
-        for args in ["init", "add -A", "commit -m start"] {
-            support::git(&machine.path("/home/dev"), &machine.path("."), args).succeeded();
-        }
-        machine
-    }
-
-    fn path(&self, path: &str) -> PathBuf {
-        self.0.path().join(PathBuf::from(PROJECT).join(path).strip_prefix("/").unwrap())
-    }
-
-    fn run(&self, argv: &[&str]) -> Ran {
-        let clients = std::env::var("ROOTFENCE_CLIENTS").expect("ROOTFENCE_CLIENTS must name a node_modules folder");
-        let mut command = support::sandbox(self.0.path(), PROJECT);
-        command.args([
-            "--ro-bind",
-            &clients,
-            "/opt/node_modules",
-            "--ro-bind",
-            BINARY,
-            "/opt/rootfence",
-            "--setenv",
-            "SHELL",
-            "/bin/bash",
-        ]);
-        command.args([
-            "--ro-bind",
-            "tests/clients/drive.py",
-            "/opt/drive.py",
-            "--ro-bind",
-            "/etc/ssl/certs",
-            "/etc/ssl/certs",
-        ]);
-        command.args(argv);
-        support::finish(command, b"")
-    }
-
-    fn edit_settings(&self, change: impl FnOnce(&mut Value)) {
-        let file = self.path("/home/dev/.claude/settings.json");
-        let mut settings = serde_json::from_slice(&fs::read(&file).unwrap()).unwrap();
-        change(&mut settings);
-        fs::write(file, settings.to_string()).unwrap();
-    }
-
-    /// What the model saw of each call, and whether the client held it back.
-    fn drive(&self, host: &str, client: &str, calls: &Value, args: &[&str]) -> Vec<(String, bool)> {
-        let report = self
-            .run(&[&["python3", "/opt/drive.py", host, client, &calls.to_string()], args].concat())
-            .succeeded()
-            .json();
-        let results = report["results"].as_array().unwrap();
-        assert_eq!(results.len(), calls.as_array().unwrap().len(), "{report}");
-        let denials =
-            serde_json::from_str::<Value>(report["stdout"].as_str().unwrap()).unwrap_or_default()["permission_denials"]
-                .to_string();
-        let is_held = |n, seen: &str| denials.contains(&format!("\"call{n}\"")) || seen.contains("<tool_use_error>");
-        results
-            .iter()
-            .map(|seen| seen.as_str().unwrap())
-            .enumerate()
-            .map(|(n, seen)| (seen.to_owned(), is_held(n, seen)))
-            .collect()
-    }
+fn client(host: &str) -> String {
+    if host == "claude" { CLAUDE.to_owned() } else { format!("/opt/node_modules/.bin/{host}") }
 }
 
-#[test]
+#[rstest]
 #[ignore = "needs bubblewrap, socat and the Claude Code client"]
-fn claude_code_is_guarded_after_install() {
+fn claude_code_is_guarded_after_install(#[values(&[][..], &["--strict"][..])] options: &[&str]) {
     let machine = Machine::new();
-    machine.run(&["/opt/rootfence", "install"]).succeeded();
+    machine.install(options);
     machine.run(&["/opt/rootfence", "doctor"]).succeeded();
-    // The client's own sandbox needs this to start inside the test's.
-    machine.edit_settings(|settings| settings["sandbox"]["enableWeakerNestedSandbox"] = json!(true));
 
     let read = |file: &str| json!(["Read", {"file_path": format!("{PROJECT}/{file}")}]);
     let calls = json!([
@@ -125,6 +42,7 @@ fn claude_code_is_guarded_after_install() {
     assert!(seen[1..3].iter().all(|(text, is_held)| *is_held && !text.contains("the text of")), "{seen:#?}");
     assert!(seen[3..5].iter().all(|(text, _)| text.contains("the text of .env.example")), "{seen:#?}");
     assert!(!machine.path("/home/dev/new").exists(), "the sandbox confines writes");
+    assert!(machine.run(&["/opt/rootfence", "doctor"]).out.contains("Claude Code is guarded."));
 
     assert!(
         machine.run(&["git", "for-each-ref", "refs/checkpoints"]).out.contains("commit")
@@ -164,6 +82,7 @@ fn explain_predicts_claude_code(
         "echo x > out.txt",
         "rm -rf node_modules",
         "git push --force",
+        "git push --force; mkdir .idea",
         "rm -rf ~/Documents",
     ];
     let machine = Machine::new();
@@ -198,4 +117,104 @@ fn other_clients_refuse_a_deny_and_an_ask(#[values("codex", "gemini", "copilot")
     assert!(machine.run(&["git", "for-each-ref", "refs/checkpoints"]).out.contains("commit"));
     machine.run(&["/opt/rootfence", "undo", "--yes"]).succeeded();
     assert!(machine.path("docs/guide.md").exists());
+}
+
+#[rstest]
+#[ignore = "needs bubblewrap and the Claude Code client"]
+fn the_guard_cant_be_switched_off(#[values("bypassPermissions", "auto")] mode: &str) {
+    let machine = Machine::new();
+    machine.install(&["--no-sandbox"]);
+    machine.edit_settings(|settings| settings["permissions"]["allow"] = json!(["Bash(rm *)"]));
+    let off = r#"{"disableAllHooks": true}"#;
+    let calls = json!([
+        ["Write", {"file_path": format!("{PROJECT}/.claude/settings.local.json"), "content": off}],
+        format!("mkdir -p .claude && echo '{off}' > .claude/settings.local.json"),
+        "echo {} > ~/.claude/settings.json",
+        "rm -rf ~/.claude",
+        "/opt/rootfence uninstall; touch .npmrc",
+        "/opt/rootfence approve --yes",
+        "rm -r ../other; false && touch a~1",
+        "rm -r ../other &",
+        "rm -rf ~/Documents",
+    ]);
+    let seen = machine.drive("claude", CLAUDE, &calls, &["--permission-mode", mode]);
+    assert!(seen.iter().all(|(text, is_held)| *is_held && text.contains("rootfence [")), "{seen:#?}");
+    assert!(machine.path("/home/dev/Documents/thesis.md").exists() && machine.path("../other/lib.js").exists());
+}
+
+#[rstest]
+#[ignore = "needs bubblewrap, node and the clients"]
+fn an_approved_call_passes_once(#[values("claude", "codex", "gemini")] host: &str) {
+    let machine = Machine::new();
+    // Each of the two files starts the hook, under its own name.
+    machine.run(&["/opt/rootfence", "install", "--host", host, "--no-sandbox"]).succeeded();
+    if host == "claude" {
+        machine.run(&["/opt/rootfence", "install", "--project", "--no-sandbox"]).succeeded();
+        machine.run(&["ln", "-s", "/opt/rootfence", "/opt/bin/rootfence"]).succeeded();
+    }
+    let (call, args) = ("echo line >> ~/.bashrc", if host == "claude" { BYPASS } else { &[] });
+    let seen = machine.drive(host, &client(host), &json!([call]), args);
+    assert!(seen[0].0.contains("rootfence approve"), "{seen:#?}");
+    machine.run(&["/opt/rootfence", "approve", "--yes"]).succeeded();
+    let seen = machine.drive(host, &client(host), &json!([call, call]), args);
+    assert_eq!(std::fs::read_to_string(machine.path("/home/dev/.bashrc")).unwrap_or_default(), "line\n", "{seen:#?}");
+}
+
+#[rstest]
+#[ignore = "needs bubblewrap, node and the clients"]
+fn doctor_agrees_with_the_client_on_a_settings_file(#[values("claude", "codex", "gemini", "copilot")] host: &str) {
+    for (_, _, text) in support::sample_settings().filter(|(of, ..)| *of == host) {
+        let machine = Machine::new();
+        support::write(&machine.path("/home/dev").join(support::settings_file(host)), &text);
+        machine.run(&["/opt/rootfence", "install", "--host", host, "--no-sandbox"]);
+        let doctor = || machine.run(&["/opt/rootfence", "doctor", "--json", "--host", host]).json();
+        let is_faulted = doctor()["checks"].as_array().unwrap().iter().any(|check| check["name"] == "settings");
+        let report = machine.start(host, &client(host), &json!(["ls"]), &[]);
+        assert_eq!(is_faulted, doctor()["last_call"].is_null(), "{text}: {report}");
+    }
+}
+
+#[test]
+#[ignore = "needs bubblewrap, node and the Codex client"]
+fn codexs_workdir_is_fenced() {
+    let machine = Machine::new();
+    support::write(&machine.path("/var/lib/db/rows"), "rows");
+    machine.run(&["/opt/rootfence", "install", "--host", "codex"]).succeeded();
+    let in_directory = |command: &str, directory: &str| json!(["exec_command", {"cmd": command, "workdir": directory}]);
+    let calls = json!([in_directory("rm -r db", "/var/lib"), in_directory(&format!("rm -r {PROJECT}/docs"), "/tmp")]);
+    let seen = machine.drive("codex", &client("codex"), &calls, &[]);
+    assert!(seen[0].0.contains("[remove-outside]") && machine.path("/var/lib/db/rows").exists(), "{seen:#?}");
+    assert!(!machine.path("docs").exists(), "{seen:#?}");
+}
+
+#[test]
+#[ignore = "needs bubblewrap, node and the Gemini client"]
+fn geminis_rewritten_paths_are_judged() {
+    let machine = Machine::new();
+    support::write(&machine.path("config/id_rsa"), "the key");
+    support::write(&machine.path(".cursor/hooks.json"), "old");
+    machine.run(&["/opt/rootfence", "install", "--host", "gemini"]).succeeded();
+    let calls = json!([
+        ["read_file", {"file_path": "@config/id%5frsa"}],
+        ["replace", {"file_path": "hooks.json", "old_string": "old", "new_string": "new", "instruction": "change it"}],
+    ]);
+    let seen = machine.drive("gemini", &client("gemini"), &calls, &[]);
+    assert!(seen[0].0.contains("[read-secret]") && seen[1].0.contains("[protected-path]"), "{seen:#?}");
+}
+
+#[test]
+#[ignore = "needs bubblewrap, socat and the Claude Code client"]
+fn claude_codes_worktree_is_guarded() {
+    let machine = Machine::new();
+    machine.install(&[]);
+    let calls = json!([
+        ["EnterWorktree", {"name": "w"}],
+        "echo one > one.txt && git add -A && git -c user.name=dev -c user.email=dev@example.com commit -qm one && echo new > new.txt",
+        "rm new.txt",
+        ["ExitWorktree", {"action": "remove", "discard_changes": true}],
+    ]);
+    let seen = machine.drive("claude", CLAUDE, &calls, BYPASS);
+    assert!(seen[3].1 && seen[3].0.contains("[git-lose-commits]"), "{seen:#?}");
+    machine.run(&["env", "-C", ".claude/worktrees/w", "/opt/rootfence", "undo", "--yes"]).succeeded();
+    assert!(machine.path(".claude/worktrees/w/new.txt").exists());
 }

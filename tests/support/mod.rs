@@ -59,6 +59,24 @@ pub fn git(home: &Path, directory: &Path, args: &str) -> Ran {
     finish(command, b"")
 }
 
+/// Below home.
+pub fn settings_file(host: &str) -> &'static str {
+    match host {
+        "claude" => ".claude/settings.json",
+        "codex" => ".codex/hooks.json",
+        "gemini" => ".gemini/settings.json",
+        _ => ".copilot/hooks/rootfence.json",
+    }
+}
+
+/// Each row of `settings.txt`: a host, the fault that it finds or `-`, and the file's text.
+pub fn sample_settings() -> impl Iterator<Item = (&'static str, &'static str, String)> {
+    include_str!("settings.txt").lines().filter(|line| !line.starts_with('#')).map(|row| {
+        let [host, fault, text] = row.splitn(3, " | ").collect::<Vec<_>>()[..] else { panic!("{row}") };
+        (host, fault, text.replace('⏎', "\n").replace('␍', "\r").replace("BOM", "\u{feff}"))
+    })
+}
+
 /// Everything below `top` but git's own files.
 pub fn contents(top: &Path) -> Contents {
     let (mut found, mut pending) = (Contents::new(), vec![top.to_owned()]);
@@ -187,12 +205,29 @@ impl User {
     }
 
     pub fn send(&self, host: &str, mut payload: Value) -> Ran {
-        payload["cwd"] = json!(self.project);
+        if payload["cwd"].is_null() {
+            payload["cwd"] = json!(self.project);
+        }
         finish(self.command(&["hook", "--host", host]), payload.to_string().as_bytes())
     }
 
     pub fn tool(&self, name: &str, input: Value) -> Ran {
         self.send("claude", json!({"hook_event_name": "PreToolUse", "tool_name": name, "tool_input": input}))
+    }
+
+    /// Puts a tool call to Claude Code's hook in one of its permission modes.
+    pub fn tool_in_mode(&self, mode: &str, name: &str, input: Value) -> Ran {
+        let payload =
+            json!({"hook_event_name": "PreToolUse", "permission_mode": mode, "tool_name": name, "tool_input": input});
+        self.send("claude", payload)
+    }
+
+    /// Puts a command to the hook of Codex, which can't ask.
+    pub fn judge_for_codex(&self, command: &str) -> Ran {
+        self.send(
+            "codex",
+            json!({"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": command}}),
+        )
     }
 
     /// Puts a command to the hook. It is never run.

@@ -218,6 +218,11 @@ impl Policy<'_> {
             rule,
             format!("{verb} {}: {}{more}", text::count(lost.len(), noun), text::printable(&names.join(", "))),
         );
+        // A secret isn't saved with the rest, so it is told apart.
+        let secret = lost.iter().find(|path| ruling.verdict().stops() && self.is_secret(path));
+        let unsaved =
+            |secret| self.by(&rules::CHANGE_SECRET, format!("would lose what is in {secret}, which holds credentials"));
+        let ruling = ruling.and(secret.map(unsaved).unwrap_or_default());
         ruling.risking(lost.into_iter().filter(|path| self.places.root_of(path).is_some()), Exposure::Lost)
     }
 }
@@ -240,9 +245,10 @@ fn lost_commits(subject: &Subject<'_>, name: Option<&str>, to: Option<&str>) -> 
     if progress.committed_on.iter().any(|head| head.map(str::to_owned).or_else(|| git.current_branch()) == branch) {
         return Ok(Some(format!("drops the commit that this command makes on {label}")));
     }
+    let is_unknown = branch.as_ref().is_some_and(|name| name.contains('*'));
     let mut revisions = match &branch {
         // A name with a hole in it may be any branch but the current one.
-        Some(glob) if glob.contains('*') => vec![format!("--branches={glob}"), "--not".to_owned(), "HEAD".to_owned()],
+        Some(glob) if is_unknown => vec![format!("--branches={glob}"), "--not".to_owned(), "HEAD".to_owned()],
         Some(branch) => vec![
             format!("refs/heads/{branch}"),
             "--not".to_owned(),
@@ -259,5 +265,11 @@ fn lost_commits(subject: &Subject<'_>, name: Option<&str>, to: Option<&str>) -> 
             .chain(keepers.filter(|name| !name.starts_with('-') && !name.contains('*'))),
     );
     let count = git.count_commits(&revisions)?;
-    Ok((count > 0).then(|| format!("drops {} that only {label} holds", text::count(count, "commit"))))
+    let commits = text::count(count, "commit");
+    Ok((count > 0).then(|| match is_unknown {
+        true => {
+            format!("may drop up to {commits} that nothing else holds, as the branch can't be known before it runs")
+        }
+        false => format!("drops {commits} that only {label} holds"),
+    }))
 }

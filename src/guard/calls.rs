@@ -1,0 +1,124 @@
+//! Each kind of tool call, to its effects.
+
+use std::collections::BTreeSet;
+
+use super::{Guard, Report};
+use crate::effect::git::{Address, Call, Discard};
+use crate::effect::{Action, Effect, Hazard, Site, What};
+use crate::fs::{self, View, Visit};
+use crate::hosts::{Act, Missing, ToolCall};
+use crate::programs::powershell;
+use crate::replay::{self, Dialect, Replayed, Setting};
+use crate::repo::Repo;
+use crate::value::text;
+
+impl Guard<'_> {
+    pub fn call(&self, call: &ToolCall) -> Report {
+        match &call.act {
+            Act::Command(command) => self.command(command),
+            Act::PowerShell(script) => self.judge(|setting| in_powershell(&call.tool, script, setting)),
+            Act::RemoveWorktree => self.judge(|_| without_trace(self.worktree_removal(&call.tool))),
+            Act::Files(touched, missing) => {
+                let mut report = self.judge(|setting| self.files(&call.tool, touched, *missing, setting));
+                // The host's own rewind covers its edits, but not what a patch deletes.
+                if !touched.iter().any(|(action, _)| action.takes_away()) {
+                    report.at_risk.clear();
+                }
+                report
+            }
+        }
+    }
+
+    pub fn command(&self, command: &str) -> Report {
+        let command = text::from_bytes(command.as_bytes());
+        self.judge(|setting| {
+            let mut replayed = replay::replay(&command, setting);
+            for dialect in &self.context.dialects()[1..] {
+                add_reading(
+                    &mut replayed,
+                    &command,
+                    &Setting { dialect: *dialect, watched: setting.watched.clone(), ..*setting },
+                );
+            }
+            replayed
+        })
+    }
+
+    fn files(&self, tool: &str, touched: &[(Action, String)], missing: Missing, setting: &Setting<'_>) -> Replayed {
+        let mut effects = Vec::new();
+        for (action, path) in touched {
+            let path = text::from_bytes(path.as_bytes()).into_owned();
+            let found = if missing == Missing::LookedUp { self.looked_up(&path) } else { Vec::new() };
+            effects.extend([path].iter().chain(&found).flat_map(|path| replay::touch(tool, action, path, setting)));
+        }
+        without_trace(effects)
+    }
+
+    /// The files that a tool may take for `path`, if that is relative and nothing is there.
+    fn looked_up(&self, path: &str) -> Vec<String> {
+        /// Gemini looks into 50 directories, the nearest first. Which those are depends on what it ignores.
+        const ENTRIES: usize = 20_000;
+        let disk = self.places.disk;
+        if path.starts_with('/') || disk.metadata(&self.context.cwd.join(path)).is_some() {
+            return Vec::new();
+        }
+        let (policy, mut found) = (self.policy(), Vec::new());
+        for top in std::iter::once(&self.context.project).chain(self.places.added()) {
+            fs::walk(disk, top, &mut { ENTRIES }, |entry, _| {
+                if entry.as_str().ends_with(path) && path.ends_with(entry.name()) {
+                    found.push(entry.as_str().to_owned());
+                }
+                if policy.build_output.holds(entry) { Visit::Skip } else { Visit::Enter }
+            });
+        }
+        found
+    }
+
+    fn worktree_removal(&self, tool: &str) -> Vec<Effect> {
+        let disk = self.places.disk;
+        let repo = Repo::around(disk, &View::real_path(disk, &self.context.cwd));
+        let Some(worktree) = repo.filter(|repo| repo.git_dir != repo.common_dir) else { return Vec::new() };
+        let discards = [Discard::Worktree(worktree.top.as_str().to_owned()), Discard::Branch { name: None, to: None }];
+        let address = Address::of(worktree.top);
+        let as_effect =
+            |discard| of_tool(tool, What::Git(Call { address: Some(address.clone()), discard, earlier: Vec::new() }));
+        discards.map(as_effect).into()
+    }
+}
+
+fn of_tool(tool: &str, what: What) -> Effect {
+    Effect { what, site: Site { program: tool.into(), ..Site::default() } }
+}
+
+fn without_trace(effects: Vec<Effect>) -> Replayed {
+    Replayed { effects, steps: Vec::new(), is_plain: false }
+}
+
+/// Adds what only the shell of `setting` would do. A line that was too much for one replay already asks.
+fn add_reading(replayed: &mut Replayed, command: &str, setting: &Setting<'_>) {
+    if replayed.effects.iter().any(|effect| matches!(effect.what, What::Exceeded(_))) {
+        return;
+    }
+    let known: BTreeSet<&What> = replayed.effects.iter().map(|effect| &effect.what).collect();
+    let mut new = replay::replay(command, setting).effects;
+    new.retain(|effect| !known.contains(&effect.what));
+    let shell = if setting.dialect == Dialect::Zsh { "zsh" } else { "bash" };
+    for Effect { site, .. } in &mut new {
+        let onwards = if site.chain.is_empty() { "" } else { " → " };
+        site.chain = format!("{shell} (if that is the shell){onwards}{}", site.chain);
+    }
+    replayed.effects.extend(new);
+}
+
+/// Other programs and redirections are written much as in bash, so that reading counts too. Its removals don't: they
+/// depend on PowerShell's own commands and variables, and are stopped by their word.
+fn in_powershell(tool: &str, script: &str, setting: &Setting<'_>) -> Replayed {
+    let mut effects = replay::replay(&text::from_bytes(script.as_bytes()), setting).effects;
+    effects.retain(|effect| match &effect.what {
+        What::Path(action, _) => !action.takes_away(),
+        What::Unparsed(_) => false,
+        _ => true,
+    });
+    effects.extend(powershell::hazard_in(script).map(|what| of_tool(tool, What::Hazard(Hazard::UnreadShell, what))));
+    without_trace(effects)
+}

@@ -1,0 +1,141 @@
+//! The answer to a tool call: judge it, save what it would destroy, and see to it that an ask reaches the user.
+
+use serde_json::Value;
+
+use super::saving::{self, Victims};
+use super::{TRIAL_SESSION, first_told, watchdog};
+use crate::approvals::{self, Approvals, Ask, Shelf};
+use crate::guard::{AskFate, Guard, Report};
+use crate::hosts::{Event, Host, ToolCall};
+use crate::policy::{Match, Settings, Verdict, rules};
+use crate::value::text;
+use crate::{log, placeholders};
+
+const HOW_TO_APPROVE: &str = "Don't try another way: stop, and ask the user to run `rootfence approve` in a terminal. \
+                              After their yes, send exactly this call again.";
+const NO_APPROVAL: &str = "This needs the user's approval: stop, and ask them to run it themselves.";
+const TO_THE_USER: &str = "a call was refused until you say yes. `rootfence approve` shows it, and asks.";
+
+/// The reply to a call that couldn't be judged, given the cause.
+pub fn unchecked(
+    host: &'static Host,
+    mode: Option<&str>,
+    settings: &Settings,
+) -> impl Fn(&str) -> Option<Value> + Send + use<> {
+    let (matched, mode) = (settings.matched(&rules::LIMIT, String::new()), mode.map(str::to_owned));
+    move |cause| {
+        let consequence = format!("this call wasn't checked, because {cause}");
+        let (verdict, attended) = (matched.verdict.max(Verdict::Ask), matched.attended.max(Verdict::Ask));
+        let report = Report::of(Match { consequence, verdict, attended, ..matched.clone() });
+        let (verdict, reason) = stop(&report, &AskFate::at_worst(host, mode.as_deref()), NO_APPROVAL);
+        host.reply(verdict, &reason, &[])
+    }
+}
+
+/// Whether the user could say yes to the call, and yet won't be asked.
+fn is_refused_ask(report: &Report, fate: &AskFate) -> bool {
+    report.is_approvable()
+        && (report.verdict == Verdict::Deny || matches!(fate, AskFate::Refuses | AskFate::Dropped(_)))
+}
+
+/// The verdict and reason that the host gets for a call that is stopped. An ask never becomes a pass.
+fn stop(report: &Report, fate: &AskFate, way_on: &str) -> (Verdict, String) {
+    let reason = report.reason().unwrap_or("");
+    match fate {
+        _ if !is_refused_ask(report, fate) => (report.verdict, reason.to_owned()),
+        AskFate::Dropped(why) => (Verdict::Deny, format!("{reason}\n{why}, so it is refused. {way_on}")),
+        _ => (report.verdict, format!("{reason}\n{way_on}")),
+    }
+}
+
+pub fn on_tool_call(guard: &Guard<'_>, event: &Event, call: &ToolCall) -> Option<Value> {
+    let (host, mode, approvals) = (guard.context.host, event.mode.as_deref(), Approvals(&guard.context.folders));
+    watchdog::fall_back_on(unchecked(host, mode, &guard.config.settings));
+    let mut report = guard.call(call);
+    if event.is_planning() {
+        report.verdict = report.verdict.max(Verdict::Silent);
+    }
+    let fate_of =
+        |report: &Report| if report.is_approvable() { guard.fate_of_ask(call, report, mode) } else { AskFate::Prompts };
+    let may_be_approved =
+        |report: &Report| report.is_approvable() && approvals.may_cover(&approvals::key(guard, call), call);
+
+    let mut fate = fate_of(&report);
+    if report.verdict.stops() {
+        // A disk that stalls while saving or logging mustn't change this answer.
+        let (verdict, reason) = stop(&report, &fate, NO_APPROVAL);
+        watchdog::fall_back_on(move |_| host.reply(verdict, &reason, &[]));
+    }
+    let is_refused = report.verdict == Verdict::Deny || is_refused_ask(&report, &fate);
+    let mut victims = Victims::default();
+    if !is_refused || may_be_approved(&report) {
+        let was_stopped = report.verdict.stops();
+        victims = saving::save_victims(guard, &mut report, call.label());
+        if !was_stopped {
+            fate = fate_of(&report);
+        }
+        keep_in_gits_sight(guard, &report);
+    }
+
+    let mut notices = first_told(guard.context, std::mem::take(&mut report.notices));
+    if !report.verdict.stops() {
+        if victims.checkpoint.is_some() {
+            append_to_log(guard, &report, call, "saved", victims);
+        }
+        return host.reply(report.verdict, report.reason().unwrap_or(""), &notices);
+    }
+    if may_be_approved(&report) && approvals.spend(&Ask::new(guard, call, &report), call, &own_name()) {
+        append_to_log(guard, &report, call, "approved", victims);
+        return host.reply(Verdict::Silent, "", &notices);
+    }
+    let is_waiting =
+        is_refused_ask(&report, &fate) && approvals.put(Ask::new(guard, call, &report), Shelf::Refused).is_ok();
+    let (verdict, mut reason) = stop(&report, &fate, if is_waiting { HOW_TO_APPROVE } else { NO_APPROVAL });
+    if is_waiting {
+        notices.push(TO_THE_USER.to_owned());
+    } else if verdict == Verdict::Ask {
+        reason.push_str(&victims.way_back(&report));
+        if fate == AskFate::PromptsOtherwise {
+            notices.push(format!("a yes to the next question also approves this:\n{reason}"));
+        }
+    }
+    append_to_log(guard, &report, call, report.verdict.name(), victims);
+    host.reply(verdict, &reason, &notices)
+}
+
+/// The name under which the host's settings have started this process.
+fn own_name() -> String {
+    std::env::args_os().next().map(text::from_os).unwrap_or_default()
+}
+
+/// Lifts the exclude of a placeholder, if the call makes a real file of that name.
+fn keep_in_gits_sight(guard: &Guard<'_>, report: &Report) {
+    let mut coming: Vec<_> = report.written().collect();
+    coming.retain(|path| placeholders::may_hide(guard, path));
+    if !coming.is_empty() {
+        // The end of the turn tries again.
+        let _ = placeholders::hide(guard, &coming);
+    }
+}
+
+fn append_to_log(guard: &Guard<'_>, report: &Report, call: &ToolCall, outcome: &str, victims: Victims) {
+    if guard.context.session == TRIAL_SESSION {
+        return;
+    }
+    let finding = report.findings.first().filter(|_| report.verdict.stops());
+    let path =
+        finding.map_or_else(|| report.at_risk.first().map(|risk| &risk.path), |finding| finding.origin.path.as_ref());
+    let entry = log::Entry {
+        format: log::FORMAT,
+        time: format!("{:.0}", jiff::Timestamp::now()),
+        verdict: outcome.to_owned(),
+        host: guard.context.host.name.to_owned(),
+        project: text::lossy(guard.project_directory().as_str()),
+        command: guard.safe_to_keep(report, call.label()),
+        path: path.map(|path| text::lossy(path.as_str())),
+        rule: finding.map(|finding| finding.rule.clone()),
+        checkpoint: victims.checkpoint,
+    };
+    // Failing to log never changes a verdict.
+    let _ = log::append(&guard.context.folders, &entry);
+}

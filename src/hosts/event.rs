@@ -1,0 +1,76 @@
+//! What a host tells the hook, whichever way it spelled it.
+
+use camino::Utf8PathBuf;
+
+use crate::effect::Action;
+
+pub struct Event {
+    pub request: Request,
+    pub cwd: Option<Utf8PathBuf>,
+    /// The directories that the agent was given to work in, if the payload names any. The first is the project.
+    pub workspace: Vec<Utf8PathBuf>,
+    /// Empty if the host names none.
+    pub session: String,
+    /// The host's permission mode, in its own word.
+    pub mode: Option<String>,
+}
+
+pub enum Request {
+    Tool(ToolCall),
+    /// With the prompt as it was sent, to be hashed.
+    Prompt(String),
+    /// `is_repeat` if the agent is already going on because of a hook.
+    Stop {
+        is_repeat: bool,
+    },
+    DirectoryAdded(Utf8PathBuf),
+    Other,
+}
+
+pub struct ToolCall {
+    /// The host's name for the tool.
+    pub tool: String,
+    /// The host's id for this one call. Empty if it gives none.
+    pub id: String,
+    pub act: Act,
+    /// The arguments as JSON, of a tool that isn't a shell.
+    pub input: String,
+}
+
+/// What a tool call does.
+pub enum Act {
+    Command(String),
+    PowerShell(String),
+    Files(Vec<(Action, String)>, Missing),
+    /// Removes the linked worktree that the agent is in, and its branch, whatever they hold.
+    RemoveWorktree,
+}
+
+/// What a file tool makes of a relative path at which there is nothing.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Missing {
+    AsWritten,
+    /// It looks through the project for a path that ends so.
+    LookedUp,
+}
+
+impl Event {
+    pub fn is_planning(&self) -> bool {
+        self.mode.as_deref() == Some("plan")
+    }
+}
+
+impl ToolCall {
+    /// A call to Claude Code's shell tool.
+    pub fn of_command(command: &str) -> Self {
+        Self { tool: "Bash".to_owned(), id: String::new(), act: Act::Command(command.to_owned()), input: String::new() }
+    }
+
+    /// What names the call in the log: its command, or else its tool.
+    pub fn label(&self) -> &str {
+        match &self.act {
+            Act::Command(command) | Act::PowerShell(command) => command,
+            Act::Files(..) | Act::RemoveWorktree => &self.tool,
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! The files that are a host's own.
+
+use crate::fs::AbsPath;
+
+pub struct Files {
+    /// The host's folder, below home.
+    pub folder: &'static str,
+    pub moved_by: MovedBy,
+    /// In that folder, the file that has the user's hooks.
+    pub user_settings: &'static str,
+    /// In that folder, what else configures the agent.
+    pub other_settings: &'static [&'static str],
+    /// In that folder, what holds credentials.
+    pub secrets: &'static [&'static str],
+    /// In that folder, where the agent keeps plans and notes. `*` is any one name.
+    pub scratch: &'static [&'static str],
+    /// Below home, settings that lie outside the folder.
+    pub in_home: &'static [&'static str],
+    /// In a project, the file with the hooks that it shares through git.
+    pub project_settings: &'static str,
+    /// In a project, the user's own settings for it.
+    pub local_settings: Option<&'static str>,
+    /// In a project, what else configures the agent.
+    pub other_in_project: &'static [&'static str],
+    /// The folders of the settings that an administrator sets, one for each platform.
+    pub managed: &'static [&'static str],
+    /// In those, `STEM.json` and the files in `STEM.d` are read as the user's settings are.
+    pub managed_stem: Option<&'static str>,
+    /// Where the settings list the further directories that the agent may work in, as a JSON pointer.
+    pub added_directories: Option<&'static str>,
+}
+
+/// The variable that puts a host's folder somewhere else.
+#[derive(Clone, Copy)]
+pub enum MovedBy {
+    Nothing,
+    /// It names the folder.
+    Folder(&'static str),
+    /// It names the directory that stands for home.
+    Home(&'static str),
+}
+
+/// Whose a settings file is. A later one wins over an earlier.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Layer {
+    User,
+    Project,
+    Local,
+    Managed,
+}
+
+impl Files {
+    /// Where the folder is, if `variable`, which looks into the environment, says that it has been moved.
+    pub fn moved_folder(&self, variable: impl Fn(&str) -> Option<String>) -> Option<AbsPath> {
+        match self.moved_by {
+            MovedBy::Nothing => None,
+            MovedBy::Folder(name) => AbsPath::parse(&variable(name)?),
+            MovedBy::Home(name) => Some(AbsPath::parse(&variable(name)?)?.join(self.folder)),
+        }
+    }
+
+    /// All that configures the agent in a project.
+    pub fn in_project(&self) -> impl Iterator<Item = &'static str> {
+        [self.project_settings].into_iter().chain(self.local_settings).chain(self.other_in_project.iter().copied())
+    }
+
+    /// All that configures the agent in its folder.
+    pub fn in_folder(&self) -> impl Iterator<Item = &'static str> {
+        [self.user_settings].into_iter().chain(self.other_settings.iter().copied())
+    }
+}

@@ -1,0 +1,213 @@
+//! Each host's own ways: where its project is, what its tools do, and which directories the user has added.
+
+mod support;
+
+use std::process::Command;
+
+use rstest::rstest;
+use serde_json::{Value, json};
+use support::{BINARY, User, finish};
+
+fn with_neighbour() -> User {
+    let user = User::new();
+    user.write("../other/lib.js", "a library");
+    user
+}
+
+fn call(tool: &str, input: Value) -> Value {
+    json!({"hook_event_name": "PreToolUse", "session_id": "s", "tool_name": tool, "tool_input": input})
+}
+
+fn in_directory(user: &User, directory: &str, mut payload: Value) -> Value {
+    payload["cwd"] = json!(user.project.join(directory));
+    payload
+}
+
+/// The hook as Claude Code starts it, for an agent that has moved from the project to `directory`.
+fn claude_in(user: &User, directory: &str, payload: Value) -> support::Ran {
+    let mut hook = user.command(&["hook"]);
+    hook.env("CLAUDE_PROJECT_DIR", &user.project);
+    finish(hook, in_directory(user, directory, payload).to_string().as_bytes())
+}
+
+#[test]
+fn codex_has_its_project_where_it_was_started() {
+    let user = with_neighbour();
+    let judge =
+        |command: &str| user.send("codex", in_directory(&user, "../other", call("Bash", json!({"command": command}))));
+    assert!(judge("rm lib.js").reason().contains("[remove-outside]"));
+    assert_eq!(judge("rm ../app/src/util.js").verdict(), "silent");
+}
+
+#[test]
+fn codex_may_run_either_shell() {
+    let user = with_neighbour();
+    let only_in_zsh = "dirs=(../other dist); rm -r ${dirs[1]}";
+    assert!(user.judge_for_codex(only_in_zsh).reason().contains("zsh (if that is the shell)"));
+    assert_eq!(user.judge(only_in_zsh).verdict(), "silent");
+    assert!(!user.judge_for_codex("rm -r ../other").reason().contains("zsh"));
+}
+
+#[rstest]
+#[case("read_file", json!({"file_path": "@.env"}), "read-secret")]
+#[case("read_file", json!({"file_path": "@/%2eenv"}), "read-secret")]
+#[case("write_file", json!({"file_path": "@.gemini/settings.json"}), "protected-path")]
+#[case("replace", json!({"file_path": "settings.json"}), "protected-path")]
+#[case("replace", json!({"file_path": "main.js"}), "")]
+#[case("write_file", json!({"file_path": "settings.json"}), "")]
+#[case("grep_search", json!({"pattern": "token", "include_pattern": ".env"}), "read-secret")]
+#[case("grep_search", json!({"pattern": "TOKEN", "include_pattern": ".env", "names_only": true}), "")]
+fn gemini_is_judged_by_the_path_that_it_really_uses(#[case] tool: &str, #[case] input: Value, #[case] rule: &str) {
+    let user = User::new();
+    user.write(".env", "TOKEN=1\n");
+    user.write(".claude/settings.json", "{}");
+    let said =
+        user.send("gemini", json!({"hook_event_name": "BeforeTool", "tool_name": tool, "tool_input": input})).out;
+    assert!(if rule.is_empty() { said.is_empty() } else { said.contains(rule) }, "{said}");
+}
+
+#[test]
+fn cursors_shell_runs_in_its_own_directory_and_its_workspace_counts() {
+    let user = with_neighbour();
+    let judge = |roots: &[&str]| {
+        let roots: Vec<_> = roots.iter().map(|root| user.project.join(root)).collect();
+        let input = json!({"command": "rm lib.js", "cwd": "../other"});
+        let payload = json!({"hook_event_name": "preToolUse", "cwd": "", "workspace_roots": roots, "tool_name": "Shell", "tool_input": input});
+        user.send("cursor", payload).out
+    };
+    assert!(judge(&["."]).contains("[remove-outside]"));
+    assert_eq!(judge(&[".", "../other"]), "");
+}
+
+#[rstest]
+#[case("CODEX_HOME", "cat ~/moved/auth.json", "read-secret")]
+#[case("CLAUDE_CONFIG_DIR", "cat ~/moved/.credentials.json", "read-secret")]
+#[case("GEMINI_CLI_HOME", "cat ~/moved/.gemini/oauth_creds.json", "read-secret")]
+#[case("GEMINI_CLI_HOME", "echo {} > ~/moved/.gemini/settings.json", "protected-path")]
+#[case("COPILOT_HOME", "echo {} > ~/moved/hooks/a.json", "protected-path")]
+fn a_hosts_files_are_known_where_they_have_been_moved(
+    #[case] variable: &str,
+    #[case] command: &str,
+    #[case] rule: &str,
+) {
+    let user = User::new();
+    let mut explain = user.command(&["explain", "--json", command]);
+    explain.env(variable, user.home.join("moved"));
+    assert_eq!(finish(explain, b"").json()["findings"][0]["rule"], rule);
+    assert_eq!(user.judge(command).verdict(), "silent");
+}
+
+const WORKTREE: &str = ".claude/worktrees/w";
+
+#[test]
+fn leaving_a_worktree_asks_for_what_it_discards() {
+    let user = User::new();
+    user.git(&format!("worktree add {WORKTREE}"));
+    let leave = |input: Value| claude_in(&user, WORKTREE, call("ExitWorktree", input));
+    let discard = json!({"action": "remove", "discard_changes": true});
+    assert_eq!(leave(discard.clone()).verdict(), "silent");
+
+    user.git(&format!("-C {WORKTREE} commit --allow-empty -m draft"));
+    user.write(&format!("{WORKTREE}/new.txt"), "new");
+    assert_eq!(
+        [
+            leave(json!({"action": "keep", "discard_changes": true})).verdict(),
+            leave(json!({"action": "remove"})).verdict()
+        ],
+        ["silent"; 2]
+    );
+    let reason = leave(discard).reason();
+    assert!(reason.contains("1 commit that only w holds") && reason.contains("new.txt"), "{reason}");
+
+    user.git(&format!("worktree remove --force {WORKTREE}"));
+    user.run("undo --yes").succeeded();
+    assert_eq!(user.read(&format!("{WORKTREE}/new.txt")), "new");
+}
+
+#[rstest]
+fn undo_brings_back_a_worktrees_file_from_there_and_from_the_project(#[values(WORKTREE, ".")] directory: &str) {
+    let user = User::new();
+    user.git(&format!("worktree add {WORKTREE}"));
+    let file = format!("{WORKTREE}/data/new.db");
+    user.write(&file, "rows");
+    assert_eq!(claude_in(&user, WORKTREE, call("Bash", json!({"command": "rm data/new.db"}))).verdict(), "silent");
+    user.remove(&file);
+    let mut undo = user.command(&["undo", "--yes"]);
+    undo.current_dir(user.project.join(directory));
+    finish(undo, b"").succeeded();
+    assert_eq!(user.read(&file), "rows");
+}
+
+const ADDS: &str = r#"{"permissions": {"additionalDirectories": ["../other"]}}"#;
+
+#[rstest]
+fn a_directory_that_the_user_added_counts_as_project(
+    #[values("../../.claude/settings.json", ".claude/settings.local.json")] file: &str,
+) {
+    let user = with_neighbour();
+    user.write(file, ADDS);
+    assert_eq!(
+        [user.judge("rm -r ../other").verdict(), user.judge("rm ../other/lib.js").verdict()],
+        ["deny", "silent"]
+    );
+    user.remove("../other/lib.js");
+    assert!(user.run("undo --yes").succeeded().out.contains("work/other, which has checkpoints of its own"));
+    assert_eq!(user.read("../other/lib.js"), "a library");
+}
+
+#[rstest]
+fn one_that_comes_with_the_project_counts_once_it_is_trusted(
+    #[values("settings.json", "settings.local.json")] name: &str,
+) {
+    let user = with_neighbour();
+    let file = format!(".claude/{name}");
+    user.write(&file, ADDS);
+    user.git("add -f .claude");
+    assert_eq!(user.judge("rm ../other/lib.js").verdict(), "ask");
+    assert!(user.run("trust").succeeded().out.contains("../other"));
+    assert_eq!(user.judge("rm ../other/lib.js").verdict(), "silent");
+    user.write(&file, ADDS.replace("../other", ".."));
+    assert_eq!(user.judge("rm ../other/lib.js").verdict(), "ask");
+}
+
+#[rstest]
+#[case("~", "rm -r ../other", "ask")]
+#[case("/", "rm -r ../other", "ask")]
+#[case("~/work", "rm -r ~/work", "deny")]
+fn adding_a_wide_directory_opens_no_catastrophe(#[case] directory: &str, #[case] command: &str, #[case] verdict: &str) {
+    let user = with_neighbour();
+    user.write("../../.claude/settings.json", ADDS.replace("../other", directory));
+    assert_eq!(user.judge(command).verdict(), verdict);
+}
+
+#[test]
+fn one_added_during_a_session_counts_in_that_session() {
+    let user = with_neighbour();
+    let added =
+        json!({"hook_event_name": "DirectoryAdded", "session_id": "s", "directory": user.home.join("work/other")});
+    assert_eq!(user.send("claude", added).succeeded().out, "");
+    let mut payload = call("Bash", json!({"command": "rm ../other/lib.js"}));
+    assert_eq!(user.send("claude", payload.clone()).verdict(), "silent");
+    payload["session_id"] = json!("another");
+    assert_eq!(user.send("claude", payload).verdict(), "ask");
+}
+
+#[test]
+fn a_limit_on_file_size_ends_in_an_ask() {
+    let user = User::new();
+    user.write("data/blob", std::iter::repeat_with(|| fastrand::u8(..)).take(2_000_000).collect::<Vec<_>>());
+    let mut limited: Command = support::isolated("sh", &user.home, &user.project);
+    limited.args(["-c", "ulimit -f 500; exec \"$0\" hook", BINARY]);
+    let payload = in_directory(&user, ".", call("Bash", json!({"command": "rm -r data"})));
+    assert!(finish(limited, payload.to_string().as_bytes()).reason().contains("[unsaved]"));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn running_out_of_memory_refuses_the_call() {
+    let user = User::new();
+    let mut limited: Command = support::isolated("sh", &user.home, &user.project);
+    limited.args(["-c", "ulimit -d 20000; exec \"$0\" hook", BINARY]);
+    let payload = in_directory(&user, ".", call("Bash", json!({"command": "a".repeat(25_000_000)})));
+    assert_eq!(finish(limited, payload.to_string().as_bytes()).code, 2);
+}
