@@ -87,7 +87,10 @@ impl Ask {
             host: guard.context.host.title.to_owned(),
             project: text::lossy(guard.project_directory().as_str()),
             directory: text::lossy(guard.context.cwd.as_str()),
-            call: guard.safe_to_keep(report, format!("{} {}", call.label(), call.input).trim_end()),
+            call: guard.safe_to_keep(
+                report,
+                &call.command().map_or_else(|| format!("{} {}", call.tool, call.input), str::to_owned),
+            ),
             findings: told.chain(counted).collect(),
             rules: report
                 .findings

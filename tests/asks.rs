@@ -51,9 +51,13 @@ fn no_tool_switches_the_guard_off(#[case] tool: &str, #[case] input: serde_json:
 
 #[test]
 fn where_the_host_asks_about_something_else_the_user_is_told_the_rest() {
-    let ran = busy().tool_in_mode("default", "Bash", json!({"command": "git reset --hard; mkdir .vscode"}));
-    assert_eq!(ran.verdict(), "ask");
-    assert!(ran.json()["systemMessage"].as_str().unwrap().contains("src/main.js"), "{ran:?}");
+    let mut input = json!({"command": "git reset --hard; mkdir .vscode", "timeout": 5});
+    let ran = busy().tool_in_mode("default", "Bash", input.clone());
+    input["description"] = json!(ran.reason());
+    assert_eq!((ran.verdict().as_str(), &ran.json()["hookSpecificOutput"]["updatedInput"]), ("ask", &input));
+    assert!(
+        !busy().tool_in_mode("default", "Bash", json!({"command": "git reset --hard"})).out.contains("updatedInput")
+    );
 }
 
 #[test]
@@ -69,7 +73,7 @@ fn explain_foresees_the_refusal() {
 fn every_finding_is_named_and_the_irreversible_comes_first() {
     let reason = busy().judge("git checkout -- src/main.js && terraform destroy -auto-approve").reason();
     let lines: Vec<&str> = reason.lines().collect();
-    assert!(lines[0].contains("terraform") && lines[1].contains("src/main.js"), "{reason}");
+    assert!(lines[0].contains("terraform") && lines[2].contains("src/main.js"), "{reason}");
     assert!(reason.ends_with("1 saved file of the project, but the rest can't be undone."), "{reason}");
     assert!(busy().judge("git checkout -- src/main.js").reason().ends_with("1 saved file of the project."));
 }

@@ -49,7 +49,7 @@ fn approve(
         return writeln!(out, "{NOTHING_WAITS}").map(|()| ExitCode::FAILURE);
     };
     let ago = text::ago(jiff::Timestamp::now().duration_since(ask.time()).unsigned_abs());
-    writeln!(out, "{} was refused this {ago}, in {}:\n", printable(&ask.host), shown(&ask.directory, approvals))?;
+    writeln!(out, "Refused {ago}, for {} in {}:\n", printable(&ask.host), shown(&ask.directory, approvals))?;
     ask.call.lines().try_for_each(|line| writeln!(out, "    {}", printable(line)))?;
     writeln!(out, "\nA yes approves:")?;
     ask.findings.iter().try_for_each(|finding| writeln!(out, "  {}", printable(finding)))?;

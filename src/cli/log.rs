@@ -71,6 +71,6 @@ fn print(entry: &Entry, home: &AbsPath, out: &mut dyn Write) -> io::Result<()> {
         entry.checkpoint.as_ref().map(|name| format!("checkpoint {}", printable(name))),
     ];
     let details = details.into_iter().flatten().collect::<Vec<_>>().join("  ");
-    writeln!(out, "{time}  {style}{:5}{style:#}  {}  {details}", printable(&entry.verdict), short(&entry.project))?;
+    writeln!(out, "{time}  {style}{:8}{style:#}  {}  {details}", printable(&entry.verdict), short(&entry.project))?;
     writeln!(out, "    {}", printable(&text::shorten(&entry.command, 200)))
 }

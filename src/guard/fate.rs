@@ -7,11 +7,10 @@ use crate::hosts::{Act, Asks, Host, OwnCheck, ToolCall};
 use crate::syntax;
 use crate::value::{Span, text};
 
-#[derive(Clone, PartialEq)]
 pub enum AskFate {
     Prompts,
     /// It prompts, but about an objection of its own, and leaves out the hook's reason.
-    PromptsOtherwise,
+    PromptsOtherwise(&'static OwnCheck),
     /// It refuses the call.
     Refuses,
     /// The call may go ahead without the user, for this reason. So the hook has to refuse the call.
@@ -37,7 +36,7 @@ impl AskFate {
         }
         match objection(own_check) {
             None => Self::Prompts,
-            Some(_) if own_check.holding_modes.contains(&mode) => Self::PromptsOtherwise,
+            Some(_) if own_check.holding_modes.contains(&mode) => Self::PromptsOtherwise(own_check),
             Some(objection) => Self::Dropped(format!(
                 "In {} mode {title} doesn't ask about a call that {objection}",
                 text::printable(mode)
@@ -95,6 +94,8 @@ impl Guard<'_> {
             paths.extend(operands_of(check.programs).chain(simple.outputs.iter().map(unquoted)));
             edited.extend(operands_of(check.editors));
         }
+        // What holds a substitution is code as much as a name.
+        edited.extend(paths.extract_if(.., |path| path.contains('`') || path.contains("$(")));
         let as_written = paths.iter().find_map(|path| check.objectionable_part(path));
         let resolved = || paths.iter().take(RESOLVED).find_map(|path| self.part_of(check, &self.resolved(path)));
         // A variable may have got its value anywhere in the line.

@@ -78,10 +78,9 @@ impl Report {
         let counts: Vec<String> =
             counts.into_iter().map(|(rule, count)| format!("{count} more of [{}]", text::printable(rule))).collect();
 
-        let mut all = vec![format!("rootfence {}", first.summary()), first.cause.clone()];
+        let mut all = vec![format!("rootfence {}", first.summary()), first.cause.clone(), first.advice.clone()];
         all.extend(others.iter().map(|other| format!("Also {}", other.summary())));
         all.extend((!counts.is_empty()).then(|| format!("And {}.", counts.join(", "))));
-        all.push(first.advice.clone());
         Some(lines(all))
     }
 }

@@ -95,12 +95,15 @@ pub fn on_tool_call(guard: &Guard<'_>, event: &Event, call: &ToolCall) -> Option
         notices.push(TO_THE_USER.to_owned());
     } else if verdict == Verdict::Ask {
         reason.push_str(&victims.way_back(&report));
-        if fate == AskFate::PromptsOtherwise {
-            notices.push(format!("a yes to the next question also approves this:\n{reason}"));
-        }
     }
     append_to_log(guard, &report, call, report.verdict.name(), victims);
-    host.reply(verdict, &reason, &notices)
+    let mut reply = host.reply(verdict, &reason, &notices)?;
+    if let (Verdict::Ask, AskFate::PromptsOtherwise(check), Some(_)) = (verdict, fate, call.command())
+        && let Ok(input) = serde_json::from_str(&call.input)
+    {
+        (check.add_to_prompt)(&mut reply, input, &reason);
+    }
+    Some(reply)
 }
 
 /// The name under which the host's settings have started this process.

@@ -1,5 +1,7 @@
 //! What a host does when a hook answers `ask`.
 
+use serde_json::Value;
+
 use crate::value::pattern::{Case, Pattern};
 
 pub enum Asks {
@@ -32,6 +34,8 @@ pub struct OwnCheck {
     pub programs: &'static [&'static str],
     /// Likewise, but one of their operands is a script.
     pub editors: &'static [&'static str],
+    /// Adds to a reply what puts a reason into its own prompt about a command, given the call's arguments.
+    pub add_to_prompt: fn(&mut Value, Value, &str),
 }
 
 impl OwnCheck {

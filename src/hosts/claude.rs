@@ -72,7 +72,14 @@ pub const OWN_CHECK: OwnCheck = OwnCheck {
     exempt: &[".claude/worktrees"],
     programs: &["mkdir", "touch", "rm", "rmdir", "mv", "cp", "tee"],
     editors: &["sed"],
+    add_to_prompt,
 };
+
+/// The prompt shows a command's description, and a `systemMessage` only after the answer.
+fn add_to_prompt(reply: &mut Value, mut input: Value, reason: &str) {
+    input["description"] = reason.into();
+    reply["hookSpecificOutput"]["updatedInput"] = input;
+}
 
 #[rustfmt::skip]
 const PLACEHOLDERS: &[&str] = &[

@@ -33,7 +33,7 @@ pub struct ToolCall {
     /// The host's id for this one call. Empty if it gives none.
     pub id: String,
     pub act: Act,
-    /// The arguments as JSON, of a tool that isn't a shell.
+    /// The arguments as JSON. Empty for a huge command, which is kept only once.
     pub input: String,
 }
 
@@ -66,11 +66,16 @@ impl ToolCall {
         Self { tool: "Bash".to_owned(), id: String::new(), act: Act::Command(command.to_owned()), input: String::new() }
     }
 
+    /// The text that it gives to a shell.
+    pub fn command(&self) -> Option<&str> {
+        match &self.act {
+            Act::Command(command) | Act::PowerShell(command) => Some(command),
+            Act::Files(..) | Act::RemoveWorktree => None,
+        }
+    }
+
     /// What names the call in the log: its command, or else its tool.
     pub fn label(&self) -> &str {
-        match &self.act {
-            Act::Command(command) | Act::PowerShell(command) => command,
-            Act::Files(..) | Act::RemoveWorktree => &self.tool,
-        }
+        self.command().unwrap_or(&self.tool)
     }
 }

@@ -81,6 +81,7 @@ impl<'a> Payload<'a> {
 
     /// The call, if it is one that rootfence judges. A shell tool's own directory becomes the event's.
     fn tool_call(&self, host: &Host, event: &mut Event) -> Result<Option<ToolCall>, String> {
+        const HUGE: usize = 1 << 20;
         // Cursor's `beforeShellExecution` has the command at the top.
         if self.raw(&["tool_name", "toolName"]).is_none() && self.raw(&["command"]).is_some() {
             return Ok(Some(ToolCall::of_command(&self.required(&["command"])?)));
@@ -103,7 +104,7 @@ impl<'a> Payload<'a> {
         Ok(act.map(|act| ToolCall {
             tool: name,
             id: self.get(&["tool_use_id"]).unwrap_or_default(),
-            input: if matches!(act, Act::Command(_) | Act::PowerShell(_)) { String::new() } else { raw.to_owned() },
+            input: if matches!(act, Act::Command(_)) && raw.len() > HUGE { String::new() } else { raw.to_owned() },
             act,
         }))
     }
