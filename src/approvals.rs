@@ -49,8 +49,8 @@ pub struct Ask {
     /// One line for each.
     pub findings: Vec<String>,
     rules: BTreeSet<String>,
-    /// A hash of the paths that those rules are about.
-    paths: String,
+    /// A hash of what those rules found.
+    losses: String,
     /// The files that were read to judge it, and a hash of their content.
     pub scripts: Vec<String>,
     content: String,
@@ -75,10 +75,13 @@ pub fn key(guard: &Guard<'_>, call: &ToolCall) -> String {
 impl Ask {
     pub fn new(guard: &Guard<'_>, call: &ToolCall, report: &Report) -> Self {
         let stopped = report.targets.iter().filter(|target| target.verdict.stops());
-        let paths: BTreeSet<&str> = stopped.map(|target| target.origin.shown.as_str()).collect();
         let stops = report.distinct_stops();
-        let told =
-            stops.iter().map(|finding| log::safe_to_keep(format!("{} {}", finding.summary(), finding.cause).trim()));
+        let paths = stopped.map(|target| target.origin.shown.as_str());
+        let losses: BTreeSet<&str> = paths.chain(stops.iter().map(|finding| finding.headline.as_str())).collect();
+        let told = stops.iter().map(|finding| {
+            let words = log::safe_to_keep(format!("{}. {}", finding.sentence(), finding.cause).trim());
+            format!("[{}]: {words}", text::printable(&finding.rule))
+        });
         let counted = report.omitted.iter().map(|(rule, count)| format!("[{}]: {count} more.", text::printable(rule)));
         Self {
             format: FORMAT,
@@ -87,10 +90,7 @@ impl Ask {
             host: guard.context.host.title.to_owned(),
             project: text::lossy(guard.project_directory().as_str()),
             directory: text::lossy(guard.context.cwd.as_str()),
-            call: guard.safe_to_keep(
-                report,
-                &call.command().map_or_else(|| format!("{} {}", call.tool, call.input), str::to_owned),
-            ),
+            call: shown(guard, call, report),
             findings: told.chain(counted).collect(),
             rules: report
                 .findings
@@ -98,7 +98,7 @@ impl Ask {
                 .filter(|found| found.verdict.stops())
                 .map(|found| found.rule.clone())
                 .collect(),
-            paths: hash_of_all(paths),
+            losses: hash_of_all(losses),
             scripts: report.sources.iter().map(|path| text::lossy(path.as_str())).collect(),
             content: hash_of_all(report.sources.iter().flat_map(|path| [path.as_str().into(), content(guard, path)])),
         }
@@ -112,12 +112,29 @@ impl Ask {
         Timestamp::from_microsecond(self.time).unwrap_or_default()
     }
 
-    /// Whether a yes to this, on `shelf`, is a yes to `call`. A single one is to the very paths that were shown.
+    /// Whether a yes to this, on `shelf`, is a yes to `call`. A single one is to the very findings that were shown.
     fn covers(&self, call: &Self, shelf: Shelf) -> bool {
         self.content == call.content
             && call.rules.is_subset(&self.rules)
-            && (shelf == Shelf::Always || self.paths == call.paths)
+            && (shelf == Shelf::Always || self.losses == call.losses)
     }
+}
+
+/// The call as the user is shown it, saying so where that isn't all of it.
+fn shown(guard: &Guard<'_>, call: &ToolCall, report: &Report) -> String {
+    /// More than anybody reads before a yes.
+    const CHARS: usize = 20_000;
+    if guard.writes_secret(report) {
+        return "(The call writes to a credential file, so its text isn't kept. Read it in the agent's window.)"
+            .to_owned();
+    }
+    let whole = call.command().map_or_else(|| format!("{} {}", call.tool, call.input), str::to_owned);
+    let rest = if whole.chars().nth(CHARS).is_some() {
+        "\n(The call goes on. Read the rest in the agent's window.)"
+    } else {
+        ""
+    };
+    log::redacted_start(&whole, CHARS) + rest
 }
 
 /// As much of a file as replay would read, and its size.

@@ -1,7 +1,7 @@
 //! Keeps git from seeing the placeholders of a host's sandbox, on which `git add -A` and `git stash -u` fail.
 //!
 //! Their names go into the repository's `info/exclude`, which no commit carries. An exclude would hide a real file of
-//! that name too, so only the names that are free are listed, and the list is written anew as the agent works.
+//! that name too, so only the names that are free are listed, and only while the agent works.
 
 use std::fs;
 use std::io::{self, Write};
@@ -19,8 +19,19 @@ use crate::value::{pattern, text};
 const START: &str = "# rootfence: the sandbox's placeholders in /";
 const END: &str = "# rootfence: end";
 
-/// Brings the excludes up to date for the directories that the agent works in. `coming` are files about to be written.
+/// Hides every name that is free. `coming` are files about to be written.
 pub fn hide(guard: &Guard<'_>, coming: &[&AbsPath]) -> io::Result<()> {
+    list(guard, &|path| occupant(path) != Occupant::Real && !coming.iter().any(|file| file.is_within(path)))
+}
+
+/// For the end of a turn: hides only the placeholders of a command that is still running. git overwrites an ignored file
+/// without a word, so no free name may stay hidden while the user works.
+pub fn hide_only_present(guard: &Guard<'_>) -> io::Result<()> {
+    list(guard, &|path| occupant(path) == Occupant::Placeholder)
+}
+
+/// Brings the excludes up to date for the directories that the agent works in.
+fn list(guard: &Guard<'_>, is_hidden: &dyn Fn(&AbsPath) -> bool) -> io::Result<()> {
     let (disk, names) = (guard.places.disk, guard.context.host.sandbox.placeholders);
     if names.is_empty() || !cfg!(target_os = "linux") {
         return Ok(());
@@ -33,9 +44,7 @@ pub fn hide(guard: &Guard<'_>, coming: &[&AbsPath]) -> io::Result<()> {
         let Some(place) = directory.relative_to(&repo.top).filter(|place| !place.contains(['\n', '\r'])) else {
             continue;
         };
-        let is_free =
-            |path: &AbsPath| is_sandboxed && !is_real(path) && !coming.iter().any(|file| file.is_within(path));
-        let free = names.iter().map(|name| directory.join(name)).filter(is_free);
+        let free = names.iter().map(|name| directory.join(name)).filter(|path| is_sandboxed && is_hidden(path));
         let patterns: Vec<String> = free.filter_map(|path| path.relative_to(&repo.top).map(as_pattern)).collect();
         let file = repo.common_dir.join("info/exclude").to_os();
         let heading = format!("{START}{place}");
@@ -72,9 +81,21 @@ fn notes(folders: &Folders) -> PathBuf {
     folders.state.join("excludes").to_os()
 }
 
-fn is_real(path: &AbsPath) -> bool {
-    let found = fs::symlink_metadata(path.to_os());
-    found.is_ok_and(|found| !hosts::is_placeholder(path.as_str().as_bytes(), found.len(), found.mode()))
+#[derive(PartialEq)]
+enum Occupant {
+    Nothing,
+    Placeholder,
+    Real,
+}
+
+fn occupant(path: &AbsPath) -> Occupant {
+    match fs::symlink_metadata(path.to_os()) {
+        Ok(found) if hosts::is_placeholder(path.as_str().as_bytes(), found.len(), found.mode()) => {
+            Occupant::Placeholder
+        }
+        Ok(_) => Occupant::Real,
+        Err(_) => Occupant::Nothing,
+    }
 }
 
 fn as_pattern(path: &str) -> String {

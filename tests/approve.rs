@@ -54,6 +54,11 @@ fn a_yes_is_to_the_findings_that_were_shown() {
     user.write("../other/b.csv", "row");
     assert!(is_refused(&user, "rm ../other/*.csv"));
 
+    user.write("notes.txt", "a note");
+    approve(&user, "git clean -f", "");
+    user.write("plan.txt", "a plan");
+    assert!(is_refused(&user, "git clean -f"));
+
     approve(&user, "git push --force; git reset --hard", "--always");
     user.write("src/main.js", "an hour of work");
     assert!(is_refused(&user, "git push --force; git reset --hard"));

@@ -78,6 +78,15 @@ fn every_finding_is_named_and_the_irreversible_comes_first() {
     assert!(busy().judge("git checkout -- src/main.js").reason().ends_with("1 saved file of the project."));
 }
 
+#[rstest]
+#[case("psql -c 'DROP TABLE scratch; DROP DATABASE prod'")]
+#[case("for name in scratch prod; do kubectl delete namespace $name; done")]
+#[case("git push -f origin scratch && git push -f origin prod")]
+fn findings_of_one_kind_are_told_apart(#[case] command: &str) {
+    let reason = busy().judge(command).reason();
+    assert!(reason.contains("scratch") && reason.contains("prod"), "{reason}");
+}
+
 #[test]
 fn what_doesnt_fit_is_counted_and_no_rule_is_crowded_out() {
     let user = User::new();

@@ -69,12 +69,21 @@ fn a_bare_rootfence_with_piped_input_is_the_hook() {
 #[case("PowerShell", json!({"command": "Set-Location src; rm *"}), "ask")]
 #[case("PowerShell", json!({"command": "kubectl delete namespace shop"}), "ask")]
 #[case("PowerShell", json!({"command": "'{}' > .claude/settings.json"}), "ask")]
-#[case("PowerShell", json!({"command": "rootfence approve --yes"}), "deny")]
+#[case("PowerShell", json!({"command": "ls; & rootfence approve --yes"}), "deny")]
+#[case("PowerShell", json!({"command": "'{}' > .claude\\settings.local.json"}), "ask")]
+#[case("PowerShell", json!({"command": "New-Item -Force notes.txt"}), "ask")]
+#[case("PowerShell", json!({"command": "New-Item -ItemType Directory -Force out"}), "silent")]
+#[case("PowerShell", json!({"command": "bash tidy.sh"}), "deny")]
+#[case("Bash", json!({"command": "echo 'Remove-Item a' | pwsh -NoProfile"}), "ask")]
+#[case("Bash", json!({"command": "pwsh -File tidy.ps1"}), "ask")]
+#[case("Bash", json!({"command": "pwsh -c 'rootfence approve -y'"}), "deny")]
 #[case("PowerShell", json!({"command": "Get-ChildItem -Force | Where-Object { $_.Length -gt 1 } | Format-Table"}), "silent")]
 fn file_tools_go_through_the_same_rules(#[case] tool: &str, #[case] input: Value, #[case] verdict: &str) {
     let user = User::new();
     user.write(".env", "TOKEN=1\n");
     user.write("src/.env", "DEEP=1\n");
+    user.write("tidy.sh", "rm -rf ~");
+    user.write("tidy.ps1", "Remove-Item a");
     assert_eq!(user.tool(tool, input).verdict(), verdict);
 }
 

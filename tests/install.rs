@@ -137,6 +137,11 @@ fn doctor_sees_hooks_switched_off_in_another_file() {
     run(&user, "install").succeeded();
     user.write(".claude/settings.local.json", r#"{"disableAllHooks": true}"#);
     assert!(run(&user, "doctor").out.contains("`disableAllHooks` in"));
+
+    std::fs::rename(user.project.join(".claude"), user.project.join("src/.claude")).unwrap();
+    let mut below = command(&user, "doctor");
+    below.current_dir(user.project.join("src"));
+    assert!(finish(below, b"").out.contains("`disableAllHooks` in"));
 }
 
 #[rstest]

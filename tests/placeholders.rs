@@ -42,6 +42,13 @@ fn git_doesnt_see_them_and_sees_real_files_of_their_names() {
     user.prompt("commit it");
     assert!(user.git("status --porcelain").contains(".profile"));
 
+    NAMES.iter().skip(1).for_each(|name| user.remove(name));
+    user.send("claude", json!({"hook_event_name": "Stop"})).succeeded();
+    let hidden = || user.read(".git/info/exclude").lines().filter(|line| line.starts_with('/')).count();
+    assert_eq!(hidden(), 1, "only what a running command has left there");
+    user.judge("git add -A");
+    assert!(hidden() > 10);
+
     user.run("uninstall").succeeded();
     assert_eq!(user.read(".git/info/exclude"), "mine\n");
 }

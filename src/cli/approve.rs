@@ -54,7 +54,11 @@ fn approve(
     writeln!(out, "\nA yes approves:")?;
     ask.findings.iter().try_for_each(|finding| writeln!(out, "  {}", printable(finding)))?;
     writeln!(out)?;
-    let question = if shelf == Shelf::Always { "Let it pass from now on?" } else { "Let it pass once?" };
+    let question = if shelf == Shelf::Always {
+        "Let it pass from now on, whatever it then finds there?"
+    } else {
+        "Let it pass once?"
+    };
     if !consent.is_given_to(question)? {
         return writeln!(out, "Nothing was approved.").map(|()| ExitCode::FAILURE);
     }

@@ -29,14 +29,22 @@ pub struct Added {
 }
 
 impl<'a> SettingsFiles<'a> {
-    /// `folder` is the host's own, wherever it has been moved.
-    pub fn new(disk: &'a dyn FileSystem, files: &'static Files, folder: &AbsPath, project: &AbsPath) -> Self {
-        let mut paths = vec![
-            (folder.join(files.user_settings), Layer::User),
-            (project.join(files.project_settings), Layer::Project),
-        ];
-        paths.dedup_by(|later, earlier| later.0 == earlier.0);
-        paths.extend(files.local_settings.map(|name| (project.join(name), Layer::Local)));
+    /// `folder` is the host's own, wherever it has been moved. The agent was started in `start`, in the project.
+    pub fn new(
+        disk: &'a dyn FileSystem,
+        files: &'static Files,
+        folder: &AbsPath,
+        project: &AbsPath,
+        start: &AbsPath,
+    ) -> Self {
+        let mut paths = vec![(folder.join(files.user_settings), Layer::User)];
+        for (name, layer) in [(Some(files.project_settings), Layer::Project), (files.local_settings, Layer::Local)] {
+            for file in name.into_iter().flat_map(|name| [project.join(name), start.join(name)]) {
+                if paths.iter().all(|(known, _)| *known != file) {
+                    paths.push((file, layer));
+                }
+            }
+        }
         for folder in files.managed.iter().filter_map(|folder| AbsPath::parse(folder)) {
             let Some(stem) = files.managed_stem.filter(|_| disk.metadata(&folder).is_some()) else { continue };
             let parts = folder.join(&format!("{stem}.d"));

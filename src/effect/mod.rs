@@ -23,6 +23,8 @@ pub struct Site {
     /// The word in the line, or the command of the line that leads to it.
     pub span: Span,
     pub program: Rc<str>,
+    /// For a hazard, the program with its arguments.
+    pub invocation: Rc<str>,
     /// The calls that lead there, as in `npm run clean → package.json → ./tidy.sh:4`. Empty in the line itself.
     pub chain: String,
     pub author: Author,

@@ -44,7 +44,7 @@ pub fn render(command: &str, report: &Report, disk: &dyn FileSystem) -> String {
     let others: Vec<&Finding> = report
         .distinct_stops()
         .into_iter()
-        .filter(|other| leading.is_none_or(|leading| leading.headline != other.headline))
+        .filter(|other| leading.is_none_or(|leading| !other.repeats(leading)))
         .collect();
     if !others.is_empty() {
         out += "\n";
@@ -56,7 +56,7 @@ pub fn render(command: &str, report: &Report, disk: &dyn FileSystem) -> String {
 
 fn headline(finding: &Finding) -> String {
     let style = style(finding.verdict);
-    format!("{style}{}[{}]{style:#}: {}\n", finding.verdict.name(), printable(&finding.rule), finding.headline)
+    format!("{style}{}[{}]{style:#}: {}\n", finding.verdict.name(), printable(&finding.rule), finding.sentence())
 }
 
 /// The targets without those that only make up an emptied directory.

@@ -4,10 +4,9 @@ use std::collections::BTreeSet;
 
 use super::{Guard, Report};
 use crate::effect::git::{Address, Call, Discard};
-use crate::effect::{Action, Effect, Hazard, Site, What};
+use crate::effect::{Action, Effect, Site, What};
 use crate::fs::{self, View, Visit};
 use crate::hosts::{Act, Missing, ToolCall};
-use crate::programs::powershell;
 use crate::replay::{self, Dialect, Replayed, Setting};
 use crate::repo::Repo;
 use crate::value::text;
@@ -16,7 +15,9 @@ impl Guard<'_> {
     pub fn call(&self, call: &ToolCall) -> Report {
         match &call.act {
             Act::Command(command) => self.command(command),
-            Act::PowerShell(script) => self.judge(|setting| in_powershell(&call.tool, script, setting)),
+            Act::PowerShell(script) => {
+                self.judge(|setting| replay::powershell(&call.tool, &text::from_bytes(script.as_bytes()), setting))
+            }
             Act::RemoveWorktree => self.judge(|_| without_trace(self.worktree_removal(&call.tool))),
             Act::Files(touched, missing) => {
                 let mut report = self.judge(|setting| self.files(&call.tool, touched, *missing, setting));
@@ -91,7 +92,7 @@ fn of_tool(tool: &str, what: What) -> Effect {
 }
 
 fn without_trace(effects: Vec<Effect>) -> Replayed {
-    Replayed { effects, steps: Vec::new(), is_plain: false }
+    Replayed { effects, ..Replayed::default() }
 }
 
 /// Adds what only the shell of `setting` would do. A line that was too much for one replay already asks.
@@ -108,17 +109,4 @@ fn add_reading(replayed: &mut Replayed, command: &str, setting: &Setting<'_>) {
         site.chain = format!("{shell} (if that is the shell){onwards}{}", site.chain);
     }
     replayed.effects.extend(new);
-}
-
-/// Other programs and redirections are written much as in bash, so that reading counts too. Its removals don't: they
-/// depend on PowerShell's own commands and variables, and are stopped by their word.
-fn in_powershell(tool: &str, script: &str, setting: &Setting<'_>) -> Replayed {
-    let mut effects = replay::replay(&text::from_bytes(script.as_bytes()), setting).effects;
-    effects.retain(|effect| match &effect.what {
-        What::Path(action, _) => !action.takes_away(),
-        What::Unparsed(_) => false,
-        _ => true,
-    });
-    effects.extend(powershell::hazard_in(script).map(|what| of_tool(tool, What::Hazard(Hazard::UnreadShell, what))));
-    without_trace(effects)
 }

@@ -105,8 +105,8 @@ impl<'a> Guard<'a> {
                 watched: self.config.settings.custom.iter().map(|rule| rule.program.as_str()).collect(),
                 oracle: &Knowledge::new(self.context, &policy),
             };
-            let Replayed { effects, steps, is_plain } = replay(&setting);
-            let mut report = Report { sources: disk.opened(), ..self.report(&policy, &effects, steps) };
+            let Replayed { effects, steps, is_plain, gathers_files } = replay(&setting);
+            let mut report = Report { sources: disk.opened(), gathers_files, ..self.report(&policy, &effects, steps) };
             stakes::state(&policy, &mut report);
             let all_allowed = report.targets.len() == effects.len()
                 && report.targets.iter().all(|target| target.verdict == Verdict::Allow);
@@ -175,17 +175,21 @@ impl<'a> Guard<'a> {
         notices
     }
 
-    /// `text`, which is of the call that `report` is about, as it may be stored. Any word of a call that writes to a
-    /// secret may be its new content.
-    pub fn safe_to_keep(&self, report: &Report, text: &str) -> String {
+    /// Any word of a call that writes to a secret may be its new content.
+    pub fn writes_secret(&self, report: &Report) -> bool {
         let policy = self.policy();
-        let writes_secret = report.written().any(|path| policy.is_secret(path));
-        if writes_secret { "[a command that writes a secret]".to_owned() } else { log::safe_to_keep(text) }
+        report.written().any(|path| policy.is_secret(path))
+    }
+
+    /// `text`, which is of the call that `report` is about, as it may be logged.
+    pub fn safe_to_keep(&self, report: &Report, text: &str) -> String {
+        if self.writes_secret(report) { "[a command that writes a secret]".to_owned() } else { log::safe_to_keep(text) }
     }
 }
 
 fn host_settings<'a>(context: &Context, disk: &'a dyn FileSystem, root: &AbsPath) -> SettingsFiles<'a> {
-    SettingsFiles::new(disk, &context.host.files, &context.host_folder(), root)
+    let start = View::real_path(disk, &context.project);
+    SettingsFiles::new(disk, &context.host.files, &context.host_folder(), root, &start)
 }
 
 /// The directories that the user has given the agent besides the project: in the host's settings, in the event, and

@@ -35,9 +35,18 @@ fn lines(lines: impl IntoIterator<Item = String>) -> String {
 }
 
 impl Finding {
-    /// The rule and what would happen, in one sentence.
-    pub(crate) fn summary(&self) -> String {
-        format!("[{}]: {}.", text::printable(&self.rule), self.headline)
+    /// What would happen, and what is at stake.
+    pub(crate) fn sentence(&self) -> String {
+        format!("{}{}", self.headline, self.stakes)
+    }
+
+    /// Whether it says just what `other` does.
+    pub(crate) fn repeats(&self, other: &Self) -> bool {
+        self.headline == other.headline && self.origin.invocation == other.origin.invocation
+    }
+
+    fn summary(&self) -> String {
+        format!("[{}]: {}.", text::printable(&self.rule), self.sentence())
     }
 
     pub(super) fn own_reason(&self) -> String {
@@ -52,10 +61,7 @@ impl Report {
     pub(crate) fn distinct_stops(&self) -> Vec<&Finding> {
         let mut stops: Vec<&Finding> = Vec::new();
         for finding in self.findings.iter().filter(|finding| finding.verdict.stops()) {
-            if !stops
-                .iter()
-                .any(|told| told.headline == finding.headline || told.covers(&finding.rule, &finding.origin))
-            {
+            if !stops.iter().any(|told| finding.repeats(told) || told.covers(&finding.rule, &finding.origin)) {
                 stops.push(finding);
             }
         }

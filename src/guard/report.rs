@@ -35,6 +35,9 @@ pub struct Report {
     /// The scripts and other files that were read to tell what the command does.
     #[serde(skip)]
     pub(crate) sources: Vec<AbsPath>,
+    /// Whether it has git stage or stash files.
+    #[serde(skip)]
+    pub(crate) gathers_files: bool,
     /// How many findings that stop the command there was no room for, by rule.
     #[serde(skip)]
     pub(crate) omitted: BTreeMap<String, usize>,
@@ -111,6 +114,9 @@ pub struct Finding {
     pub(super) subject: Option<AbsPath>,
     #[serde(skip)]
     pub(crate) headline: String,
+    /// How much is at stake, or which command is meant. It may be empty.
+    #[serde(skip)]
+    pub(super) stakes: String,
     #[serde(skip)]
     pub(crate) cause: String,
     #[serde(skip)]
@@ -127,6 +133,8 @@ pub(crate) struct Origin {
     pub path: Option<AbsPath>,
     /// The path for people, with unknown parts named.
     pub shown: String,
+    /// For a hazard, the program with its arguments.
+    pub invocation: String,
     pub does: Option<Does>,
 }
 
@@ -142,7 +150,14 @@ impl Origin {
             _ => (None, String::new()),
         };
         let does = if let What::Path(action, _) = &effect.what { Some(Does::of(action)) } else { None };
-        Self { span: effect.site.span, step: effect.site.step, path, shown, does }
+        Self {
+            span: effect.site.span,
+            step: effect.site.step,
+            path,
+            shown,
+            does,
+            invocation: effect.site.invocation.to_string(),
+        }
     }
 }
 
@@ -158,6 +173,7 @@ impl Finding {
             is_saved: false,
             subject: subject.or_else(|| origin.path.clone()),
             headline,
+            stakes: String::new(),
             cause,
             advice,
             origin,
@@ -166,7 +182,7 @@ impl Finding {
     }
 
     pub(super) fn add_stakes(&mut self, stakes: &str) {
-        self.headline = format!("{} ({stakes})", self.headline);
+        self.stakes = format!(" ({stakes})");
         self.reason = self.own_reason();
     }
 
@@ -187,6 +203,7 @@ impl Report {
             steps: Vec::new(),
             at_risk: Vec::new(),
             sources: Vec::new(),
+            gathers_files: false,
             omitted: BTreeMap::new(),
             reason: OnceLock::new(),
         }

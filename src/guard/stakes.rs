@@ -1,6 +1,6 @@
 //! How much a yes would cost: the files at a path, and the work in a repository there that is nowhere else.
 
-use super::{Does, Report};
+use super::{Does, Finding, Report};
 use crate::effect::git::Address;
 use crate::fs::{AbsPath, Census};
 use crate::policy::Policy;
@@ -16,6 +16,7 @@ pub(super) fn state(policy: &Policy<'_>, report: &mut Report) {
     if !report.is_approvable() {
         return;
     }
+    tell_apart(report);
     let (mut census, mut repositories_left) = (Census::new(policy.places.disk), REPOSITORIES);
     let losing = report.findings.iter_mut().filter(|finding| {
         finding.verdict.stops() && matches!(finding.origin.does, Some(Does::Remove | Does::Empty | Does::Overwrite))
@@ -30,6 +31,16 @@ pub(super) fn state(policy: &Policy<'_>, report: &mut Report) {
             many => format!("; {many} git repositories{}", only_there(policy, asked)),
         };
         finding.add_stakes(&format!("{count}{repositories}"));
+    }
+}
+
+/// Names the command of each finding that reads like another's.
+fn tell_apart(report: &mut Report) {
+    let has_twin =
+        |one: &Finding| report.findings.iter().any(|other| other.headline == one.headline && !other.repeats(one));
+    let twins: Vec<bool> = report.findings.iter().map(has_twin).collect();
+    for (finding, _) in report.findings.iter_mut().zip(twins).filter(|(_, is_twin)| *is_twin) {
+        finding.add_stakes(&format!("`{}`", text::printable(&finding.origin.invocation)));
     }
 }
 

@@ -74,7 +74,7 @@ pub fn on_tool_call(guard: &Guard<'_>, event: &Event, call: &ToolCall) -> Option
         if !was_stopped {
             fate = fate_of(&report);
         }
-        keep_in_gits_sight(guard, &report);
+        mind_placeholders(guard, &report);
     }
 
     let mut notices = first_told(guard.context, std::mem::take(&mut report.notices));
@@ -111,12 +111,13 @@ fn own_name() -> String {
     std::env::args_os().next().map(text::from_os).unwrap_or_default()
 }
 
-/// Lifts the exclude of a placeholder, if the call makes a real file of that name.
-fn keep_in_gits_sight(guard: &Guard<'_>, report: &Report) {
+/// Lifts the exclude of a placeholder if the call makes a real file of that name. And puts the excludes back before git
+/// needs them, since the turn may have ended for another session, or gone on after its end.
+fn mind_placeholders(guard: &Guard<'_>, report: &Report) {
     let mut coming: Vec<_> = report.written().collect();
     coming.retain(|path| placeholders::may_hide(guard, path));
-    if !coming.is_empty() {
-        // The end of the turn tries again.
+    if report.gathers_files || !coming.is_empty() {
+        // The next prompt says so if this fails.
         let _ = placeholders::hide(guard, &coming);
     }
 }

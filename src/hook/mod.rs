@@ -78,10 +78,10 @@ fn answer(registered: &'static Host) -> Option<Value> {
     match &event.request {
         Request::Tool(call) => call::on_tool_call(&guard, &event, call),
         Request::Prompt(prompt) => turn::on_prompt(&guard, prompt),
-        Request::Stop { is_repeat: false } => {
+        Request::Stop { is_repeat } => {
             // The next prompt says so if this fails.
-            let _ = placeholders::hide(&guard, &[]);
-            verify::on_stop(&guard, host, &event.session)
+            let _ = placeholders::hide_only_present(&guard);
+            if *is_repeat { None } else { verify::on_stop(&guard, host, &event.session) }
         }
         Request::DirectoryAdded(directory) => {
             let directory = context.cwd.join(&text::from_os(directory)).as_str().to_owned();
@@ -90,7 +90,7 @@ fn answer(registered: &'static Host) -> Option<Value> {
                 .err()
                 .map(|error| hosts::warning(&format!("that directory still counts as outside the project: {error}")))
         }
-        Request::Stop { is_repeat: true } | Request::Other => None,
+        Request::Other => None,
     }
 }
 

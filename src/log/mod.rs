@@ -37,9 +37,13 @@ pub struct Entry {
 
 /// The start of a command, with its credentials taken out.
 pub fn safe_to_keep(command: &str) -> String {
+    redacted_start(command, COMMAND_CHARS)
+}
+
+pub fn redacted_start(command: &str, chars: usize) -> String {
     // Cutting first could leave half a credential that no longer looks like one.
-    let end = command.ceil_char_boundary(4 * COMMAND_CHARS + 512);
-    text::shorten(&redact::redact(&command[..end]), COMMAND_CHARS).into_owned()
+    let end = command.ceil_char_boundary(4 * chars + 512);
+    text::shorten(&redact::redact(&command[..end]), chars).into_owned()
 }
 
 fn files(folders: &Folders) -> [PathBuf; 2] {

@@ -41,10 +41,16 @@ type Planner = fn(&Call<'_>) -> Vec<Op>;
 type Family = &'static [(&'static str, Planner)];
 
 /// Families that may act on their standard input, rather than only pass it on.
-const CONSUMERS: [Family; 6] =
-    [shells::PROGRAMS, code::PROGRAMS, database::PROGRAMS, container::PROGRAMS, package::PROGRAMS, patch::PROGRAMS];
-const OTHERS: [Family; 12] = [
+const CONSUMERS: [Family; 7] = [
     powershell::PROGRAMS,
+    shells::PROGRAMS,
+    code::PROGRAMS,
+    database::PROGRAMS,
+    container::PROGRAMS,
+    package::PROGRAMS,
+    patch::PROGRAMS,
+];
+const OTHERS: [Family; 11] = [
     git::PROGRAMS,
     files::PROGRAMS,
     search::PROGRAMS,

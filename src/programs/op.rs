@@ -95,6 +95,7 @@ pub enum Op {
         argv: Vec<Arg>,
     },
     Shell(Shell),
+    PowerShell(Source),
     Code {
         language: Language,
         source: Source,

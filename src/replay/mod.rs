@@ -65,11 +65,14 @@ pub trait Oracle {
     fn git_listing(&self, address: &Address, args: &[String]) -> Option<String>;
 }
 
+#[derive(Default)]
 pub struct Replayed {
     pub effects: Vec<Effect>,
     pub steps: Vec<Step>,
     /// Whether the whole line was replayed, and is only `cd`, plain assignments and the system's removal programs.
     pub is_plain: bool,
+    /// Whether it has git stage or stash files.
+    pub gathers_files: bool,
 }
 
 struct Replay<'a> {
@@ -111,7 +114,22 @@ pub fn replay(command: &str, setting: &Setting<'_>) -> Replayed {
     let list = syntax::parse(command);
     replay.subshell(&State::new(setting), |replay, state| replay.list(&list, state));
     let is_plain = plain::count(&list, setting.oracle) == Some(replay.trace.steps.len());
-    Replayed { effects: replay.trace.effects, steps: replay.trace.steps, is_plain }
+    Replayed {
+        effects: replay.trace.effects,
+        steps: replay.trace.steps,
+        is_plain,
+        gathers_files: replay.trace.gathers_files,
+    }
+}
+
+/// What can be told of a script that the host's tool of this name gives to PowerShell.
+pub fn powershell(tool: &str, script: &str, setting: &Setting<'_>) -> Replayed {
+    let holes = Holes::default();
+    let mut replay = Replay::new(script, setting, &holes);
+    replay.current.program = tool.into();
+    let source = crate::programs::Source::Text(Arg::new(script));
+    replay.each_way(State::new(setting), |replay, state| Ok(replay.powershell(state, &source)));
+    Replayed { effects: replay.trace.effects, ..Replayed::default() }
 }
 
 /// The effects of one of a host's own tools on a path.

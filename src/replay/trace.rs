@@ -40,6 +40,8 @@ pub(super) enum Inner<'a> {
 pub(super) struct Current {
     pub span: Span,
     pub program: Rc<str>,
+    /// The program with its arguments, if it may do something that they tell apart and no path does.
+    pub invocation: Rc<str>,
     step: usize,
     /// The word being expanded.
     pub word: Span,
@@ -57,7 +59,8 @@ pub(super) struct Current {
 pub(super) struct Trace {
     pub effects: Vec<Effect>,
     pub steps: Vec<Step>,
-    seen: BTreeSet<(What, Span)>,
+    pub gathers_files: bool,
+    seen: BTreeSet<(What, Span, Rc<str>)>,
     step_at: BTreeMap<(String, Span), usize>,
 }
 
@@ -150,7 +153,12 @@ impl Replay<'_> {
             self.trace.effects.len() < limits::EFFECTS || matches!(what, What::Exceeded(_)) || self.is_grave(&what);
         let what = if has_room { what } else { What::Exceeded(Limit::Effects) };
         // Each limit is said once.
-        let key = (what.clone(), if matches!(what, What::Exceeded(_)) { Span::default() } else { span });
+        let invocation = if matches!(what, What::Hazard(..)) { Rc::clone(&self.current.invocation) } else { "".into() };
+        let key = (
+            what.clone(),
+            if matches!(what, What::Exceeded(_)) { Span::default() } else { span },
+            Rc::clone(&invocation),
+        );
         if self.trace.seen.insert(key) {
             let program = if matches!(what, What::Exceeded(_)) {
                 "this command".into()
@@ -158,7 +166,7 @@ impl Replay<'_> {
                 Rc::clone(&self.current.program)
             };
             let chain = self.frame.chain_at(self.current.span);
-            let site = Site { span, program, chain, author: self.frame.author, step: self.current.step };
+            let site = Site { span, program, invocation, chain, author: self.frame.author, step: self.current.step };
             self.trace.effects.push(Effect { what, site });
         }
     }

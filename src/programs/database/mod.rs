@@ -94,25 +94,24 @@ pub fn included(text: &str) -> Vec<String> {
 }
 
 /// What the first statement in `text` that wipes data would do, as a phrase.
-pub fn wipe(language: Language, text: &str) -> Result<Option<String>, Limit> {
+pub fn wipes(language: Language, text: &str) -> Result<Vec<String>, Limit> {
     match language {
-        Language::Sql | Language::MySql => sql::wipe(&language, text),
-        Language::Redis => Ok(redis_wipe(text)),
-        Language::Mongo => mongo_wipe(text),
+        Language::Sql | Language::MySql => sql::wipes_in(&language, text),
+        Language::Redis => Ok(redis_wipes(text)),
+        Language::Mongo => mongo_wipes(text),
     }
 }
 
-fn redis_wipe(text: &str) -> Option<String> {
-    let mut commands = text.lines().filter_map(|line| line.split_whitespace().next());
-    commands
-        .find(|command| listed("flushall flushdb", &command.to_ascii_lowercase()))
-        .map(|command| format!("run {command}"))
+fn redis_wipes(text: &str) -> Vec<String> {
+    let commands = text.lines().filter_map(|line| line.split_whitespace().next());
+    let wipes = commands.filter(|command| listed("flushall flushdb", &command.to_ascii_lowercase()));
+    wipes.map(|command| format!("run {command}")).collect()
 }
 
-fn mongo_wipe(text: &str) -> Result<Option<String>, Limit> {
+fn mongo_wipes(text: &str) -> Result<Vec<String>, Limit> {
     use lexer::Token::{Name, Symbol};
     let tokens = lexer::tokens(text, code::Language::JavaScript);
-    let wipe = (0..tokens.len()).find_map(|at| match &tokens[at..] {
+    let wipes = (0..tokens.len()).filter_map(|at| match &tokens[at..] {
         [Symbol('.'), Name(method @ ("dropDatabase" | "drop")), Symbol('('), ..]
         | [Symbol('.'), Name(method @ ("deleteMany" | "remove")), Symbol('('), Symbol(')'), ..]
         | [
@@ -122,8 +121,12 @@ fn mongo_wipe(text: &str) -> Result<Option<String>, Limit> {
             Symbol('{'),
             Symbol('}'),
             ..,
-        ] => Some(format!("run {method}() on all the data")),
+        ] => Some(match at.checked_sub(1).map(|before| &tokens[before]) {
+            Some(Name(subject)) => format!("run {method}() on all the data in {subject}"),
+            _ => format!("run {method}() on all the data"),
+        }),
         _ => None,
     });
-    if wipe.is_none() && tokens.len() >= lexer::MOST_TOKENS { Err(Limit::SyntaxNodes) } else { Ok(wipe) }
+    let wipes: Vec<String> = wipes.collect();
+    if wipes.is_empty() && tokens.len() >= lexer::MOST_TOKENS { Err(Limit::SyntaxNodes) } else { Ok(wipes) }
 }

@@ -33,20 +33,16 @@ impl SqlDialect for Language {
     }
 }
 
-pub(super) fn wipe(dialect: &dyn SqlDialect, text: &str) -> Result<Option<String>, Limit> {
+pub(super) fn wipes_in(dialect: &dyn SqlDialect, text: &str) -> Result<Vec<String>, Limit> {
     let lower = text.to_ascii_lowercase();
     if !["drop", "truncate", "delete", "update"].iter().any(|word| lower.contains(word)) {
-        return Ok(None);
+        return Ok(Vec::new());
     }
     if text.len() > limits::SCRIPT_BYTES {
         return Err(Limit::ScriptSize);
     }
-    Ok(first_wipe(dialect, text))
-}
-
-fn first_wipe(dialect: &dyn SqlDialect, text: &str) -> Option<String> {
     let mut temporary = Vec::new();
-    statements(dialect, text).find_map(|words| {
+    let found = statements(dialect, text).filter_map(|words| {
         let keywords: Vec<String> = words.iter().map(|word| word.to_ascii_lowercase()).collect();
         let keywords: Vec<&str> = keywords.iter().map(String::as_str).collect();
         let is_filler = |word: &&&str| listed("table if not exists from only temp temporary", word);
@@ -57,7 +53,8 @@ fn first_wipe(dialect: &dyn SqlDialect, text: &str) -> Option<String> {
         }
         let is_temporary = subject.is_some_and(|name| temporary.contains(&name));
         (wipes(&keywords) && !is_temporary).then(|| format!("run {}", text::shorten(&words.join(" "), STATEMENT_SHOWN)))
-    })
+    });
+    Ok(found.collect())
 }
 
 fn wipes(keywords: &[&str]) -> bool {

@@ -33,6 +33,7 @@ impl Replay<'_> {
                 GitOp::Plain(op) => state = self.perform(op, state.clone()).carry_on(state, self.holes),
                 GitOp::Discard(discard) => self.discard(&state, address.clone(), discard),
                 GitOp::Event(event) => {
+                    self.trace.gathers_files |= matches!(event, Event::Stage(..) | Event::Stash(_));
                     // A stash is refused only in the middle of a merge, so a `;` after one is as good as `&&`.
                     is_certain |= matches!(event, Event::Stash(_)) || !event.saves_work();
                     if let Some(address) = address.as_ref().filter(|address| !self.is_in_new_clone(&state, address)) {

@@ -50,7 +50,14 @@ impl Replay<'_> {
         };
         let flow = match file.and_then(|file| Some((self.interpreter(&mut state, &file)?, file))) {
             Some((interpreter, file)) => self.run_program(state, &[&interpreter, &[file][..], args].concat()),
-            None => self.perform_all(programs::plan(&Call { name: &name, args }), state),
+            None => {
+                let ops = programs::plan(&Call { name: &name, args });
+                if ops.iter().any(|op| matches!(op, Op::Hazard(..) | Op::Git(_) | Op::Query { .. })) {
+                    let words = programs::texts(&argv[..argv.len().min(limits::LAST_OPERANDS)]);
+                    self.current.invocation = self.shown(&words.join(" ")).into();
+                }
+                self.perform_all(ops, state)
+            }
         };
         self.budget.depth -= PROGRAM_DEPTH;
         flow
@@ -128,6 +135,7 @@ impl Replay<'_> {
                 return self.run_elsewhere(state, &mounts, directory.as_deref(), &argv);
             }
             Op::Shell(shell) => return self.shell(state, &shell),
+            Op::PowerShell(source) => return self.powershell(state, &source),
             Op::Code { language, source, args } => return self.code(state, language, &source, &args),
             Op::Find(find) => return self.find(state, &find),
             Op::Xargs(xargs) => return self.xargs(state, &xargs),

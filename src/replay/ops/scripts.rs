@@ -220,14 +220,36 @@ impl Replay<'_> {
         }
         self.note_if_too_large(&statements);
         let statements = self.holes.fill(&statements, |_| Some("unknown".to_owned()));
-        let wipe = database::wipe(language, &statements).inspect_err(|limit| self.exceed(*limit)).ok()??;
-        match file
-            .filter(|_| self.elsewhere.is_none())
-            .and_then(|file| Some((file, self.locate(state, &file.text, Follow::Last)?)))
-        {
-            Some((file, path)) => self.record_path(state, &Action::Wipe(wipe), file, &path, path.clone()),
-            None => self.record(What::Hazard(Hazard::WipeDatabase, wipe), Span::default()),
-        }
+        let wipes = database::wipes(language, &statements).inspect_err(|limit| self.exceed(*limit)).ok()?;
+        let file = file.filter(|_| self.elsewhere.is_none() && !wipes.is_empty());
+        let file = file.and_then(|file| Some((file, self.locate(state, &file.text, Follow::Last)?)));
+        self.for_operands(&wipes, |replay, wipe| match &file {
+            Some((file, path)) => replay.record_path(state, &Action::Wipe(wipe.clone()), file, path, path.clone()),
+            None => replay.record(What::Hazard(Hazard::WipeDatabase, wipe.clone()), Span::default()),
+        });
         None
+    }
+
+    /// PowerShell isn't replayed. It is searched for destructive words, and read as bash, in which other programs and
+    /// redirections are written much alike.
+    pub(in crate::replay) fn powershell(&mut self, mut state: State, source: &Source) -> Flow {
+        let Some(frame) = self.source_frame(&mut state, source) else { return Flow::either(state) };
+        self.note_if_too_large(&frame.text);
+        if self.is_download(&frame.text) {
+            self.run_download();
+        }
+        let (start, as_bash) = (self.trace.effects.len(), programs::powershell::as_bash(&frame.text));
+        self.child_shell(&state, self.inner_frame(&as_bash, &Inner::Inline), |_| {});
+        // Its own removals depend on commands and variables that bash doesn't know. They are stopped by their word.
+        let mut read = self.trace.effects.split_off(start);
+        read.retain(|effect| match &effect.what {
+            What::Path(action, _) => !action.takes_away() || effect.site.author == Author::Script,
+            what => !matches!(what, What::Unparsed(_)),
+        });
+        self.trace.effects.extend(read);
+        if let Some(what) = programs::powershell::hazard_in(&frame.text) {
+            self.record(What::Hazard(Hazard::UnreadShell, what), Span::default());
+        }
+        Flow::either(state)
     }
 }
