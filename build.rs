@@ -16,7 +16,7 @@ const REDIRECTS: [(&str, &str); 3] = [
 
 fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed=build.rs");
-    println!("cargo::rerun-if-changed=src/hook.ld");
+    println!("cargo::rerun-if-changed=link/hook.ld");
     println!("cargo::rerun-if-env-changed=ROOTFENCE_DYNAMIC");
     let variable = |name: &str| env::var(name).unwrap_or_default();
     let is_native_glibc = variable("TARGET") == variable("HOST") && variable("TARGET").ends_with("linux-gnu");
@@ -36,7 +36,10 @@ fn main() -> io::Result<()> {
     // The kernel maps a file in blocks around each fault, so code that runs together costs less if it lies together.
     // Not every other linker takes this kind of script.
     if variable("RUSTC_LINKER").is_empty() && !variable("CARGO_ENCODED_RUSTFLAGS").contains("-ld") {
-        println!("cargo::rustc-link-arg-bins=-T{}/src/hook.ld", variable("CARGO_MANIFEST_DIR"));
+        // Cargo may reuse this output for the same sources in another folder, when the first is gone.
+        let script = directory.join("hook.ld");
+        fs::write(&script, include_str!("link/hook.ld"))?;
+        println!("cargo::rustc-link-arg-bins=-T{}", script.display());
     }
     Ok(())
 }

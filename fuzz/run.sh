@@ -21,9 +21,9 @@ done < <(sed -n 's/^[^|#]* | //p' ../sandbox-fixtures/*/cases.txt)
 
 # The words of the source that reads the input get the fuzzer into each program's and host's branches.
 case $target in
-  payload) sources=(../src/hosts ../src/programs/patch.rs ../src/log/redact.rs) ;;
-  parser) sources=(../src/syntax) ;;
-  *) sources=(../src/programs ../src/replay/builtins ../src/syntax) ;;
+  payload) sources=(../src/hosts ../src/replay/programs/patch.rs ../src/store/log/redact.rs) ;;
+  parser) sources=(../src/replay/bash/syntax) ;;
+  *) sources=(../src/replay/programs ../src/replay/bash) ;;
 esac
 grep -rhoE '"[^"\\]{1,300}"' "${sources[@]}" | tr -s '" ,' '\n' | LC_ALL=C grep -E '^[!-~]{2,24}$' | sort -u | sed 's/.*/"&"/' > "$corpus.dict"
 

@@ -15,48 +15,34 @@
 //! assert_eq!(report.findings[0].rule, "remove-top-level");
 //! ```
 
-#[cfg(not(unix))]
-compile_error!("rootfence runs on Linux and macOS. On Windows, use it inside WSL.");
-
-mod approvals;
-mod checkpoint;
 mod cli;
-mod config;
-mod doctor;
 mod effect;
-mod explain;
-mod fs;
 mod guard;
 mod hook;
 mod hosts;
-mod install;
 mod limits;
-mod log;
-mod memory;
-mod permissions;
-mod place;
-mod placeholders;
 mod policy;
-mod process;
-mod programs;
 mod replay;
-mod repo;
-mod syntax;
+mod setup;
+mod store;
+mod system;
 mod value;
-mod verdict;
 
 #[doc(hidden)]
 pub use cli::run;
 pub use guard::{Context, Finding, Report, Target, judge};
-pub use place::Place;
 pub use policy::Verdict;
+pub use policy::place::Place;
 
 /// Entry points for the targets in `fuzz/`.
 #[cfg(fuzzing)]
 #[doc(hidden)]
 pub mod fuzzing {
     pub fn parse(text: &str) {
-        for word in crate::syntax::outline(&crate::syntax::parse(text)).iter().flat_map(|command| &command.words) {
+        for word in crate::replay::bash::syntax::outline(&crate::replay::bash::syntax::parse(text))
+            .iter()
+            .flat_map(|command| &command.words)
+        {
             assert!(word.start <= word.end && word.end <= text.len());
         }
     }
@@ -65,6 +51,6 @@ pub mod fuzzing {
         if let Ok(payload) = crate::hosts::Payload::parse(bytes) {
             crate::hosts::ALL.iter().for_each(|host| drop(payload.event(host)));
         }
-        crate::log::safe_to_keep(&String::from_utf8_lossy(bytes));
+        crate::store::log::safe_to_keep(&String::from_utf8_lossy(bytes));
     }
 }

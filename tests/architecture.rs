@@ -3,18 +3,16 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-/// A module may use those before it.
-const ORDER: &str = "limits process value fs effect verdict syntax programs hosts replay repo place policy config checkpoint log memory guard approvals placeholders install permissions explain hook doctor cli";
+use regex_lite::Regex;
 
-/// What a module must not know, although it comes later.
-const APART: [(&str, &str); 6] = [
-    ("syntax", "fs effect process"),
-    ("programs", "process"),
-    ("replay", "process"),
-    ("place", "syntax programs replay"),
-    ("policy", "syntax programs replay"),
-    ("hook", "permissions install explain"),
+/// A part may use those before it. `replay` alone stands for the files directly in that folder.
+#[rustfmt::skip]
+const ORDER: &[&str] = &[
+    "limits", "value", "system", "effect", "hosts",
+    "replay",
+    "policy", "guard", "store", "hook", "setup", "cli",
 ];
+const LANGUAGES: &[&str] = &["replay::bash", "replay::powershell", "replay::code", "replay::tasks"];
 
 fn sources(path: &Path) -> Vec<PathBuf> {
     match fs::read_dir(path) {
@@ -23,28 +21,48 @@ fn sources(path: &Path) -> Vec<PathBuf> {
     }
 }
 
+fn is_within(module: &str, part: &str) -> bool {
+    module.strip_prefix(part).is_some_and(|rest| rest.is_empty() || rest.starts_with("::"))
+}
+
+fn position(module: &str) -> usize {
+    ORDER.iter().position(|part| is_within(module, part)).unwrap_or_else(|| panic!("`{module}` has no place"))
+}
+
+/// Each module but the crate's roots, with its text.
+fn modules() -> Vec<(String, String)> {
+    let files =
+        sources(Path::new("src")).into_iter().filter(|file| !file.ends_with("lib.rs") && !file.ends_with("main.rs"));
+    let named =
+        |file: &Path| file.to_str().unwrap()["src/".len()..].replace(".rs", "").replace("/mod", "").replace('/', "::");
+    files.map(|file| (named(&file), fs::read_to_string(&file).unwrap())).collect()
+}
+
+/// The modules that `text` names by a path from the crate's root or from `module`'s parents.
+fn used_by(module: &str, text: &str) -> Vec<String> {
+    let paths = Regex::new(r"\b(crate|super(?:::super)*)((?:::\w+)*)(?:::\{([^;]*)\})?").unwrap();
+    let mut used = Vec::new();
+    for found in paths.captures_iter(text.split("#[cfg(test)]\nmod tests {").next().unwrap()) {
+        let names: Vec<&str> = module.split("::").collect();
+        let kept = if &found[1] == "crate" { 0 } else { names.len() - found[1].matches("super").count() };
+        let stem = format!("{}{}", names[..kept].join("::"), &found[2]);
+        let ends = found.get(3).map_or("", |group| group.as_str()).split(',').map(str::trim);
+        used.extend(
+            ends.map(|end| format!("{stem}::{end}").trim_matches(':').to_owned()).filter(|path| !path.is_empty()),
+        );
+    }
+    used
+}
+
 #[test]
-fn imports_flow_one_way() {
-    let position = |name: &str| ORDER.split(' ').position(|known| known == name);
-    let imports = regex_lite::Regex::new(r"crate::(\w+|\{[^;]+\})").unwrap();
+fn imports_flow_one_way_and_no_language_knows_another() {
     let mut wrong = Vec::new();
-    for file in
-        sources(Path::new("src")).into_iter().filter(|file| !file.ends_with("lib.rs") && !file.ends_with("main.rs"))
-    {
-        let module = Path::new(file.iter().nth(1).unwrap()).file_stem().unwrap().to_str().unwrap().to_owned();
-        let own = position(&module).unwrap_or_else(|| panic!("`{module}` has no place in the order"));
-        for found in imports.captures_iter(&fs::read_to_string(&file).unwrap()) {
-            for used in found[1]
-                .split(|c: char| c.is_whitespace() || "{},".contains(c))
-                .filter_map(|path| path.split("::").next())
-                .filter(|used| !used.is_empty())
-            {
-                let is_apart =
-                    APART.iter().any(|(name, others)| *name == module && others.split(' ').any(|other| other == used));
-                wrong.extend(
-                    (position(used).is_none_or(|at| at > own) || is_apart)
-                        .then(|| format!("{} uses {used}", file.display())),
-                );
+    for (module, text) in modules() {
+        let own = position(&module);
+        for used in used_by(&module, &text) {
+            let are_two_languages = [own, position(&used)].iter().all(|at| LANGUAGES.contains(&ORDER[*at]));
+            if position(&used) > own || (are_two_languages && position(&used) != own) {
+                wrong.push(format!("{module} uses {used}"));
             }
         }
     }

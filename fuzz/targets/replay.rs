@@ -8,5 +8,5 @@ libfuzzer_sys::fuzz_target!(|command: &str| {
         Context::new("/plain").home("/zsh").mounted_at(concat!(env!("CARGO_MANIFEST_DIR"), "/../sandbox-fixtures"));
     let shell = if command.len() % 2 == 0 { "bash" } else { "zsh" };
     let report = judge(command, &context.environment([("SHELL", shell)]));
-    assert!(report.reason().is_none_or(|reason| reason.lines().count() <= 3));
+    assert!(report.findings.iter().all(|finding| finding.reason.lines().count() <= 3));
 });

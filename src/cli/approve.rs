@@ -7,9 +7,9 @@ use serde_json::json;
 
 use super::arguments::Approve;
 use super::{Consent, Format};
-use crate::approvals::{Approvals, Ask, Shelf};
-use crate::fs::AbsPath;
 use crate::guard::Guard;
+use crate::store::approvals::{Approvals, Ask, Shelf};
+use crate::system::AbsPath;
 use crate::value::text::{self, printable};
 
 const NOTHING_WAITS: &str = "No refused call is waiting for a yes. A deny for a catastrophe can't be approved; \

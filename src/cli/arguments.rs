@@ -6,7 +6,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 
 use crate::hosts::{self, Host};
-use crate::permissions::Mode;
+use crate::setup::permissions::Mode;
 
 /// A guard for coding agents: it replays each shell command to the paths it would really touch, denies
 /// catastrophes, asks before real losses, and makes what it lets through undoable.

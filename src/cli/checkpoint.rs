@@ -11,10 +11,12 @@ use serde_json::json;
 
 use super::arguments::Checkpoint;
 use super::{Format, diff};
-use crate::checkpoint::{self, Cause, Change, Comparison, Newer, Portion, Record, Request, Restored, Store, Watch};
-use crate::fs::{Follow, Overlay, View};
 use crate::guard::{Context, Guard, absolute};
-use crate::repo::Repo;
+use crate::store::checkpoint::{
+    self, Cause, Change, Comparison, Newer, Portion, Record, Request, Restored, Store, Watch,
+};
+use crate::system::git::Repo;
+use crate::system::{Follow, Overlay, View};
 use crate::value::text;
 
 /// Without git, the project is the nearest directory at or above this one that has checkpoints.
@@ -54,7 +56,7 @@ pub fn with_store(
             next.set(Instant::now() + Duration::from_millis(if is_terminal { 100 } else { 2000 }));
         }
     };
-    work(&guard.store(&guard.policy(), root), &Watch::reporting(&progress))
+    work(&Store::new(guard, &guard.policy(), root), &Watch::reporting(&progress))
 }
 
 pub fn records(store: &Store<'_>) -> io::Result<Vec<Record>> {

@@ -5,9 +5,9 @@ use std::io::{self, Write};
 use anstyle::{AnsiColor, Style};
 use similar::TextDiff;
 
-use crate::checkpoint::{Change, Comparison, Kind, Store};
 use crate::guard::Guard;
 use crate::limits;
+use crate::store::checkpoint::{Change, Comparison, Kind, Store};
 use crate::value::text;
 
 const LISTED: usize = 30;
@@ -66,7 +66,7 @@ pub fn patches(
         let path = store.root.join(&text::from_bytes(&change.path));
         let now = match disk.kind(&path) {
             _ if change.is_directory() || policy.is_secret(&path) => continue,
-            Some(crate::fs::Kind::File) => disk.read(&path, limits::SCRIPT_BYTES).ok(),
+            Some(crate::system::Kind::File) => disk.read(&path, limits::SCRIPT_BYTES).ok(),
             _ => Some(disk.read_link(&path).unwrap_or_default().into_bytes()),
         };
         let mut buffer = vec![0; limits::SCRIPT_BYTES];

@@ -7,11 +7,11 @@ use jiff::Timestamp;
 use serde_json::json;
 
 use super::Format;
-use crate::doctor::selftest::{self, Bench};
-use crate::doctor::{self, Examination, Status};
-use crate::explain::style;
+use crate::cli::trace::style;
 use crate::guard::Guard;
 use crate::policy::{Verdict, rules};
+use crate::setup::doctor::selftest::{self, Bench};
+use crate::setup::doctor::{self, Examination, Status};
 use crate::value::text::{count, printable};
 
 fn label(status: Status) -> String {

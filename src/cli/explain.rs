@@ -7,13 +7,15 @@ use std::process::ExitCode;
 use serde::Serialize;
 
 use super::arguments::Explain;
-use crate::approvals::{Approvals, Ask};
+use crate::cli::trace;
 use crate::guard::{AskFate, Context, Guard, Report};
+use crate::hosts;
 use crate::hosts::ToolCall;
-use crate::permissions::{Hook, HostSettings, Ignored, Prediction};
+use crate::limits;
 use crate::policy::{Verdict, rules};
+use crate::setup::permissions::{Hook, HostSettings, Ignored, Prediction};
+use crate::store::approvals::{Approvals, Ask};
 use crate::value::{pattern, text};
-use crate::{explain, hosts, limits};
 
 #[derive(Serialize)]
 struct Explanation<'a> {
@@ -69,7 +71,7 @@ pub fn run(guard: &Guard<'_>, arguments: &Explain, out: &mut dyn Write) -> io::R
     if arguments.json {
         super::print_json(out, &Explanation { report: &report, host })?;
     } else {
-        write!(out, "{}", explain::render(&command, &report, guard.places.disk))?;
+        write!(out, "{}", trace::render(&command, &report, guard.places.disk))?;
         let installed = if settings.handlers(hosts::CLAUDE.events.tool[0]).is_empty() {
             " (That assumes the hook: see `rootfence install`.)"
         } else {

@@ -5,13 +5,13 @@ use std::process::ExitCode;
 
 use super::arguments::{Install, SettingsChoice};
 use super::{Format, diff, doctor};
-use crate::fs::AbsPath;
 use crate::guard::Guard;
 use crate::hosts::Asks;
-use crate::install::wanted::{self, Want};
-use crate::install::{Choices, Earlier, Plan, SandboxChoice, Scope, Strictness, Target, caches, program};
-use crate::permissions::HostSettings;
-use crate::placeholders;
+use crate::setup::install::wanted::{self, Want};
+use crate::setup::install::{Choices, Earlier, Plan, SandboxChoice, Scope, Strictness, Target, caches, program};
+use crate::setup::permissions::HostSettings;
+use crate::store::placeholders;
+use crate::system::AbsPath;
 use crate::value::text;
 
 const EVERYDAY_SANDBOX: &str = "\

@@ -6,10 +6,10 @@ use std::process::ExitCode;
 use jiff::{Span, Timestamp, ZonedDateTime};
 
 use super::arguments::Log;
-use crate::fs::{AbsPath, View};
 use crate::guard::{Guard, absolute};
-use crate::log::{self, Entry};
-use crate::place::Project;
+use crate::policy::place::Project;
+use crate::store::log::{self, Entry};
+use crate::system::{AbsPath, View};
 use crate::value::text::{self, printable};
 
 /// A date, a time, or a span such as `2h` back from now.
@@ -62,7 +62,7 @@ fn print(entry: &Entry, home: &AbsPath, out: &mut dyn Write) -> io::Result<()> {
     let short =
         |path: &str| printable(&AbsPath::parse(path).map_or_else(|| path.to_owned(), |path| path.abbreviated(home)));
     let time = entry.time.parse().map_or_else(|_| printable(&entry.time), super::local_time);
-    let style = crate::explain::style(
+    let style = crate::cli::trace::style(
         serde_json::from_value(entry.verdict.clone().into()).unwrap_or(crate::policy::Verdict::Silent),
     );
     let details = [

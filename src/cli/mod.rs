@@ -9,6 +9,7 @@ mod explain;
 mod install;
 mod log;
 mod rules;
+mod trace;
 mod undo;
 
 use std::ffi::OsString;

@@ -6,14 +6,15 @@ use std::process::ExitCode;
 use serde::Serialize;
 
 use super::Format;
-use crate::config::{self, Added, PROJECT_FILE};
-use crate::doctor::selftest::custom_failures;
-use crate::explain::style;
-use crate::fs::AbsPath;
+use crate::cli::trace::style;
 use crate::guard::Guard;
 use crate::hosts::{self, Host};
 use crate::limits;
+use crate::policy::config::{self, Added, PROJECT_FILE};
 use crate::policy::{Verdict, rules};
+use crate::setup::doctor::selftest::custom_failures;
+use crate::system::AbsPath;
+use crate::system::folders::write_private;
 use crate::value::text::{self, printable};
 
 #[derive(Serialize)]
@@ -87,7 +88,7 @@ pub fn trust(guard: &Guard<'_>, out: &mut dyn Write) -> io::Result<ExitCode> {
         )));
     }
     for Added { file, directories, trust_mark } in &added {
-        trust_mark.iter().try_for_each(|mark| config::write_private(&mark.to_os(), &text::to_bytes(file.as_str())))?;
+        trust_mark.iter().try_for_each(|mark| write_private(&mark.to_os(), &text::to_bytes(file.as_str())))?;
         writeln!(out, "Trusted the directories that {file} adds, for as long as they are exactly these:\n")?;
         directories.iter().try_for_each(|directory| writeln!(out, "  {}", printable(directory)))?;
     }
@@ -104,7 +105,7 @@ fn trust_config(guard: &Guard<'_>, root: &AbsPath, file: &AbsPath, out: &mut dyn
         return Err(io::Error::other(format!("{error}. Nothing was trusted")));
     }
     let mark = config::trust_mark(&guard.context.folders, root, &content);
-    config::write_private(&mark.to_os(), &text::to_bytes(file.as_str()))?;
+    write_private(&mark.to_os(), &text::to_bytes(file.as_str()))?;
     writeln!(out, "Trusted {file}, for as long as it stays exactly this:\n")?;
     text::from_file(&content).lines().try_for_each(|line| writeln!(out, "  {}", printable(line)))
 }

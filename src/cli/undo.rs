@@ -5,8 +5,8 @@ use std::process::ExitCode;
 
 use super::checkpoint::{heading, records, report, with_store};
 use super::{Consent, diff};
-use crate::checkpoint::{Change, Comparison, Newer, Portion, Record, Store, Watch};
 use crate::guard::Guard;
+use crate::store::checkpoint::{Change, Comparison, Newer, Portion, Record, Store, Watch};
 
 /// The checkpoint that `undo` would go to in one work tree.
 struct Candidate<'s, 'a> {
@@ -30,7 +30,7 @@ pub fn run(guard: &Guard<'_>, consent: Consent, newer: Newer, out: &mut dyn Writ
     with_store(guard, |store, watch| {
         let policy = guard.policy();
         let others: Vec<_> =
-            store.elsewhere().into_iter().map(|(root, names)| (guard.store(&policy, root), names)).collect();
+            store.elsewhere().into_iter().map(|(root, names)| (Store::new(guard, &policy, root), names)).collect();
         let mut candidates = Vec::from_iter(candidate(store, watch, newer)?);
         for (other, names) in &others {
             candidates.extend(candidate(other, watch, newer)?.filter(|found| names.contains(&found.record.name)));

@@ -1,6 +1,7 @@
 //! What git commands do to a repository. Whether that loses anything depends on its state, which policy reads.
 
-use crate::fs::AbsPath;
+use crate::system::AbsPath;
+pub use crate::system::git::run::Address;
 
 /// A git command that may discard work.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -10,14 +11,6 @@ pub struct Call {
     pub discard: Discard,
     /// What the line did before it, each with the directory or file concerned.
     pub earlier: Vec<(AbsPath, Event)>,
-}
-
-/// How git is told which repository to use.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Address {
-    pub directory: AbsPath,
-    pub git_dir: Option<AbsPath>,
-    pub work_tree: Option<AbsPath>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -97,11 +90,5 @@ impl Event {
     /// Whether it puts work out of harm's way, so that it counts only where it certainly happened.
     pub fn saves_work(&self) -> bool {
         !matches!(self, Self::Wrote | Self::AddedWork | Self::DroppedStash | Self::Unstage)
-    }
-}
-
-impl Address {
-    pub fn of(directory: AbsPath) -> Self {
-        Self { directory, git_dir: None, work_tree: None }
     }
 }

@@ -1,14 +1,16 @@
 //! What a command does: the output of replay, and the input of policy.
 
 pub mod git;
+pub mod program;
 mod search;
+pub mod verdict;
 
 use std::rc::Rc;
 
 pub use search::{Reach, Search};
 
-use crate::fs::{AbsPath, Kind};
 use crate::limits::Limit;
+use crate::system::{AbsPath, Kind};
 use crate::value::{Span, Unknown};
 
 #[derive(Clone, Debug)]

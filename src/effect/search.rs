@@ -1,6 +1,6 @@
 //! A search through files' content, as grep and ripgrep do it.
 
-use crate::fs::path::basename;
+use crate::system::path::basename;
 use crate::value::pattern::{self, Case};
 use crate::value::regex;
 

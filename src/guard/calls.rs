@@ -5,10 +5,11 @@ use std::collections::BTreeSet;
 use super::{Guard, Report};
 use crate::effect::git::{Address, Call, Discard};
 use crate::effect::{Action, Effect, Site, What};
-use crate::fs::{self, View, Visit};
 use crate::hosts::{Act, Missing, ToolCall};
+use crate::replay::programs::patch;
 use crate::replay::{self, Dialect, Replayed, Setting};
-use crate::repo::Repo;
+use crate::system::git::Repo;
+use crate::system::{self, View, Visit};
 use crate::value::text;
 
 impl Guard<'_> {
@@ -19,15 +20,18 @@ impl Guard<'_> {
                 self.judge(|setting| replay::powershell(&call.tool, &text::from_bytes(script.as_bytes()), setting))
             }
             Act::RemoveWorktree => self.judge(|_| without_trace(self.worktree_removal(&call.tool))),
-            Act::Files(touched, missing) => {
-                let mut report = self.judge(|setting| self.files(&call.tool, touched, *missing, setting));
-                // The host's own rewind covers its edits, but not what a patch deletes.
-                if !touched.iter().any(|(action, _)| action.takes_away()) {
-                    report.at_risk.clear();
-                }
-                report
-            }
+            Act::Files(touched, missing) => self.file_tool(&call.tool, touched, *missing),
+            Act::Patch(patch) => self.file_tool(&call.tool, &patch::touched(patch), Missing::AsWritten),
         }
+    }
+
+    fn file_tool(&self, tool: &str, touched: &[(Action, String)], missing: Missing) -> Report {
+        let mut report = self.judge(|setting| self.files(tool, touched, missing, setting));
+        // The host's own rewind covers its edits, but not what a patch deletes.
+        if !touched.iter().any(|(action, _)| action.takes_away()) {
+            report.at_risk.clear();
+        }
+        report
     }
 
     pub fn command(&self, command: &str) -> Report {
@@ -65,7 +69,7 @@ impl Guard<'_> {
         }
         let (policy, mut found) = (self.policy(), Vec::new());
         for top in std::iter::once(&self.context.project).chain(self.places.added()) {
-            fs::walk(disk, top, &mut { ENTRIES }, |entry, _| {
+            system::walk(disk, top, &mut { ENTRIES }, |entry, _| {
                 if entry.as_str().ends_with(path) && path.ends_with(entry.name()) {
                     found.push(entry.as_str().to_owned());
                 }

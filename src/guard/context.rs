@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use crate::config::Folders;
-use crate::fs::{AbsPath, Disk};
 use crate::hosts::{self, AgentShell, Host};
 use crate::replay::Dialect;
+use crate::system::folders::Folders;
+use crate::system::{AbsPath, Disk};
 use crate::value::text;
 
 /// The circumstances of a command: its directory, project, user and environment.
@@ -21,6 +21,8 @@ pub struct Context {
     pub(crate) host: &'static Host,
     /// The host's name for the session. Empty outside one.
     pub(crate) session: String,
+    /// Looks up the directories that the user has added during that session.
+    pub(crate) recall_directories: fn(&Self) -> Vec<AbsPath>,
     /// The further directories that the host says the agent was given.
     pub(crate) workspace: Vec<AbsPath>,
 }
@@ -43,6 +45,7 @@ impl Context {
             top: None,
             host: hosts::CLAUDE,
             session: String::new(),
+            recall_directories: |_| Vec::new(),
             workspace: Vec::new(),
         }
     }
@@ -85,7 +88,7 @@ impl Context {
     pub(crate) fn variable(&self, name: &str) -> Option<String> {
         match &self.environment {
             Some(variables) => variables.get(name).cloned(),
-            None => crate::syntax::is_name(name).then(|| std::env::var_os(name)).flatten().map(text::from_os),
+            None => crate::value::text::is_name(name).then(|| std::env::var_os(name)).flatten().map(text::from_os),
         }
     }
 

@@ -1,10 +1,10 @@
 //! What a host would really do with an ask about one call.
 
 use super::{Does, Guard, Report};
-use crate::fs::path::{after_tilde, basename};
-use crate::fs::{AbsPath, View};
 use crate::hosts::{Act, Asks, Host, OwnCheck, ToolCall};
-use crate::syntax;
+use crate::replay::bash::syntax;
+use crate::system::path::{after_tilde, basename};
+use crate::system::{AbsPath, View};
 use crate::value::{Span, text};
 
 pub enum AskFate {
@@ -63,7 +63,7 @@ impl Guard<'_> {
                 let mut written = touched.iter().filter(|(action, _)| !action.only_reads());
                 written.find_map(|(_, path)| check.objectionable_part(path))
             }
-            Act::RemoveWorktree => None,
+            Act::Patch(_) | Act::RemoveWorktree => None,
         };
         match (in_targets.or_else(in_text), &call.act) {
             (Some(part), _) => Some(format!("touches `{}`", text::printable(&part))),

@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 
 use super::Context;
 use crate::effect::git::Address;
-use crate::fs::AbsPath;
 use crate::limits::{self, Limit};
 use crate::policy::Policy;
 use crate::replay::Oracle;
-use crate::repo::Repo;
+use crate::system::AbsPath;
+use crate::system::git::Repo;
 
 /// Where git is run, and its arguments.
 type Question = (Address, Vec<String>);

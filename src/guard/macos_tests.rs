@@ -3,9 +3,9 @@
 use rstest::rstest;
 
 use super::{Context, Guard};
-use crate::fs::memory::Memory;
-use crate::place::Place::{self, *};
 use crate::policy::Verdict::{self, *};
+use crate::policy::place::Place::{self, *};
+use crate::system::simulated::Simulated;
 
 const MAC: &str = "
     /tmp -> private/tmp
@@ -54,7 +54,7 @@ fn a_mac_is_judged_by_its_own_layout(
 ) {
     let environment = [("SHELL", "/bin/zsh"), ("TMPDIR", "/var/folders/ab/cdef/T/")];
     let context = Context::new("/Users/dev/Code/app").home("/Users/dev").environment(environment);
-    let report = Guard::new(&context, &Memory::new(MAC)).command(command);
+    let report = Guard::new(&context, &Simulated::new(MAC)).command(command);
     let target = &report.targets[0];
     assert_eq!(
         (report.verdict, target.path.as_ref().map(|path| path.as_str()), target.place),

@@ -18,16 +18,13 @@ pub(crate) use self::fate::AskFate;
 use self::knowledge::Knowledge;
 pub(crate) use self::report::{Does, Origin};
 pub use self::report::{Finding, Report, Target};
-use crate::checkpoint::Store;
-use crate::config::{Config, PROJECT_FILE, SettingsFiles};
 use crate::effect::{Action, Effect, Step, What};
-use crate::fs::{AbsPath, FileSystem, Recording, View};
 use crate::hosts::{self, AgentShell};
-use crate::log;
-use crate::memory::Memory;
-use crate::place::{Places, Project};
+use crate::policy::config::{Config, PROJECT_FILE, SettingsFiles};
+use crate::policy::place::{Places, Project};
 use crate::policy::{Exposure, Policy, Verdict, rules};
 use crate::replay::{Replayed, Setting};
+use crate::system::{AbsPath, FileSystem, Recording, View};
 use crate::value::text;
 
 /// Judges a shell command without running it, saving anything or writing to the log.
@@ -80,11 +77,6 @@ impl<'a> Guard<'a> {
         let cwd = View::real_path(self.places.disk, &self.context.cwd);
         let own = self.places.project.as_ref().map(|project| project.root.clone());
         self.places.worktrees().iter().filter(|top| cwd.is_within(top)).max().cloned().or(own)
-    }
-
-    /// The checkpoints of the work tree at `root`.
-    pub fn store<'s>(&'s self, policy: &'s Policy<'_>, root: AbsPath) -> Store<'s> {
-        Store::new(root, policy, &self.context.folders, &self.config)
     }
 
     fn own_paths(&self) -> Vec<AbsPath> {
@@ -180,11 +172,6 @@ impl<'a> Guard<'a> {
         let policy = self.policy();
         report.written().any(|path| policy.is_secret(path))
     }
-
-    /// `text`, which is of the call that `report` is about, as it may be logged.
-    pub fn safe_to_keep(&self, report: &Report, text: &str) -> String {
-        if self.writes_secret(report) { "[a command that writes a secret]".to_owned() } else { log::safe_to_keep(text) }
-    }
 }
 
 fn host_settings<'a>(context: &Context, disk: &'a dyn FileSystem, root: &AbsPath) -> SettingsFiles<'a> {
@@ -200,8 +187,7 @@ fn added_directories(context: &Context, disk: &dyn FileSystem, root: &AbsPath) -
         .iter()
         .filter(|added| added.counts(disk))
         .flat_map(|added| added.paths(&context.folders.home, &context.project));
-    let memory = Memory::of(&context.folders, &context.session);
-    let in_session = memory.directories.iter().filter_map(|directory| AbsPath::parse(directory));
+    let in_session = (context.recall_directories)(context);
     let all = in_settings.chain(in_session).chain(context.workspace.iter().cloned());
     all.map(|directory| View::real_path(disk, &directory)).collect()
 }

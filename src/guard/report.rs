@@ -8,9 +8,9 @@ use serde::Serialize;
 
 use super::reason;
 use crate::effect::{self, Action, Effect, Location, Step, What};
-use crate::fs::AbsPath;
-use crate::place::Place;
+use crate::policy::place::Place;
 use crate::policy::{Match, Risk, Verdict, rules};
+use crate::system::AbsPath;
 use crate::value::{Span, text};
 
 /// The findings of one rule that a report keeps. The rest are counted.

@@ -2,8 +2,8 @@
 
 use super::{Does, Finding, Report};
 use crate::effect::git::Address;
-use crate::fs::{AbsPath, Census};
 use crate::policy::Policy;
+use crate::system::{AbsPath, Census};
 use crate::value::text;
 
 /// More than a prompt has lines for.

@@ -4,12 +4,13 @@ use serde_json::Value;
 
 use super::saving::{self, Victims};
 use super::{TRIAL_SESSION, first_told, watchdog};
-use crate::approvals::{self, Approvals, Ask, Shelf};
 use crate::guard::{AskFate, Guard, Report};
 use crate::hosts::{Event, Host, ToolCall};
 use crate::policy::{Match, Settings, Verdict, rules};
+use crate::store::approvals::{self, Approvals, Ask, Shelf};
+use crate::store::log;
+use crate::store::placeholders;
 use crate::value::text;
-use crate::{log, placeholders};
 
 const HOW_TO_APPROVE: &str = "Don't try another way: stop, and ask the user to run `rootfence approve` in a terminal. \
                               After their yes, send exactly this call again.";
@@ -135,7 +136,7 @@ fn append_to_log(guard: &Guard<'_>, report: &Report, call: &ToolCall, outcome: &
         verdict: outcome.to_owned(),
         host: guard.context.host.name.to_owned(),
         project: text::lossy(guard.project_directory().as_str()),
-        command: guard.safe_to_keep(report, call.label()),
+        command: log::safe_for_call(guard, report, call.label()),
         path: path.map(|path| text::lossy(path.as_str())),
         rule: finding.map(|finding| finding.rule.clone()),
         checkpoint: victims.checkpoint,

@@ -16,11 +16,14 @@ use serde_json::Value;
 
 use crate::guard::{Context, Guard, absolute};
 use crate::hosts::{self, Event, Host, Payload, Request, StartedIn};
-use crate::memory::Memory;
+use crate::limits;
 use crate::policy::Settings;
+use crate::store::log;
+use crate::store::memory::Memory;
+use crate::store::placeholders;
+use crate::system::AbsPath;
 use crate::value::digest::short_hash;
 use crate::value::text;
-use crate::{limits, log, placeholders};
 
 /// The session of the calls that `doctor` makes, which leave no trace.
 pub const TRIAL_SESSION: &str = "rootfence-doctor";
@@ -112,6 +115,13 @@ fn context(host: &'static Host, event: &Event) -> Context {
         event.workspace.split_first().map_or((None, &[][..]), |(first, rest)| (Some(first), rest));
     let mut context = Context::new(event.cwd.as_ref().or(project).map_or(".", |cwd| cwd.as_str())).of_host(host);
     context.session = event.session.clone();
+    context.recall_directories = |context| {
+        Memory::of(&context.folders, &context.session)
+            .directories
+            .iter()
+            .filter_map(|path| AbsPath::parse(path))
+            .collect()
+    };
     context.workspace = workspace.iter().map(|directory| absolute(directory.as_ref())).collect();
     let started_in = match host.started_in {
         StartedIn::Variable(name) => context

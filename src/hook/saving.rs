@@ -3,11 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
-use crate::checkpoint::{Cause, Extent, Request, Saved, Watch};
-use crate::fs::{self, AbsPath, Kind, Visit};
 use crate::guard::{Finding, Guard, Origin, Report};
 use crate::limits;
 use crate::policy::{Exposure, Policy, Risk, rules};
+use crate::store::checkpoint::Store;
+use crate::store::checkpoint::{Cause, Extent, Request, Saved, Watch};
+use crate::store::log;
+use crate::system::{self, AbsPath, Kind, Visit};
 use crate::value::text;
 
 /// Leaves room within the hook's time limit to say that the save didn't finish.
@@ -51,7 +53,7 @@ pub fn save_victims(guard: &Guard<'_>, report: &mut Report, call: &str) -> Victi
             .filter_map(|risk| Some(text::to_bytes(risk.path.relative_to(&root)?).into_owned()));
         let request = Request {
             cause: Cause::Command,
-            detail: guard.safe_to_keep(report, call),
+            detail: log::safe_for_call(guard, report, call),
             // Which files would go isn't known, and the whole work tree is cheap to save, since git has most of it.
             extent: if risks.iter().any(|risk| risk.exposure == Exposure::Partly) && !guard.config.has_unknown_secrets {
                 Extent::WorkTree
@@ -60,14 +62,14 @@ pub fn save_victims(guard: &Guard<'_>, report: &mut Report, call: &str) -> Victi
             },
             paths: paths.collect(),
         };
-        let store = guard.store(&policy, root.clone());
+        let store = Store::new(guard, &policy, root.clone());
         let problem = match store.save(&request, &watch) {
             Ok(saved) => {
                 files += saved.files;
                 name = Some(saved.record.name.clone());
                 if let Some(project) = guard.places.project.as_ref().filter(|project| project.root != root) {
                     // Without the note, `undo` still finds it in that work tree.
-                    let _ = guard.store(&policy, project.root.clone()).note_elsewhere(&root, &saved.record.name);
+                    let _ = Store::new(guard, &policy, project.root.clone()).note_elsewhere(&root, &saved.record.name);
                 }
                 unsaved(&saved, &root, &risks)
             }
@@ -115,7 +117,7 @@ fn by_root(policy: &Policy<'_>, risks: &[Risk]) -> BTreeMap<AbsPath, Vec<Risk>> 
 fn is_small(policy: &Policy<'_>, path: &AbsPath, entries: &mut usize) -> bool {
     let disk = policy.places.disk;
     let Some(mut bytes) = disk.metadata(path).map(|metadata| metadata.size) else { return false };
-    let finished = fs::walk(disk, path, entries, |entry, kind| {
+    let finished = system::walk(disk, path, entries, |entry, kind| {
         if kind == Kind::Directory && (entry.name() == ".git" || policy.build_output.holds(entry)) {
             return Visit::Skip;
         }

@@ -7,12 +7,13 @@ use std::{fs, io};
 use serde_json::Value;
 
 use super::{first_told, signals, watchdog};
-use crate::checkpoint::{Cause, Request, Store, Watch};
 use crate::guard::Guard;
+use crate::hosts;
 use crate::policy::Verdict;
+use crate::store::checkpoint::{Cause, Request, Store, Watch};
+use crate::store::placeholders;
 use crate::value::digest::short_hash;
 use crate::value::text;
-use crate::{hosts, placeholders};
 
 /// Claude Code gives a prompt's hook 30 s.
 pub const PROMPT_TIME: Duration = Duration::from_secs(25);
@@ -41,7 +42,7 @@ pub fn on_prompt(guard: &Guard<'_>, prompt: &str) -> Option<Value> {
     let mut warnings = first_told(guard.context, warnings);
     if let Some(root) = guard.work_tree().filter(|_| guard.config.checkpoints.enabled) {
         let policy = guard.policy();
-        match checkpoint(guard, &guard.store(&policy, root), &guard.context.session, prompt) {
+        match checkpoint(guard, &Store::new(guard, &policy, root), &guard.context.session, prompt) {
             Ok(skipped) => warnings.extend(skipped),
             Err(error) => warnings
                 .push(format!("no checkpoint was saved for this prompt: {error}. `rootfence doctor` may say more")),

@@ -8,11 +8,11 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::turn::{PROMPT_TIME, expect_answer, turn_file};
-use crate::checkpoint::{Comparison, Newer, Portion, Store, Watch};
-use crate::config::{OnFailure, Verify};
 use crate::guard::Guard;
 use crate::hosts::{self, Host};
-use crate::process::Running;
+use crate::policy::config::{OnFailure, Verify};
+use crate::store::checkpoint::{Comparison, Newer, Portion, Store, Watch};
+use crate::system::process::Running;
 use crate::value::text;
 
 /// `install` gives the hook at the end of a turn 600 s, some of which a restore may need.
@@ -21,7 +21,7 @@ const OUTPUT_BYTES: u64 = 4000;
 
 pub fn on_stop(guard: &Guard<'_>, host: &Host, session: &str) -> Option<Value> {
     let (verify, root, policy) = (guard.config.verify.as_ref()?, guard.work_tree()?, guard.policy());
-    let checked = check(&guard.store(&policy, root), verify, host, session);
+    let checked = check(&Store::new(guard, &policy, root), verify, host, session);
     checked
         .unwrap_or_else(|error| Some(hosts::warning(&format!("the check after this turn couldn't be done: {error}"))))
 }

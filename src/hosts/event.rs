@@ -42,6 +42,8 @@ pub enum Act {
     Command(String),
     PowerShell(String),
     Files(Vec<(Action, String)>, Missing),
+    /// In the format of `apply_patch`.
+    Patch(String),
     /// Removes the linked worktree that the agent is in, and its branch, whatever they hold.
     RemoveWorktree,
 }
@@ -70,7 +72,7 @@ impl ToolCall {
     pub fn command(&self) -> Option<&str> {
         match &self.act {
             Act::Command(command) | Act::PowerShell(command) => Some(command),
-            Act::Files(..) | Act::RemoveWorktree => None,
+            Act::Files(..) | Act::Patch(_) | Act::RemoveWorktree => None,
         }
     }
 

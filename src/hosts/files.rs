@@ -1,6 +1,6 @@
 //! The files that are a host's own.
 
-use crate::fs::AbsPath;
+use crate::system::AbsPath;
 
 pub struct Files {
     /// The host's folder, below home.

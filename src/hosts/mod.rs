@@ -25,7 +25,7 @@ pub use self::files::{Files, Layer, MovedBy};
 pub use self::payload::Payload;
 use self::schema::Schema;
 pub use self::tools::{Rewrite, SearchShows, Tool};
-use crate::verdict::Verdict;
+use crate::effect::verdict::Verdict;
 
 pub const ALL: [&Host; 5] = [&claude::HOST, &codex::HOST, &gemini::HOST, &cursor::HOST, &copilot::HOST];
 pub const CLAUDE: &Host = &claude::HOST;

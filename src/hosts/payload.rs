@@ -6,7 +6,7 @@ use camino::Utf8PathBuf;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::{Act, Event, Host, Request, Tool, ToolCall, tools};
+use super::{Act, Event, Host, Request, Tool, ToolCall};
 
 /// A JSON object whose members are parsed only when they are needed, so an unknown one can be anything.
 pub struct Payload<'a>(BTreeMap<String, &'a RawValue>);
@@ -98,7 +98,7 @@ impl<'a> Payload<'a> {
                 }
                 tool.act(&input, host)?
             }
-            (Err(_), Some(patch)) if *tool == Tool::Patch => Some(tools::patched(patch)),
+            (Err(_), Some(patch)) if *tool == Tool::Patch => Some(Act::Patch(patch.clone())),
             (Err(_), _) => return Err("its `tool_input` is not a JSON object".to_owned()),
         };
         Ok(act.map(|act| ToolCall {

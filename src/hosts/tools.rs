@@ -4,7 +4,6 @@ use std::rc::Rc;
 
 use super::{Act, Host, Missing, Payload};
 use crate::effect::{Action, Reach, Search};
-use crate::programs::patch;
 use crate::value::pattern::Case;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -56,7 +55,7 @@ impl Tool {
             Self::Watcher if input.raw(&["command"]).is_none() => return Ok(None),
             Self::Shell | Self::Watcher => return Ok(Some(Act::Command(input.required(&["command"])?))),
             Self::PowerShell => return Ok(Some(Act::PowerShell(input.required(&["command"])?))),
-            Self::Patch => return Ok(Some(patched(&input.required(&["command", "input", "patch"])?))),
+            Self::Patch => return Ok(Some(Act::Patch(input.required(&["command", "input", "patch"])?))),
             Self::LeaveWorktree => {
                 // Unless it is told to discard them, the host refuses to remove a worktree with changes or commits.
                 let discards = input.raw(&["discard_changes"]).is_some_and(|discards| discards != "false");
@@ -74,10 +73,6 @@ impl Tool {
         let missing = if self == Self::FindAndWrite { Missing::LookedUp } else { Missing::AsWritten };
         Ok(Some(Act::Files(touched.collect(), missing)))
     }
-}
-
-pub(super) fn patched(patch: &str) -> Act {
-    Act::Files(patch::touched(patch), Missing::AsWritten)
 }
 
 /// `path`, and all that the host may turn it into. Whether a rewrite applies depends on the tool and on the disk.

@@ -3,9 +3,9 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
-use crate::fs::{AbsPath, Kind, PathGlob};
-use crate::place::Places;
-use crate::repo::Repo;
+use crate::policy::place::Places;
+use crate::system::git::Repo;
+use crate::system::{AbsPath, Kind, PathGlob};
 
 /// Names that only tools use.
 pub const ALWAYS_BUILT: [&str; 20] = [

@@ -1,7 +1,9 @@
 //! Effects to findings, through one table of rules.
 
 pub mod build_output;
+pub mod config;
 mod git;
+pub mod place;
 mod protected;
 pub mod rules;
 pub mod secrets;
@@ -15,11 +17,11 @@ use std::time::Instant;
 use self::build_output::BuildOutput;
 pub use self::rules::Rule;
 pub use self::settings::{CustomRule, Settings};
+pub use crate::effect::verdict::Verdict;
 use crate::effect::{Effect, Hazard, Location, What};
-use crate::fs::AbsPath;
 use crate::limits;
-use crate::place::{Place, Places};
-pub use crate::verdict::Verdict;
+use crate::policy::place::{Place, Places};
+use crate::system::AbsPath;
 
 /// A rule that an effect matched.
 #[derive(Clone, Debug)]

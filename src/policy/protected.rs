@@ -3,9 +3,9 @@
 use self::Protection::{Configured, Git, Host, Own, Ssh, StartUp};
 use super::{Policy, Ruling, rules};
 use crate::effect::{Action, Presence, Resolved};
-use crate::fs::{AbsPath, View};
 use crate::hosts;
-use crate::place::Place;
+use crate::policy::place::Place;
+use crate::system::{AbsPath, View};
 
 /// Why a path is protected.
 #[derive(Clone, Copy, PartialEq)]

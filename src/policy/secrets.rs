@@ -2,10 +2,10 @@
 
 use super::{Policy, Ruling, rules};
 use crate::effect::{Action, Presence, Resolved, Search};
-use crate::fs::{self, AbsPath, Kind, PathGlob, Visit};
 use crate::limits;
-use crate::place::{Place, Places};
-use crate::repo::Repo;
+use crate::policy::place::{Place, Places};
+use crate::system::git::Repo;
+use crate::system::{self, AbsPath, Kind, PathGlob, Visit};
 use crate::value::text;
 
 /// Folders and files below home that hold credentials.
@@ -155,7 +155,7 @@ impl Policy<'_> {
         }
         let (repo, mut found) = (Repo::around(self.places.disk, directory), None);
         let is_ignored = |path: &AbsPath| repo.as_ref().is_some_and(|repo| repo.ignores(path, &self.places.home));
-        fs::walk(self.places.disk, directory, &mut { ENTRIES }, |path, kind| {
+        system::walk(self.places.disk, directory, &mut { ENTRIES }, |path, kind| {
             let name = path.name();
             if kind == Kind::Directory {
                 let is_reached = !search.skips(name) && (search.reach.ignored || !is_ignored(path));

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{Match, Rule, Verdict};
-use crate::fs::PathGlob;
+use crate::system::PathGlob;
 use crate::value::pattern;
 
 #[derive(Default)]

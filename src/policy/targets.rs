@@ -3,9 +3,9 @@
 use super::build_output::Glance;
 use super::{Exposure, Policy, Ruling, Verdict, rules};
 use crate::effect::{Action, Presence, Resolved};
-use crate::fs::{self, AbsPath, Kind, Visit};
 use crate::limits::Limit;
-use crate::place::Place;
+use crate::policy::place::Place;
+use crate::system::{self, AbsPath, Kind, Visit};
 
 /// The entries of a git directory that hold history.
 const HISTORY: [&str; 10] =
@@ -163,7 +163,7 @@ impl Policy<'_> {
     /// Looks below a directory of the project for what no checkpoint can bring back.
     fn look_inside(&self, action: &Action, top: &AbsPath) -> Ruling {
         let (mut found, mut budget) = (Ruling::default(), self.entries.get());
-        let finished = fs::walk(self.places.disk, top, &mut budget, |path, kind| {
+        let finished = system::walk(self.places.disk, top, &mut budget, |path, kind| {
             let is_built = kind == Kind::Directory && self.build_output.holds(path);
             let mut here = if path.name() == ".git" {
                 self.nested_repository(path)

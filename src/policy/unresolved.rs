@@ -2,7 +2,7 @@
 
 use super::{Exposure, Policy, Ruling, rules};
 use crate::effect::{Action, Author, Unresolved};
-use crate::place::Place;
+use crate::policy::place::Place;
 use crate::value::{Selection, Unknown, text};
 
 impl Policy<'_> {

@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use super::Replay;
 use crate::limits::{self, Limit};
-use crate::programs;
+use crate::replay::programs;
 use crate::value::Span;
 
 pub(super) struct Budget {

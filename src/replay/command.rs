@@ -10,10 +10,10 @@ use super::variables::{ARGUMENTS, Binding, Variables};
 use super::ways::Expanded;
 use super::{Replay, Scope, builtins};
 use crate::effect::{Action, Hazard, What};
-use crate::fs::Overlay;
 use crate::limits::{self, Limit};
-use crate::programs::{self, Arg};
-use crate::syntax::{self, Command, Redirect, Simple};
+use crate::replay::bash::syntax::{self, Command, Redirect, Simple};
+use crate::replay::programs::{self, Arg};
+use crate::system::Overlay;
 use crate::value::{Span, Unknown, Value, text};
 
 /// A function or text that is being replayed, and the state that it was entered in.

@@ -8,8 +8,8 @@ use super::state::{Function, State};
 use super::stream::{Audience, Input, Sink};
 use crate::effect::What;
 use crate::limits::{self, Limit};
-use crate::programs::{self, Arg};
-use crate::syntax::{Arm, ArmEnd, Command, Item, Kind, List, Logic, Pipeline, Redirect, Word};
+use crate::replay::bash::syntax::{Arm, ArmEnd, Command, Item, Kind, List, Logic, Pipeline, Redirect, Word};
+use crate::replay::programs::{self, Arg};
 use crate::value::Span;
 
 impl Replay<'_> {

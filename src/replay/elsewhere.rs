@@ -4,9 +4,9 @@ use super::Replay;
 use super::flow::Flow;
 use super::state::State;
 use super::variables::Variables;
-use crate::fs::path::below;
-use crate::fs::{AbsPath, Follow};
-use crate::programs::{Arg, Op};
+use crate::replay::programs::{Arg, Op};
+use crate::system::path::below;
+use crate::system::{AbsPath, Follow};
 use crate::value::Value;
 
 /// Stands for the root there.

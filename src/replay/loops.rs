@@ -5,7 +5,7 @@ use super::state::State;
 use super::variables::ARGUMENTS;
 use super::{Replay, Scope};
 use crate::limits::{self, Limit};
-use crate::syntax::{List, Part, Word};
+use crate::replay::bash::syntax::{List, Part, Word};
 use crate::value::{Span, Value};
 
 /// Rounds that are joined before what still changes is widened. Enough for `cd ..` to climb to the root.

@@ -3,6 +3,7 @@
 //! One joined [`State`] is kept for each outcome, so cost is linear in the text. A simple command is replayed once
 //! for each combination of the alternatives that it really reads (see [`ways`]), so expansion sees plain strings.
 
+pub mod bash;
 mod budget;
 mod builtins;
 mod command;
@@ -13,6 +14,7 @@ mod flow;
 mod loops;
 mod ops;
 mod plain;
+pub mod programs;
 mod readings;
 mod redirect;
 mod state;
@@ -32,12 +34,12 @@ use self::stream::Sink;
 use self::trace::{Frame, Trace};
 use crate::effect::git::Address;
 use crate::effect::{Action, Effect, Step};
-use crate::fs::path::after_tilde;
-use crate::fs::{AbsPath, FileSystem};
 use crate::limits::Limit;
-use crate::programs::Arg;
-pub use crate::programs::Dialect;
-use crate::syntax;
+use crate::replay::bash::syntax;
+use crate::replay::programs::Arg;
+pub use crate::replay::programs::Dialect;
+use crate::system::path::after_tilde;
+use crate::system::{AbsPath, FileSystem};
 use crate::value::{Holes, Span};
 
 /// Where a command starts.
@@ -127,7 +129,7 @@ pub fn powershell(tool: &str, script: &str, setting: &Setting<'_>) -> Replayed {
     let holes = Holes::default();
     let mut replay = Replay::new(script, setting, &holes);
     replay.current.program = tool.into();
-    let source = crate::programs::Source::Text(Arg::new(script));
+    let source = crate::replay::programs::Source::Text(Arg::new(script));
     replay.each_way(State::new(setting), |replay, state| Ok(replay.powershell(state, &source)));
     Replayed { effects: replay.trace.effects, ..Replayed::default() }
 }

@@ -1,8 +1,8 @@
 //! The narrow form of line that may be approved whole: `cd`, plain assignments and the system's removal programs.
 
 use super::Oracle;
-use crate::programs::listed;
-use crate::syntax::{Assigned, Assignment, Command, FileMode, Kind, List, Operator, Part, RedirectKind};
+use crate::replay::bash::syntax::{Assigned, Assignment, Command, FileMode, Kind, List, Operator, Part, RedirectKind};
+use crate::replay::programs::listed;
 
 const PROGRAMS: &str = "cd rm rmdir /bin/rm /usr/bin/rm /bin/rmdir /usr/bin/rmdir";
 /// Variables through which an assignment changes what a later command is or does.
@@ -69,7 +69,7 @@ fn are_plain(parts: &[Part]) -> bool {
                 && match &parameter.operator {
                     Operator::Unbraced | Operator::Plain => true,
                     Operator::Fallback { kind, word, .. } => {
-                        *kind != crate::syntax::Fallback::Assign && are_plain(word)
+                        *kind != crate::replay::bash::syntax::Fallback::Assign && are_plain(word)
                     }
                     _ => false,
                 }

@@ -2,8 +2,8 @@
 
 use super::Replay;
 use super::state::State;
-use crate::fs::{Follow, Kind};
 use crate::limits;
+use crate::system::{Follow, Kind};
 use crate::value::pattern::{self, Case, Pattern};
 use crate::value::{Unknown, text};
 

@@ -6,9 +6,9 @@ use super::state::State;
 use super::stream::{Audience, Input, Sink, Stream};
 use super::ways::Expanded;
 use crate::effect::Action;
-use crate::fs::Follow;
-use crate::programs::Arg;
-use crate::syntax::{FileMode, Redirect, RedirectKind};
+use crate::replay::bash::syntax::{FileMode, Redirect, RedirectKind};
+use crate::replay::programs::Arg;
+use crate::system::Follow;
 use crate::value::{Unknown, Value};
 
 /// Where a command's standard output has been sent.

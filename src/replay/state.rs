@@ -12,8 +12,8 @@ use super::trace::Frame;
 use super::variables::Variables;
 use super::{Dialect, Setting};
 use crate::effect::git::Event;
-use crate::fs::{AbsPath, Overlay};
-use crate::syntax::Command;
+use crate::replay::bash::syntax::Command;
+use crate::system::{AbsPath, Overlay};
 use crate::value::{Holes, Value};
 
 #[derive(Clone, PartialEq)]

@@ -5,9 +5,9 @@ use std::rc::Rc;
 
 use super::Replay;
 use super::state::State;
-use crate::fs::AbsPath;
 use crate::limits::Limit;
-use crate::programs::{self, Arg};
+use crate::replay::programs::{self, Arg};
+use crate::system::AbsPath;
 use crate::value::{Holes, Unknown, Value};
 
 /// Outputs that differ in more ways than this are joined as a set of lines.

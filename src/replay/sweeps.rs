@@ -3,8 +3,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::fs::AbsPath;
-use crate::fs::path::basename;
+use crate::system::AbsPath;
+use crate::system::path::basename;
 
 /// The budget of directory entries bounds its size.
 #[derive(Default)]

@@ -8,10 +8,10 @@ use super::readings::Reading;
 use super::state::State;
 use crate::effect::git::Event;
 use crate::effect::{Action, Location, Presence, Resolved, Target, Unresolved, What};
-use crate::fs::path::below;
-use crate::fs::{AbsPath, Follow, Kind, View};
 use crate::limits::{self, Limit};
-use crate::programs::Arg;
+use crate::replay::programs::Arg;
+use crate::system::path::below;
+use crate::system::{AbsPath, Follow, Kind, View};
 use crate::value::{Selection, Unknown, text};
 
 impl<'a> Replay<'a> {

@@ -7,8 +7,8 @@ use std::rc::Rc;
 use super::Replay;
 use super::stream::Audience;
 use crate::effect::{Author, Effect, Location, Resolved, Site, Step, Target, What};
-use crate::fs::AbsPath;
 use crate::limits::{self, Limit};
+use crate::system::AbsPath;
 use crate::value::{Span, text};
 
 /// More than anybody reads; effects are recorded regardless.

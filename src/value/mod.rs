@@ -1,6 +1,7 @@
 //! Strings that may be partly unknown, and small sets of them.
 
 pub mod digest;
+pub mod escape;
 pub mod pattern;
 pub mod regex;
 pub mod text;

@@ -8,11 +8,11 @@ use std::time::Instant;
 use self::progress::Progress;
 use super::{Exposure, Policy, Rule, Ruling, rules};
 use crate::effect::git::{Address, Call, Discard};
-use crate::fs::{self, AbsPath, Kind, View, Visit};
 use crate::limits::{self, Limit};
-use crate::repo::Repo;
-use crate::repo::git::Git;
-use crate::repo::query::Change;
+use crate::system::git::Repo;
+use crate::system::git::query::Change;
+use crate::system::git::run::Git;
+use crate::system::{self, AbsPath, Kind, View, Visit};
 use crate::value::{pattern, text};
 
 /// One repository, and what the line has done to it so far.
@@ -177,7 +177,7 @@ impl Policy<'_> {
             return true;
         }
         let mut found = false;
-        let finished = fs::walk(self.places.disk, path, &mut { limits::SPELLED_OUT }, |entry, kind| {
+        let finished = system::walk(self.places.disk, path, &mut { limits::SPELLED_OUT }, |entry, kind| {
             found = kind != Kind::Directory;
             if found {
                 Visit::Stop

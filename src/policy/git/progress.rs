@@ -1,8 +1,8 @@
 //! What the earlier commands of a line do to a repository before the one being judged runs.
 
 use crate::effect::git::{Event, Scope};
-use crate::fs::AbsPath;
-use crate::repo::query::Change;
+use crate::system::AbsPath;
+use crate::system::git::query::Change;
 
 #[derive(Default)]
 pub(super) struct Progress<'a> {

@@ -3,14 +3,14 @@
 use std::rc::Rc;
 
 use crate::limits::Limit;
-use crate::programs::Arg;
-use crate::programs::options::Options;
 use crate::replay::Replay;
+use crate::replay::bash::syntax::{Assigned, Assignment, Element, is_name};
 use crate::replay::flow::Flow;
+use crate::replay::programs::Arg;
+use crate::replay::programs::options::Options;
 use crate::replay::state::State;
 use crate::replay::variables::{Attributes, Binding, Variable};
 use crate::replay::ways::Expanded;
-use crate::syntax::{Assigned, Assignment, Element, is_name};
 use crate::value::Unknown;
 
 type Entries = Vec<(Rc<str>, Rc<str>)>;

@@ -2,15 +2,15 @@
 
 use std::rc::Rc;
 
-use crate::fs::path::below;
-use crate::fs::{AbsPath, Follow, Kind};
 use crate::limits;
-use crate::programs::Arg;
-use crate::programs::options::Options;
 use crate::replay::Replay;
 use crate::replay::flow::{Flow, SUCCESS};
+use crate::replay::programs::Arg;
+use crate::replay::programs::options::Options;
 use crate::replay::state::State;
 use crate::replay::variables::Binding;
+use crate::system::path::below;
+use crate::system::{AbsPath, Follow, Kind};
 use crate::value::{Unknown, Value, text};
 
 /// The directories below the current one, nearest first.

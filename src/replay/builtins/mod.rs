@@ -12,8 +12,8 @@ use super::state::State;
 use super::trace::Inner;
 use super::variables::{ARGUMENTS, Binding, Variable};
 use super::{Replay, Scope};
-use crate::programs::options::Options;
-use crate::programs::{self, Arg, listed, texts};
+use crate::replay::programs::options::Options;
+use crate::replay::programs::{self, Arg, listed, texts};
 use crate::value::{Unknown, Value, text};
 
 type Builtin = fn(&mut Replay<'_>, State, &[Arg]) -> Flow;

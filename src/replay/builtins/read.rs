@@ -2,10 +2,10 @@
 
 use crate::effect::Action;
 use crate::limits::{self, Limit};
-use crate::programs::Arg;
-use crate::programs::options::Options;
 use crate::replay::Replay;
 use crate::replay::flow::Flow;
+use crate::replay::programs::Arg;
+use crate::replay::programs::options::Options;
 use crate::replay::state::State;
 use crate::replay::stream::{Input, Stream};
 use crate::replay::variables::{ARGUMENTS, Binding};

@@ -1,13 +1,13 @@
 //! `test`, `[` and `[[ ]]`: decided where the values and the disk allow, else taken both ways.
 
-use crate::fs::{Follow, Kind};
-use crate::programs::{Arg, listed};
 use crate::replay::Replay;
+use crate::replay::bash::syntax::{Condition, Word};
 use crate::replay::flow::{FAILURE, Flow, SUCCESS};
+use crate::replay::programs::{Arg, listed};
 use crate::replay::state::State;
 use crate::replay::variables::{Binding, FAILED_STATUS};
 use crate::replay::ways::Expanded;
-use crate::syntax::{Condition, Word};
+use crate::system::{Follow, Kind};
 use crate::value::pattern::{self, Case};
 use crate::value::{Unknown, regex, text};
 

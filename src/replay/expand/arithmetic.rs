@@ -2,10 +2,10 @@
 
 use crate::limits;
 use crate::replay::Replay;
+use crate::replay::bash::syntax::{Part, name_length};
 use crate::replay::state::State;
 use crate::replay::variables::Binding;
 use crate::replay::ways::Expanded;
-use crate::syntax::{Part, name_length};
 
 /// Binary operators with how tightly they bind. The longer spellings come first.
 #[rustfmt::skip]

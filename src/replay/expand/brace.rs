@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use crate::limits::{self, Limit};
 use crate::replay::Replay;
-use crate::syntax::Part;
+use crate::replay::bash::syntax::Part;
 use crate::value::{Holes, Unknown};
 
 #[derive(Clone)]

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::limits::{self, Limit};
-use crate::programs::Arg;
+use crate::replay::programs::Arg;
 use crate::value::{Holes, Span, Unknown};
 
 /// Where in a word a piece stands.

@@ -3,13 +3,13 @@
 use std::collections::BTreeSet;
 
 use super::Field;
-use crate::fs::path::below;
-use crate::fs::{Follow, Kind};
 use crate::limits::{self, Limit};
-use crate::programs::Arg;
 use crate::replay::Replay;
 use crate::replay::budget::LAST_ENTRIES;
+use crate::replay::programs::Arg;
 use crate::replay::state::State;
+use crate::system::path::below;
+use crate::system::{Follow, Kind};
 use crate::value::pattern::{self, Case, Pattern};
 use crate::value::{Selection, Unknown};
 

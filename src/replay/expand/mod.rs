@@ -17,10 +17,10 @@ use super::flow::{FAILURE, SUCCESS};
 use super::state::State;
 use super::stream::{Audience, Sink};
 use super::ways::Expanded;
-use crate::fs::{AbsPath, Change};
 use crate::limits;
-use crate::programs::Arg;
-use crate::syntax::{FileMode, Kind, List, Part, RedirectKind, Word};
+use crate::replay::bash::syntax::{FileMode, Kind, List, Part, RedirectKind, Word};
+use crate::replay::programs::Arg;
+use crate::system::{AbsPath, Change};
 use crate::value::pattern::{Case, Pattern};
 use crate::value::{Unknown, Value, text};
 
@@ -100,7 +100,7 @@ impl Replay<'_> {
                 // bash expands a tilde in an argument that looks like an assignment, such as dd's `of=~/file`.
                 Piece::Bare(text)
                     if let Some(end) = text.find("=~").filter(|end| {
-                        position == 0 && crate::syntax::is_name(&text[..*end]) && out.splits() && !state.is_zsh()
+                        position == 0 && crate::value::text::is_name(&text[..*end]) && out.splits() && !state.is_zsh()
                     }) =>
                 {
                     out.push_live(&text[..=end]);
@@ -176,7 +176,11 @@ impl Replay<'_> {
     fn tilde<'t>(&mut self, state: &mut State, text: &'t str, is_whole_word: bool, out: &mut Fields) -> &'t str {
         // zsh replaces `=name` with the program's path, of which only the name matters.
         if let Some(program) = text.strip_prefix('=') {
-            return if state.is_zsh() && out.splits() && crate::programs::is_known(program) { program } else { text };
+            return if state.is_zsh() && out.splits() && crate::replay::programs::is_known(program) {
+                program
+            } else {
+                text
+            };
         }
         let Some(end) = text.find(['/', ':']).or(is_whole_word.then_some(text.len())) else { return text };
         let directory = match &text[1..end] {

@@ -3,13 +3,13 @@
 use std::rc::Rc;
 
 use super::parameter::Held;
-use crate::fs::Follow;
-use crate::fs::path::{basename, dirname};
 use crate::limits::Limit;
 use crate::replay::Replay;
+use crate::replay::bash::syntax::{Operator, Parameter, ReplaceScope, Side};
 use crate::replay::state::State;
 use crate::replay::ways::Expanded;
-use crate::syntax::{Operator, Parameter, ReplaceScope, Side};
+use crate::system::Follow;
+use crate::system::path::{basename, dirname};
 use crate::value::pattern::{Case, Pattern};
 use crate::value::{Unknown, Value, text};
 

@@ -6,10 +6,10 @@ use super::fields::{Fields, Quoting};
 use super::operators;
 use crate::limits::{self, Limit};
 use crate::replay::Replay;
+use crate::replay::bash::syntax::{Fallback, Operator, Parameter, Part};
 use crate::replay::state::State;
 use crate::replay::variables::{ARGUMENTS, Binding};
 use crate::replay::ways::{Abort, Expanded};
-use crate::syntax::{Fallback, Operator, Parameter, Part};
 use crate::value::{Unknown, Value};
 
 /// The values that one command's reasons can quote.

@@ -3,14 +3,14 @@
 use std::io::ErrorKind;
 
 use crate::effect::{Action, Hazard, What};
-use crate::fs::path::{below, dirname};
-use crate::fs::{AbsPath, Change, Follow, Kind};
 use crate::limits::{self, Limit};
-use crate::programs::{Arg, Data, Temporary};
 use crate::replay::Replay;
 use crate::replay::flow::Flow;
+use crate::replay::programs::{Arg, Data, Temporary};
 use crate::replay::state::State;
 use crate::replay::stream::{Audience, Input};
+use crate::system::path::{below, dirname};
+use crate::system::{AbsPath, Change, Follow, Kind};
 use crate::value::{Span, Unknown, Value, text};
 
 impl Replay<'_> {

@@ -3,16 +3,16 @@
 use std::collections::BTreeSet;
 
 use crate::effect::Action;
-use crate::fs::path::{basename, below};
-use crate::fs::{AbsPath, Follow, Kind};
 use crate::limits::{self, Limit};
-use crate::programs::find::{Candidate, Execute, Find, FindAction, Links};
-use crate::programs::{self, Arg};
 use crate::replay::Replay;
 use crate::replay::budget::LAST_ENTRIES;
 use crate::replay::flow::Flow;
+use crate::replay::programs::find::{Candidate, Execute, Find, FindAction, Links};
+use crate::replay::programs::{self, Arg};
 use crate::replay::state::State;
 use crate::replay::stream::Stream;
+use crate::system::path::{basename, below};
+use crate::system::{AbsPath, Follow, Kind};
 use crate::value::{Selection, Unknown, Value};
 
 #[derive(Clone)]

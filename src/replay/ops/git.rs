@@ -2,15 +2,15 @@
 
 use crate::effect::What;
 use crate::effect::git::{Address, Call, Discard, Event};
-use crate::fs::{AbsPath, Change, Follow, Kind};
 use crate::limits::{self, Limit};
-use crate::programs::git::{self, Git, GitOp};
-use crate::programs::{Arg, Op, Run, Shell};
 use crate::replay::Replay;
 use crate::replay::elsewhere::is_elsewhere;
 use crate::replay::flow::{FAILURE, Flow};
+use crate::replay::programs::git::{self, Git, GitOp};
+use crate::replay::programs::{Arg, Op, Run, Shell};
 use crate::replay::state::State;
 use crate::replay::stream::Stream;
+use crate::system::{AbsPath, Change, Follow, Kind};
 use crate::value::{Selection, Span, Unknown, Value, text};
 
 impl Replay<'_> {

@@ -17,7 +17,7 @@ use super::stream::Input;
 use super::variables::Binding;
 use crate::effect::{Action, What};
 use crate::limits::{self, Limit};
-use crate::programs::{self, Arg, Call, Op, Run};
+use crate::replay::programs::{self, Arg, Call, Op, Run};
 use crate::value::Span;
 
 /// A wrapper uses about as much stack as this many nested commands do.

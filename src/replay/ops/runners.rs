@@ -4,16 +4,16 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use crate::fs::{AbsPath, Follow, Kind};
 use crate::limits;
-use crate::programs::make::{Make, Makefile, Outside};
-use crate::programs::{Arg, Op, Package, Run};
 use crate::replay::Replay;
+use crate::replay::bash::syntax;
 use crate::replay::flow::Flow;
+use crate::replay::programs::make::{Make, Makefile, Outside};
+use crate::replay::programs::{Arg, Op, Package, Run};
 use crate::replay::state::State;
 use crate::replay::trace::Inner;
 use crate::replay::variables::Binding;
-use crate::syntax;
+use crate::system::{AbsPath, Follow, Kind};
 use crate::value::{Unknown, Value, pattern};
 
 #[derive(Default, Deserialize)]

@@ -5,17 +5,17 @@ use std::io::Read;
 use std::rc::Rc;
 
 use crate::effect::{Action, Author, Hazard, What};
-use crate::fs::path::{basename, below, dirname};
-use crate::fs::{Follow, Kind};
 use crate::limits::{self, Limit};
-use crate::programs::code::{self, Language, Surroundings};
-use crate::programs::{self, Arg, Op, Shell, Source, database, listed, texts};
 use crate::replay::flow::{Flow, Status};
+use crate::replay::programs::code::{self, Language, Surroundings};
+use crate::replay::programs::{self, Arg, Op, Shell, Source, database, listed, texts};
 use crate::replay::state::State;
 use crate::replay::stream::Input;
 use crate::replay::trace::{Frame, Inner};
 use crate::replay::variables::{ARGUMENTS, Binding};
 use crate::replay::{Replay, Scope};
+use crate::system::path::{basename, below, dirname};
+use crate::system::{Follow, Kind};
 use crate::value::{Selection, Span, Unknown, text};
 
 /// An installed program is what its name says, even if it is a script.

@@ -3,14 +3,14 @@
 use std::collections::BTreeSet;
 
 use crate::effect::{Action, Search};
-use crate::fs::path::{below, dirname};
-use crate::fs::{AbsPath, Follow, Kind};
 use crate::limits;
-use crate::programs::filter::Filter;
-use crate::programs::{Arg, Listing, PathForm};
 use crate::replay::Replay;
+use crate::replay::programs::filter::Filter;
+use crate::replay::programs::{Arg, Listing, PathForm};
 use crate::replay::state::State;
 use crate::replay::stream::Stream;
+use crate::system::path::{below, dirname};
+use crate::system::{AbsPath, Follow, Kind};
 use crate::value::{Selection, Unknown, Value, text};
 
 /// How much text a filter or `grep -l` is applied to. Past it, the output is unknown.
@@ -32,7 +32,7 @@ impl Replay<'_> {
         let path = arg.text.as_str();
         let vague = |text: &str| self.holes.within(text).any(|(_, unknown)| !unknown.is_name());
         let (printed, required) = match form {
-            PathForm::Directory if vague(crate::fs::path::basename(path)) => (Some(self.narrowed(path)), None),
+            PathForm::Directory if vague(crate::system::path::basename(path)) => (Some(self.narrowed(path)), None),
             PathForm::Directory => (Some(dirname(path).to_owned()), None),
             _ if vague(path) => (Some(path.to_owned()), None),
             PathForm::Lexical => {

@@ -1,12 +1,12 @@
 //! Moving, copying, linking and mirroring.
 
 use crate::effect::Action;
-use crate::fs::path::{basename, below};
-use crate::fs::{AbsPath, Change, Follow, Kind};
 use crate::limits::Limit;
-use crate::programs::{Arg, Data, Existing, Placement, Transfer, TransferKind};
 use crate::replay::Replay;
+use crate::replay::programs::{Arg, Data, Existing, Placement, Transfer, TransferKind};
 use crate::replay::state::State;
+use crate::system::path::{basename, below};
+use crate::system::{AbsPath, Change, Follow, Kind};
 use crate::value::{Selection, Value, pattern};
 
 impl Replay<'_> {

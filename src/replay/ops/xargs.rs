@@ -1,9 +1,9 @@
 //! `xargs`, and running a command for each of many listed items.
 
 use crate::limits::{self, Limit};
-use crate::programs::{Arg, Run, Xargs};
 use crate::replay::Replay;
 use crate::replay::flow::Flow;
+use crate::replay::programs::{Arg, Run, Xargs};
 use crate::replay::state::State;
 use crate::replay::stream::Input;
 

@@ -1,0 +1,221 @@
+//! An absolute path to its place: where it lies decides what removing it means.
+
+use std::cell::OnceCell;
+
+use serde::Serialize;
+
+use crate::hosts::{self, Files};
+use crate::system::git::Repo;
+use crate::system::{AbsPath, FileSystem, Kind, PathGlob, View};
+
+/// Where a path lies.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Place {
+    /// `/`.
+    Root,
+    /// A directory directly in `/`, or on macOS in `/private` or `/Volumes`.
+    TopLevel,
+    /// The user's home, or a directory above it.
+    Home,
+    /// An entry directly in home.
+    HomeChild,
+    /// A directory above the project root.
+    ProjectParent,
+    /// The project root, or the top of a linked worktree or configured root.
+    ProjectRoot,
+    /// The project's `.git` and what is in it.
+    Git,
+    /// Anything else below a project root.
+    Project,
+    /// Below a temporary or scratch folder, and outside the project.
+    Temp,
+    /// Everything else.
+    Outside,
+    /// A path that can't be resolved.
+    Unknown,
+}
+
+impl Place {
+    /// The name used in reports, such as `home-child`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Root => "root",
+            Self::TopLevel => "top-level",
+            Self::Home => "home",
+            Self::HomeChild => "home-child",
+            Self::ProjectParent => "project-parent",
+            Self::ProjectRoot => "project-root",
+            Self::Git => "git",
+            Self::Project => "project",
+            Self::Temp => "temp",
+            Self::Outside => "outside",
+            Self::Unknown => "unknown",
+        }
+    }
+}
+
+/// The last is the shape of the one that a Mac gives each user.
+const TEMPORARY: [&str; 6] =
+    ["/tmp", "/var/tmp", "/private/tmp", "/private/var/tmp", "/dev/shm", "/private/var/folders/*/*/T"];
+
+/// The directory that the agent works in, and its repository if it has one.
+pub struct Project<'a> {
+    pub root: AbsPath,
+    pub repo: Option<Repo<'a>>,
+}
+
+impl<'a> Project<'a> {
+    /// The work tree that encloses `directory`, else that directory; never home or a directory above it.
+    pub fn find(disk: &'a dyn FileSystem, directory: &AbsPath, home: &AbsPath) -> Option<Self> {
+        let repo = Repo::around(disk, directory).filter(|repo| !home.is_within(&repo.top));
+        let root = repo.as_ref().map_or(directory, |repo| &repo.top).clone();
+        (!home.is_within(&root)).then_some(Self { root, repo })
+    }
+}
+
+pub struct Places<'a> {
+    pub disk: &'a dyn FileSystem,
+    pub home: AbsPath,
+    pub project: Option<Project<'a>>,
+    /// Further directories that count as project.
+    pub roots: Vec<PathGlob>,
+    /// `$TMPDIR`, as it is written.
+    pub temporary: Option<AbsPath>,
+    /// The hosts' folders that the environment has moved.
+    pub moved_hosts: Vec<(&'static Files, AbsPath)>,
+    /// Finds the directories that the user has added in the host. That reads its settings, so it waits for a path that
+    /// is outside the project.
+    pub find_added: Box<dyn Fn() -> Vec<AbsPath> + 'a>,
+    added: OnceCell<Vec<AbsPath>>,
+    worktrees: OnceCell<Vec<AbsPath>>,
+}
+
+impl<'a> Places<'a> {
+    pub fn new(disk: &'a dyn FileSystem, home: AbsPath, project: Option<Project<'a>>) -> Self {
+        Self {
+            disk,
+            home,
+            project,
+            roots: Vec::new(),
+            temporary: None,
+            moved_hosts: Vec::new(),
+            find_added: Box::new(Vec::new),
+            added: OnceCell::new(),
+            worktrees: OnceCell::new(),
+        }
+    }
+
+    pub fn of(&self, path: &AbsPath) -> Place {
+        if path.is_root() {
+            return Place::Root;
+        }
+        let parent = path.parent().unwrap_or_else(AbsPath::root);
+        match self.root_of(path) {
+            _ if self.git_relative(path).is_some() => Place::Git,
+            Some(root) if root == *path => Place::ProjectRoot,
+            Some(_) if self.holds_project(path) => Place::ProjectParent,
+            Some(_) => Place::Project,
+            None if *path == self.home => Place::Home,
+            None if ["/", "/private", "/Volumes"].contains(&parent.as_str())
+                && self.disk.kind(path) != Some(Kind::File) =>
+            {
+                Place::TopLevel
+            }
+            None if self.home.is_below(path) => Place::Home,
+            None if parent == self.home => Place::HomeChild,
+            None if self.holds_project(path) || self.worktrees().iter().any(|top| top.is_below(path)) => {
+                Place::ProjectParent
+            }
+            None if self.is_temporary(path) => Place::Temp,
+            None => Place::Outside,
+        }
+    }
+
+    /// Whether the project lies below `path`.
+    pub fn holds_project(&self, path: &AbsPath) -> bool {
+        self.project.as_ref().is_some_and(|project| project.root.is_below(path))
+    }
+
+    /// The project root, linked worktree, configured root or added directory that `path` is in.
+    pub fn root_of(&self, path: &AbsPath) -> Option<AbsPath> {
+        let own = self.project.as_ref().map(|project| &project.root).filter(|root| path.is_within(root));
+        let added = || {
+            // Every other command writes to /dev/null.
+            let candidates = if path.as_str().starts_with("/dev/") { &[] } else { self.added() };
+            candidates.iter().filter(|directory| path.is_within(directory)).max().cloned()
+        };
+        let other = || {
+            let worktree = self.worktrees().iter().find(|top| path.is_within(top)).cloned();
+            worktree
+                .or_else(|| self.roots.iter().find_map(|glob| glob.matched(path)))
+                .or_else(added)
+                .filter(|root| !self.home.is_within(root))
+        };
+        own.cloned().or_else(other)
+    }
+
+    /// The work tree whose checkpoints hold `path`. A linked worktree has its own, even inside the project.
+    pub fn work_tree_of(&self, path: &AbsPath) -> Option<AbsPath> {
+        let worktree = self.worktrees().iter().filter(|top| path.is_within(top) && !self.home.is_within(top)).max();
+        worktree.cloned().max(self.root_of(path))
+    }
+
+    /// The directories that the user has added in the host.
+    pub fn added(&self) -> &[AbsPath] {
+        self.added.get_or_init(|| (self.find_added)())
+    }
+
+    /// Each host's folder, where it usually is and where it has been moved.
+    pub fn host_folders(&self) -> impl Iterator<Item = (&'static Files, AbsPath)> {
+        let usual = hosts::ALL.into_iter().map(|host| (&host.files, self.home.join(host.files.folder)));
+        usual.chain(self.moved_hosts.iter().cloned())
+    }
+
+    /// The host whose folder `path` is in, and the rest of the path.
+    pub fn in_host_folder<'p>(&self, path: &'p AbsPath) -> Option<(&'static Files, &'p str)> {
+        let moved = self.moved_hosts.iter().find_map(|(files, folder)| Some((*files, path.relative_to(folder)?)));
+        moved.or_else(|| {
+            let (name, rest) = path.relative_to(&self.home)?.split_once('/')?;
+            let host = hosts::ALL.into_iter().find(|host| host.files.folder.eq_ignore_ascii_case(name))?;
+            Some((&host.files, rest))
+        })
+    }
+
+    /// The path within a project's git directory; empty for the directory itself.
+    pub fn git_relative<'p>(&self, path: &'p AbsPath) -> Option<&'p str> {
+        let shared = self.project.as_ref().and_then(|project| path.relative_to(&project.repo.as_ref()?.common_dir));
+        shared.or_else(|| {
+            let entry = self.root_of(path)?.join(".git");
+            path.relative_to(&entry).filter(|_| self.disk.metadata(&entry).is_some())
+        })
+    }
+
+    pub fn worktrees(&self) -> &[AbsPath] {
+        self.worktrees
+            .get_or_init(|| self.project.iter().flat_map(|project| &project.repo).flat_map(Repo::worktrees).collect())
+    }
+
+    fn is_temporary(&self, path: &AbsPath) -> bool {
+        let configured = self
+            .temporary
+            .as_ref()
+            .map(|directory| View::real_path(self.disk, directory))
+            .filter(|directory| !self.home.is_within(directory));
+        if configured.is_some_and(|directory| path.is_below(&directory)) {
+            return true;
+        }
+        if let Some((files, rest)) = self.in_host_folder(path) {
+            return files.scratch.iter().any(|folder| is_below(rest, folder));
+        }
+        !path.is_within(&self.home) && TEMPORARY.iter().any(|folder| is_below(path.as_str(), folder))
+    }
+}
+
+/// Whether `path` lies below `folder`, in which `*` is any one name.
+fn is_below(path: &str, folder: &str) -> bool {
+    let mut names = path.split('/');
+    folder.split('/').all(|wanted| names.next().is_some_and(|name| wanted == "*" || wanted == name))
+        && names.next().is_some()
+}

@@ -1,0 +1,25 @@
+//! Shell text to a tree with byte spans, by recursive descent.
+//!
+//! Parsing never fails and never drops text: what isn't understood becomes an `Unparsed` node. The grammar is
+//! bash's, and also takes zsh's glob qualifiers and parameter flags.
+
+mod command;
+mod compound;
+mod cursor;
+mod heredoc;
+mod outline;
+mod parameter;
+#[cfg(test)]
+mod tests;
+mod tree;
+mod word;
+
+pub use outline::{Outline, outline};
+pub use tree::*;
+
+pub use crate::value::text::{is_name, name_length};
+
+/// Parses a whole command line or script.
+pub fn parse(text: &str) -> List {
+    cursor::Parser::new(text).script()
+}

@@ -1,0 +1,139 @@
+//! The SQL statements that wipe data.
+
+use sqlparser::dialect::Dialect as SqlDialect;
+use sqlparser::tokenizer::{Token, Tokenizer};
+
+use super::Language;
+use crate::limits::{self, Limit};
+use crate::replay::programs::listed;
+use crate::value::text;
+
+const STATEMENT_SHOWN: usize = 60;
+
+/// Only the tokenizer is used. The crate's own dialects would link its whole parser, which is larger than rootfence.
+impl SqlDialect for Language {
+    fn supports_hash_comment(&self) -> bool {
+        *self == Self::MySql
+    }
+
+    fn is_identifier_start(&self, c: char) -> bool {
+        c.is_alphabetic() || c == '_'
+    }
+
+    fn is_identifier_part(&self, c: char) -> bool {
+        c.is_alphanumeric() || c == '_' || c == '$'
+    }
+
+    fn supports_string_literal_backslash_escape(&self) -> bool {
+        *self == Self::MySql
+    }
+
+    fn supports_string_escape_constant(&self) -> bool {
+        *self == Self::Sql
+    }
+}
+
+pub(super) fn wipes_in(dialect: &dyn SqlDialect, text: &str) -> Result<Vec<String>, Limit> {
+    let lower = text.to_ascii_lowercase();
+    if !["drop", "truncate", "delete", "update"].iter().any(|word| lower.contains(word)) {
+        return Ok(Vec::new());
+    }
+    if text.len() > limits::SCRIPT_BYTES {
+        return Err(Limit::ScriptSize);
+    }
+    let mut temporary = Vec::new();
+    let found = statements(dialect, text).filter_map(|words| {
+        let keywords: Vec<String> = words.iter().map(|word| word.to_ascii_lowercase()).collect();
+        let keywords: Vec<&str> = keywords.iter().map(String::as_str).collect();
+        let is_filler = |word: &&&str| listed("table if not exists from only temp temporary", word);
+        let subject = keywords.iter().skip(1).find(|word| !is_filler(word)).map(|word| (*word).to_owned());
+        if matches!(keywords[..], ["create", "temp" | "temporary", ..]) {
+            temporary.extend(subject);
+            return None;
+        }
+        let is_temporary = subject.is_some_and(|name| temporary.contains(&name));
+        (wipes(&keywords) && !is_temporary).then(|| format!("run {}", text::shorten(&words.join(" "), STATEMENT_SHOWN)))
+    });
+    Ok(found.collect())
+}
+
+fn wipes(keywords: &[&str]) -> bool {
+    match keywords {
+        ["drop", "temporary", ..] => false,
+        ["drop" | "truncate", ..] => true,
+        ["alter", "table", ..] => {
+            // `COLUMN` may be left out, so it is whatever else can't be dropped.
+            const HOLD_NO_DATA: &str =
+                "constraint default not index key primary foreign check identity expression trigger";
+            keywords.windows(2).any(|pair| pair[0] == "drop" && !listed(HOLD_NO_DATA, pair[1]))
+        }
+        ["delete" | "update", ..] => !keywords.contains(&"where"),
+        ["explain", "analyze", rest @ ..] if rest.first() != Some(&"explain") => wipes(rest),
+        ["with", rest @ ..] => rest
+            .iter()
+            .position(|word| listed("select insert delete update", word))
+            .is_some_and(|at| wipes(&rest[at..])),
+        _ => false,
+    }
+}
+
+/// Each statement's words, without those in parentheses. Strings and comments are left out, and quoted names keep a quote.
+fn statements<'t>(dialect: &'t dyn SqlDialect, text: &'t str) -> impl Iterator<Item = Vec<String>> + 't {
+    /// Tokens take some fifty times the room of their text, so a dump is read in pieces of about this size.
+    const PIECE: usize = 1 << 18;
+    let mut rest = text;
+    let pieces = std::iter::from_fn(move || {
+        let from = rest.ceil_char_boundary(PIECE);
+        let end = rest[from..]
+            .find(";\n")
+            .filter(|at| *at < PIECE)
+            .map_or(rest.ceil_char_boundary(2 * PIECE), |at| from + at + 2);
+        let piece;
+        (piece, rest) = rest.split_at(end);
+        (!piece.is_empty()).then_some(piece)
+    });
+    let mut is_in_rows = false;
+    pieces.flat_map(move |piece| {
+        let sql: String = piece.split_inclusive('\n').filter(|line| is_sql(line, &mut is_in_rows)).collect();
+        let mut tokens = Vec::new();
+        // The client runs the statements before a malformed one, so the tokens up to there count.
+        let _ = Tokenizer::new(dialect, &sql).tokenize_with_location_into_buf(&mut tokens);
+        let (mut statements, mut words, mut outer) = (Vec::new(), Vec::<String>::new(), Vec::new());
+        for token in tokens {
+            match token.token {
+                Token::SemiColon => statements.push(std::mem::take(&mut words)),
+                Token::LParen => outer.push(std::mem::take(&mut words)),
+                // `WITH gone AS (DELETE …)` holds a statement of its own.
+                Token::RParen => {
+                    let inner = std::mem::replace(&mut words, outer.pop().unwrap_or_default());
+                    statements
+                        .extend(words.last().is_some_and(|last| last.eq_ignore_ascii_case("as")).then_some(inner));
+                }
+                Token::DollarQuotedString(block)
+                    if words.first().is_some_and(|first| first.eq_ignore_ascii_case("do")) =>
+                {
+                    let body =
+                        block.value.replace('$', "").to_ascii_lowercase().replace("begin", ";").replace(" then", ";");
+                    statements.extend(self::statements(dialect, &body).collect::<Vec<_>>());
+                }
+                Token::Word(word) => words.push(word.to_string()),
+                _ => {}
+            }
+        }
+        statements.push(words);
+        statements
+    })
+}
+
+/// Whether `line` is neither one of a client's own commands (`\c db`, `.mode csv`) nor a row after `COPY … FROM stdin`.
+fn is_sql(line: &str, is_in_rows: &mut bool) -> bool {
+    let line = line.trim();
+    if *is_in_rows {
+        *is_in_rows = line != "\\.";
+        return false;
+    }
+    let is_copy =
+        line.trim_start_matches('\\').get(.."copy ".len()).is_some_and(|start| start.eq_ignore_ascii_case("copy "));
+    *is_in_rows = is_copy && line.to_ascii_lowercase().contains("from stdin");
+    !line.starts_with(['\\', '.'])
+}

@@ -1,0 +1,372 @@
+//! git: which subcommands may discard work, and what later commands of the line see of each.
+
+use super::options::Options;
+use super::*;
+use crate::effect::git::{Discard, Event, Scope};
+use crate::effect::{Action, Hazard};
+use crate::system::path::basename;
+
+pub const PROGRAMS: Family = &[("git", |call| vec![Op::Git(Git::parse(call.args))])];
+
+/// Built-in subcommands that need no model. An alias can't hide one, so git needn't be asked.
+const HARMLESS: &str = "status log show fetch pull remote config blame grep describe shortlog rev-list cat-file ls-tree \
+                        ls-remote for-each-ref show-ref symbolic-ref merge-base diff-tree diff-index help version notes \
+                        archive bundle format-patch fsck count-objects check-ignore hash-object write-tree commit-tree \
+                        read-tree update-index name-rev range-diff cherry cherry-pick revert lfs sparse-checkout \
+                        maintenance repack verify-commit verify-pack show-index index-pack credential var apply am";
+
+/// The options with which `branch` and `tag` list refs, and make none.
+const LISTING: &str = "l contains no-contains merged no-merged points-at";
+
+pub struct Git {
+    /// The operands of `-C`, in order.
+    pub directories: Vec<Arg>,
+    pub git_dir: Option<String>,
+    pub work_tree: Option<String>,
+    /// Aliases given by `-c`.
+    pub aliases: Vec<(String, String)>,
+    /// The subcommand and its arguments.
+    pub command: Vec<Arg>,
+}
+
+pub enum GitOp {
+    Discard(Discard),
+    Event(Event),
+    /// An operation on files, in git's directory.
+    Plain(Op),
+    Init(Option<Arg>),
+    PrintTopLevel,
+    /// A listing of files that only git can give, with arguments that are safe to pass on.
+    PrintFiles(Vec<String>),
+    PrintSomeFiles,
+    /// A command line that is run in each submodule.
+    InSubmodules(Arg),
+    /// The subcommand may be an alias.
+    Alias,
+}
+
+impl Git {
+    fn parse(args: &[Arg]) -> Self {
+        let options = Options::leading("C= c= git-dir= work-tree= namespace= config-env=", args);
+        let aliases = options.values("c").filter_map(|setting| setting.text.strip_prefix("alias.")?.split_once('='));
+        Self {
+            directories: options.values("C").cloned().collect(),
+            git_dir: options.text("git-dir"),
+            work_tree: options.text("work-tree"),
+            aliases: aliases.map(|(name, value)| (name.to_owned(), value.to_owned())).collect(),
+            command: options.operands.clone(),
+        }
+    }
+}
+
+pub fn plan(command: &[Arg]) -> Vec<GitOp> {
+    let Some((subcommand, args)) = command.split_first() else { return Vec::new() };
+    if args.first().is_some_and(|first| listed("-h --help", &first.text)) {
+        return Vec::new();
+    }
+    match subcommand.text.as_str() {
+        "reset" => reset(args),
+        name @ ("checkout" | "switch") => switch(name, args),
+        "restore" => restore(args),
+        "clean" => clean(args),
+        "stash" => stash(args),
+        "branch" => branch(args),
+        "rm" => remove(args),
+        "mv" => vec![GitOp::Plain(Op::Run(Run::of(&[&[subcommand.clone(), Arg::new("-n")], args].concat())))],
+        "worktree" => worktree(args),
+        "push" => push(args),
+        "add" => add(args),
+        "commit" => commit(args),
+        "checkout-index" if Options::parse("f,force", args).has("f") => {
+            vec![GitOp::Discard(Discard::Paths { source: None, paths: Vec::new() })]
+        }
+        "read-tree" if Options::parse("", args).has("reset") && Options::parse("", args).has("u") => {
+            vec![GitOp::Discard(Discard::Changes(None))]
+        }
+        "grep" if Options::parse("l,name-only,files-with-matches", args).has("l") => vec![GitOp::PrintSomeFiles],
+        "init" => vec![GitOp::Init(Options::parse("b,initial-branch= template=", args).operands.into_iter().next())],
+        "clone" => clone(args),
+        "apply" | "am" if !Options::parse("", args).has("check stat") => vec![GitOp::Event(Event::AddedWork)],
+        name @ ("merge" | "tag") => keep(name, args),
+        name @ ("reflog" | "gc" | "prune" | "update-ref" | "filter-branch" | "filter-repo") => history(name, args),
+        name @ ("rev-parse" | "ls-files" | "diff") => query(name, args),
+        "rebase" => Options::parse("x,exec=", args)
+            .values("x")
+            .map(|line| GitOp::Plain(Op::Shell(Shell::running(line.clone()))))
+            .collect(),
+        "bisect" | "submodule" => repeated(args),
+        name if listed(HARMLESS, name) => Vec::new(),
+        _ => vec![GitOp::Alias],
+    }
+}
+
+/// Whether the subcommand makes and removes no file in the work tree.
+pub fn leaves_work_tree(subcommand: &str) -> bool {
+    listed("status log diff show rev-parse branch add commit", subcommand)
+}
+
+fn hazard(hazard: Hazard, what: impl Into<String>) -> Vec<GitOp> {
+    vec![GitOp::Plain(Op::Hazard(hazard, what.into()))]
+}
+
+fn first(options: &Options) -> Option<String> {
+    options.operands.first().map(|arg| arg.text.clone())
+}
+
+fn reset(args: &[Arg]) -> Vec<GitOp> {
+    let options = Options::parse("hard soft mixed keep merge", args);
+    let target = first(&options).filter(|target| options.dashes != Some(0) && !listed("HEAD @", target));
+    if !options.has("hard") {
+        // Undoing commits turns them into uncommitted work. A lone word may be a commit or a path.
+        let may_move = options.operands.len() == 1 && target.is_some_and(|target| !target.contains('.'));
+        return vec![GitOp::Event(if may_move { Event::AddedWork } else { Event::Unstage })];
+    }
+    let mut ops = vec![GitOp::Discard(Discard::Changes(target.clone()))];
+    ops.extend(target.map(|target| GitOp::Discard(Discard::Branch { name: None, to: Some(target) })));
+    ops.push(GitOp::Event(Event::ResetHard));
+    ops
+}
+
+fn switch(name: &str, args: &[Arg]) -> Vec<GitOp> {
+    let spec = "f,force,discard-changes b,c,create= B,C,force-create= orphan= p,patch ours theirs conflict=";
+    let options = Options::parse(spec, args);
+    let words = texts(&options.operands);
+    let created = options.text("b B orphan");
+    if name == "checkout" && created.is_none() {
+        match options.dashes {
+            _ if options.has("p") => return Vec::new(),
+            Some(before) if words.len() > before => {
+                let source = first(&options).filter(|_| before > 0);
+                return vec![GitOp::Discard(Discard::Paths { source, paths: words[before..].to_vec() })];
+            }
+            None if words.len() > 1 => return vec![GitOp::Discard(Discard::CommitOrPaths(words))],
+            _ => {}
+        }
+    }
+    let mut ops = Vec::new();
+    if options.has("f") {
+        ops.push(GitOp::Discard(Discard::Changes(first(&options))));
+    } else if name == "checkout" && created.is_none() && !words.is_empty() {
+        ops.push(GitOp::Discard(Discard::CommitOrPaths(words)));
+    }
+    let start = first(&options).unwrap_or_else(|| "HEAD".to_owned());
+    if let Some(branch) = options.text("B") {
+        ops.push(GitOp::Discard(Discard::Branch { name: Some(branch), to: Some(start.clone()) }));
+    }
+    if options.has("orphan") {
+        ops.push(GitOp::Event(Event::AddedWork));
+    } else if created.is_some() {
+        ops.push(GitOp::Event(Event::Keep { name: created.clone(), commit: start }));
+    }
+    ops.extend(created.or(first(&options)).map(|branch| GitOp::Event(Event::Switch(branch))));
+    ops
+}
+
+fn restore(args: &[Arg]) -> Vec<GitOp> {
+    let options = Options::parse("s,source= S,staged W,worktree p,patch", args);
+    if options.has("p") || (options.has("S") && !options.has("W")) {
+        return vec![GitOp::Event(Event::Unstage)];
+    }
+    // Without --staged the index keeps what was staged, whatever the source.
+    let source = options.has("S").then(|| options.text("s").unwrap_or_else(|| "HEAD".to_owned()));
+    vec![GitOp::Discard(Discard::Paths { source, paths: texts(&options.operands) })]
+}
+
+fn clean(args: &[Arg]) -> Vec<GitOp> {
+    let options = Options::parse("n,dry-run i,interactive f,force e,exclude=", args);
+    if options.has("n i") {
+        return Vec::new();
+    }
+    let flags = options.keys().filter(|key| listed("d x X f", key)).map(|key| format!("-{key}"));
+    let excluded = options.values("e").map(|pattern| format!("--exclude={}", pattern.text));
+    vec![GitOp::Discard(Discard::Untracked {
+        options: flags.chain(excluded).collect(),
+        paths: texts(&options.operands),
+    })]
+}
+
+fn stash(args: &[Arg]) -> Vec<GitOp> {
+    let options = Options::parse("m,message= u,include-untracked a,all k,keep-index p,patch S,staged", args);
+    let scope = match () {
+        () if options.has("a") => Scope::Ignored,
+        () if options.has("u") => Scope::Untracked,
+        () => Scope::Tracked,
+    };
+    let events = match options.word(0) {
+        "drop" => {
+            let name = options.operands.get(1).map(|arg| arg.text.clone());
+            return vec![GitOp::Discard(Discard::Stash(name)), GitOp::Event(Event::DroppedStash)];
+        }
+        "clear" => return vec![GitOp::Discard(Discard::AllStashes)],
+        "apply" if options.operands.len() == 1 => vec![Event::AddedWork, Event::AppliedStash],
+        "apply" => vec![Event::AddedWork],
+        "pop" | "branch" => vec![Event::AddedWork, Event::DroppedStash],
+        "" | "push" | "save" if !options.has("k p S") && (options.operands.len() <= 1 || options.word(0) == "save") => {
+            vec![Event::Stash(scope)]
+        }
+        _ => Vec::new(),
+    };
+    events.into_iter().map(GitOp::Event).collect()
+}
+
+fn branch(args: &[Arg]) -> Vec<GitOp> {
+    let spec = "d,delete f,force r,remotes m,move c,copy l,list u,set-upstream-to=";
+    let options = Options::parse(spec, args);
+    let words = texts(&options.operands);
+    let moved = |name: &String, to: Option<&str>| {
+        GitOp::Discard(Discard::Branch { name: Some(name.clone()), to: to.map(str::to_owned) })
+    };
+    match words.as_slice() {
+        _ if options.has("r") => Vec::new(),
+        names if options.has("D") || (options.has("d") && options.has("f")) => {
+            names.iter().map(|name| moved(name, None)).collect()
+        }
+        [from @ .., name] if options.has("M C") => vec![moved(name, Some(from.first().map_or("HEAD", String::as_str)))],
+        _ if options.has("d m c u unset-upstream edit-description") || options.has(LISTING) => Vec::new(),
+        [name, start @ ..] => {
+            let start = start.first().map_or("HEAD", String::as_str);
+            let keep = GitOp::Event(Event::Keep { name: Some(name.clone()), commit: start.to_owned() });
+            options.has("f").then(|| moved(name, Some(start))).into_iter().chain([keep]).collect()
+        }
+        [] => Vec::new(),
+    }
+}
+
+fn remove(args: &[Arg]) -> Vec<GitOp> {
+    let options = Options::parse("f,force n,dry-run cached", args);
+    if options.has("n cached") {
+        return Vec::new();
+    }
+    let paths = Discard::Paths { source: Some("HEAD".to_owned()), paths: texts(&options.operands) };
+    // git keeps what it removes, but a file that is named may be a protected one.
+    let named = options
+        .operands
+        .iter()
+        .filter(|path| crate::value::text::is_known(&path.text))
+        .map(|path| GitOp::Plain(Op::Edit(path.clone())));
+    options.has("f").then_some(GitOp::Discard(paths)).into_iter().chain(named).collect()
+}
+
+/// The command of `bisect run` or `submodule foreach`.
+fn repeated(args: &[Arg]) -> Vec<GitOp> {
+    let options = Options::leading("", args);
+    let command = Options::leading("", options.from(1)).operands;
+    match options.word(0) {
+        "run" => vec![GitOp::Plain(Op::Run(Run::of(&command)))],
+        "foreach" => vec![GitOp::InSubmodules(Arg::new(texts(&command).join(" ")))],
+        _ => Vec::new(),
+    }
+}
+
+fn worktree(args: &[Arg]) -> Vec<GitOp> {
+    let options = Options::parse("f,force b= B= reason=", args);
+    match (options.word(0), options.operands.get(1)) {
+        ("remove", Some(path)) if options.has("f") => vec![GitOp::Discard(Discard::Worktree(path.text.clone()))],
+        ("add", Some(path)) => vec![GitOp::Plain(Op::Populate(path.clone()))],
+        _ => Vec::new(),
+    }
+}
+
+fn push(args: &[Arg]) -> Vec<GitOp> {
+    let spec = "f,force force-with-lease? force-if-includes d,delete mirror prune n,dry-run o,push-option= repo=";
+    let options = Options::parse(spec, args);
+    let refspec = |test: fn(&str) -> bool| options.from(1).iter().any(|refspec| test(&refspec.text));
+    match () {
+        () if options.has("n") => Vec::new(),
+        () if options.has("mirror") => {
+            hazard(Hazard::ForcePush, "replace every ref of the remote, and publish the checkpoints")
+        }
+        () if options.has("f") || refspec(|text| text.starts_with('+')) => {
+            hazard(Hazard::ForcePush, "replace the remote's history, with whatever others have pushed")
+        }
+        () if options.has("d prune") || refspec(|text| text.len() > 1 && text.starts_with(':')) => {
+            hazard(Hazard::DeleteRemoteRef, "delete a branch or tag on the remote")
+        }
+        () => Vec::new(),
+    }
+}
+
+fn add(args: &[Arg]) -> Vec<GitOp> {
+    let options = Options::parse("A,all u,update p,patch n,dry-run N,intent-to-add", args);
+    let scope = if options.has("u") { Scope::Tracked } else { Scope::Untracked };
+    let stages = !options.has("p n N") && (options.has("A u") || !options.operands.is_empty());
+    stages.then(|| GitOp::Event(Event::Stage(scope, texts(&options.operands)))).into_iter().collect()
+}
+
+fn commit(args: &[Arg]) -> Vec<GitOp> {
+    let options = Options::parse("a,all m,message= F,file= C= c= author= date= fixup= trailer= dry-run", args);
+    if options.has("dry-run") || !options.operands.is_empty() {
+        return Vec::new();
+    }
+    let stage = options.has("a").then_some(Event::Stage(Scope::Tracked, Vec::new()));
+    stage.into_iter().chain([Event::Commit]).map(GitOp::Event).collect()
+}
+
+fn clone(args: &[Arg]) -> Vec<GitOp> {
+    let options = Options::parse("b,branch= depth= o,origin= c,config= filter= reference= j,jobs= template=", args);
+    let named = options
+        .operands
+        .first()
+        .map(|url| url.with(basename(&url.text).rsplit(':').next().unwrap_or("").trim_end_matches(".git")));
+    options.operands.get(1).cloned().or(named).map(|path| GitOp::Plain(Op::Populate(path))).into_iter().collect()
+}
+
+fn keep(name: &str, args: &[Arg]) -> Vec<GitOp> {
+    let strategy = if name == "merge" { "s,strategy=" } else { "s,sign" };
+    let options =
+        Options::parse(&format!("{strategy} m,message= F,file= X= d,delete l,list v,verify squash no-commit"), args);
+    let commit = match (name, first(&options)) {
+        _ if options.has("squash no-commit") => return vec![GitOp::Event(Event::AddedWork)],
+        ("tag", Some(_)) if !options.has("d n v") && !options.has(LISTING) => {
+            options.operands.get(1).map_or("HEAD".to_owned(), |arg| arg.text.clone())
+        }
+        ("merge", Some(merged)) => merged,
+        _ => return Vec::new(),
+    };
+    vec![GitOp::Event(Event::Keep { name: None, commit })]
+}
+
+fn history(name: &str, args: &[Arg]) -> Vec<GitOp> {
+    let options = Options::parse("n,dry-run d prune? m= analyze", args);
+    match name {
+        _ if options.has("n analyze") => Vec::new(),
+        "filter-branch" | "filter-repo" => hazard(Hazard::RewriteHistory, "rewrite the repository's history"),
+        "reflog" if listed("expire delete drop", options.word(0)) => {
+            hazard(Hazard::ExpireHistory, "drop the reflog, which is the way back to lost commits")
+        }
+        "gc" if options.text("prune").is_none_or(|date| date == "never") => Vec::new(),
+        "gc" | "prune" => hazard(Hazard::ExpireHistory, "delete unreachable commits for good"),
+        "update-ref" if options.word(0).starts_with("refs/checkpoints") => {
+            hazard(Hazard::DeleteCheckpoints, "delete a checkpoint")
+        }
+        "update-ref" if options.has("d") && !crate::value::text::is_known(options.word(0)) => {
+            hazard(Hazard::DeleteCheckpoints, "delete refs that may be checkpoints")
+        }
+        "update-ref" if let Some(branch) = options.word(0).strip_prefix("refs/heads/") => {
+            let to = options.operands.get(1).filter(|_| !options.has("d")).map(|arg| arg.text.clone());
+            vec![GitOp::Discard(Discard::Branch { name: Some(branch.to_owned()), to })]
+        }
+        _ => Vec::new(),
+    }
+}
+
+fn query(name: &str, args: &[Arg]) -> Vec<GitOp> {
+    const SAFE: &str = "-z -c -o -m -d -i --cached --staged --others --modified --deleted --ignored --directory \
+                        --exclude-standard --name-only --relative --";
+    let words = texts(args);
+    let has = |word: &str| words.iter().any(|given| given == word);
+    let is_safe = |word: &String| !word.starts_with('-') || listed(SAFE, word) || word.starts_with("--diff-filter=");
+    match name {
+        "rev-parse" if words == ["--show-toplevel"] => vec![GitOp::PrintTopLevel],
+        "diff" if let Some(file) = Options::parse("output=", args).value("output") => {
+            vec![GitOp::Plain(Op::Write(Action::Overwrite, file, Data::Unknown))]
+        }
+        "diff" if has("--no-index") => {
+            touch_all(&Action::Read, &Options::parse("", args).operands).into_iter().map(GitOp::Plain).collect()
+        }
+        _ if (name == "ls-files" || (name == "diff" && has("--name-only"))) && words.iter().all(is_safe) => {
+            vec![GitOp::PrintFiles([&[name.to_owned()], &words[..]].concat())]
+        }
+        _ => Vec::new(),
+    }
+}

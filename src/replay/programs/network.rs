@@ -1,0 +1,147 @@
+//! Programs that fetch, send and synchronise.
+
+use super::options::Options;
+use super::writers::overwrite;
+use super::*;
+use crate::effect::{Action, Hazard};
+use crate::system::path::{basename, below};
+use crate::value::{Unknown, text};
+
+pub const PROGRAMS: Family = &[
+    ("curl", curl),
+    ("wget", wget),
+    ("http https xh", httpie),
+    ("rsync", rsync),
+    ("scp", scp),
+    ("ssh", ssh),
+    ("nc ncat netcat socat telnet mail sendmail", |_| vec![Op::Touch(Action::Send, Arg::new("-")), Op::Unknown]),
+];
+
+fn curl(call: &Call<'_>) -> Vec<Op> {
+    let spec = "o,output= O,remote-name output-dir= T,upload-file= d,data,data-binary,data-ascii,data-urlencode,json= \
+                data-raw= F,form= I,head H,header= X,request= u,user= A,user-agent= e,referer= b,cookie= c,cookie-jar= \
+                w,write-out= m,max-time= x,proxy= E,cert= key= cacert= K,config= D,dump-header= retry= proto= url=";
+    let options = Options::parse(spec, call.args);
+    let attached = options.values("d F H").filter_map(|value| {
+        let (before, file) = value.text.split_once(['@', '<'])?;
+        let names_file = !before.contains(['&', ' ', '"', ':']) && !before.trim_end_matches('=').contains('=');
+        names_file.then(|| value.with(file.split(';').next().unwrap_or(file)))
+    });
+    let sent: Vec<Arg> = attached.chain(options.values("T").cloned()).collect();
+    let mut ops = touch_all(&Action::Send, &sent);
+    let urls: Vec<&Arg> = options.operands.iter().chain(options.values("url")).collect();
+    ops.extend(
+        urls.iter().filter_map(|url| Some(Op::Touch(Action::Read, url.with(url.text.strip_prefix("file://")?)))),
+    );
+    let named = urls.iter().filter(|_| options.has("O")).map(|url| url.with(remote_name(&url.text)));
+    let outputs = options.values("o").cloned().chain(named).filter(|output| output.text != "-");
+    let directory = options.text("output-dir").unwrap_or_default();
+    fetch(call, ops, outputs.map(|output| overwrite(output.with(below(&directory, &output.text)), Data::Download)))
+}
+
+fn wget(call: &Call<'_>) -> Vec<Op> {
+    let spec = "O,output-document= P,directory-prefix= o,output-file= post-file,body-file= header= t,tries= T,timeout=";
+    let options = Options::parse(spec, call.args);
+    let directory = options.text("P").unwrap_or_default();
+    let saves: Vec<Op> = match options.value("O") {
+        Some(output) if output.text == "-" => Vec::new(),
+        Some(output) => vec![overwrite(output, Data::Download)],
+        // Without -O, wget never replaces a file.
+        None => {
+            let paths = options.operands.iter().map(|url| url.with(below(&directory, remote_name(&url.text))));
+            paths.map(|path| Op::Write(Action::Append, path, Data::Download)).collect()
+        }
+    };
+    fetch(call, touch_all(&Action::Send, options.values("post-file")), saves.into_iter())
+}
+
+fn httpie(call: &Call<'_>) -> Vec<Op> {
+    let files = call.args.iter().filter(|arg| !arg.text.contains("://"));
+    let sent: Vec<Arg> = files.filter_map(|arg| Some(arg.with(arg.text.split_once('@')?.1))).collect();
+    fetch(call, then(touch_all(&Action::Send, &sent), Op::Touch(Action::Send, Arg::new("-"))), std::iter::empty())
+}
+
+fn fetch(call: &Call<'_>, mut ops: Vec<Op>, saves: impl Iterator<Item = Op>) -> Vec<Op> {
+    let before = ops.len();
+    ops.extend(saves);
+    if ops.len() == before {
+        ops.push(Op::PrintUnknown(Unknown::Download(call.name.into())));
+    }
+    then(ops, Op::Unknown)
+}
+
+fn remote_name(url: &str) -> &str {
+    basename(url.split(['?', '#']).next().unwrap_or(url))
+}
+
+/// The path in `host:path`.
+fn remote_path(operand: &Arg) -> Option<&str> {
+    operand.text.split_once(':').filter(|(host, _)| !host.contains('/')).map(|(_, path)| path)
+}
+
+fn rsync(call: &Call<'_>) -> Vec<Op> {
+    let spec = "n,dry-run,list-only e,rsh= exclude= include= f,filter= exclude-from= files-from= b,backup chmod= chown= \
+                delete,del,delete-before,delete-during,delete-delay,delete-after delete-excluded ignore-existing \
+                remove-source-files rsync-path= links link-dest= backup-dir= timeout= port= bwlimit= log-file= \
+                max-size= min-size= max-delete= include-from= compare-dest= copy-dest= partial-dir= T,temp-dir= suffix= \
+                partial info= out-format= password-file= modify-window= B,block-size= M,remote-option= compress compress-level=";
+    let options = Options::parse(spec, call.args);
+    let Some((destination, sources)) = options.operands.split_last().filter(|_| !options.has("n help")) else {
+        return vec![Op::Unknown];
+    };
+    let mirrors = options.has("delete delete-excluded");
+    let mut ops = match remote_path(destination) {
+        Some(path) => {
+            let mut ops = send(sources);
+            let is_top = listed("/ ~ ~/ . ./", path) || path.is_empty();
+            let unsure = !text::is_known(path) || sources.iter().any(|source| !text::is_known(&source.text));
+            if mirrors && (is_top || unsure) {
+                let what = format!("delete whatever the source lacks in {}", destination.text);
+                ops.push(Op::Hazard(Hazard::SyncToUnknown, what));
+            }
+            ops
+        }
+        None => {
+            let excluded = options.values("exclude").filter(|_| !options.has("delete-excluded include"));
+            vec![Op::Transfer(Transfer {
+                kind: if mirrors { TransferKind::Mirror } else { TransferKind::CopyTrees },
+                sources: sources.to_vec(),
+                destination: destination.clone(),
+                into: Placement::BySlash,
+                existing: if options.has("ignore-existing") { Existing::Kept } else { Existing::Replaced },
+                spared: excluded.map(|glob| glob.text.trim_matches('/').to_owned()).collect(),
+            })]
+        }
+    };
+    if options.has("remove-source-files") {
+        ops.extend(touch_all(&Action::RemoveTree, sources.iter().filter(|source| remote_path(source).is_none())));
+    }
+    then(ops, Op::Unknown)
+}
+
+fn send(sources: &[Arg]) -> Vec<Op> {
+    touch_all(&Action::Send, sources.iter().filter(|source| remote_path(source).is_none()))
+}
+
+fn scp(call: &Call<'_>) -> Vec<Op> {
+    let options = Options::parse("i= P= o= F= J= l= c= S=", call.args);
+    let Some((destination, sources)) = options.operands.split_last() else { return vec![Op::Unknown] };
+    if remote_path(destination).is_some() {
+        return then(send(sources), Op::Unknown);
+    }
+    let arriving = |source: &Arg| match remote_path(source) {
+        Some(path) => Op::Arrive { name: basename(path).to_owned(), destination: destination.clone() },
+        None => Op::Run(Run::of(&[Arg::new("cp"), Arg::new("-r"), source.clone(), destination.clone()])),
+    };
+    then(sources.iter().map(arriving).collect(), Op::Opaque)
+}
+
+fn ssh(call: &Call<'_>) -> Vec<Op> {
+    const SPEC: &str = "i= p= l= o= F= J= L= R= D= b= c= E= e= m= O= S= W= w=";
+    let command = Options::leading(SPEC, Options::leading(SPEC, call.args).from(1)).operands;
+    let mut argv = vec![Arg::new("sh")];
+    if !command.is_empty() {
+        argv.extend([Arg::new("-c"), Arg::new(texts(&command).join(" "))]);
+    }
+    vec![Op::Touch(Action::Send, Arg::new("-")), Op::RunElsewhere { mounts: Vec::new(), directory: None, argv }]
+}

@@ -1,0 +1,161 @@
+//! The one option parser: clusters, `--`, options after operands, and prefixes of long options.
+//!
+//! A spec lists the options that matter, separated by spaces, each with its aliases: `r,R,recursive t,target=`.
+//! `=` marks an option that takes a value, and `?` one whose value must be attached. Others are taken as flags.
+
+use super::Arg;
+
+/// No real cluster is longer, and a huge argument shouldn't cost a look-up for each letter.
+pub const LONGEST_CLUSTER: usize = 64;
+
+#[derive(Default)]
+pub struct Options {
+    /// Each option under its first alias.
+    given: Vec<(String, Option<Arg>)>,
+    pub operands: Vec<Arg>,
+    /// How many operands came before `--`.
+    pub dashes: Option<usize>,
+}
+
+struct Known<'s> {
+    key: &'s str,
+    marker: Option<char>,
+}
+
+#[derive(PartialEq)]
+enum Order {
+    Any,
+    OptionsFirst,
+}
+
+impl Options {
+    pub fn parse(spec: &str, args: &[Arg]) -> Self {
+        Self::read(spec, args, &Order::Any)
+    }
+
+    /// Stops at the first operand, as a program must that runs another.
+    pub fn leading(spec: &str, args: &[Arg]) -> Self {
+        Self::read(spec, args, &Order::OptionsFirst)
+    }
+
+    fn read(spec: &str, args: &[Arg], order: &Order) -> Self {
+        let mut options = Self::default();
+        let mut rest = args.iter();
+        while let Some(arg) = rest.next() {
+            if arg.text == "--" {
+                options.dashes = Some(options.operands.len());
+                break;
+            } else if let Some(long) = arg.text.strip_prefix("--") {
+                options.long(spec, arg, long, &mut rest);
+            } else if let Some(cluster) = arg.text.strip_prefix('-').filter(|cluster| !cluster.is_empty()) {
+                options.cluster(spec, arg, cluster, &mut rest);
+            } else {
+                options.operands.push(arg.clone());
+                if *order == Order::OptionsFirst {
+                    break;
+                }
+            }
+        }
+        options.operands.extend(rest.cloned());
+        options
+    }
+
+    fn long<'a>(&mut self, spec: &str, arg: &Arg, long: &str, rest: &mut impl Iterator<Item = &'a Arg>) {
+        let (name, attached) = long.split_once('=').map_or((long, None), |(name, value)| (name, Some(arg.with(value))));
+        let known = find(spec, |alias| alias == name).or_else(|| find(spec, |alias| alias.starts_with(name)));
+        let takes_value = known.as_ref().is_some_and(|known| known.marker == Some('='));
+        let value = attached.or_else(|| takes_value.then(|| rest.next().cloned()).flatten());
+        self.given.push((known.map_or(name, |known| known.key).to_owned(), value));
+    }
+
+    fn cluster<'a>(&mut self, spec: &str, arg: &Arg, cluster: &str, rest: &mut impl Iterator<Item = &'a Arg>) {
+        for (at, letter) in cluster.char_indices().take(LONGEST_CLUSTER) {
+            let (name, attached) = cluster[at..].split_at(letter.len_utf8());
+            let known = find(spec, |alias| alias == name).unwrap_or(Known { key: name, marker: None });
+            let value = match known.marker {
+                Some(_) if !attached.is_empty() => Some(arg.with(attached)),
+                Some('=') => rest.next().cloned(),
+                _ => None,
+            };
+            self.given.push((known.key.to_owned(), value));
+            if known.marker.is_some() {
+                return;
+            }
+        }
+    }
+
+    /// Whether any of the space-separated `keys` was given.
+    pub fn has(&self, keys: &str) -> bool {
+        self.last_of(keys).is_some()
+    }
+
+    /// Which of the space-separated `keys` was given last.
+    pub fn last_of(&self, keys: &str) -> Option<&str> {
+        self.keys().rev().find(|key| super::listed(keys, key))
+    }
+
+    pub fn keys(&self) -> impl DoubleEndedIterator<Item = &str> {
+        self.given.iter().map(|(key, _)| key.as_str())
+    }
+
+    pub fn values<'a>(&'a self, keys: &'a str) -> impl Iterator<Item = &'a Arg> {
+        self.given.iter().filter(|(key, _)| super::listed(keys, key)).filter_map(|(_, value)| value.as_ref())
+    }
+
+    pub fn value(&self, keys: &str) -> Option<Arg> {
+        self.values(keys).last().cloned()
+    }
+
+    pub fn text(&self, keys: &str) -> Option<String> {
+        self.value(keys).map(|arg| arg.text)
+    }
+
+    /// The operand at `position`, or the empty string.
+    pub fn word(&self, position: usize) -> &str {
+        self.operands.get(position).map_or("", |arg| &arg.text)
+    }
+
+    /// The operands from `position` on.
+    pub fn from(&self, position: usize) -> &[Arg] {
+        self.operands.get(position..).unwrap_or_default()
+    }
+
+    pub fn only_informs(&self) -> bool {
+        self.has("help version")
+    }
+}
+
+/// The one option with an alias that passes `test`.
+fn find<'s>(spec: &'s str, test: impl Fn(&str) -> bool) -> Option<Known<'s>> {
+    let mut found = spec.split_ascii_whitespace().filter_map(|option| {
+        let aliases = option.trim_end_matches(['=', '?']);
+        let key = aliases.split(',').next()?;
+        aliases.split(',').any(&test).then(|| Known { key, marker: option[aliases.len()..].chars().next() })
+    });
+    found.next().filter(|_| found.next().is_none())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::replay::programs::texts;
+
+    fn parse(line: &str) -> Options {
+        let args: Vec<Arg> = line.split(' ').map(Arg::new).collect();
+        Options::parse("r,R,recursive t,target-directory= i,in-place? reference=", &args)
+    }
+
+    #[test]
+    fn reads_clusters_prefixes_and_late_options() {
+        let options = parse("a -fRt dir b --in-pl=.bak -- -c");
+        assert!(options.has("r") && options.has("f"));
+        assert_eq!((options.text("t"), options.text("i")), (Some("dir".into()), Some(".bak".into())));
+        assert_eq!((texts(&options.operands), options.dashes), (vec!["a".into(), "b".into(), "-c".into()], Some(2)));
+    }
+
+    #[test]
+    fn an_ambiguous_prefix_is_no_option_of_the_spec() {
+        assert!(!parse("--re x").has("r reference"));
+        assert!(parse("--rec x").has("r"));
+    }
+}

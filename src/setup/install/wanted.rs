@@ -1,0 +1,155 @@
+//! What `install` puts into a host's settings.
+
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use super::{Scope, Strictness};
+use crate::hosts::{FailClosed, Host, Layout};
+use crate::system::AbsPath;
+use crate::value::text;
+
+/// Seconds that a host waits for the hook. The hook gives up well before, so that the host never does.
+const TOOL_TIMEOUT: u64 = 30;
+const PROMPT_TIMEOUT: u64 = 30;
+const STOP_TIMEOUT: u64 = 600;
+
+pub const KEY_RULES: [&str; 2] = ["Read(~/.ssh/**)", "Read(~/.aws/**)"];
+/// These also keep an app in the sandbox from loading its `.env`, and the Write tool from making a `.env.test`.
+pub const STRICT_RULES: [&str; 2] = ["Read(./.env)", "Read(./.env.*)"];
+const TEMPLATES: [&str; 3] = [".env.example", ".env.sample", ".env.template"];
+
+/// Where projects usually lie. With `~/**` the sandbox would walk all of home before every command.
+const NEAR_HOME: [&str; 3] = ["~/*", "~/*/*", "~/*/*/*"];
+
+#[rustfmt::skip]
+const DOMAINS: [&str; 24] = [
+    "github.com", "*.github.com", "*.githubusercontent.com", "gitlab.com", "bitbucket.org", "codeberg.org",
+    "registry.npmjs.org", "registry.yarnpkg.com", "jsr.io", "pypi.org", "files.pythonhosted.org", "crates.io",
+    "*.crates.io", "proxy.golang.org", "sum.golang.org", "rubygems.org", "*.rubygems.org", "repo.maven.apache.org",
+    "repo1.maven.org", "*.gradle.org", "api.nuget.org", "*.packagist.org", "repo.hex.pm", "pub.dev",
+];
+
+pub enum Want {
+    /// A member that must have this value.
+    Member(&'static str, Value),
+    /// A member that gets this value unless the user has given it one.
+    Default(&'static str, Value),
+    Item(&'static str, Value),
+    /// The items that an earlier `install` put into this list stay, if they pass the test.
+    Earlier(&'static str, fn(&str) -> bool),
+    /// The one entry of rootfence's for an event.
+    Hook(&'static str, Value),
+}
+
+pub fn hooks(host: &Host, program: &str) -> Vec<Want> {
+    let registration = &host.registration;
+    let handler = |seconds: u64| {
+        let units = Duration::from_secs(seconds).div_duration_f64(registration.timeout_unit).round() as u64;
+        let mut handler = json!({"type": "command", registration.timeout_key: units});
+        // With `args`, Claude Code starts the program without a shell.
+        if host.is_claude() {
+            (handler["command"], handler["args"]) = (program.into(), json!(["hook"]));
+        } else {
+            handler[registration.command_key] = shell_words::join([program, "hook", "--host", host.name]).into();
+        }
+        handler
+    };
+    let mut before_tool = handler(TOOL_TIMEOUT);
+    if let FailClosed::With(key, value) = registration.fail_closed {
+        before_tool[key] = value.into();
+    }
+    let matcher = host.tools.iter().map(|(name, _)| *name).collect::<Vec<_>>().join("|");
+    let events = [
+        (host.events.tool[0], before_tool),
+        (host.events.prompt[0], handler(PROMPT_TIMEOUT)),
+        (host.events.stop[0], handler(STOP_TIMEOUT)),
+    ];
+    let added = host.events.directory_added.first().map(|event| (*event, handler(PROMPT_TIMEOUT)));
+    let entries = events.into_iter().chain(added).map(|(event, handler)| match registration.layout {
+        Layout::Flat => Want::Hook(event, handler),
+        Layout::Grouped if event == host.events.tool[0] => {
+            Want::Hook(event, json!({"matcher": matcher, "hooks": [handler]}))
+        }
+        Layout::Grouped => Want::Hook(event, json!({"hooks": [handler]})),
+    });
+    (registration.layout == Layout::Flat)
+        .then(|| Want::Default("version", json!(1)))
+        .into_iter()
+        .chain(entries)
+        .collect()
+}
+
+fn items(path: &'static str, items: impl IntoIterator<Item = impl Into<Value>>) -> impl Iterator<Item = Want> {
+    items.into_iter().map(move |item| Want::Item(path, item.into()))
+}
+
+pub fn key_rules() -> Vec<Want> {
+    items("permissions.deny", KEY_RULES).collect()
+}
+
+/// The `.env` files that an everyday install denies to the agent's tools. A deny rule binds every program in the sandbox
+/// too, so it is only written for the places where the sandbox can be told to open the file again.
+fn env_files(scope: Scope) -> Vec<String> {
+    match scope {
+        Scope::Project => vec!["./.env".to_owned()],
+        Scope::User => NEAR_HOME.map(|base| format!("{base}/.env")).into(),
+    }
+}
+
+pub fn env_rules(scope: Scope, strictness: Strictness) -> Vec<Want> {
+    let rules: Vec<String> = match strictness {
+        Strictness::Everyday => env_files(scope).iter().map(|file| format!("Read({file})")).collect(),
+        // A rule that starts with `!` takes its paths out of the rules before it.
+        Strictness::Strict => {
+            STRICT_RULES.map(str::to_owned).into_iter().chain(TEMPLATES.map(|name| format!("Read(!{name})"))).collect()
+        }
+    };
+    items("permissions.deny", rules).collect()
+}
+
+pub fn sandbox(scope: Scope, domains: &[String]) -> Vec<Want> {
+    let mut wants = vec![
+        Want::Member("sandbox.enabled", json!(true)),
+        Want::Default("sandbox.allowUnsandboxedCommands", json!(false)),
+        Want::Default("sandbox.network.strictAllowlist", json!(true)),
+        Want::Earlier("sandbox.network.allowedDomains", |_| true),
+    ];
+    // In a shared file this would keep a colleague without the sandbox's programs from starting the host at all.
+    wants.extend((scope == Scope::User).then_some(Want::Default("sandbox.failIfUnavailable", json!(true))));
+    wants
+        .extend(items("sandbox.network.allowedDomains", DOMAINS.into_iter().chain(domains.iter().map(String::as_str))));
+    wants
+}
+
+/// What an everyday install opens in the sandbox.
+pub fn everyday_openings(scope: Scope, caches: &[AbsPath], home: &AbsPath) -> Vec<Want> {
+    let caches = caches.iter().map(|cache| text::lossy(&cache.abbreviated(home)));
+    items("sandbox.filesystem.allowRead", env_files(scope))
+        .chain(items("sandbox.filesystem.allowWrite", caches))
+        .collect()
+}
+
+/// What a strict one opens: the templates, for which the sandbox ignores the `!` rules. It reads a relative path from
+/// the settings' own folder unless they are a project's.
+pub fn strict_openings(scope: Scope, project: Option<&AbsPath>, home: &AbsPath) -> Vec<Want> {
+    let is_near_home =
+        |root: &AbsPath| root.relative_to(home).is_some_and(|rest| rest.split('/').count() <= NEAR_HOME.len());
+    let far_away = project.filter(|root| !is_near_home(root)).map(|root| text::lossy(root.as_str()));
+    let bases: Vec<String> = match scope {
+        Scope::Project => vec![".".to_owned()],
+        Scope::User => NEAR_HOME.map(str::to_owned).into_iter().chain(far_away).collect(),
+    };
+    let templates = bases.iter().flat_map(|base| TEMPLATES.map(|name| format!("{base}/{name}")));
+    let of_other_projects =
+        Want::Earlier("sandbox.filesystem.allowRead", |path| TEMPLATES.iter().any(|name| path.ends_with(name)));
+    items("sandbox.filesystem.allowRead", templates).chain([of_other_projects]).collect()
+}
+
+/// The programs that the host's sandbox needs and this machine lacks.
+pub fn missing_sandbox_programs() -> Vec<&'static str> {
+    let needed: &[&str] = if cfg!(target_os = "macos") { &["sandbox-exec"] } else { &["bwrap", "socat"] };
+    needed.iter().copied().filter(|name| crate::system::process::on_path(name).is_none()).collect()
+}
+
+pub const GET_SANDBOX_PROGRAMS: &str = "install the packages bubblewrap and socat (`sudo apt install bubblewrap socat`, or `dnf`), then run `rootfence install` again";

@@ -1,0 +1,128 @@
+//! Which files make up a work tree, and what git already knows of their content.
+
+use std::collections::BTreeSet;
+use std::fs::{self, File};
+use std::io;
+use std::ops::ControlFlow;
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+
+use super::below;
+use super::objects::Id;
+use super::stamps::Seen;
+use super::tree::{self, Entry};
+use crate::policy::build_output::ALWAYS_BUILT;
+use crate::system::git::Repo;
+use crate::system::git::index::Stamp;
+use crate::system::git::run::Git;
+
+/// A path that git tracks or doesn't ignore.
+pub struct Listed {
+    pub path: Vec<u8>,
+    /// Nothing if it isn't on the disk.
+    pub seen: Option<Seen>,
+    pub indexed: Option<Entry>,
+    /// Whether the index's object is the file, byte for byte.
+    pub is_vouched_for: bool,
+    /// Whether a sparse checkout leaves it off the disk, or a filter such as LFS or git-crypt keeps its real bytes
+    /// out of the repository. The commit then keeps what the index has.
+    pub is_withheld: bool,
+}
+
+pub fn list(repo: &Repo<'_>, git: &Git) -> io::Result<Vec<Listed>> {
+    let top = repo.disk.host_path(&repo.top);
+    let excluded: Vec<String> = ALWAYS_BUILT.iter().map(|name| format!("--exclude={name}/")).collect();
+    let args: Vec<&str> = ["ls-files", "--others", "--exclude-standard", "-z"]
+        .into_iter()
+        .chain(excluded.iter().map(String::as_str))
+        .collect();
+    let untracked = git.start(&args, Vec::new())?;
+    let mut listed = tracked(repo, &top)?;
+    for path in untracked.finish()?.split(|byte| *byte == 0).filter(|path| !path.is_empty()) {
+        let path = path.strip_suffix(b"/").unwrap_or(path).to_vec();
+        listed.push(Listed {
+            seen: Seen::at(&below(&top, &path)).ok(),
+            path,
+            indexed: None,
+            is_vouched_for: false,
+            is_withheld: false,
+        });
+    }
+
+    let attributes = attributes(repo, git, &listed, &top)?;
+    let converts = ["text", "eol", "crlf", "ident", "filter", "encoding"].iter().any(|word| attributes.contains(word));
+    if converts || git.setting("core.autocrlf")?.is_some_and(|value| value != "false") {
+        listed.iter_mut().for_each(|file| file.is_vouched_for = false);
+    }
+    if attributes.contains("filter") {
+        let paths = listed.iter().flat_map(|file| file.path.iter().copied().chain([0])).collect();
+        let answers = git.run(&["check-attr", "-z", "--stdin", "filter"], paths)?;
+        let answers: Vec<&[u8]> = answers.split(|byte| *byte == 0).collect();
+        for (file, [_, _, value]) in listed.iter_mut().zip(answers.as_chunks().0) {
+            file.is_withheld |= !matches!(*value, b"unspecified" | b"unset");
+        }
+    }
+    Ok(listed)
+}
+
+fn tracked(repo: &Repo<'_>, top: &Path) -> io::Result<Vec<Listed>> {
+    // A file that changed in the same instant as the index was written can't be told from an unchanged one.
+    let written = fs::metadata(repo.disk.host_path(&repo.git_dir.join("index")))
+        .map_or((0, 0), |index| (index.mtime() as u32, index.mtime_nsec() as u32));
+    let mut entries: Vec<(Listed, Stamp)> = Vec::new();
+    let _ = repo.scan_index(&mut |entry| {
+        let stamp = entry.stamp();
+        let indexed = entry.is_settled.then(|| Entry { mode: entry.mode(), id: Id::from_bytes(entry.id) });
+        let [_, _, mtime, mtime_nanos, ..] = stamp;
+        let is_vouched_for = entry.is_settled && (mtime, mtime_nanos) < written;
+        entries.push((
+            Listed { path: entry.path.to_vec(), seen: None, indexed, is_vouched_for, is_withheld: entry.is_sparse },
+            stamp,
+        ));
+        ControlFlow::Continue(())
+    })?;
+    /// Fewer files aren't worth a thread.
+    const LEAST_SHARE: usize = 512;
+    let threads = std::thread::available_parallelism().map_or(1, usize::from);
+    let share = entries.len().div_ceil(threads).max(LEAST_SHARE);
+    let top = File::open(top)?;
+    std::thread::scope(|scope| {
+        for part in entries.chunks_mut(share) {
+            scope.spawn(|| look_up(part, &top));
+        }
+    });
+    Ok(entries.into_iter().map(|(listed, _)| listed).collect())
+}
+
+fn look_up(entries: &mut [(Listed, Stamp)], top: &File) {
+    let (mut directory, mut is_reached) = (Vec::new(), true);
+    for (file, stamp) in entries {
+        // A tracked directory may have become a link, and what lies beyond that isn't in the work tree.
+        if tree::parent(&file.path) != directory {
+            directory = tree::parent(&file.path).to_vec();
+            is_reached = memchr::memchr_iter(b'/', &directory)
+                .all(|end| Seen::below(top, &directory[..end]).is_ok_and(|above| above.is(tree::DIRECTORY)));
+        }
+        file.seen = is_reached.then(|| Seen::below(top, &file.path).ok()).flatten();
+        file.is_withheld &= file.seen.is_none();
+        file.is_vouched_for &= file
+            .seen
+            .zip(file.indexed)
+            .is_some_and(|(seen, indexed)| seen.stamp == *stamp && seen.is(tree::kind(indexed.mode)));
+    }
+}
+
+/// The text of every attributes file that applies.
+fn attributes(repo: &Repo<'_>, git: &Git, listed: &[Listed], top: &Path) -> io::Result<String> {
+    let home = dirs::home_dir().unwrap_or_default();
+    let configured = git.setting("core.attributesfile")?.map(|file| home.join(file.trim_start_matches("~/")));
+    let user = configured.unwrap_or_else(|| {
+        std::env::var_os("XDG_CONFIG_HOME").map_or_else(|| home.join(".config"), Into::into).join("git/attributes")
+    });
+    let in_tree =
+        listed.iter().filter(|file| file.path.ends_with(b".gitattributes")).map(|file| below(top, &file.path));
+    let files: BTreeSet<_> =
+        in_tree.chain([user, repo.disk.host_path(&repo.common_dir.join("info/attributes"))]).collect();
+    let texts = files.iter().filter(|file| file.is_file()).filter_map(|file| fs::read(file).ok());
+    Ok(texts.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()).collect())
+}

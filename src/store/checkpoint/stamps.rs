@@ -1,0 +1,113 @@
+//! The ids of files that have been hashed before, by their stat data, so that unchanged files aren't read again.
+
+use std::collections::HashMap;
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::os::fd::AsFd;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::Path;
+
+use jiff::Timestamp;
+use rustix::fs::{AtFlags, OFlags};
+
+use super::objects::Id;
+use super::tree;
+use crate::system::git::index::Stamp;
+
+/// A file this young may change again within one tick of the disk's clock, which is two seconds on FAT.
+const SETTLING_SECONDS: i64 = 2;
+
+pub struct Stamps {
+    id_length: usize,
+    known: HashMap<Stamp, Id>,
+    /// Those that this run has used, which are all that is kept.
+    used: HashMap<Stamp, Id>,
+    started: i64,
+}
+
+/// The little of a file's stat data that a checkpoint needs. A large work tree holds one for every file.
+#[derive(Clone, Copy)]
+pub struct Seen {
+    pub mode: u32,
+    pub size: u64,
+    pub stamp: Stamp,
+}
+
+impl Seen {
+    /// What is at `path`, without following a link there.
+    pub fn at(path: &Path) -> io::Result<Self> {
+        Self::below(rustix::fs::CWD, path.as_os_str().as_bytes())
+    }
+
+    #[allow(clippy::unnecessary_cast, reason = "the fields' types differ between systems")]
+    pub fn below(directory: impl AsFd, path: &[u8]) -> io::Result<Self> {
+        let stat = rustix::fs::statat(directory, path, AtFlags::SYMLINK_NOFOLLOW)?;
+        let (changed, modified) =
+            ([stat.st_ctime as u32, stat.st_ctime_nsec as u32], [stat.st_mtime as u32, stat.st_mtime_nsec as u32]);
+        let stamp = [changed[0], changed[1], modified[0], modified[1], stat.st_ino as u32, stat.st_size as u32];
+        Ok(Self { mode: stat.st_mode as u32, size: stat.st_size as u64, stamp })
+    }
+
+    pub fn is(&self, kind: u32) -> bool {
+        tree::kind(self.mode) == kind
+    }
+
+    /// The file's or link's size and content. It never follows a link or waits on a FIFO.
+    pub fn open(&self, path: &Path) -> io::Result<(u64, Box<dyn Read>)> {
+        if self.is(tree::SYMLINK) {
+            let target = fs::read_link(path)?.into_os_string().into_vec();
+            return Ok((target.len() as u64, Box::new(io::Cursor::new(target))));
+        }
+        let flags = (OFlags::NOFOLLOW | OFlags::NONBLOCK).bits().cast_signed();
+        Ok((self.size, Box::new(File::options().read(true).custom_flags(flags).open(path)?)))
+    }
+}
+
+impl Stamps {
+    pub fn new(id_length: usize) -> Self {
+        Self { id_length, known: HashMap::new(), used: HashMap::new(), started: Timestamp::now().as_second() }
+    }
+
+    /// A missing or damaged file only costs time.
+    pub fn load(file: &Path, id_length: usize) -> Self {
+        let bytes = fs::read(file).unwrap_or_default();
+        let rows = bytes
+            .split_first()
+            .filter(|(length, _)| usize::from(**length) == id_length)
+            .map_or(&[][..], |(_, rows)| rows);
+        let known = rows.chunks_exact(size_of::<Stamp>() + id_length).map(|row| {
+            let (stamp, id) = row.split_at(size_of::<Stamp>());
+            (std::array::from_fn(|field| u32::from_le_bytes(stamp.as_chunks().0[field])), Id::from_bytes(id))
+        });
+        Self { known: known.collect(), ..Self::new(id_length) }
+    }
+
+    pub fn id(&mut self, path: &Path, seen: &Seen) -> io::Result<Id> {
+        let stamp = seen.stamp;
+        let id = match self.known.get(&stamp) {
+            Some(id) => *id,
+            None => seen
+                .open(path)
+                .and_then(|(size, content)| Id::of(self.id_length, "blob", size, content, &mut io::sink()))?,
+        };
+        let [ctime, _, mtime, ..] = stamp;
+        if i64::from(ctime.max(mtime)) + SETTLING_SECONDS < self.started {
+            self.used.insert(stamp, id);
+        }
+        Ok(id)
+    }
+
+    pub fn keep(&self, file: &Path, scratch: &Path) -> io::Result<()> {
+        if self.used.keys().all(|stamp| self.known.contains_key(stamp)) {
+            return Ok(());
+        }
+        let mut bytes = vec![self.id_length as u8];
+        for (stamp, id) in &self.used {
+            bytes.extend(stamp.iter().flat_map(|field| field.to_le_bytes()).chain(id.as_bytes().iter().copied()));
+        }
+        let mut new = tempfile::NamedTempFile::new_in(scratch)?;
+        new.write_all(&bytes)?;
+        new.persist(file).map(drop).map_err(io::Error::from)
+    }
+}

@@ -1,0 +1,54 @@
+//! What is remembered of one session of an agent. The hook writes it, and judging only reads it.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::system::folders::{Folders, drop_older, make_private, write_private};
+use crate::value::digest::short_hash;
+
+const FORMAT: u32 = 1;
+/// As long as Claude Code keeps a session to be resumed.
+const KEPT: Duration = Duration::from_secs(30 * 24 * 60 * 60);
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Memory {
+    format: u32,
+    /// The directories that the user has added during the session.
+    pub directories: Vec<String>,
+    /// A hash of each warning that the user has been shown.
+    pub warnings: Vec<String>,
+}
+
+fn folder(folders: &Folders) -> PathBuf {
+    folders.state.join("sessions").to_os()
+}
+
+fn file(folders: &Folders, session: &str) -> PathBuf {
+    folder(folders).join(format!("{}.json", short_hash(session)))
+}
+
+impl Memory {
+    /// Empty for a session without a name, and if the file can't be read, which errs towards asking and warning.
+    pub fn of(folders: &Folders, session: &str) -> Self {
+        let bytes = if session.is_empty() { None } else { fs::read(file(folders, session)).ok() };
+        bytes.and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default()
+    }
+
+    pub fn update(folders: &Folders, session: &str, change: impl FnOnce(&mut Self)) -> io::Result<()> {
+        if session.is_empty() {
+            return Err(io::Error::other("the host didn't name the session"));
+        }
+        make_private(&folder(folders))?;
+        let one_hook_at_a_time = File::open(folder(folders))?;
+        one_hook_at_a_time.lock()?;
+        let mut memory = Self { format: FORMAT, ..Self::of(folders, session) };
+        change(&mut memory);
+        drop_older(&folder(folders), KEPT);
+        write_private(&file(folders, session), &serde_json::to_vec(&memory)?)
+    }
+}

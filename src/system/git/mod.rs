@@ -1,0 +1,117 @@
+//! What git knows of a path.
+//!
+//! Finding a repository, and whether it ignores or tracks a path, is read straight from its files, because those
+//! questions come up in everyday commands. Rarer questions go to [git](run) itself.
+
+mod ignore;
+pub mod index;
+pub mod query;
+pub mod run;
+
+use std::ops::ControlFlow;
+
+use self::ignore::Ignores;
+use crate::limits;
+use crate::system::{AbsPath, FileSystem, Kind, View};
+use crate::value::text;
+
+/// The lengths of an object id.
+pub const SHA1_BYTES: usize = 20;
+pub const SHA256_BYTES: usize = 32;
+
+pub struct Repo<'a> {
+    pub disk: &'a dyn FileSystem,
+    /// The top of the work tree.
+    pub top: AbsPath,
+    /// This work tree's own git directory.
+    pub git_dir: AbsPath,
+    /// The git directory that linked worktrees share.
+    pub common_dir: AbsPath,
+    ignores: Ignores,
+}
+
+fn read_text(disk: &dyn FileSystem, path: &AbsPath) -> Option<String> {
+    disk.read(path, limits::SCRIPT_BYTES).ok().map(|bytes| text::from_file(&bytes))
+}
+
+/// Follows a file that holds a path, as `.git` and `commondir` do.
+fn pointer(disk: &dyn FileSystem, file: &AbsPath) -> Option<AbsPath> {
+    let text = read_text(disk, file)?;
+    Some(View::real_path(disk, &file.parent()?.join(text.trim_start_matches("gitdir:").trim())))
+}
+
+impl<'a> Repo<'a> {
+    /// The repository whose work tree encloses `directory`.
+    pub fn around(disk: &'a dyn FileSystem, directory: &AbsPath) -> Option<Self> {
+        directory.ancestors().find_map(|top| Self::at(disk, top))
+    }
+
+    pub fn at(disk: &'a dyn FileSystem, top: AbsPath) -> Option<Self> {
+        let entry = top.join(".git");
+        let (git_dir, common_dir) = match disk.kind(&entry)? {
+            Kind::File => {
+                let git_dir = pointer(disk, &entry)?;
+                (git_dir.clone(), pointer(disk, &git_dir.join("commondir")).unwrap_or(git_dir))
+            }
+            _ => Some(View::real_path(disk, &entry)).map(|git_dir| (git_dir.clone(), git_dir))?,
+        };
+        disk.metadata(&git_dir.join("HEAD"))?;
+        Some(Self { disk, top, git_dir, common_dir, ignores: Ignores::default() })
+    }
+
+    /// The tops of all the repository's work trees.
+    pub fn worktrees(&self) -> Vec<AbsPath> {
+        let listed = self.common_dir.join("worktrees");
+        let entries = self.disk.list(&listed, limits::SPELLED_OUT).into_iter();
+        let linked = entries.filter_map(|(name, _)| pointer(self.disk, &listed.join(&name).join("gitdir")));
+        let main = (self.common_dir.name() == ".git").then(|| self.common_dir.clone());
+        linked.chain(main).filter_map(|entry| entry.parent()).collect()
+    }
+
+    /// Whether the index has `path` or anything below it. Nothing if the index can't be read.
+    pub fn tracks(&self, path: &AbsPath) -> Option<bool> {
+        let wanted = text::to_bytes(path.relative_to(&self.top)?);
+        // Paths are sorted, so the scan can end past the last spelling that could match, unless the index is in two parts.
+        let is_split =
+            self.disk.list(&self.git_dir, limits::SPELLED_OUT).iter().any(|(name, _)| name.starts_with("sharedindex."));
+        let (beyond, mut found) = ([&wanted.to_ascii_lowercase()[..], b"0"].concat(), false);
+        let scanned = self.scan_index(&mut |entry| {
+            let (start, rest) = entry.path.split_at(wanted.len().min(entry.path.len()));
+            found = start.eq_ignore_ascii_case(&wanted) && matches!(rest, [] | [b'/', ..]);
+            let is_past = !is_split && entry.path >= &beyond[..];
+            if found || is_past { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        });
+        scanned.ok().map(|_| found)
+    }
+
+    /// The last value of a key in the repository's or else the user's git config. Includes aren't followed.
+    pub fn setting(&self, home: &AbsPath, section: &str, key: &str) -> Option<String> {
+        let files = [self.common_dir.join("config"), home.join(".gitconfig"), home.join(".config/git/config")];
+        files.iter().find_map(|file| setting_in(&read_text(self.disk, file)?, section, key))
+    }
+
+    /// The length of an object id in bytes.
+    pub fn id_length(&self) -> usize {
+        let config = read_text(self.disk, &self.common_dir.join("config")).unwrap_or_default();
+        if setting_in(&config, "extensions", "objectformat").as_deref() == Some("sha256") {
+            SHA256_BYTES
+        } else {
+            SHA1_BYTES
+        }
+    }
+}
+
+fn setting_in(config: &str, section: &str, key: &str) -> Option<String> {
+    let (mut current, mut found) = ("", None);
+    for line in config.lines().map(str::trim) {
+        if let Some(header) = line.strip_prefix('[') {
+            current = header.split(']').next().unwrap_or("");
+        } else if let Some((name, value)) = line.split_once('=')
+            && current.eq_ignore_ascii_case(section)
+            && name.trim().eq_ignore_ascii_case(key)
+        {
+            found = Some(value.trim().trim_matches('"').to_owned());
+        }
+    }
+    found
+}

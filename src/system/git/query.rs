@@ -1,0 +1,75 @@
+//! The questions that are put to git about a repository's state.
+
+use std::io;
+
+use super::run::Git;
+
+/// A file that differs from `HEAD` in a way that holds content. A deletion holds none.
+#[derive(Clone, Debug)]
+pub struct Change {
+    /// From the top of the work tree.
+    pub path: String,
+    pub staged: bool,
+    pub unstaged: bool,
+    pub untracked: bool,
+}
+
+impl Git {
+    /// The changes among `paths`; everywhere if there are none.
+    pub fn changes(&self, paths: &[String]) -> io::Result<Vec<Change>> {
+        let options = [
+            "status",
+            "--porcelain",
+            "-z",
+            "--no-renames",
+            "--untracked-files=normal",
+            "--ignore-submodules=all",
+            "--",
+        ];
+        let listing = self.text(&options.into_iter().chain(paths.iter().map(String::as_str)).collect::<Vec<_>>())?;
+        let changes = listing.split_terminator('\0').filter_map(|line| {
+            let (&[index, tree, _], path) = (line.as_bytes().first_chunk()?, line.get(3..)?);
+            let holds = |state: u8| !b" D?".contains(&state);
+            Some(Change {
+                path: path.trim_end_matches('/').to_owned(),
+                staged: holds(index),
+                unstaged: holds(tree),
+                untracked: index == b'?',
+            })
+        });
+        Ok(changes.collect())
+    }
+
+    /// What `git clean` would remove, from git's working directory.
+    pub fn cleanable(&self, options: &[String], paths: &[String]) -> io::Result<Vec<String>> {
+        let words = options.iter().map(String::as_str).chain(["--"]).chain(paths.iter().map(String::as_str));
+        let listing = self.text(&["clean", "--dry-run"].into_iter().chain(words).collect::<Vec<_>>())?;
+        let unquoted = |path: &str| match path.strip_prefix('"').and_then(|path| path.strip_suffix('"')) {
+            Some(quoted) => crate::value::escape::unescape(quoted, crate::value::escape::Escapes::AnsiC),
+            None => path.to_owned(),
+        };
+        Ok(listing.lines().filter_map(|line| line.strip_prefix("Would remove ")).map(unquoted).collect())
+    }
+
+    /// How many commits `rev-list` finds for these arguments. A name that doesn't exist stands for none.
+    pub fn count_commits(&self, revisions: &[String]) -> io::Result<usize> {
+        let words = ["rev-list", "--count", "--ignore-missing"]
+            .into_iter()
+            .chain(revisions.iter().map(String::as_str))
+            .chain(["--"]);
+        self.text(&words.collect::<Vec<_>>())?.trim().parse().map_err(io::Error::other)
+    }
+
+    /// How many commits of the local branches no remote has.
+    pub fn unpushed(&self) -> io::Result<usize> {
+        self.count_commits(&["--branches", "--not", "--remotes"].map(str::to_owned))
+    }
+
+    pub fn is_commit(&self, name: &str) -> bool {
+        self.text(&["rev-parse", "--quiet", "--verify", "--end-of-options", &format!("{name}^{{commit}}")]).is_ok()
+    }
+
+    pub fn current_branch(&self) -> Option<String> {
+        self.text(&["symbolic-ref", "--quiet", "--short", "HEAD"]).ok().map(|name| name.trim_end().to_owned())
+    }
+}

@@ -1,0 +1,159 @@
+//! Running git so that it runs nothing that a repository configures, and uses no network.
+
+use std::cell::OnceCell;
+use std::ffi::OsString;
+use std::io;
+use std::process::Command;
+use std::time::Duration;
+
+use crate::limits;
+use crate::system::process::{self, Running};
+use crate::system::{AbsPath, FileSystem};
+use crate::value::text;
+
+const SETTINGS: [(&str, &str); 5] = [
+    ("core.fsmonitor", "false"),
+    ("core.hooksPath", "/dev/null"),
+    ("core.quotePath", "false"),
+    ("core.logAllRefUpdates", "false"),
+    ("submodule.recurse", "false"),
+];
+const ENVIRONMENT: [(&str, &str); 5] = [
+    ("GIT_OPTIONAL_LOCKS", "0"),
+    ("GIT_NO_LAZY_FETCH", "1"),
+    ("GIT_ALLOW_PROTOCOL", "none"),
+    ("GIT_TERMINAL_PROMPT", "0"),
+    ("LC_ALL", "C"),
+];
+/// Subcommands that may run a filter on a file's content, or a hook from the config.
+const RUN_DRIVERS: [&str; 4] = ["status", "diff", "ls-files", "update-ref"];
+
+/// How git is told which repository to use.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Address {
+    pub directory: AbsPath,
+    pub git_dir: Option<AbsPath>,
+    pub work_tree: Option<AbsPath>,
+}
+
+impl Address {
+    pub fn of(directory: AbsPath) -> Self {
+        Self { directory, git_dir: None, work_tree: None }
+    }
+}
+
+pub struct Git {
+    /// `-C`, `--git-dir` and `--work-tree`.
+    address: Vec<OsString>,
+    patience: Duration,
+    config: OnceCell<Vec<(String, String)>>,
+}
+
+impl Git {
+    pub fn new(disk: &dyn FileSystem, address: &Address) -> Self {
+        let options = [
+            ("-C", Some(&address.directory)),
+            ("--git-dir", address.git_dir.as_ref()),
+            ("--work-tree", address.work_tree.as_ref()),
+        ];
+        let address =
+            options.into_iter().filter_map(|(option, path)| Some([option.into(), disk.host_path(path?).into()]));
+        Self { address: address.flatten().collect(), patience: limits::GIT_TIME, config: OnceCell::new() }
+    }
+
+    pub fn with_patience(self, patience: Duration) -> Self {
+        Self { patience, ..self }
+    }
+
+    pub fn command(&self, args: &[&str]) -> io::Result<Command> {
+        let mut command = Command::new(process::on_path("git").unwrap_or_else(|| "/usr/bin/git".into()));
+        command.args(&self.address).args(args.iter().map(|arg| text::to_os(arg))).envs(ENVIRONMENT);
+        for name in [
+            "GIT_DIR",
+            "GIT_WORK_TREE",
+            "GIT_INDEX_FILE",
+            "GIT_COMMON_DIR",
+            "GIT_CONFIG_PARAMETERS",
+            "GIT_EXTERNAL_DIFF",
+            "GIT_NAMESPACE",
+        ] {
+            command.env_remove(name);
+        }
+        // Listing untracked files reads no content.
+        let runs_drivers =
+            args.first().is_some_and(|name| RUN_DRIVERS.contains(name)) && args.get(1) != Some(&"--others");
+        let drivers = if runs_drivers { self.drivers()? } else { Vec::new() };
+        let settings = SETTINGS.into_iter().chain(drivers.iter().map(|(key, value)| (key.as_str(), *value)));
+        command.env("GIT_CONFIG_COUNT", settings.clone().count().to_string());
+        for (position, (key, value)) in settings.enumerate() {
+            command
+                .env(format!("GIT_CONFIG_KEY_{position}"), text::to_os(key))
+                .env(format!("GIT_CONFIG_VALUE_{position}"), value);
+        }
+        Ok(command)
+    }
+
+    fn config(&self) -> io::Result<&[(String, String)]> {
+        if let Some(known) = self.config.get() {
+            return Ok(known);
+        }
+        let listing = self.text(&["config", "-z", "--list"])?;
+        let settings =
+            listing.split_terminator('\0').map(|setting| setting.split_once('\n').unwrap_or((setting, "true")));
+        Ok(self.config.get_or_init(|| settings.map(|(key, value)| (key.to_owned(), value.to_owned())).collect()))
+    }
+
+    /// The value of a key, which is given in lower case.
+    pub fn setting(&self, key: &str) -> io::Result<Option<&str>> {
+        Ok(self.config()?.iter().rfind(|(known, _)| known == key).map(|(_, value)| value.as_str()))
+    }
+
+    /// The settings that switch off every filter and hook in the config.
+    fn drivers(&self) -> io::Result<Vec<(String, &'static str)>> {
+        let drivers = self.config()?.iter().filter_map(|(key, _)| key.rsplit_once('.')).flat_map(|(driver, _)| {
+            let off: &[(&str, &str)] = match driver.split_once('.') {
+                Some(("filter", _)) => &[("clean", ""), ("smudge", ""), ("process", ""), ("required", "false")],
+                Some(("hook", _)) => &[("enabled", "false")],
+                _ => &[],
+            };
+            off.iter().map(move |(key, value)| (format!("{driver}.{key}"), *value))
+        });
+        Ok(drivers.collect())
+    }
+
+    pub fn text(&self, args: &[&str]) -> io::Result<String> {
+        self.run(args, Vec::new()).map(|bytes| text::from_bytes(&bytes).into_owned())
+    }
+
+    pub fn run(&self, args: &[&str], input: Vec<u8>) -> io::Result<Vec<u8>> {
+        self.start(args, input)?.finish()
+    }
+
+    pub fn start(&self, args: &[&str], input: Vec<u8>) -> io::Result<Started> {
+        if self.patience.is_zero() {
+            return Err(io::ErrorKind::TimedOut.into());
+        }
+        let started = Running::start(self.command(args)?, input);
+        let running =
+            started.map_err(|error| io::Error::new(error.kind(), format!("git can't be started: {error}")))?;
+        Ok(Started { running, name: format!("git {}", args.first().unwrap_or(&"")), patience: self.patience })
+    }
+}
+
+pub struct Started {
+    running: Running,
+    name: String,
+    patience: Duration,
+}
+
+impl Started {
+    /// What git printed, or an error with what it said on failing.
+    pub fn finish(self) -> io::Result<Vec<u8>> {
+        let failure = |cause: &str| io::Error::other(format!("{}: {}", self.name, text::printable(cause)));
+        let output = self.running.finish(self.patience).map_err(|error| failure(&error.to_string()))?;
+        if output.status.success() {
+            return Ok(output.stdout);
+        }
+        Err(failure(String::from_utf8_lossy(&output.stderr).lines().next().unwrap_or("failed")))
+    }
+}

@@ -1,0 +1,111 @@
+//! The machine that rootfence runs on: paths, the disk behind a trait, an overlay of what a line has changed so far,
+//! processes and git. It judges nothing.
+
+#[cfg(not(unix))]
+compile_error!("rootfence runs on Linux and macOS. On Windows, use it inside WSL.");
+
+mod census;
+mod disk;
+pub mod folders;
+pub mod git;
+mod glob;
+mod overlay;
+pub mod path;
+pub mod process;
+mod recording;
+#[cfg(test)]
+pub mod simulated;
+mod view;
+
+use std::io::{self, Read};
+use std::path::PathBuf;
+
+pub use census::Census;
+pub use disk::Disk;
+pub use glob::PathGlob;
+pub use overlay::{Change, Overlay};
+pub use path::AbsPath;
+pub use recording::Recording;
+pub use view::{Follow, View};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Kind {
+    File,
+    Directory,
+    Symlink,
+    /// A device, FIFO or socket, which is never opened.
+    Special,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Metadata {
+    pub kind: Kind,
+    pub size: u64,
+}
+
+/// Read-only access to a machine's files.
+pub trait FileSystem {
+    /// What is at `path`, without following a link in its last component.
+    fn metadata(&self, path: &AbsPath) -> Option<Metadata>;
+
+    fn read_link(&self, path: &AbsPath) -> Option<String>;
+
+    /// At most `most` entries of a directory, in no order.
+    fn list(&self, directory: &AbsPath, most: usize) -> Vec<(String, Kind)>;
+
+    /// Opens a plain file, and nothing else.
+    fn open(&self, path: &AbsPath) -> io::Result<Box<dyn Read>>;
+
+    fn is_writable(&self, path: &AbsPath) -> bool;
+
+    /// The name of an existing entry as the disk stores it, if the disk ignores case and stores it differently.
+    fn stored_name(&self, path: &AbsPath) -> Option<String>;
+
+    /// Where another program, such as git, finds `path`.
+    fn host_path(&self, path: &AbsPath) -> PathBuf;
+
+    /// A plain file's bytes, or an error of kind `FileTooLarge` if it has more than `most`.
+    fn read(&self, path: &AbsPath, most: usize) -> io::Result<Vec<u8>> {
+        let mut bytes = Vec::with_capacity(1024);
+        self.open(path)?.take(most as u64 + 1).read_to_end(&mut bytes)?;
+        if bytes.len() > most { Err(io::ErrorKind::FileTooLarge.into()) } else { Ok(bytes) }
+    }
+
+    fn kind(&self, path: &AbsPath) -> Option<Kind> {
+        self.metadata(path).map(|metadata| metadata.kind)
+    }
+}
+
+/// What a visitor wants of [`walk`] after an entry.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Visit {
+    Enter,
+    Skip,
+    Stop,
+}
+
+/// Visits everything below `top`, nearest first, without following links. Each entry is taken from `budget`.
+/// Returns whether the walk ended before the budget did.
+pub fn walk(
+    disk: &dyn FileSystem,
+    top: &AbsPath,
+    budget: &mut usize,
+    mut visit: impl FnMut(&AbsPath, Kind) -> Visit,
+) -> bool {
+    let mut directories = std::collections::VecDeque::from([top.clone()]);
+    while let Some(directory) = directories.pop_front() {
+        let mut entries = disk.list(&directory, budget.saturating_add(1));
+        entries.sort_unstable();
+        for (name, kind) in entries {
+            let Some(left) = budget.checked_sub(1) else { return false };
+            *budget = left;
+            let path = directory.join(&name);
+            match visit(&path, kind) {
+                Visit::Enter if kind == Kind::Directory => directories.push_back(path),
+                Visit::Stop => return true,
+                _ => {}
+            }
+        }
+    }
+    true
+}

@@ -1,0 +1,64 @@
+//! A file system in memory that ignores letter case, as a Mac's does. For tests.
+
+use std::io::{self, Read};
+use std::path::PathBuf;
+
+use super::{AbsPath, FileSystem, Kind, Metadata};
+
+pub struct Simulated(Vec<(AbsPath, Kind, String)>);
+
+impl Simulated {
+    /// One entry a line: `/dir/`, `/file`, `/file = text` or `/link -> target`.
+    pub fn new(description: &str) -> Self {
+        let mut entries = Vec::new();
+        for line in description.lines().map(str::trim).filter(|line| !line.is_empty()) {
+            let (path, kind, data) = match (line.split_once(" -> "), line.split_once(" = ")) {
+                (Some((path, target)), _) => (path, Kind::Symlink, target),
+                (_, Some((path, text))) => (path, Kind::File, text),
+                _ => (line, if line.ends_with('/') { Kind::Directory } else { Kind::File }, ""),
+            };
+            let path = AbsPath::parse(path).unwrap();
+            entries.extend(path.ancestors().skip(1).map(|above| (above, Kind::Directory, String::new())));
+            entries.push((path, kind, data.to_owned()));
+        }
+        entries.sort();
+        entries.dedup();
+        Self(entries)
+    }
+
+    fn find(&self, path: &AbsPath) -> Option<&(AbsPath, Kind, String)> {
+        self.0.iter().find(|(stored, ..)| stored.as_str().eq_ignore_ascii_case(path.as_str()))
+    }
+}
+
+impl FileSystem for Simulated {
+    fn metadata(&self, path: &AbsPath) -> Option<Metadata> {
+        self.find(path).map(|(_, kind, data)| Metadata { kind: *kind, size: data.len() as u64 + 1 })
+    }
+
+    fn read_link(&self, path: &AbsPath) -> Option<String> {
+        self.find(path).map(|(.., target)| target.clone())
+    }
+
+    fn list(&self, directory: &AbsPath, most: usize) -> Vec<(String, Kind)> {
+        let entries = self.0.iter().filter(|(path, ..)| path.parent().as_ref() == Some(directory));
+        entries.map(|(path, kind, _)| (path.name().to_owned(), *kind)).take(most).collect()
+    }
+
+    fn open(&self, path: &AbsPath) -> io::Result<Box<dyn Read>> {
+        let (.., text) = self.find(path).ok_or(io::ErrorKind::NotFound)?;
+        Ok(Box::new(io::Cursor::new(text.clone())))
+    }
+
+    fn is_writable(&self, _: &AbsPath) -> bool {
+        true
+    }
+
+    fn stored_name(&self, path: &AbsPath) -> Option<String> {
+        self.find(path).map(|(stored, ..)| stored.name().to_owned()).filter(|stored| stored != path.name())
+    }
+
+    fn host_path(&self, _: &AbsPath) -> PathBuf {
+        PathBuf::from("/nonexistent")
+    }
+}
