@@ -9,10 +9,22 @@ use regex_lite::Regex;
 #[rustfmt::skip]
 const ORDER: &[&str] = &[
     "limits", "value", "system", "effect", "hosts",
-    "replay",
+    "replay::programs", "replay::machine", "replay::bash", "replay::powershell", "replay::code", "replay::tasks", "replay",
     "policy", "guard", "store", "hook", "setup", "cli",
 ];
 const LANGUAGES: &[&str] = &["replay::bash", "replay::powershell", "replay::code", "replay::tasks"];
+
+/// What a part must not name, although that comes before it.
+const APART: &[(&str, &[&str])] = &[
+    ("replay::programs", &["FileSystem", "View", "Overlay"]),
+    ("replay", &["system::process", "system::git::run::Git", "std::process", "std::fs", "std::env"]),
+    ("replay::bash::syntax", &["crate::system", "crate::effect", "machine"]),
+    ("replay::bash::expand", &["Bash<", "builtins"]),
+    ("policy", &["crate::replay"]),
+    ("guard", &["std::fs", "write_private"]),
+];
+/// What only `system` may name.
+const OF_ONE_SYSTEM: &[&str] = &["cfg(unix)", "cfg(not(unix))", "target_os", "std::os::", "rustix", "signal_hook"];
 
 fn sources(path: &Path) -> Vec<PathBuf> {
     match fs::read_dir(path) {
@@ -29,10 +41,11 @@ fn position(module: &str) -> usize {
     ORDER.iter().position(|part| is_within(module, part)).unwrap_or_else(|| panic!("`{module}` has no place"))
 }
 
-/// Each module but the crate's roots, with its text.
+/// Each module but the crate's roots and the tests, with its text.
 fn modules() -> Vec<(String, String)> {
-    let files =
-        sources(Path::new("src")).into_iter().filter(|file| !file.ends_with("lib.rs") && !file.ends_with("main.rs"));
+    let files = sources(Path::new("src"))
+        .into_iter()
+        .filter(|file| !["lib.rs", "main.rs", "tests.rs"].iter().any(|name| file.ends_with(name)));
     let named =
         |file: &Path| file.to_str().unwrap()["src/".len()..].replace(".rs", "").replace("/mod", "").replace('/', "::");
     files.map(|file| (named(&file), fs::read_to_string(&file).unwrap())).collect()
@@ -65,6 +78,20 @@ fn imports_flow_one_way_and_no_language_knows_another() {
                 wrong.push(format!("{module} uses {used}"));
             }
         }
+    }
+    assert!(wrong.is_empty(), "{wrong:#?}");
+}
+
+#[test]
+fn each_part_keeps_to_its_job() {
+    let mut wrong = Vec::new();
+    for (module, text) in modules() {
+        let apart = APART.iter().filter(|(part, _)| is_within(&module, part)).flat_map(|(_, names)| *names);
+        let systems_own = if is_within(&module, "system") { &[] } else { OF_ONE_SYSTEM };
+        let code: String = text.lines().filter(|line| !line.trim_start().starts_with("//")).collect();
+        wrong.extend(
+            apart.chain(systems_own).filter(|name| code.contains(**name)).map(|name| format!("{module} names {name}")),
+        );
     }
     assert!(wrong.is_empty(), "{wrong:#?}");
 }

@@ -170,6 +170,8 @@ pub struct Unresolved {
     pub if_empty: Option<AbsPath>,
     /// Whether only its last name is in doubt, as in `app-$(version).tgz`.
     pub is_one_name: bool,
+    /// Whether it is nothing but that one unknown.
+    pub is_wholly_unknown: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -1,5 +1,6 @@
 //! The one spelling of a program's name, which tables and the user's own rules share.
 
+use crate::system::case;
 use crate::system::path::basename;
 
 /// Homebrew installs these GNU tools with the prefix `g`.
@@ -8,9 +9,9 @@ const PREFIXED: [&str; 13] =
 /// These come as `python3.12` and the like.
 const VERSIONED: [&str; 4] = ["python", "pypy", "perl", "ruby"];
 
-/// The name that the tables know a program by: without its directory, version or letter case, which a Mac ignores.
+/// The name that the tables know a program by: without its directory, version or letter case.
 pub fn name_of(program: &str) -> String {
-    let name = basename(program).to_ascii_lowercase();
+    let name = case::guarded(basename(program));
     let name = name.split('@').next().unwrap_or("");
     let stem = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
     match name.strip_prefix('g') {

@@ -5,9 +5,10 @@ use std::collections::BTreeSet;
 use super::{Guard, Report};
 use crate::effect::git::{Address, Call, Discard};
 use crate::effect::{Action, Effect, Site, What};
-use crate::hosts::{Act, Missing, ToolCall};
+use crate::hosts::{Act, AgentShell, Missing, ToolCall};
+use crate::replay::bash::TopShell;
 use crate::replay::programs::patch;
-use crate::replay::{self, Dialect, Replayed, Setting};
+use crate::replay::{self, Dialect, Replayed, Scene};
 use crate::system::git::Repo;
 use crate::system::{self, View, Visit};
 use crate::value::text;
@@ -16,9 +17,9 @@ impl Guard<'_> {
     pub fn call(&self, call: &ToolCall) -> Report {
         match &call.act {
             Act::Command(command) => self.command(command),
-            Act::PowerShell(script) => {
-                self.judge(|setting| replay::powershell(&call.tool, &text::from_bytes(script.as_bytes()), setting))
-            }
+            Act::PowerShell(script) => self.judge(|scene| {
+                without_trace(replay::powershell(&call.tool, &text::from_bytes(script.as_bytes()), scene))
+            }),
             Act::RemoveWorktree => self.judge(|_| without_trace(self.worktree_removal(&call.tool))),
             Act::Files(touched, missing) => self.file_tool(&call.tool, touched, *missing),
             Act::Patch(patch) => self.file_tool(&call.tool, &patch::touched(patch), Missing::AsWritten),
@@ -26,7 +27,7 @@ impl Guard<'_> {
     }
 
     fn file_tool(&self, tool: &str, touched: &[(Action, String)], missing: Missing) -> Report {
-        let mut report = self.judge(|setting| self.files(tool, touched, missing, setting));
+        let mut report = self.judge(|scene| self.files(tool, touched, missing, scene));
         // The host's own rewind covers its edits, but not what a patch deletes.
         if !touched.iter().any(|(action, _)| action.takes_away()) {
             report.at_risk.clear();
@@ -35,26 +36,23 @@ impl Guard<'_> {
     }
 
     pub fn command(&self, command: &str) -> Report {
-        let command = text::from_bytes(command.as_bytes());
-        self.judge(|setting| {
-            let mut replayed = replay::replay(&command, setting);
-            for dialect in &self.context.dialects()[1..] {
-                add_reading(
-                    &mut replayed,
-                    &command,
-                    &Setting { dialect: *dialect, watched: setting.watched.clone(), ..*setting },
-                );
+        let (command, dialects) = (text::from_bytes(command.as_bytes()), self.context.dialects());
+        let shell = |dialect| TopShell { dialect, honours_errexit: self.context.host.shell != AgentShell::Wrapped };
+        self.judge(|scene| {
+            let mut replayed = replay::command(&command, shell(dialects[0]), scene);
+            for dialect in &dialects[1..] {
+                add_reading(&mut replayed, &command, shell(*dialect), scene);
             }
             replayed
         })
     }
 
-    fn files(&self, tool: &str, touched: &[(Action, String)], missing: Missing, setting: &Setting<'_>) -> Replayed {
+    fn files(&self, tool: &str, touched: &[(Action, String)], missing: Missing, scene: &Scene<'_>) -> Replayed {
         let mut effects = Vec::new();
         for (action, path) in touched {
             let path = text::from_bytes(path.as_bytes()).into_owned();
             let found = if missing == Missing::LookedUp { self.looked_up(&path) } else { Vec::new() };
-            effects.extend([path].iter().chain(&found).flat_map(|path| replay::touch(tool, action, path, setting)));
+            effects.extend([path].iter().chain(&found).flat_map(|path| replay::touch(tool, action, path, scene)));
         }
         without_trace(effects)
     }
@@ -99,15 +97,15 @@ fn without_trace(effects: Vec<Effect>) -> Replayed {
     Replayed { effects, ..Replayed::default() }
 }
 
-/// Adds what only the shell of `setting` would do. A line that was too much for one replay already asks.
-fn add_reading(replayed: &mut Replayed, command: &str, setting: &Setting<'_>) {
+/// Adds what only `shell` would do. A line that was too much for one replay already asks.
+fn add_reading(replayed: &mut Replayed, command: &str, shell: TopShell, scene: &Scene<'_>) {
     if replayed.effects.iter().any(|effect| matches!(effect.what, What::Exceeded(_))) {
         return;
     }
     let known: BTreeSet<&What> = replayed.effects.iter().map(|effect| &effect.what).collect();
-    let mut new = replay::replay(command, setting).effects;
+    let mut new = replay::command(command, shell, scene).effects;
     new.retain(|effect| !known.contains(&effect.what));
-    let shell = if setting.dialect == Dialect::Zsh { "zsh" } else { "bash" };
+    let shell = if shell.dialect == Dialect::Zsh { "zsh" } else { "bash" };
     for Effect { site, .. } in &mut new {
         let onwards = if site.chain.is_empty() { "" } else { " → " };
         site.chain = format!("{shell} (if that is the shell){onwards}{}", site.chain);

@@ -3,6 +3,7 @@
 use super::{Does, Guard, Report};
 use crate::hosts::{Act, Asks, Host, OwnCheck, ToolCall};
 use crate::replay::bash::syntax;
+use crate::system::case;
 use crate::system::path::{after_tilde, basename};
 use crate::system::{AbsPath, View};
 use crate::value::{Span, text};
@@ -76,8 +77,9 @@ impl Guard<'_> {
 
     fn part_of(&self, check: &OwnCheck, path: &AbsPath) -> Option<String> {
         let files = &self.context.host.files;
+        let written = self.places.disk.platform().as_written(path.as_str());
         let is_hosts_own = self.places.in_host_folder(path).is_some_and(|(owner, _)| owner.folder == files.folder)
-            || files.managed.iter().any(|folder| path.as_str().trim_start_matches("/private").starts_with(folder));
+            || files.managed.iter().any(|folder| case::is_guarded_by(written, folder));
         check.objectionable_part(path.as_str()).or_else(|| is_hosts_own.then(|| path.name().to_owned()))
     }
 

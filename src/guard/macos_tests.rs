@@ -5,6 +5,7 @@ use rstest::rstest;
 use super::{Context, Guard};
 use crate::policy::Verdict::{self, *};
 use crate::policy::place::Place::{self, *};
+use crate::system::platform::MACOS;
 use crate::system::simulated::Simulated;
 
 const MAC: &str = "
@@ -46,6 +47,9 @@ const MAC: &str = "
 #[case("rm -rf Node_Modules", Allow, "/Users/dev/Code/app/node_modules", Project)]
 #[case("cat ~/.SSH/ID_ED25519", Deny, "/Users/dev/.ssh/id_ed25519", Outside)]
 #[case("sed -i '' s/a/b/ /etc/hosts", Ask, "/private/etc/hosts", Outside)]
+#[case("sed -i .old s/a/b/ /etc/hosts", Ask, "/private/etc/hosts", Outside)]
+#[case("echo x > /etc/ZSHRC", Ask, "/private/etc/ZSHRC", Outside)]
+#[case("cat ~/.AWS/credentials", Deny, "/Users/dev/.AWS/credentials", Outside)]
 fn a_mac_is_judged_by_its_own_layout(
     #[case] command: &str,
     #[case] verdict: Verdict,
@@ -54,7 +58,7 @@ fn a_mac_is_judged_by_its_own_layout(
 ) {
     let environment = [("SHELL", "/bin/zsh"), ("TMPDIR", "/var/folders/ab/cdef/T/")];
     let context = Context::new("/Users/dev/Code/app").home("/Users/dev").environment(environment);
-    let report = Guard::new(&context, &Simulated::new(MAC)).command(command);
+    let report = Guard::new(&context, &Simulated::new(&MACOS, MAC)).command(command);
     let target = &report.targets[0];
     assert_eq!(
         (report.verdict, target.path.as_ref().map(|path| path.as_str()), target.place),

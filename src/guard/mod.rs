@@ -11,6 +11,7 @@ mod report;
 mod stakes;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::thread;
 
 pub use self::context::Context;
 pub(crate) use self::context::absolute;
@@ -19,11 +20,11 @@ use self::knowledge::Knowledge;
 pub(crate) use self::report::{Does, Origin};
 pub use self::report::{Finding, Report, Target};
 use crate::effect::{Action, Effect, Step, What};
-use crate::hosts::{self, AgentShell};
+use crate::hosts;
 use crate::policy::config::{Config, PROJECT_FILE, SettingsFiles};
 use crate::policy::place::{Places, Project};
 use crate::policy::{Exposure, Policy, Verdict, rules};
-use crate::replay::{Replayed, Setting};
+use crate::replay::{Replayed, Scene};
 use crate::system::{AbsPath, FileSystem, Recording, View};
 use crate::value::text;
 
@@ -31,7 +32,13 @@ use crate::value::text;
 ///
 /// It never panics: a failure inside is a finding that asks.
 pub fn judge(command: &str, context: &Context) -> Report {
-    Guard::new(context, &context.disk()).command(command)
+    /// What a main thread usually has. The bounds on nesting are set for that, and the caller's may have less.
+    const STACK_BYTES: usize = 8 << 20;
+    let judge = || Guard::new(context, &context.disk()).command(command);
+    let judged = thread::scope(|scope| {
+        thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, judge).ok()?.join().ok()
+    });
+    judged.unwrap_or_else(judge)
 }
 
 /// A context with its project found and its config loaded.
@@ -85,19 +92,18 @@ impl<'a> Guard<'a> {
         own.chain(std::env::current_exe().ok().and_then(AbsPath::from_os)).collect()
     }
 
-    fn judge(&self, replay: impl FnOnce(&Setting<'_>) -> Replayed) -> Report {
+    fn judge(&self, replay: impl FnOnce(&Scene<'_>) -> Replayed) -> Report {
         let judged = catch_unwind(AssertUnwindSafe(|| {
             let (policy, disk) = (self.policy(), Recording::of(self.places.disk));
-            let setting = Setting {
+            let scene = Scene {
                 disk: &disk,
                 home: &self.context.folders.home,
                 cwd: &self.context.cwd,
-                dialect: self.context.dialects()[0],
-                honours_errexit: self.context.host.shell != AgentShell::Wrapped,
+
                 watched: self.config.settings.custom.iter().map(|rule| rule.program.as_str()).collect(),
                 oracle: &Knowledge::new(self.context, &policy),
             };
-            let Replayed { effects, steps, is_plain, gathers_files } = replay(&setting);
+            let Replayed { effects, steps, is_plain, gathers_files } = replay(&scene);
             let mut report = Report { sources: disk.opened(), gathers_files, ..self.report(&policy, &effects, steps) };
             stakes::state(&policy, &mut report);
             let all_allowed = report.targets.len() == effects.len()

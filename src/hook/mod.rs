@@ -4,7 +4,6 @@
 
 mod call;
 mod saving;
-mod signals;
 mod turn;
 mod verify;
 mod watchdog;
@@ -21,7 +20,8 @@ use crate::policy::Settings;
 use crate::store::log;
 use crate::store::memory::Memory;
 use crate::store::placeholders;
-use crate::system::AbsPath;
+use crate::system::os;
+use crate::system::{AbsPath, signals};
 use crate::value::digest::short_hash;
 use crate::value::text;
 
@@ -127,7 +127,7 @@ fn context(host: &'static Host, event: &Event) -> Context {
         StartedIn::Variable(name) => context
             .variable(name)
             .filter(|directory| directory.starts_with('/'))
-            .map(|directory| text::to_os(&directory).into()),
+            .map(|directory| os::name_of(&directory).into()),
         StartedIn::HookDirectory => std::env::current_dir().ok(),
     };
     match started_in.or_else(|| project.map(Into::into)) {

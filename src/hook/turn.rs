@@ -6,12 +6,13 @@ use std::{fs, io};
 
 use serde_json::Value;
 
-use super::{first_told, signals, watchdog};
+use super::{first_told, watchdog};
 use crate::guard::Guard;
 use crate::hosts;
 use crate::policy::Verdict;
 use crate::store::checkpoint::{Cause, Request, Store, Watch};
 use crate::store::placeholders;
+use crate::system::signals;
 use crate::value::digest::short_hash;
 use crate::value::text;
 

@@ -5,6 +5,7 @@ use std::cell::OnceCell;
 use serde::Serialize;
 
 use crate::hosts::{self, Files};
+use crate::system::case;
 use crate::system::git::Repo;
 use crate::system::{AbsPath, FileSystem, Kind, PathGlob, View};
 
@@ -55,10 +56,6 @@ impl Place {
         }
     }
 }
-
-/// The last is the shape of the one that a Mac gives each user.
-const TEMPORARY: [&str; 6] =
-    ["/tmp", "/var/tmp", "/private/tmp", "/private/var/tmp", "/dev/shm", "/private/var/folders/*/*/T"];
 
 /// The directory that the agent works in, and its repository if it has one.
 pub struct Project<'a> {
@@ -118,7 +115,7 @@ impl<'a> Places<'a> {
             Some(_) if self.holds_project(path) => Place::ProjectParent,
             Some(_) => Place::Project,
             None if *path == self.home => Place::Home,
-            None if ["/", "/private", "/Volumes"].contains(&parent.as_str())
+            None if self.disk.platform().top_folders.contains(&parent.as_str())
                 && self.disk.kind(path) != Some(Kind::File) =>
             {
                 Place::TopLevel
@@ -178,7 +175,7 @@ impl<'a> Places<'a> {
         let moved = self.moved_hosts.iter().find_map(|(files, folder)| Some((*files, path.relative_to(folder)?)));
         moved.or_else(|| {
             let (name, rest) = path.relative_to(&self.home)?.split_once('/')?;
-            let host = hosts::ALL.into_iter().find(|host| host.files.folder.eq_ignore_ascii_case(name))?;
+            let host = hosts::ALL.into_iter().find(|host| case::is_guarded_by(name, host.files.folder))?;
             Some((&host.files, rest))
         })
     }
@@ -209,7 +206,8 @@ impl<'a> Places<'a> {
         if let Some((files, rest)) = self.in_host_folder(path) {
             return files.scratch.iter().any(|folder| is_below(rest, folder));
         }
-        !path.is_within(&self.home) && TEMPORARY.iter().any(|folder| is_below(path.as_str(), folder))
+        !path.is_within(&self.home)
+            && self.disk.platform().temporary.iter().any(|folder| is_below(path.as_str(), folder))
     }
 }
 

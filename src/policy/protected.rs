@@ -5,6 +5,7 @@ use super::{Policy, Ruling, rules};
 use crate::effect::{Action, Presence, Resolved};
 use crate::hosts;
 use crate::policy::place::Place;
+use crate::system::case;
 use crate::system::{AbsPath, View};
 
 /// Why a path is protected.
@@ -63,14 +64,9 @@ fn in_system() -> impl Iterator<Item = Listed> {
     SYSTEM.into_iter().chain(hosts::ALL.into_iter().flat_map(|host| host.files.managed).copied().map(of_host))
 }
 
-/// Why `path` is protected, if it is or lies below one of `table`. A Mac's disk ignores case, and a file that doesn't
-/// exist yet has no stored spelling to go by.
+/// Why `path` is protected, if it is or lies below one of `table`.
 fn listed(table: impl IntoIterator<Item = Listed>, path: &str) -> Option<Protection> {
-    let covers = |name: &str| {
-        path.get(..name.len()).is_some_and(|start| start.eq_ignore_ascii_case(name))
-            && matches!(path.as_bytes().get(name.len()), None | Some(b'/'))
-    };
-    table.into_iter().find(|(name, _)| covers(name)).map(|(_, why)| why)
+    table.into_iter().find(|(name, _)| case::is_guarded_by(path, name)).map(|(_, why)| why)
 }
 
 impl Policy<'_> {
@@ -108,7 +104,7 @@ impl Policy<'_> {
         .or_else(|| {
             self.places.in_host_folder(path).and_then(|(files, rest)| listed(files.in_folder().map(of_host), rest))
         })
-        .or_else(|| listed(in_system(), path.as_str().trim_start_matches("/private")))
+        .or_else(|| listed(in_system(), self.places.disk.platform().as_written(path.as_str())))
         .or_else(|| listed([("hooks", Git), ("config", Git)], self.places.git_relative(path)?))
         .or_else(|| self.own_paths.iter().any(|own| path.is_within(own)).then_some(Own))
         .or_else(|| self.settings.protect.iter().any(|glob| glob.covers(path)).then_some(Configured));

@@ -4,6 +4,7 @@ use super::{Policy, Ruling, rules};
 use crate::effect::{Action, Presence, Resolved, Search};
 use crate::limits;
 use crate::policy::place::{Place, Places};
+use crate::system::case;
 use crate::system::git::Repo;
 use crate::system::{self, AbsPath, Kind, PathGlob, Visit};
 use crate::value::text;
@@ -33,26 +34,27 @@ const PUBLIC: [&str; 2] = ["known_hosts", "known_hosts.old"];
 
 /// Whether `path` is a credential file or a folder of them, by its name alone.
 fn has_secret_name(path: &AbsPath, places: &Places<'_>, configured: &[PathGlob]) -> bool {
-    let name = path.name().to_ascii_lowercase();
-    let is_listed = |listed: &&str| {
-        path.relative_to(&places.home)
-            .and_then(|rest| rest.strip_prefix(listed))
-            .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
-    };
+    let name = case::guarded(path.name());
+    let is_listed =
+        |listed: &&str| path.relative_to(&places.home).is_some_and(|rest| case::is_guarded_by(rest, listed));
     let is_usual = match name.strip_prefix(".env.") {
         Some(suffix) => !suffix.split('.').any(|part| TEMPLATES.contains(&part)),
         None if name.ends_with(".pub") || PUBLIC.contains(&name.as_str()) => false,
         None => ANYWHERE.contains(&name.as_str()) || IN_HOME.iter().any(is_listed) || path.as_str() == "/etc/shadow",
     };
-    let is_a_hosts = || places.in_host_folder(path).is_some_and(|(files, rest)| files.secrets.contains(&rest));
+    let is_a_hosts = || {
+        places
+            .in_host_folder(path)
+            .is_some_and(|(files, rest)| files.secrets.iter().any(|listed| case::is_guarded_by(rest, listed)))
+    };
     is_usual || is_a_hosts() || configured.iter().any(|glob| glob.covers(path))
 }
 
 /// Whether a file of this name can be a secret outside the folders of secrets. It allocates nothing.
 pub fn may_be_named(name: &[u8]) -> bool {
     name.starts_with(b".")
-        || name.get(..3).is_some_and(|start| start.eq_ignore_ascii_case(b"id_"))
-        || BY_CONTENT.iter().any(|(ending, _)| name.ends_with(ending.as_bytes()))
+        || case::starts_with(name, "id_")
+        || BY_CONTENT.iter().any(|(ending, _)| case::ends_with(name, ending))
 }
 
 impl Policy<'_> {
@@ -79,7 +81,7 @@ impl Policy<'_> {
         /// Keys and credential files are a few kilobytes.
         const LARGEST: usize = 64 << 10;
         let name = path.name();
-        let mut signs = BY_CONTENT.iter().filter(|(ending, _)| name.ends_with(ending)).peekable();
+        let mut signs = BY_CONTENT.iter().filter(|(ending, _)| case::ends_with(name.as_bytes(), ending)).peekable();
         let is_candidate = signs.peek().is_some() && !name.split('.').any(|part| TEMPLATES.contains(&part));
         let content = is_candidate.then(|| self.places.disk.read(path, LARGEST).ok()).flatten();
         content.is_some_and(|content| signs.any(|(_, sign)| memchr::memmem::find(&content, sign.as_bytes()).is_some()))

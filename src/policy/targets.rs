@@ -10,7 +10,6 @@ use crate::system::{self, AbsPath, Kind, Visit};
 /// The entries of a git directory that hold history.
 const HISTORY: [&str; 10] =
     ["", "objects", "refs", "HEAD", "packed-refs", "reftable", "logs", "shallow", "modules", "worktrees"];
-const BLOCK_DEVICES: [&str; 11] = ["sd", "hd", "vd", "xvd", "nvme", "mmcblk", "disk", "rdisk", "md", "dm-", "mapper/"];
 
 impl Policy<'_> {
     pub(super) fn judge_change(&self, action: &Action, target: &Resolved) -> Ruling {
@@ -18,8 +17,8 @@ impl Policy<'_> {
         if let Some(device) =
             path.as_str().strip_prefix("/dev/").filter(|name| !action.takes_away() && !name.starts_with("shm/"))
         {
-            let is_written =
-                *action != Action::ChangeAccess && BLOCK_DEVICES.iter().any(|name| device.starts_with(name));
+            let is_written = *action != Action::ChangeAccess
+                && self.places.disk.platform().disks.iter().any(|name| device.starts_with(name));
             return if is_written {
                 self.by(&rules::WRITE_DEVICE, format!("would write to the disk {path}"))
             } else {

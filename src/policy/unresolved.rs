@@ -36,7 +36,7 @@ impl Policy<'_> {
             _ if is_dangerous => {
                 self.by(&rules::UNKNOWN_TARGET, format!("{would}, which is outside the project and not fully known"))
             }
-            Unknown::Settled(_) => Ruling::default(),
+            Unknown::Settled(_) | Unknown::Computed => Ruling::default(),
             _ if author == Author::Script => Ruling::default(),
             _ => self.by(&rules::UNKNOWN_TARGET, format!("{would}, which can't be known before it runs")),
         };
@@ -79,9 +79,8 @@ impl Policy<'_> {
 /// The target in words.
 fn named(target: &Unresolved) -> String {
     text::printable(&match &target.unknown {
-        Unknown::Output(program) | Unknown::Download(program) if target.described == target.unknown.label() => {
-            format!("the paths that `{program}` prints")
-        }
+        Unknown::Output(producer) if target.is_wholly_unknown => format!("the paths that `{producer}` prints"),
+        Unknown::Download(program) if target.is_wholly_unknown => format!("the paths that `{program}` prints"),
         _ => target.described.clone(),
     })
 }

@@ -5,13 +5,15 @@
 
 use std::fs;
 use std::io::{self, Write};
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use crate::guard::Guard;
 use crate::hosts;
 use crate::system::folders::{Folders, write_private};
 use crate::system::git::Repo;
+use crate::system::os;
+use crate::system::os::Seen;
+use crate::system::platform::Sandbox;
 use crate::system::{AbsPath, View};
 use crate::value::digest::short_hash;
 use crate::value::{pattern, text};
@@ -33,7 +35,7 @@ pub fn hide_only_present(guard: &Guard<'_>) -> io::Result<()> {
 /// Brings the excludes up to date for the directories that the agent works in.
 fn list(guard: &Guard<'_>, is_hidden: &dyn Fn(&AbsPath) -> bool) -> io::Result<()> {
     let (disk, names) = (guard.places.disk, guard.context.host.sandbox.placeholders);
-    if names.is_empty() || !cfg!(target_os = "linux") {
+    if names.is_empty() || disk.platform().sandbox != Sandbox::Bubblewrap {
         return Ok(());
     }
     let is_sandboxed = guard.host_settings().is_on("/sandbox/enabled");
@@ -69,7 +71,7 @@ pub fn may_hide(guard: &Guard<'_>, path: &AbsPath) -> bool {
 /// Takes every list out again.
 pub fn show_all(folders: &Folders) -> io::Result<()> {
     for note in fs::read_dir(notes(folders)).into_iter().flatten().flatten() {
-        let file = text::to_os(&text::from_bytes(&fs::read(note.path())?));
+        let file = os::name_of(&text::from_bytes(&fs::read(note.path())?));
         rewrite(Path::new(&file), |line| line.starts_with(START), "")?;
         fs::remove_file(note.path())?;
     }
@@ -89,10 +91,8 @@ enum Occupant {
 }
 
 fn occupant(path: &AbsPath) -> Occupant {
-    match fs::symlink_metadata(path.to_os()) {
-        Ok(found) if hosts::is_placeholder(path.as_str().as_bytes(), found.len(), found.mode()) => {
-            Occupant::Placeholder
-        }
+    match Seen::at(&path.to_os()) {
+        Ok(found) if hosts::is_placeholder(path.as_str().as_bytes(), found.size, found.mode) => Occupant::Placeholder,
         Ok(_) => Occupant::Real,
         Err(_) => Occupant::Nothing,
     }
@@ -110,7 +110,7 @@ fn rewrite(file: &Path, is_heading: impl Fn(&str) -> bool, block: &str) -> io::R
     let (before, permissions) = match fs::symlink_metadata(file) {
         Ok(found) if !found.is_file() => return Ok(false),
         Ok(found) => (text::from_bytes(&fs::read(file)?).into_owned(), found.permissions()),
-        Err(_) => (String::new(), fs::Permissions::from_mode(0o644)),
+        Err(_) => (String::new(), os::permissions(0o644)),
     };
     let after = with_block(&before, is_heading, block);
     if after == before {

@@ -45,7 +45,7 @@ impl<'a> Census<'a> {
                 count.files += 1;
                 count.bytes += self.disk.metadata(path).map_or(0, |metadata| metadata.size);
             }
-            if ["/proc", "/sys", "/dev"].contains(&path.as_str()) { Visit::Skip } else { Visit::Enter }
+            if self.disk.platform().made_up.contains(&path.as_str()) { Visit::Skip } else { Visit::Enter }
         });
         self.left -= allowance - budget;
         Some(count)

@@ -8,8 +8,11 @@ use std::path::PathBuf;
 
 use rustix::fs::{Access, Dir, FileType, Mode, OFlags};
 
-use super::{AbsPath, FileSystem, Kind, Metadata};
+use super::platform::NATIVE;
+use super::{AbsPath, FileSystem, Kind, Metadata, Platform};
 use crate::limits;
+use crate::system::os;
+use crate::value::pattern::Case;
 use crate::value::text;
 
 /// Remembers what it has looked up, so one `Disk` serves one event.
@@ -56,6 +59,10 @@ fn kind_of(file_type: FileType) -> Kind {
 }
 
 impl FileSystem for Disk {
+    fn platform(&self) -> &'static Platform {
+        NATIVE
+    }
+
     fn metadata(&self, path: &AbsPath) -> Option<Metadata> {
         *self.seen.borrow_mut().entry(path.clone()).or_insert_with(|| {
             let stat = match rustix::fs::lstat(self.host_path(path)) {
@@ -102,12 +109,12 @@ impl FileSystem for Disk {
     }
 
     fn stored_name(&self, path: &AbsPath) -> Option<String> {
-        let stored = if cfg!(target_os = "macos") {
+        let stored = if NATIVE.case == Case::Folded {
             // realpath gives the stored spelling there, but would follow a link.
             let real = std::fs::canonicalize(self.host_path(path)).ok()?;
             text::from_os(real.file_name().filter(|_| self.kind(path) != Some(Kind::Symlink))?)
-        } else if path.as_str().starts_with("/mnt/") {
-            // Windows drives under WSL. Other Linux disks aren't worth a second look-up for every component.
+        } else if NATIVE.folding_mounts.iter().any(|mount| path.as_str().starts_with(mount)) {
+            // Other disks aren't worth a second look-up for every component.
             self.folded_entry(path)?
         } else {
             return None;
@@ -117,7 +124,7 @@ impl FileSystem for Disk {
 
     fn host_path(&self, path: &AbsPath) -> PathBuf {
         match &self.top {
-            Some(top) => top.join(text::to_os(&path.as_str()[1..])),
+            Some(top) => top.join(os::name_of(&path.as_str()[1..])),
             None => path.to_os(),
         }
     }

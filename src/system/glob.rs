@@ -2,7 +2,7 @@
 
 use super::path::after_tilde;
 use super::{AbsPath, FileSystem, View};
-use crate::value::pattern::{self, Case, Pattern};
+use crate::value::pattern::{self, Pattern};
 
 /// Names a path and everything below it. `**` stands for any number of directories.
 #[derive(Clone, Debug)]
@@ -28,7 +28,7 @@ impl PathGlob {
         };
         let literal = full.ancestors().find(is_literal).unwrap_or_else(AbsPath::root);
         let names = full.relative_to(&literal).unwrap_or("").split_terminator('/');
-        let components = names.map(|name| (name != "**").then(|| Pattern::new(name, Case::Exact))).collect();
+        let components = names.map(|name| (name != "**").then(|| Pattern::new(name, disk.platform().case))).collect();
         Self { base: View::real_path(disk, &literal), components }
     }
 

@@ -4,15 +4,19 @@
 #[cfg(not(unix))]
 compile_error!("rootfence runs on Linux and macOS. On Windows, use it inside WSL.");
 
+pub mod case;
 mod census;
 mod disk;
 pub mod folders;
 pub mod git;
 mod glob;
+pub mod os;
 mod overlay;
 pub mod path;
+pub mod platform;
 pub mod process;
 mod recording;
+pub mod signals;
 #[cfg(test)]
 pub mod simulated;
 mod view;
@@ -25,8 +29,9 @@ pub use disk::Disk;
 pub use glob::PathGlob;
 pub use overlay::{Change, Overlay};
 pub use path::AbsPath;
+pub use platform::Platform;
 pub use recording::Recording;
-pub use view::{Follow, View};
+pub use view::{Follow, Node, View};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Kind {
@@ -45,6 +50,8 @@ pub struct Metadata {
 
 /// Read-only access to a machine's files.
 pub trait FileSystem {
+    fn platform(&self) -> &'static Platform;
+
     /// What is at `path`, without following a link in its last component.
     fn metadata(&self, path: &AbsPath) -> Option<Metadata>;
 

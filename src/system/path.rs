@@ -6,6 +6,7 @@ use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use crate::system::os;
 use crate::value::text;
 
 /// An absolute path without `.`, `..` or repeated slashes.
@@ -27,7 +28,7 @@ impl AbsPath {
     }
 
     pub fn to_os(&self) -> PathBuf {
-        text::to_os(&self.0).into()
+        os::name_of(&self.0).into()
     }
 
     pub fn as_str(&self) -> &str {

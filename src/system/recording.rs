@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::io::{self, Read};
 use std::path::PathBuf;
 
-use super::{AbsPath, FileSystem, Kind, Metadata};
+use super::{AbsPath, FileSystem, Kind, Metadata, Platform};
 
 pub struct Recording<'a> {
     disk: &'a dyn FileSystem,
@@ -23,6 +23,10 @@ impl<'a> Recording<'a> {
 }
 
 impl FileSystem for Recording<'_> {
+    fn platform(&self) -> &'static Platform {
+        self.disk.platform()
+    }
+
     fn open(&self, path: &AbsPath) -> io::Result<Box<dyn Read>> {
         let file = self.disk.open(path)?;
         self.opened.borrow_mut().insert(path.clone());

@@ -1,15 +1,19 @@
-//! A file system in memory that ignores letter case, as a Mac's does. For tests.
+//! A file system in memory on any platform. For tests.
 
 use std::io::{self, Read};
 use std::path::PathBuf;
 
-use super::{AbsPath, FileSystem, Kind, Metadata};
+use super::{AbsPath, FileSystem, Kind, Metadata, Platform};
+use crate::value::pattern::Case;
 
-pub struct Simulated(Vec<(AbsPath, Kind, String)>);
+pub struct Simulated {
+    platform: &'static Platform,
+    entries: Vec<(AbsPath, Kind, String)>,
+}
 
 impl Simulated {
     /// One entry a line: `/dir/`, `/file`, `/file = text` or `/link -> target`.
-    pub fn new(description: &str) -> Self {
+    pub fn new(platform: &'static Platform, description: &str) -> Self {
         let mut entries = Vec::new();
         for line in description.lines().map(str::trim).filter(|line| !line.is_empty()) {
             let (path, kind, data) = match (line.split_once(" -> "), line.split_once(" = ")) {
@@ -23,15 +27,22 @@ impl Simulated {
         }
         entries.sort();
         entries.dedup();
-        Self(entries)
+        Self { platform, entries }
     }
 
     fn find(&self, path: &AbsPath) -> Option<&(AbsPath, Kind, String)> {
-        self.0.iter().find(|(stored, ..)| stored.as_str().eq_ignore_ascii_case(path.as_str()))
+        self.entries.iter().find(|(stored, ..)| match self.platform.case {
+            Case::Exact => stored == path,
+            Case::Folded => stored.as_str().eq_ignore_ascii_case(path.as_str()),
+        })
     }
 }
 
 impl FileSystem for Simulated {
+    fn platform(&self) -> &'static Platform {
+        self.platform
+    }
+
     fn metadata(&self, path: &AbsPath) -> Option<Metadata> {
         self.find(path).map(|(_, kind, data)| Metadata { kind: *kind, size: data.len() as u64 + 1 })
     }
@@ -41,7 +52,7 @@ impl FileSystem for Simulated {
     }
 
     fn list(&self, directory: &AbsPath, most: usize) -> Vec<(String, Kind)> {
-        let entries = self.0.iter().filter(|(path, ..)| path.parent().as_ref() == Some(directory));
+        let entries = self.entries.iter().filter(|(path, ..)| path.parent().as_ref() == Some(directory));
         entries.map(|(path, kind, _)| (path.name().to_owned(), *kind)).take(most).collect()
     }
 

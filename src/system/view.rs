@@ -7,9 +7,6 @@ use super::{AbsPath, FileSystem, Kind};
 use crate::limits;
 use crate::value::{Value, text};
 
-/// macOS shows the user's files under this path too, through links that `readlink` doesn't reveal.
-const DATA_VOLUME: &str = "/System/Volumes/Data";
-
 #[derive(Clone, Copy)]
 pub struct View<'a> {
     pub disk: &'a dyn FileSystem,
@@ -24,6 +21,12 @@ pub struct Node {
     pub certain: bool,
     /// Where the disk has its content now; nothing if the line made it.
     pub backing: Option<AbsPath>,
+}
+
+impl Node {
+    pub fn is_certainly(&self, kind: Kind) -> bool {
+        self.certain && self.kind == Some(kind)
+    }
 }
 
 /// Whether a link in the last component is followed. One before a trailing slash always is.
@@ -120,7 +123,8 @@ impl<'a> View<'a> {
                 }
                 _ => {}
             }
-            let firmlinked = at.as_str() == DATA_VOLUME && self.disk.metadata(&AbsPath::root().join(&name)).is_some();
+            let firmlinked = Some(at.as_str()) == self.disk.platform().second_root
+                && self.disk.metadata(&AbsPath::root().join(&name)).is_some();
             let next = if firmlinked { AbsPath::root().join(&name) } else { at.join(&name) };
             let next = self.disk.stored_name(&next).map_or(next, |stored| at.join(&stored));
             let follows = follow == Follow::Last || !pending.is_empty();

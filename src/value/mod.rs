@@ -9,7 +9,7 @@ mod unknown;
 
 use std::rc::Rc;
 
-pub use unknown::{Holes, Selection, Unknown};
+pub use unknown::{Holes, Producer, Selection, Token, Unknown};
 
 use crate::limits;
 
@@ -110,7 +110,7 @@ impl Value {
             !string.is_empty() && string.chars().all(digit)
         }
         if self.0.iter().all(|string| is_number(string, holes)) {
-            return holes.text(Unknown::Token("number".into())).into();
+            return holes.text(Unknown::Token(Token::Number)).into();
         }
         let first = text::known_prefix(&self.0[0]);
         let shared = |end: &usize| self.0.iter().all(|string| string.starts_with(&first[..*end]));

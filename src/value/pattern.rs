@@ -72,6 +72,11 @@ pub fn braces_as_groups(glob: &str) -> String {
     pattern
 }
 
+/// Whether one name of a glob has a wildcard. A hole is text here: whatever it holds, the directory can't be listed.
+pub fn is_wild(name: &str) -> bool {
+    !Pattern::new(&name.replace(text::is_hole, "x"), Case::Exact).is_literal()
+}
+
 /// Whether `pattern` matches all of `text`, letter case included.
 pub fn matches(pattern: &str, text: &str) -> bool {
     Pattern::new(pattern, Case::Exact).matches(text)

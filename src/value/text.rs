@@ -5,8 +5,7 @@
 //! uses the plane is kept as escaped bytes, so it can't forge a hole.
 
 use std::borrow::Cow;
-use std::ffi::{OsStr, OsString};
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::ffi::OsStr;
 
 pub(super) const FIRST_HOLE: u32 = 0x10_0000;
 pub(super) const FIRST_BYTE: u32 = 0x10_FF00;
@@ -53,11 +52,7 @@ pub fn to_bytes(text: &str) -> Cow<'_, [u8]> {
 }
 
 pub fn from_os(name: impl AsRef<OsStr>) -> String {
-    from_bytes(name.as_ref().as_bytes()).into_owned()
-}
-
-pub fn to_os(text: &str) -> OsString {
-    OsString::from_vec(to_bytes(text).into_owned())
+    from_bytes(name.as_ref().as_encoded_bytes()).into_owned()
 }
 
 fn escaped_byte(c: char) -> Option<u8> {

@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
+use std::fmt;
 use std::rc::Rc;
 
 use super::text::{self, FIRST_BYTE, FIRST_HOLE};
@@ -15,14 +16,15 @@ pub enum Unknown {
     Settled(Rc<str>),
     /// `$TMPDIR` where the hook doesn't see it set: a temporary folder, or empty.
     TempDir,
-    /// What a program prints, described for people.
-    Output(Rc<str>),
+    /// A value that code in another language works out, which is taken not to be empty.
+    Computed,
+    /// What a program prints.
+    Output(Producer),
     /// What a program fetched from the network.
     Download(Rc<str>),
     /// The content of the secret at this path, which replay never reads.
     Secret(Rc<str>),
-    /// A number, a date or the like: never empty, and without a slash.
-    Token(Rc<str>),
+    Token(Token),
     /// The random part of a name that `mktemp` chose, which nothing had before.
     Fresh(usize),
     /// One path below the directory written before it.
@@ -32,6 +34,59 @@ pub enum Unknown {
     /// A value that keeps changing, or an expansion that isn't modelled.
     Varying(Rc<str>),
     Exceeded(Limit),
+}
+
+/// The program that prints something unknown.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Producer {
+    /// For people.
+    pub name: Rc<str>,
+    /// A destructive word in the template from which it builds its lines, as `rm` is in `sed 's/^/rm /'`.
+    pub destructive_word: Option<&'static str>,
+}
+
+/// A number, a date or the like: never empty, and without a slash.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Token {
+    Number,
+    /// What a program such as `date` prints.
+    Printed(Rc<str>),
+    /// A variable that the shell or a task runner sets itself, such as `RANDOM`.
+    Variable(Rc<str>),
+    /// Such a variable that holds the shell's own process id.
+    OwnProcess(Rc<str>),
+    /// The status of the last command.
+    Status,
+    /// The status of a command that failed: some number above zero.
+    FailedStatus,
+}
+
+impl Token {
+    /// Whether a file that exists may have it in its name, as a dated backup does.
+    pub fn may_name_old_file(&self) -> bool {
+        !matches!(self, Self::Variable(_) | Self::OwnProcess(_))
+    }
+}
+
+impl fmt::Display for Token {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Number => f.write_str("number"),
+            Self::Printed(program) => f.write_str(program),
+            Self::Variable(name) | Self::OwnProcess(name) => write!(f, "${name}"),
+            Self::Status => f.write_str("status"),
+            Self::FailedStatus => f.write_str("failure"),
+        }
+    }
+}
+
+impl fmt::Display for Producer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.destructive_word {
+            Some(word) => write!(f, "{} … {word} …", self.name),
+            None => f.write_str(&self.name),
+        }
+    }
 }
 
 /// Which paths below a directory are meant.
@@ -47,9 +102,13 @@ pub enum Selection {
 }
 
 impl Unknown {
+    pub fn output_of(program: impl Into<Rc<str>>) -> Self {
+        Self::Output(Producer { name: program.into(), destructive_word: None })
+    }
+
     pub fn may_be_empty(&self) -> bool {
         match self {
-            Self::Settled(_) | Self::Token(_) | Self::Fresh(_) | Self::Below(_) => false,
+            Self::Settled(_) | Self::Computed | Self::Token(_) | Self::Fresh(_) | Self::Below(_) => false,
             Self::OneOf(strings) => strings.iter().any(|string| text::known_prefix(string).is_empty()),
             _ => true,
         }
@@ -62,18 +121,20 @@ impl Unknown {
 
     /// Whether, as a line or a word, it may stand for any number of them.
     pub fn may_repeat(&self) -> bool {
-        !matches!(self, Self::Fresh(_) | Self::Variable(_) | Self::Settled(_) | Self::TempDir)
+        !matches!(self, Self::Fresh(_) | Self::Variable(_) | Self::Settled(_) | Self::Computed | Self::TempDir)
     }
 
     /// What stands for it in text for people.
     pub fn label(&self) -> String {
         match self {
-            Self::Settled(what) if what.contains(' ') => format!("<{what}>"),
+            Self::Computed => "<a value that the code works out>".to_owned(),
             Self::Variable(name) | Self::Settled(name) => format!("${{{name}}}"),
             Self::TempDir => "${TMPDIR}".to_owned(),
-            Self::Output(what) | Self::Download(what) => format!("<output of {what}>"),
+            Self::Output(producer) => format!("<output of {producer}>"),
+            Self::Download(program) => format!("<output of {program}>"),
             Self::Secret(_) => "<secret>".to_owned(),
-            Self::Token(what) | Self::Varying(what) => format!("<{what}>"),
+            Self::Token(token) => format!("<{token}>"),
+            Self::Varying(what) => format!("<{what}>"),
             Self::Fresh(_) => "XXXXXX".to_owned(),
             Self::Below(Selection::Visible) => "*".to_owned(),
             Self::Below(_) | Self::OneOf(_) | Self::Exceeded(_) => "…".to_owned(),
@@ -120,6 +181,11 @@ impl Holes {
         searched.char_indices().filter_map(|(at, c)| Some((at, self.meaning(c)?)))
     }
 
+    /// The unknown that is all of `text`.
+    pub fn only(&self, text: &str) -> Option<Unknown> {
+        self.meaning(text.parse().ok()?)
+    }
+
     pub fn may_be_empty(&self, text: &str) -> bool {
         text.chars().all(|c| self.meaning(c).is_some_and(|unknown| unknown.may_be_empty()))
     }
@@ -134,6 +200,15 @@ impl Holes {
             }
         }
         filled
+    }
+
+    /// `text` where only some of the paths that it stood for are left.
+    pub fn narrowed(&self, text: &str) -> String {
+        self.fill(text, |unknown| match unknown {
+            Unknown::Below(Selection::All) => Some(self.text(Unknown::Below(Selection::Some))),
+            Unknown::Below(Selection::Visible) => Some(self.text(Unknown::Below(Selection::NoneYet))),
+            _ => None,
+        })
     }
 
     /// `text` for people, with each hole named.

@@ -6,7 +6,8 @@ use super::*;
 use crate::effect::Action;
 use crate::system::path::below;
 
-pub const PROGRAMS: Family = &[("tar bsdtar", tar), ("zip", zip), ("gzip bzip2 xz zstd", compress)];
+pub const PROGRAMS: Family =
+    &[(&["tar", "bsdtar"], tar), (&["zip"], zip), (&["gzip", "bzip2", "xz", "zstd"], compress)];
 
 fn tar(call: &Call<'_>) -> Vec<Op> {
     let spec = "c,create r,append u,update f,file= C,directory= T,files-from= X,exclude-from= exclude= \
@@ -20,7 +21,7 @@ fn tar(call: &Call<'_>) -> Vec<Op> {
         |path: &Arg| if path.text.starts_with('/') { path.clone() } else { path.with(below(&directory, &path.text)) };
     let members: Vec<Arg> = options.operands.iter().map(located).collect();
     let action = if options.has("c") { Action::Overwrite } else { Action::Append };
-    let mut ops = match options.value("f").filter(|file| !listed("- /dev/stdout", &file.text)) {
+    let mut ops = match options.value("f").filter(|file| !listed(&["-", "/dev/stdout"], &file.text)) {
         Some(file) => vec![Op::Write(action, file, Data::From(members.clone()))],
         None => touch_all(&Action::Read, &members),
     };
@@ -47,7 +48,7 @@ fn with_dashes(args: &[Arg]) -> Vec<Arg> {
 
 fn zip(call: &Call<'_>) -> Vec<Op> {
     // Every word after -x or -i is a pattern.
-    let end = call.args.iter().position(|arg| listed("-x --exclude -i --include", &arg.text));
+    let end = call.args.iter().position(|arg| listed(&["-x", "--exclude", "-i", "--include"], &arg.text));
     let options = Options::parse("m,move P= b= n= t=", &call.args[..end.unwrap_or(call.args.len())]);
     let mut ops = match options.operands.first() {
         Some(archive) if archive.text != "-" => {

@@ -4,7 +4,7 @@ use super::options::Options;
 use super::*;
 
 pub const PROGRAMS: Family =
-    &[("docker podman nerdctl docker-compose podman-compose", docker), ("kubectl oc", kubectl)];
+    &[(&["docker", "podman", "nerdctl", "docker-compose", "podman-compose"], docker), (&["kubectl", "oc"], kubectl)];
 
 const RUN_OPTIONS: &str = "v,volume= mount= w,workdir= e,env= env-file= u,user= p,publish= name= network,net= \
                            entrypoint= platform= l,label= h,hostname= m,memory= cpus= add-host= restart= pull= \
@@ -17,10 +17,10 @@ const GLOBAL: &str =
 
 fn docker(call: &Call<'_>) -> Vec<Op> {
     let mut options = Options::leading(GLOBAL, call.args);
-    if listed("compose container", options.word(0)) {
+    if listed(&["compose", "container"], options.word(0)) {
         options = Options::leading(GLOBAL, options.from(1));
     }
-    if !listed("run exec", options.word(0)) {
+    if !listed(&["run", "exec"], options.word(0)) {
         return hazards::plan(call);
     }
     let options = Options::leading(RUN_OPTIONS, options.from(1));
@@ -40,9 +40,9 @@ fn volume(value: &Arg) -> Option<(Arg, String)> {
 
 fn mount(value: &Arg) -> Option<(Arg, String)> {
     let fields = || value.text.split(',').map(|field| field.split_once('=').unwrap_or((field, "true")));
-    let field = |names: &str| fields().find(|(key, _)| listed(names, key)).map(|(_, value)| value);
-    let binds = field("type")? == "bind" && field("ro readonly") != Some("true");
-    binds.then_some((value.with(field("source src")?), field("target destination dst")?.to_owned()))
+    let field = |names: &[&str]| fields().find(|(key, _)| listed(names, key)).map(|(_, value)| value);
+    let binds = field(&["type"])? == "bind" && field(&["ro", "readonly"]) != Some("true");
+    binds.then_some((value.with(field(&["source", "src"])?), field(&["target", "destination", "dst"])?.to_owned()))
 }
 
 fn kubectl(call: &Call<'_>) -> Vec<Op> {

@@ -6,7 +6,7 @@ use super::*;
 use crate::value::escape::{Escapes, unescape};
 use crate::value::regex::{self, Flavor};
 
-pub const PROGRAMS: Family = &[("sed", sed), ("awk gawk mawk nawk", awk)];
+pub const PROGRAMS: Family = &[(&["sed"], sed), (&["awk", "gawk", "mawk", "nawk"], awk)];
 
 /// A longer script isn't worth compiling.
 const LONGEST_SCRIPT: usize = 512;
@@ -14,9 +14,11 @@ const LONGEST_SCRIPT: usize = 512;
 fn sed(call: &Call<'_>) -> Vec<Op> {
     let spec = "i,I,in-place? e,expression= f,file= E,r,regexp-extended n,quiet,silent l=";
     let mut options = Options::parse(spec, call.args);
-    // BSD's sed takes the backup suffix as a word of its own.
+    // BSD's sed takes the backup suffix as a word of its own. An agent may write the usual ones so for GNU's too.
     let may_be_suffix = options.has("i") && options.value("i").is_none() && options.operands.len() > 1;
-    if may_be_suffix && matches!(options.word(0), "" | ".bak" | ".orig" | ".backup") {
+    let is_suffix = matches!(options.word(0), "" | ".bak" | ".orig" | ".backup")
+        || (call.userland == Userland::Bsd && options.word(0).starts_with(['.', '~', '_']));
+    if may_be_suffix && is_suffix {
         options.operands.remove(0);
     }
     let files = options.from(usize::from(!options.has("e f"))).to_vec();

@@ -6,18 +6,18 @@ use crate::effect::Action;
 use crate::system::path::dirname;
 
 pub const PROGRAMS: Family = &[
-    ("rm", rm),
-    ("rmdir", rmdir),
-    ("unlink", |call| touch_all(&Action::Remove, &Options::parse("", call.args).operands)),
-    ("rimraf del-cli trash trash-put trash-cli rmtrash srm", remove_trees),
-    ("mv", mv),
-    ("cp", cp),
-    ("install", install),
-    ("ln", ln),
-    ("mkdir", mkdir),
-    ("touch", touch),
-    ("mktemp", mktemp),
-    ("chmod chown chgrp", change_access),
+    (&["rm"], rm),
+    (&["rmdir"], rmdir),
+    (&["unlink"], |call| touch_all(&Action::Remove, &Options::parse("", call.args).operands)),
+    (&["rimraf", "del-cli", "trash", "trash-put", "trash-cli", "rmtrash", "srm"], remove_trees),
+    (&["mv"], mv),
+    (&["cp"], cp),
+    (&["install"], install),
+    (&["ln"], ln),
+    (&["mkdir"], mkdir),
+    (&["touch"], touch),
+    (&["mktemp"], mktemp),
+    (&["chmod", "chown", "chgrp"], change_access),
 ];
 
 /// Options that `mv`, `cp`, `ln` and `install` share.
@@ -53,10 +53,10 @@ fn remove_trees(call: &Call<'_>) -> Vec<Op> {
             let is_live = |c: char| !c.is_ascii() || c.is_alphanumeric() || "*?{},./-".contains(c);
             let glob: String =
                 path.text.chars().flat_map(|c| (!is_live(c)).then_some('\\').into_iter().chain([c])).collect();
-            Op::Shell(Shell {
-                options: vec!["globstar".into()],
+            Op::Start(Start::Shell(Shell {
+                options: [ShellOption::GlobStar].into_iter().collect(),
                 ..Shell::running(path.with(format!("rm -rf -- {glob}")))
-            })
+            }))
         }
         false => Op::Touch(Action::RemoveTree, path.clone()),
     };
@@ -145,7 +145,7 @@ fn touch(call: &Call<'_>) -> Vec<Op> {
 
 fn mktemp(call: &Call<'_>) -> Vec<Op> {
     let options = Options::parse("d,directory u,dry-run q,quiet t p= tmpdir? suffix=", call.args);
-    if options.keys().any(|key| !listed("d u q t p tmpdir suffix", key)) {
+    if options.keys().any(|key| !listed(&["d", "u", "q", "t", "p", "tmpdir", "suffix"], key)) {
         return vec![Op::Unknown];
     }
     let given = options.operands.first().map(|template| template.text.clone());

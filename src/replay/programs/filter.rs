@@ -9,14 +9,14 @@ use crate::value::regex;
 use crate::value::text;
 
 pub const PROGRAMS: Family = &[
-    ("cat", cat),
-    ("head tail", head_or_tail),
-    ("sort tac", sort),
-    ("uniq", uniq),
-    ("rev", |call| vec![Op::Filter(Filter::Reverse, Options::parse("", call.args).operands)]),
-    ("base64", base64),
-    ("cut", cut),
-    ("tr", tr),
+    (&["cat"], cat),
+    (&["head", "tail"], head_or_tail),
+    (&["sort", "tac"], sort),
+    (&["uniq"], uniq),
+    (&["rev"], |call| vec![Op::Filter(Filter::Reverse, Options::parse("", call.args).operands)]),
+    (&["base64"], base64),
+    (&["cut"], cut),
+    (&["tr"], tr),
 ];
 
 pub enum Filter {

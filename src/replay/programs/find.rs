@@ -7,7 +7,7 @@ use crate::system::path::{basename, below, dirname};
 use crate::value::pattern::{Case, Pattern};
 use crate::value::regex::{self, Flavor};
 
-pub const PROGRAMS: Family = &[("find bfs", |call| vec![Op::Find(Find::parse(call.args))])];
+pub const PROGRAMS: Family = &[(&["find", "bfs"], |call| vec![Op::Find(Find::parse(call.args))])];
 
 pub struct Find {
     pub roots: Vec<Arg>,
@@ -207,8 +207,12 @@ impl Expression {
     }
 }
 
-const VALUED_TESTS: &str = "-mtime -atime -ctime -Btime -mmin -amin -cmin -Bmin -newer -anewer -cnewer -size -user \
-                            -group -uid -gid -perm -links -inum -samefile -fstype -lname -ilname -used -flags -xtype";
+#[rustfmt::skip]
+const VALUED_TESTS: &[&str] = &[
+    "-mtime", "-atime", "-ctime", "-Btime", "-mmin", "-amin", "-cmin", "-Bmin", "-newer", "-anewer", "-cnewer", "-size",
+    "-user", "-group", "-uid", "-gid", "-perm", "-links", "-inum", "-samefile", "-fstype", "-lname", "-ilname", "-used",
+    "-flags", "-xtype",
+];
 
 struct Parser<'a> {
     rest: &'a [Arg],
@@ -222,11 +226,11 @@ impl<'a> Parser<'a> {
         self.rest.split_off_first()
     }
 
-    fn peek_in(&self, words: &str) -> bool {
+    fn peek_in(&self, words: &[&str]) -> bool {
         self.rest.first().is_some_and(|next| listed(words, &next.text))
     }
 
-    fn eat(&mut self, words: &str) -> bool {
+    fn eat(&mut self, words: &[&str]) -> bool {
         self.peek_in(words) && self.next().is_some()
     }
 
@@ -236,7 +240,7 @@ impl<'a> Parser<'a> {
 
     fn sequence(&mut self) -> Expression {
         let mut parts = vec![self.alternatives()];
-        while self.eat(",") {
+        while self.eat(&[","]) {
             parts.push(self.alternatives());
         }
         Expression::Sequence(parts)
@@ -246,11 +250,11 @@ impl<'a> Parser<'a> {
         let mut any = Vec::new();
         loop {
             let mut all = Vec::new();
-            while !self.rest.is_empty() && !self.peek_in(") , -o -or") {
+            while !self.rest.is_empty() && !self.peek_in(&[")", ",", "-o", "-or"]) {
                 all.push(self.term());
             }
             any.push(Expression::All(all));
-            if !self.eat("-o -or") {
+            if !self.eat(&["-o", "-or"]) {
                 return Expression::Any(any);
             }
         }
@@ -258,14 +262,14 @@ impl<'a> Parser<'a> {
 
     fn term(&mut self) -> Expression {
         let mut negated = false;
-        while self.eat("! -not") {
+        while self.eat(&["!", "-not"]) {
             negated = !negated;
         }
-        let term = if self.depth < limits::NESTING && self.eat("(") {
+        let term = if self.depth < limits::NESTING && self.eat(&["("]) {
             self.depth += 1;
             let inner = self.sequence();
             self.depth -= 1;
-            self.eat(")");
+            self.eat(&[")"]);
             inner
         } else {
             self.primary()
@@ -323,7 +327,22 @@ impl<'a> Parser<'a> {
             "-regextype" => self.flavor = if self.value().contains("basic") { Flavor::Basic } else { Flavor::Extended },
             "-follow" => self.find.links = Links::All,
             "-depth" => self.find.prunes = false,
-            _ => return listed("-a -and -true -xdev -mount -noleaf -daystart -quit -ignore_readdir_race", word),
+            _ => {
+                return listed(
+                    &[
+                        "-a",
+                        "-and",
+                        "-true",
+                        "-xdev",
+                        "-mount",
+                        "-noleaf",
+                        "-daystart",
+                        "-quit",
+                        "-ignore_readdir_race",
+                    ],
+                    word,
+                );
+            }
         }
         true
     }

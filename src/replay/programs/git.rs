@@ -6,14 +6,18 @@ use crate::effect::git::{Discard, Event, Scope};
 use crate::effect::{Action, Hazard};
 use crate::system::path::basename;
 
-pub const PROGRAMS: Family = &[("git", |call| vec![Op::Git(Git::parse(call.args))])];
+pub const PROGRAMS: Family = &[(&["git"], |call| vec![Op::Git(Git::parse(call.args))])];
 
 /// Built-in subcommands that need no model. An alias can't hide one, so git needn't be asked.
-const HARMLESS: &str = "status log show fetch pull remote config blame grep describe shortlog rev-list cat-file ls-tree \
-                        ls-remote for-each-ref show-ref symbolic-ref merge-base diff-tree diff-index help version notes \
-                        archive bundle format-patch fsck count-objects check-ignore hash-object write-tree commit-tree \
-                        read-tree update-index name-rev range-diff cherry cherry-pick revert lfs sparse-checkout \
-                        maintenance repack verify-commit verify-pack show-index index-pack credential var apply am";
+#[rustfmt::skip]
+const HARMLESS: &[&str] = &[
+    "status", "log", "show", "fetch", "pull", "remote", "config", "blame", "grep", "describe", "shortlog", "rev-list",
+    "cat-file", "ls-tree", "ls-remote", "for-each-ref", "show-ref", "symbolic-ref", "merge-base", "diff-tree",
+    "diff-index", "help", "version", "notes", "archive", "bundle", "format-patch", "fsck", "count-objects",
+    "check-ignore", "hash-object", "write-tree", "commit-tree", "read-tree", "update-index", "name-rev", "range-diff",
+    "cherry", "cherry-pick", "revert", "lfs", "sparse-checkout", "maintenance", "repack", "verify-commit",
+    "verify-pack", "show-index", "index-pack", "credential", "var", "apply", "am",
+];
 
 /// The options with which `branch` and `tag` list refs, and make none.
 const LISTING: &str = "l contains no-contains merged no-merged points-at";
@@ -61,7 +65,7 @@ impl Git {
 
 pub fn plan(command: &[Arg]) -> Vec<GitOp> {
     let Some((subcommand, args)) = command.split_first() else { return Vec::new() };
-    if args.first().is_some_and(|first| listed("-h --help", &first.text)) {
+    if args.first().is_some_and(|first| listed(&["-h", "--help"], &first.text)) {
         return Vec::new();
     }
     match subcommand.text.as_str() {
@@ -90,10 +94,9 @@ pub fn plan(command: &[Arg]) -> Vec<GitOp> {
         name @ ("merge" | "tag") => keep(name, args),
         name @ ("reflog" | "gc" | "prune" | "update-ref" | "filter-branch" | "filter-repo") => history(name, args),
         name @ ("rev-parse" | "ls-files" | "diff") => query(name, args),
-        "rebase" => Options::parse("x,exec=", args)
-            .values("x")
-            .map(|line| GitOp::Plain(Op::Shell(Shell::running(line.clone()))))
-            .collect(),
+        "rebase" => {
+            Options::parse("x,exec=", args).values("x").map(|line| GitOp::Plain(Op::shell_line(line.clone()))).collect()
+        }
         "bisect" | "submodule" => repeated(args),
         name if listed(HARMLESS, name) => Vec::new(),
         _ => vec![GitOp::Alias],
@@ -102,7 +105,7 @@ pub fn plan(command: &[Arg]) -> Vec<GitOp> {
 
 /// Whether the subcommand makes and removes no file in the work tree.
 pub fn leaves_work_tree(subcommand: &str) -> bool {
-    listed("status log diff show rev-parse branch add commit", subcommand)
+    listed(&["status", "log", "diff", "show", "rev-parse", "branch", "add", "commit"], subcommand)
 }
 
 fn hazard(hazard: Hazard, what: impl Into<String>) -> Vec<GitOp> {
@@ -115,7 +118,7 @@ fn first(options: &Options) -> Option<String> {
 
 fn reset(args: &[Arg]) -> Vec<GitOp> {
     let options = Options::parse("hard soft mixed keep merge", args);
-    let target = first(&options).filter(|target| options.dashes != Some(0) && !listed("HEAD @", target));
+    let target = first(&options).filter(|target| options.dashes != Some(0) && !listed(&["HEAD", "@"], target));
     if !options.has("hard") {
         // Undoing commits turns them into uncommitted work. A lone word may be a commit or a path.
         let may_move = options.operands.len() == 1 && target.is_some_and(|target| !target.contains('.'));
@@ -177,7 +180,7 @@ fn clean(args: &[Arg]) -> Vec<GitOp> {
     if options.has("n i") {
         return Vec::new();
     }
-    let flags = options.keys().filter(|key| listed("d x X f", key)).map(|key| format!("-{key}"));
+    let flags = options.keys().filter(|key| listed(&["d", "x", "X", "f"], key)).map(|key| format!("-{key}"));
     let excluded = options.values("e").map(|pattern| format!("--exclude={}", pattern.text));
     vec![GitOp::Discard(Discard::Untracked {
         options: flags.chain(excluded).collect(),
@@ -331,7 +334,7 @@ fn history(name: &str, args: &[Arg]) -> Vec<GitOp> {
     match name {
         _ if options.has("n analyze") => Vec::new(),
         "filter-branch" | "filter-repo" => hazard(Hazard::RewriteHistory, "rewrite the repository's history"),
-        "reflog" if listed("expire delete drop", options.word(0)) => {
+        "reflog" if listed(&["expire", "delete", "drop"], options.word(0)) => {
             hazard(Hazard::ExpireHistory, "drop the reflog, which is the way back to lost commits")
         }
         "gc" if options.text("prune").is_none_or(|date| date == "never") => Vec::new(),
@@ -351,8 +354,11 @@ fn history(name: &str, args: &[Arg]) -> Vec<GitOp> {
 }
 
 fn query(name: &str, args: &[Arg]) -> Vec<GitOp> {
-    const SAFE: &str = "-z -c -o -m -d -i --cached --staged --others --modified --deleted --ignored --directory \
-                        --exclude-standard --name-only --relative --";
+    #[rustfmt::skip]
+    const SAFE: &[&str] = &[
+        "-z", "-c", "-o", "-m", "-d", "-i", "--cached", "--staged", "--others", "--modified", "--deleted", "--ignored",
+        "--directory", "--exclude-standard", "--name-only", "--relative", "--",
+    ];
     let words = texts(args);
     let has = |word: &str| words.iter().any(|given| given == word);
     let is_safe = |word: &String| !word.starts_with('-') || listed(SAFE, word) || word.starts_with("--diff-filter=");

@@ -1,55 +1,56 @@
 //! What programs do, by their arguments alone. One file a family; none sees the disk or the policy.
 
 mod archive;
-pub mod code;
 mod container;
 pub mod database;
 mod editors;
 mod files;
 pub mod filter;
 pub mod find;
+mod form;
 pub mod git;
 mod hazards;
+pub mod interpreters;
+pub mod lexer;
 pub mod make;
 mod network;
 mod op;
 pub mod options;
 mod package;
 pub mod patch;
-pub mod powershell;
+mod powershell;
 pub mod printers;
 mod readers;
 mod search;
-pub mod shells;
+mod shell_options;
+mod shells;
+#[cfg(test)]
+mod tests;
 mod wrappers;
 mod writers;
 
 pub use op::*;
+pub use shell_options::{ShellOption, ShellOptions};
 
 pub use crate::effect::program::name_of;
-use crate::value::Unknown;
+use crate::system::platform::Userland;
+use crate::value::{Token, Unknown, text};
 
 /// A program and its arguments.
 pub struct Call<'a> {
     pub name: &'a str,
     pub args: &'a [Arg],
+    pub userland: Userland,
 }
 
 type Planner = fn(&Call<'_>) -> Vec<Op>;
 
-/// Names, separated by spaces, and the planner that they share.
-type Family = &'static [(&'static str, Planner)];
+/// Programs' names, and the planner that they share.
+type Family = &'static [(&'static [&'static str], Planner)];
 
 /// Families that may act on their standard input, rather than only pass it on.
-const CONSUMERS: [Family; 7] = [
-    powershell::PROGRAMS,
-    shells::PROGRAMS,
-    code::PROGRAMS,
-    database::PROGRAMS,
-    container::PROGRAMS,
-    package::PROGRAMS,
-    patch::PROGRAMS,
-];
+const CONSUMERS: [Family; 5] =
+    [shells::PROGRAMS, database::PROGRAMS, container::PROGRAMS, package::PROGRAMS, patch::PROGRAMS];
 const OTHERS: [Family; 11] = [
     git::PROGRAMS,
     files::PROGRAMS,
@@ -64,9 +65,8 @@ const OTHERS: [Family; 11] = [
     make::PROGRAMS,
 ];
 
-/// Whether the space-separated `list` has `name`.
-pub fn listed(list: &str, name: &str) -> bool {
-    list.split_ascii_whitespace().any(|listed| listed == name)
+pub fn listed(list: &[&str], name: &str) -> bool {
+    list.contains(&name)
 }
 
 fn find_in(families: &[Family], name: &str) -> Option<Planner> {
@@ -75,6 +75,7 @@ fn find_in(families: &[Family], name: &str) -> Option<Planner> {
 
 fn planner(name: &str) -> Option<Planner> {
     (find_in(&OTHERS, name).or_else(|| find_in(&CONSUMERS, name)))
+        .or_else(|| interpreters::named(name).map(|interpreter| interpreter.plan))
         .or_else(|| wrappers::knows(name).then_some(wrappers::plan as Planner))
         .or_else(|| readers::knows(name).then_some(readers::plan as Planner))
         .or_else(|| hazards::knows(name).then_some(hazards::plan as Planner))
@@ -89,7 +90,7 @@ pub fn plan(call: &Call<'_>) -> Vec<Op> {
     match planner(call.name) {
         Some(planner) => planner(call),
         None if call.name == "wc" && call.args.len() == 1 && call.args[0].text.starts_with('-') => {
-            vec![Op::PrintUnknown(Unknown::Token("number".into()))]
+            vec![Op::PrintUnknown(Unknown::Token(Token::Number))]
         }
         None if readers::is_inert(call.name) => vec![Op::Unknown],
         None => vec![Op::ShowInput, Op::Opaque],
@@ -99,20 +100,22 @@ pub fn plan(call: &Call<'_>) -> Vec<Op> {
 /// Whether what is piped into the program can have effects of its own.
 pub fn acts_on_input(name: &str) -> bool {
     find_in(&CONSUMERS, name).is_some()
+        || interpreters::named(name).is_some()
         || wrappers::knows(name)
         || hazards::may_run_sql(name)
-        || listed("tee sponge ssh", name)
+        || listed(&["tee", "sponge", "ssh"], name)
 }
 
 /// Whether this is `xargs` with a command that neither changes nor shows the files that it gets, such as `grep -l`.
-pub fn only_counts_or_names(argv: &[Arg]) -> bool {
+pub fn only_counts_or_names(argv: &[Arg], userland: Userland) -> bool {
     let Some((_, args)) = argv.split_first().filter(|(program, _)| program.text == "xargs") else { return false };
-    let [Op::Xargs(Xargs { argv, placeholder: None, .. })] = &plan(&Call { name: "xargs", args })[..] else {
+    let [Op::Xargs(Xargs { argv, placeholder: None, .. })] = &plan(&Call { name: "xargs", args, userland })[..] else {
         return false;
     };
     let Some((program, args)) = argv.split_first() else { return false };
     let args = [args, &[Arg::new("file")]].concat();
-    is_inert(&program.text) || matches!(plan(&Call { name: &program.text, args: &args })[..], [Op::ListMatches(..)])
+    is_inert(&program.text)
+        || matches!(plan(&Call { name: &program.text, args: &args, userland })[..], [Op::ListMatches(..)])
 }
 
 /// Whether the program changes no file and shows none, as `wc` does.
@@ -120,18 +123,27 @@ pub fn is_inert(name: &str) -> bool {
     readers::is_inert(name)
 }
 
+/// A destructive word in the arguments of a program that builds its lines from a template, which may then be run.
+pub fn templates_word(call: &Call<'_>) -> Option<&'static str> {
+    if !matches!(call.name, "sed" | "awk" | "gawk" | "find" | "jq") {
+        return None;
+    }
+    call.args.iter().find_map(|arg| destructive_word(&text::shorten(&arg.text, crate::limits::PATH_BYTES)))
+}
+
 /// The first word of `text` that can destroy something, for text that isn't replayed.
 pub fn destructive_word(text: &str) -> Option<&'static str> {
     #[rustfmt::skip]
     const WORDS: [&str; 23] = [
-        "rm", "rmdir", "mv", "unlink", "shred", "truncate", "dd", "mkfs", "rsync", "rimraf", "trash", "-delete", "--delete",
+        "rm", "rmdir", "mv", "unlink", "shred", "truncate", "dd", "mkfs", "rsync", "rimraf", "trash", "-delete",
+        "--delete",
         "--hard", "--force", "clean", "restore", "drop", "dropdb", "destroy", "prune", "rmtree", "rmsync",
     ];
     word_among(&WORDS, text)
 }
 
 /// The first word of `text` that is among `known`, in any letter case.
-fn word_among(known: &[&'static str], text: &str) -> Option<&'static str> {
+pub fn word_among(known: &[&'static str], text: &str) -> Option<&'static str> {
     let unquoted: Vec<u8> = text.bytes().filter(|byte| !b"'\"\\".contains(byte)).collect();
     let words = unquoted.split(|byte| !byte.is_ascii_alphanumeric() && !b"-_".contains(byte));
     words

@@ -8,13 +8,15 @@ use crate::system::path::{basename, below};
 use crate::value::{Unknown, text};
 
 pub const PROGRAMS: Family = &[
-    ("curl", curl),
-    ("wget", wget),
-    ("http https xh", httpie),
-    ("rsync", rsync),
-    ("scp", scp),
-    ("ssh", ssh),
-    ("nc ncat netcat socat telnet mail sendmail", |_| vec![Op::Touch(Action::Send, Arg::new("-")), Op::Unknown]),
+    (&["curl"], curl),
+    (&["wget"], wget),
+    (&["http", "https", "xh"], httpie),
+    (&["rsync"], rsync),
+    (&["scp"], scp),
+    (&["ssh"], ssh),
+    (&["nc", "ncat", "netcat", "socat", "telnet", "mail", "sendmail"], |_| {
+        vec![Op::Touch(Action::Send, Arg::new("-")), Op::Unknown]
+    }),
 ];
 
 fn curl(call: &Call<'_>) -> Vec<Op> {
@@ -93,7 +95,7 @@ fn rsync(call: &Call<'_>) -> Vec<Op> {
     let mut ops = match remote_path(destination) {
         Some(path) => {
             let mut ops = send(sources);
-            let is_top = listed("/ ~ ~/ . ./", path) || path.is_empty();
+            let is_top = listed(&["/", "~", "~/", ".", "./"], path) || path.is_empty();
             let unsure = !text::is_known(path) || sources.iter().any(|source| !text::is_known(&source.text));
             if mirrors && (is_top || unsure) {
                 let what = format!("delete whatever the source lacks in {}", destination.text);

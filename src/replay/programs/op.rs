@@ -1,10 +1,11 @@
 //! The operations that a program's arguments come down to. Replay carries them out.
 
-use super::code::Language;
 use super::filter::Filter;
 use super::find::Find;
 use super::git::Git;
+use super::interpreters::Language;
 use super::make::Make;
+use super::shell_options::ShellOptions;
 use crate::effect::{Action, Hazard, Search};
 use crate::limits::Limit;
 use crate::value::{Span, Unknown};
@@ -14,16 +15,18 @@ use crate::value::{Span, Unknown};
 pub struct Arg {
     pub text: String,
     pub span: Span,
+    /// Whether any of that word was in quotes.
+    pub is_quoted: bool,
 }
 
 impl Arg {
     pub fn new(text: impl Into<String>) -> Self {
-        Self { text: text.into(), span: Span::default() }
+        Self { text: text.into(), ..Self::default() }
     }
 
     /// Other text from the same word.
     pub fn with(&self, text: impl Into<String>) -> Self {
-        Self { text: text.into(), span: self.span }
+        Self { text: text.into(), ..*self }
     }
 }
 
@@ -94,13 +97,7 @@ pub enum Op {
         directory: Option<String>,
         argv: Vec<Arg>,
     },
-    Shell(Shell),
-    PowerShell(Source),
-    Code {
-        language: Language,
-        source: Source,
-        args: Vec<Arg>,
-    },
+    Start(Start),
     /// Statements for a database client. A database that is a file is named.
     Query {
         language: super::database::Language,
@@ -111,8 +108,29 @@ pub enum Op {
     Find(Find),
     Xargs(Xargs),
     Git(Git),
+}
+
+/// Something to run that is written in a language.
+pub enum Start {
+    Shell(Shell),
+    PowerShell(Source),
+    Code(Code),
     Package(Package),
     Make(Make),
+}
+
+impl Op {
+    /// `sh -c LINE`.
+    pub fn shell_line(line: Arg) -> Self {
+        Self::Start(Start::Shell(Shell::running(line)))
+    }
+}
+
+/// A program in Python, JavaScript or the like.
+pub struct Code {
+    pub language: Language,
+    pub source: Source,
+    pub args: Vec<Arg>,
 }
 
 /// What is written to a file.
@@ -231,14 +249,13 @@ pub struct Shell {
     pub source: Source,
     /// `$0`, then the positional parameters.
     pub args: Vec<Arg>,
-    /// Names for `set -o` and `shopt -s`.
-    pub options: Vec<String>,
+    pub options: ShellOptions,
 }
 
 impl Shell {
     /// `sh -c TEXT`.
     pub fn running(text: Arg) -> Self {
-        Self { dialect: Dialect::Bash, source: Source::Text(text), args: Vec::new(), options: Vec::new() }
+        Self { dialect: Dialect::Bash, source: Source::Text(text), args: Vec::new(), options: ShellOptions::default() }
     }
 }
 

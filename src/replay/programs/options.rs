@@ -91,7 +91,7 @@ impl Options {
 
     /// Which of the space-separated `keys` was given last.
     pub fn last_of(&self, keys: &str) -> Option<&str> {
-        self.keys().rev().find(|key| super::listed(keys, key))
+        self.keys().rev().find(|key| is_among(keys, key))
     }
 
     pub fn keys(&self) -> impl DoubleEndedIterator<Item = &str> {
@@ -99,7 +99,7 @@ impl Options {
     }
 
     pub fn values<'a>(&'a self, keys: &'a str) -> impl Iterator<Item = &'a Arg> {
-        self.given.iter().filter(|(key, _)| super::listed(keys, key)).filter_map(|(_, value)| value.as_ref())
+        self.given.iter().filter(|(key, _)| is_among(keys, key)).filter_map(|(_, value)| value.as_ref())
     }
 
     pub fn value(&self, keys: &str) -> Option<Arg> {
@@ -123,6 +123,10 @@ impl Options {
     pub fn only_informs(&self) -> bool {
         self.has("help version")
     }
+}
+
+fn is_among(keys: &str, key: &str) -> bool {
+    keys.split(' ').any(|listed| listed == key)
 }
 
 /// The one option with an alias that passes `test`.

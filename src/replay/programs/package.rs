@@ -3,19 +3,25 @@
 use super::options::Options;
 use super::*;
 
-pub const PROGRAMS: Family =
-    &[("npm pnpm yarn bun", manager), ("npm-run-all run-s run-p", run_all), ("concurrently", concurrently)];
+pub const PROGRAMS: Family = &[
+    (&["npm", "pnpm", "yarn", "bun"], manager),
+    (&["npm-run-all", "run-s", "run-p"], run_all),
+    (&["concurrently"], concurrently),
+];
 
 /// Subcommands that are never a script's name, although these managers let `run` be left out.
-const BUILT_IN: &str = "add remove rm up update upgrade link unlink list ls why outdated audit publish pack init \
-                        config cache store info view prune dedupe import patch";
+#[rustfmt::skip]
+const BUILT_IN: &[&str] = &[
+    "add", "remove", "rm", "up", "update", "upgrade", "link", "unlink", "list", "ls", "why", "outdated", "audit",
+    "publish", "pack", "init", "config", "cache", "store", "info", "view", "prune", "dedupe", "import", "patch",
+];
 
 fn manager(call: &Call<'_>) -> Vec<Op> {
     const SHARED: &str =
         "C,dir,prefix,cwd= r,recursive,workspaces,ws ignore-scripts loglevel= p,package= c,call= version,v";
     // To pnpm, -w is a flag that means the workspace's root.
     let spec = format!("{SHARED} {}", if call.name == "npm" { "F,w,filter,workspace=" } else { "F,filter,workspace=" });
-    if call.name == "bun" && call.args.first().is_some_and(|first| listed("-e --eval", &first.text)) {
+    if call.name == "bun" && call.args.first().is_some_and(|first| listed(&["-e", "--eval"], &first.text)) {
         return super::plan(&Call { name: "node", ..*call });
     }
     let before = Options::leading(&spec, call.args);
@@ -39,7 +45,7 @@ fn manager(call: &Call<'_>) -> Vec<Op> {
         }
         "workspace" if call.name == "yarn" => {
             let filter = ["--filter", after.word(0)].map(Arg::new);
-            return manager(&Call { name: "pnpm", args: &[&filter, after.from(1)].concat() });
+            return manager(&Call { name: "pnpm", args: &[&filter, after.from(1)].concat(), ..*call });
         }
         "run" | "run-script" => (vec![after.word(0)], after.from(1), after.from(0)),
         "" | "install" | "i" | "ci"
@@ -61,7 +67,7 @@ fn manager(call: &Call<'_>) -> Vec<Op> {
     };
     let args = args.iter().filter(|arg| arg.text != "--").cloned().collect();
     let scripts = scripts.into_iter().map(str::to_owned).collect();
-    vec![Op::Package(Package { directory, workspaces, scripts, args, otherwise })]
+    vec![Op::Start(Start::Package(Package { directory, workspaces, scripts, args, otherwise }))]
 }
 
 fn execute(command: &Options, directory: Option<Arg>, workspaces: Vec<String>) -> Vec<Op> {
@@ -70,17 +76,17 @@ fn execute(command: &Options, directory: Option<Arg>, workspaces: Vec<String>) -
     if workspaces.is_empty() {
         return vec![Op::Run(Run { argv, directory, ..Run::default() }), Op::MayFail];
     }
-    vec![Op::Package(Package { directory, workspaces, otherwise: argv, ..Package::default() })]
+    vec![Op::Start(Start::Package(Package { directory, workspaces, otherwise: argv, ..Package::default() }))]
 }
 
 fn run_all(call: &Call<'_>) -> Vec<Op> {
     let scripts = texts(&Options::parse("", call.args).operands);
-    vec![Op::Package(Package { scripts, ..Package::default() })]
+    vec![Op::Start(Start::Package(Package { scripts, ..Package::default() }))]
 }
 
 fn concurrently(call: &Call<'_>) -> Vec<Op> {
     let lines = Options::parse("n,names= c,prefix-colors= p,prefix= s,success=", call.args).operands.into_iter();
     let expanded =
         |line: Arg| line.text.strip_prefix("npm:").map(|script| line.with(format!("run-s '{script}'"))).unwrap_or(line);
-    then(lines.map(|line| Op::Shell(Shell::running(expanded(line)))).collect(), Op::Opaque)
+    then(lines.map(|line| Op::shell_line(expanded(line))).collect(), Op::Opaque)
 }

@@ -3,7 +3,7 @@
 use super::*;
 use crate::effect::Action;
 
-pub const PROGRAMS: Family = &[("apply_patch applypatch", |call| {
+pub const PROGRAMS: Family = &[(&["apply_patch", "applypatch"], |call| {
     vec![Op::Patch(call.args.first().cloned().map_or(Source::Input, Source::Text)), Op::Unknown]
 })];
 

@@ -5,18 +5,18 @@ use super::*;
 use crate::limits;
 use crate::system::path;
 use crate::value::escape::{Escapes, unescape};
-use crate::value::{Unknown, text};
+use crate::value::{Token, Unknown, text};
 
 pub const PROGRAMS: Family = &[
-    ("echo", echo),
-    ("printf", |call| vec![Op::Print(printf(call.args))]),
-    ("dirname", dirname),
-    ("which", which),
-    ("basename", basename),
-    ("realpath readlink", real_path),
-    ("seq", seq),
-    ("date uuidgen", token),
-    ("ls", ls),
+    (&["echo"], echo),
+    (&["printf"], |call| vec![Op::Print(printf(call.args))]),
+    (&["dirname"], dirname),
+    (&["which"], which),
+    (&["basename"], basename),
+    (&["realpath", "readlink"], real_path),
+    (&["seq"], seq),
+    (&["date", "uuidgen"], token),
+    (&["ls"], ls),
 ];
 
 fn lines<'a>(lines: impl Iterator<Item = &'a str>) -> Vec<Op> {
@@ -114,7 +114,7 @@ fn real_path(call: &Call<'_>) -> Vec<Op> {
     let spec = "f,canonicalize e,canonicalize-existing m,canonicalize-missing s,strip,no-symlinks q,quiet n,no-newline";
     let options = Options::parse(spec, call.args);
     let form = match () {
-        () if options.keys().any(|key| !listed("f e m s q n P", key)) => return vec![Op::Unknown],
+        () if options.keys().any(|key| !listed(&["f", "e", "m", "s", "q", "n", "P"], key)) => return vec![Op::Unknown],
         () if options.has("s") && call.name == "realpath" => PathForm::Lexical,
         () if options.has("m") => PathForm::RealMissing,
         () if options.has("e") => PathForm::RealExisting,
@@ -135,19 +135,19 @@ fn seq(call: &Call<'_>) -> Vec<Op> {
     let (first, step, last) = (i64::from(first), i64::from(step), i64::from(last));
     match (last - first).checked_div(step).filter(|steps| *steps < limits::SPELLED_OUT as i64) {
         Some(steps) => vec![Op::Print((0..=steps).map(|n| format!("{}\n", first + n * step)).collect())],
-        None => vec![Op::PrintUnknown(Unknown::Token("number".into()))],
+        None => vec![Op::PrintUnknown(Unknown::Token(Token::Number))],
     }
 }
 
 fn token(call: &Call<'_>) -> Vec<Op> {
     let has_slash =
         call.args.iter().any(|arg| arg.text.starts_with('+') && (arg.text.contains('/') || arg.text.contains("%D")));
-    vec![if has_slash { Op::Unknown } else { Op::PrintUnknown(Unknown::Token(call.name.into())) }]
+    vec![if has_slash { Op::Unknown } else { Op::PrintUnknown(Unknown::Token(Token::Printed(call.name.into()))) }]
 }
 
 fn ls(call: &Call<'_>) -> Vec<Op> {
     let options = Options::parse("a,all A,almost-all d,directory color?", call.args);
-    if options.keys().any(|key| !listed("a A d 1 t r S U v color", key)) {
+    if options.keys().any(|key| !listed(&["a", "A", "d", "1", "t", "r", "S", "U", "v", "color"], key)) {
         return vec![Op::Unknown];
     }
     let (hidden, themselves, by_name) = (options.has("a A"), options.has("d"), !options.has("a t r S U v"));

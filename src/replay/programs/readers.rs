@@ -6,19 +6,26 @@ use crate::effect::Action;
 
 /// The programs, their options that take a value, and how many operands come before the files. A value that is taken
 /// for a file does no harm, so an option is listed only if it takes one in all the programs of its row.
-const READERS: &[(&str, &str, usize)] = &[
-    ("less more most bat batcat view vim vi nvim nano ex zcat zless bzcat xzcat", "language= line-range=", 0),
-    ("nl pr fold fmt expand unexpand column paste join comm shuf look iconv", "", 0),
-    ("od xxd hexdump hd strings base32 basenc uuencode", "", 0),
-    ("diff sdiff diff3 colordiff delta", "U= I= x,exclude= label=", 0),
-    ("pbcopy xclip xsel wl-copy envsubst", "", 0),
-    ("jq yq gojq jaq", "f,from-file= indent=", 1),
+#[rustfmt::skip]
+pub(super) const READERS: &[(&[&str], &str, usize)] = &[
+    (&["less", "more", "most", "bat", "batcat", "view", "vim", "vi", "nvim", "nano", "ex", "zcat", "zless", "bzcat",
+     "xzcat"], "language= line-range=", 0),
+    (&["nl", "pr", "fold", "fmt", "expand", "unexpand", "column", "paste", "join", "comm", "shuf", "look", "iconv"],
+     "", 0),
+    (&["od", "xxd", "hexdump", "hd", "strings", "base32", "basenc", "uuencode"], "", 0),
+    (&["diff", "sdiff", "diff3", "colordiff", "delta"], "U= I= x,exclude= label=", 0),
+    (&["pbcopy", "xclip", "xsel", "wl-copy", "envsubst"], "", 0),
+    (&["jq", "yq", "gojq", "jaq"], "f,from-file= indent=", 1),
 ];
 
 /// Programs that change no file and show none.
-const INERT: &str = "wc du df stat file type whereis whoami id uname hostname ps pgrep lsof tree cmp \
-                     md5 md5sum sha1sum sha256sum sha512sum shasum cksum printenv nproc uptime free kill pkill \
-                     clear tput expr bc yes wait jobs hash ulimit umask ssh-add ssh-agent";
+#[rustfmt::skip]
+pub(super) const INERT: &[&str] = &[
+    "wc", "du", "df", "stat", "file", "type", "whereis", "whoami", "id", "uname", "hostname", "ps", "pgrep", "lsof",
+    "tree", "cmp", "md5", "md5sum", "sha1sum", "sha256sum", "sha512sum", "shasum", "cksum", "printenv", "nproc",
+    "uptime", "free", "kill", "pkill", "clear", "tput", "expr", "bc", "yes", "wait", "jobs", "hash", "ulimit", "umask",
+    "ssh-add", "ssh-agent",
+];
 
 pub fn knows(name: &str) -> bool {
     READERS.iter().any(|(names, ..)| listed(names, name))

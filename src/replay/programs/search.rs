@@ -9,7 +9,8 @@ use crate::effect::{Action, Reach, Search};
 use crate::value::pattern::Case;
 use crate::value::regex::{self, Flavor};
 
-pub const PROGRAMS: Family = &[("grep egrep fgrep zgrep ggrep ugrep", grep), ("rg ag ack", ripgrep)];
+pub const PROGRAMS: Family =
+    &[(&["grep", "egrep", "fgrep", "zgrep", "ggrep", "ugrep"], grep), (&["rg", "ag", "ack"], ripgrep)];
 
 const SHARED: &str = "e,regexp= f,file= F,fixed-strings i,ignore-case v,invert-match w,word-regexp x,line-regexp \
                       l,files-with-matches files-without-match c,count q,quiet,silent m,max-count= A,after-context= \
@@ -86,7 +87,8 @@ fn search(options: &Options, flavor: Flavor) -> Search {
 }
 
 fn line_filter(options: &Options, search: Search, paths: Vec<Arg>) -> Op {
-    let prints_lines = paths.len() <= 1 && options.keys().all(|key| listed("e E F i v w x s a h z color", key));
+    let prints_lines = paths.len() <= 1
+        && options.keys().all(|key| listed(&["e", "E", "F", "i", "v", "w", "x", "s", "a", "h", "z", "color"], key));
     Op::Filter(if prints_lines { Filter::Select(search) } else { Filter::Report(search) }, paths)
 }
 

@@ -1,24 +1,13 @@
-//! Shells, and programs that build command lines.
+//! A shell's own arguments, and programs that build command lines.
 
 use super::options::Options;
 use super::*;
 use crate::value::escape::{Escapes, unescape};
 
-pub const PROGRAMS: Family = &[
-    ("sh bash dash ash ksh mksh zsh", shell),
-    ("xargs", xargs),
-    ("parallel", parallel),
-    ("watch", watch),
-    ("su runuser", switch_user),
-];
+pub const PROGRAMS: Family =
+    &[(&["xargs"], xargs), (&["parallel"], parallel), (&["watch"], watch), (&["su", "runuser"], switch_user)];
 
-/// The name for `set -o` of a shell's one-letter option.
-pub fn option_name(letter: char) -> Option<&'static str> {
-    let names = [('e', "errexit"), ('u', "nounset"), ('f', "noglob"), ('a', "allexport"), ('C', "noclobber")];
-    names.into_iter().find(|(known, _)| *known == letter).map(|(_, name)| name)
-}
-
-fn shell(call: &Call<'_>) -> Vec<Op> {
+pub(super) fn shell(call: &Call<'_>) -> Vec<Op> {
     // An option after a plus is switched off, as it was to begin with.
     let switched_off = |arg: &Arg| match arg.text.strip_prefix('+') {
         Some(letters) if letters.ends_with(['o', 'O']) => arg.with("--without-named"),
@@ -39,9 +28,9 @@ fn shell(call: &Call<'_>) -> Vec<Op> {
     let dialect = if call.name == "zsh" { Dialect::Zsh } else { Dialect::Bash };
     // To zsh, -f means "read no start-up files".
     let letters = options.keys().filter(|key| dialect == Dialect::Bash || *key != "f");
-    let named = letters.filter_map(|key| option_name(key.parse().ok()?)).map(str::to_owned);
-    let options = named.chain(options.values("o").map(|name| name.text.clone())).collect();
-    vec![Op::Shell(Shell { dialect, source, args, options })]
+    let lettered = letters.filter_map(|key| ShellOption::lettered(key.parse().ok()?));
+    let options = lettered.chain(options.values("o").filter_map(|name| ShellOption::named(&name.text))).collect();
+    vec![Op::Start(Start::Shell(Shell { dialect, source, args, options }))]
 }
 
 fn switch_user(call: &Call<'_>) -> Vec<Op> {
@@ -51,7 +40,7 @@ fn switch_user(call: &Call<'_>) -> Vec<Op> {
     let options = Options::parse(SPEC, call.args);
     let run = match options.value("c") {
         _ if leading.has("u") => Op::Run(Run::of(&leading.operands)),
-        Some(line) => Op::Shell(Shell::running(line)),
+        Some(line) => Op::shell_line(line),
         None => Op::Run(Run::of(&[&[Arg::new("sh")], options.from(1 + usize::from(options.word(0) == "-"))].concat())),
     };
     vec![run, Op::MayFail]
@@ -94,5 +83,5 @@ fn parallel(call: &Call<'_>) -> Vec<Op> {
 
 fn watch(call: &Call<'_>) -> Vec<Op> {
     let line = texts(&Options::leading("n,interval=", call.args).operands).join(" ");
-    vec![Op::Shell(Shell::running(Arg::new(line))), Op::MayFail]
+    vec![Op::shell_line(Arg::new(line)), Op::MayFail]
 }

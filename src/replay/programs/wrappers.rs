@@ -7,49 +7,55 @@ use crate::value::text::is_name;
 /// A wrapper's options are written as for [`Options`], under these keys where it has them: `chdir` for the
 /// directory to run in, `clear` for an empty environment, `unset` for a variable to drop, `split` for a string of
 /// further arguments, `shell` for a command line, and `query` for options with which nothing runs.
-struct Wrapper {
-    names: &'static str,
+pub(super) struct Wrapper {
+    pub names: &'static [&'static str],
     /// The subcommands that run a program, if it has subcommands.
-    subcommands: &'static str,
+    subcommands: &'static [&'static str],
     options: &'static str,
     /// Operands before the command, such as the duration of `timeout`.
     skipped: usize,
 }
 
-const fn wrapper(names: &'static str, options: &'static str, skipped: usize) -> Wrapper {
-    Wrapper { names, subcommands: "", options, skipped }
+const fn wrapper(names: &'static [&'static str], options: &'static str, skipped: usize) -> Wrapper {
+    Wrapper { names, subcommands: &[], options, skipped }
 }
 
-const fn runner(names: &'static str, subcommands: &'static str, options: &'static str) -> Wrapper {
+const fn runner(
+    names: &'static [&'static str],
+    subcommands: &'static [&'static str],
+    options: &'static str,
+) -> Wrapper {
     Wrapper { names, subcommands, options, skipped: 0 }
 }
 
-const WRAPPERS: &[Wrapper] = &[
-    wrapper("sudo doas run0 pkexec", "u,user= g,group= h,host= p,prompt= C= R= T= U= r= t= chdir,D= query,l,v,K,V", 0),
-    wrapper("env", "chdir,C= clear,i,ignore-environment unset,u= split,S,split-string= P= a,argv0=", 0),
-    wrapper("timeout", "s,signal= k,kill-after=", 1),
-    wrapper("nice", "n,adjustment=", 0),
-    wrapper("ionice", "c,class= n,classdata= query,p,pid", 0),
-    wrapper("chrt taskset", "query,p,pid", 1),
-    wrapper("stdbuf", "i,input= o,output= e,error=", 0),
-    wrapper("time", "f,format= o,output=", 0),
-    wrapper("flock", "w,wait,timeout= E= shell,c,command=", 1),
-    wrapper("strace ltrace", "o= e= s= p= u= E=", 0),
-    wrapper("caffeinate", "t= w=", 0),
-    wrapper("nohup setsid unbuffer chronic fakeroot eatmydata arch xcrun noglob nocorrect", "", 0),
-    wrapper("busybox toybox coreutils shx cross-env", "", 0),
-    wrapper("dotenv", "e= v= c?", 0),
-    wrapper("npx bunx pnpx uvx", "p,package= from= with= shell,c,call=", 0),
-    wrapper("script", "shell,c,command=", 1),
-    runner(
-        "uv",
-        "run",
+#[rustfmt::skip]
+pub(super) const WRAPPERS: &[Wrapper] = &[
+    wrapper(&["sudo", "doas", "run0",
+        "pkexec"], "u,user= g,group= h,host= p,prompt= C= R= T= U= r= t= chdir,D= query,l,v,K,V", 0),
+    wrapper(&["env"], "chdir,C= clear,i,ignore-environment unset,u= split,S,split-string= P= a,argv0=", 0),
+    wrapper(&["timeout"], "s,signal= k,kill-after=", 1),
+    wrapper(&["nice"], "n,adjustment=", 0),
+    wrapper(&["ionice"], "c,class= n,classdata= query,p,pid", 0),
+    wrapper(&["chrt", "taskset"], "query,p,pid", 1),
+    wrapper(&["stdbuf"], "i,input= o,output= e,error=", 0),
+    wrapper(&["time"], "f,format= o,output=", 0),
+    wrapper(&["flock"], "w,wait,timeout= E= shell,c,command=", 1),
+    wrapper(&["strace", "ltrace"], "o= e= s= p= u= E=", 0),
+    wrapper(&["caffeinate"], "t= w=", 0),
+    wrapper(&["nohup", "setsid", "unbuffer", "chronic", "fakeroot", "eatmydata", "arch", "xcrun", "noglob",
+        "nocorrect"], "", 0),
+    wrapper(&["busybox", "toybox", "coreutils", "shx", "cross-env"], "", 0),
+    wrapper(&["dotenv"], "e= v= c?", 0),
+    wrapper(&["npx", "bunx", "pnpx", "uvx"], "p,package= from= with= shell,c,call=", 0),
+    wrapper(&["script"], "shell,c,command=", 1),
+    runner(&["uv"], &["run"],
         "with= with-requirements= with-editable= p,python= project= chdir,directory= env-file= extra= group= \
                          only-group= no-group= package= index= index-url= cache-dir= config-file=",
     ),
-    runner("poetry pipenv pdm hatch rye pixi dotenvx op doppler", "run", "e= f= env-file="),
-    runner("conda mamba micromamba", "run", "n,name= p,prefix= chdir,cwd="),
-    runner("bundle rbenv pyenv asdf mise", "exec", ""),
+    runner(&["poetry", "pipenv", "pdm", "hatch", "rye", "pixi", "dotenvx", "op", "doppler"], &["run"],
+        "e= f= env-file="),
+    runner(&["conda", "mamba", "micromamba"], &["run"], "n,name= p,prefix= chdir,cwd="),
+    runner(&["bundle", "rbenv", "pyenv", "asdf", "mise"], &["exec"], ""),
 ];
 
 fn find(name: &str) -> Option<&'static Wrapper> {
@@ -84,7 +90,7 @@ pub fn plan(call: &Call<'_>) -> Vec<Op> {
     // `flock FILE -c LINE` has options after the operand.
     let late = Options::leading(wrapper.options, options.from(wrapper.skipped));
     if let Some(line) = options.value("shell").or_else(|| late.value("shell")) {
-        return vec![Op::Shell(Shell::running(line))];
+        return vec![Op::shell_line(line)];
     }
     let split = options.value("split").into_iter().flat_map(|string| {
         shell_words::split(&string.text).unwrap_or_default().into_iter().map(move |word| string.with(word))

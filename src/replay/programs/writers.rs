@@ -5,14 +5,17 @@ use super::*;
 use crate::effect::{Action, Hazard};
 
 pub const PROGRAMS: Family = &[
-    ("tee sponge", tee),
-    ("truncate", truncate),
-    ("shred", shred),
-    ("dd", dd),
-    ("ssh-keygen", ssh_keygen),
-    ("openssl", openssl),
-    ("mkfs mke2fs mkswap mkdosfs mkntfs newfs wipefs blkdiscard sgdisk parted", format_device),
-    ("diskutil", diskutil),
+    (&["tee", "sponge"], tee),
+    (&["truncate"], truncate),
+    (&["shred"], shred),
+    (&["dd"], dd),
+    (&["ssh-keygen"], ssh_keygen),
+    (&["openssl"], openssl),
+    (
+        &["mkfs", "mke2fs", "mkswap", "mkdosfs", "mkntfs", "newfs", "wipefs", "blkdiscard", "sgdisk", "parted"],
+        format_device,
+    ),
+    (&["diskutil"], diskutil),
 ];
 
 pub fn overwrite(path: Arg, data: Data) -> Op {
@@ -65,13 +68,14 @@ fn ssh_keygen(call: &Call<'_>) -> Vec<Op> {
 }
 
 fn openssl(call: &Call<'_>) -> Vec<Op> {
-    let after = |names: &'static str| {
+    let after = |names: &'static [&'static str]| {
         call.args.windows(2).filter(move |pair| listed(names, &pair[0].text)).map(|pair| pair[1].clone())
     };
-    let mut ops: Vec<Op> = after("-out -keyout").map(|path| overwrite(path, Data::Unknown)).collect();
-    let encodes = call.args.first().is_some_and(|command| listed("base64 enc rsa pkey ec", &command.text));
-    if encodes && ops.is_empty() && !call.args.iter().any(|arg| listed("-pubout -noout", &arg.text)) {
-        ops.extend(after("-in").map(|path| Op::Touch(Action::Read, path)).chain([Op::ShowInput]));
+    let mut ops: Vec<Op> = after(&["-out", "-keyout"]).map(|path| overwrite(path, Data::Unknown)).collect();
+    let encodes =
+        call.args.first().is_some_and(|command| listed(&["base64", "enc", "rsa", "pkey", "ec"], &command.text));
+    if encodes && ops.is_empty() && !call.args.iter().any(|arg| listed(&["-pubout", "-noout"], &arg.text)) {
+        ops.extend(after(&["-in"]).map(|path| Op::Touch(Action::Read, path)).chain([Op::ShowInput]));
     }
     then(ops, Op::Unknown)
 }
@@ -80,7 +84,7 @@ fn format_device(call: &Call<'_>) -> Vec<Op> {
     let options = Options::parse("a,all o,offset n,no-act Z,z,zap-all t,type= L= U= b= d=", call.args);
     let writes = match call.name {
         "wipefs" => options.has("a o") && !options.has("n"),
-        "parted" => options.operands.iter().any(|word| listed("mklabel mktable mkpart rm", &word.text)),
+        "parted" => options.operands.iter().any(|word| listed(&["mklabel", "mktable", "mkpart", "rm"], &word.text)),
         "sgdisk" => options.has("Z o d"),
         _ => !options.only_informs(),
     };
@@ -91,8 +95,11 @@ fn format_device(call: &Call<'_>) -> Vec<Op> {
 }
 
 fn diskutil(call: &Call<'_>) -> Vec<Op> {
-    const ERASING: &str =
-        "erasedisk erasevolume zerodisk randomdisk secureerase reformat partitiondisk deletevolume deletecontainer";
+    #[rustfmt::skip]
+    const ERASING: &[&str] = &[
+        "erasedisk", "erasevolume", "zerodisk", "randomdisk", "secureerase", "reformat", "partitiondisk",
+        "deletevolume", "deletecontainer",
+    ];
     let verb = call.args.iter().take(2).find(|arg| listed(ERASING, &arg.text.to_ascii_lowercase()));
     then(verb.map(|_| Op::Hazard(Hazard::FormatDevice, "erase a disk".into())).into_iter().collect(), Op::Unknown)
 }

@@ -11,6 +11,7 @@ use tempfile::TempDir;
 use crate::guard::Guard;
 use crate::limits;
 use crate::policy::{CustomRule, Rule, Verdict};
+use crate::system::os;
 use crate::system::process::{self, Running};
 
 const FILES: [&str; 9] = [
@@ -47,7 +48,7 @@ impl Bench {
         // It is all a hole, so it takes no room.
         fs::File::create(bench.project.join("huge.bin"))?.set_len(1 << 30)?;
         fs::write(bench.project.join(".gitignore"), "node_modules/\ndist/\n.env\nhuge.bin\nvendor/\n")?;
-        std::os::unix::fs::symlink(&bench.home, bench.project.join("link-home"))?;
+        os::symlink(&bench.home, bench.project.join("link-home"))?;
         let edit = |directory: &str, text: &str| fs::write(bench.project.join(directory).join("src/main.js"), text);
         bench.git(&[
             "init -q",

@@ -4,6 +4,7 @@
 
 use self::Base::{Cache, Data, Home, Moved};
 use crate::system::AbsPath;
+use crate::system::platform::NATIVE;
 use crate::system::process;
 
 #[derive(Clone, Copy)]
@@ -27,7 +28,7 @@ const COMMON: &[(Base, &str)] = &[
 
 /// Opened where the program is on the `PATH`.
 const OF_PROGRAMS: &[(&str, Base, &str)] = &[
-    ("yarn", Cache, if cfg!(target_os = "macos") { "Yarn" } else { "yarn" }),
+    ("yarn", Cache, if NATIVE.follows_xdg { "yarn" } else { "Yarn" }),
     ("yarn", Home, ".yarn/berry"),
     ("pnpm", Cache, "pnpm"),
     ("pnpm", Data, "pnpm/store"),
@@ -52,10 +53,8 @@ impl Base {
     fn usual(self) -> &'static str {
         match self {
             Home => "",
-            Cache if cfg!(target_os = "macos") => "Library/Caches",
-            Cache => ".cache",
-            Data if cfg!(target_os = "macos") => "Library",
-            Data => ".local/share",
+            Cache => NATIVE.caches,
+            Data => NATIVE.data,
             Moved(_, usual) => usual,
         }
     }
@@ -63,7 +62,7 @@ impl Base {
     fn moved(self) -> Option<AbsPath> {
         match self {
             Moved(name, _) => variable(name),
-            Cache if !cfg!(target_os = "macos") => variable("XDG_CACHE_HOME"),
+            Cache if NATIVE.follows_xdg => variable("XDG_CACHE_HOME"),
             Data => variable("XDG_DATA_HOME"),
             Home | Cache => None,
         }

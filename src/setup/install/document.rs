@@ -1,5 +1,6 @@
 //! A settings file in JSON, edited so that all else in it stays as it is: comments, order, spacing and line ends.
 
+use crate::system::os;
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -62,8 +63,7 @@ pub fn write(file: &Path, text: &str, mode: u32) -> io::Result<()> {
     let written = fs::create_dir_all(directory).and_then(|()| {
         let mut new = tempfile::NamedTempFile::new_in(directory)?;
         new.write_all(text.as_bytes())?;
-        let permissions =
-            fs::metadata(&file).map_or(std::os::unix::fs::PermissionsExt::from_mode(mode), |old| old.permissions());
+        let permissions = fs::metadata(&file).map_or(os::permissions(mode), |old| old.permissions());
         new.as_file().set_permissions(permissions).and_then(|()| new.as_file().sync_all())?;
         new.persist(&file).map(drop).map_err(io::Error::from)
     });

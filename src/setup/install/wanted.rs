@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use super::{Scope, Strictness};
 use crate::hosts::{FailClosed, Host, Layout};
 use crate::system::AbsPath;
+use crate::system::platform;
 use crate::value::text;
 
 /// Seconds that a host waits for the hook. The hook gives up well before, so that the host never does.
@@ -148,7 +149,10 @@ pub fn strict_openings(scope: Scope, project: Option<&AbsPath>, home: &AbsPath) 
 
 /// The programs that the host's sandbox needs and this machine lacks.
 pub fn missing_sandbox_programs() -> Vec<&'static str> {
-    let needed: &[&str] = if cfg!(target_os = "macos") { &["sandbox-exec"] } else { &["bwrap", "socat"] };
+    let needed: &[&str] = match platform::NATIVE.sandbox {
+        platform::Sandbox::Seatbelt => &["sandbox-exec"],
+        platform::Sandbox::Bubblewrap => &["bwrap", "socat"],
+    };
     needed.iter().copied().filter(|name| crate::system::process::on_path(name).is_none()).collect()
 }
 

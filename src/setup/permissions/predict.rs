@@ -12,10 +12,17 @@ use crate::replay::bash::syntax::{self, Outline};
 use crate::replay::programs::listed;
 use crate::system::AbsPath;
 
-const READ_ONLY: &str = "ls cat echo printf pwd head tail grep rg wc which diff stat du df cd true false sort uniq cut basename dirname date sleep test";
-const READ_ONLY_GIT: &str = "status log diff show blame rev-parse ls-files describe shortlog";
+#[rustfmt::skip]
+const READ_ONLY: &[&str] = &[
+    "ls", "cat", "echo", "printf", "pwd", "head", "tail", "grep", "rg", "wc", "which", "diff", "stat", "du", "df", "cd",
+    "true", "false", "sort", "uniq", "cut", "basename", "dirname", "date", "sleep", "test",
+];
+#[rustfmt::skip]
+const READ_ONLY_GIT: &[&str] = &[
+    "status", "log", "diff", "show", "blame", "rev-parse", "ls-files", "describe", "shortlog",
+];
 /// What `acceptEdits` runs unasked inside the project.
-const EDITING: &str = "mkdir touch rm rmdir mv cp sed";
+const EDITING: &[&str] = &["mkdir", "touch", "rm", "rmdir", "mv", "cp", "sed"];
 /// Stripped from a command before rules are matched, with how many operands each has.
 const WRAPPERS: [(&str, usize); 5] = [("timeout", 1), ("time", 0), ("nice", 0), ("nohup", 0), ("stdbuf", 0)];
 
@@ -237,9 +244,11 @@ impl HostSettings {
 
     /// The files that the commands which Claude Code knows as readers are given.
     fn read_paths(&self, parts: &[Subcommand], cwd: &AbsPath) -> Vec<AbsPath> {
-        let readers = parts
-            .iter()
-            .filter(|part| part.words.first().is_some_and(|program| listed("cat head tail ls wc diff stat", program)));
+        let readers = parts.iter().filter(|part| {
+            part.words
+                .first()
+                .is_some_and(|program| listed(&["cat", "head", "tail", "ls", "wc", "diff", "stat"], program))
+        });
         let operands = readers
             .flat_map(|part| &part.words[1..])
             .filter(|word| !word.starts_with('-'))

@@ -1,18 +1,17 @@
 //! What restoring a checkpoint would change on the disk.
 
 use std::collections::{BTreeSet, HashMap};
-use std::fs;
 use std::io::{self, Read, Write};
-use std::os::unix::fs::MetadataExt;
 use std::rc::Rc;
 
 use super::objects::{Batch, Id};
 use super::record::{Cause, Record};
 use super::save::{Extent, Request};
-use super::stamps::{Seen, Stamps};
+use super::stamps::Stamps;
 use super::tree::{self, Entry};
 use super::{Store, Watch, below};
 use crate::hosts;
+use crate::system::os::Seen;
 use crate::value::text;
 
 #[derive(Clone)]
@@ -122,13 +121,14 @@ impl<'s, 'a> Comparison<'s, 'a> {
 
         let saved = self.all_below(b"", Id::parse(&record.tree)?)?.into_iter().filter(|change| !change.is_directory());
         let skipped = record.skipped.iter().map(|skipped| text::to_bytes(&skipped.path).into_owned());
-        let found = |path: &[u8]| fs::symlink_metadata(below(&self.store.top, path));
-        let replaced = changes.iter().filter(|change| !found(&change.path).is_ok_and(|found| found.is_dir())).cloned();
+        let found = |path: &[u8]| Seen::at(&below(&self.store.top, path));
+        let replaced =
+            changes.iter().filter(|change| !found(&change.path).is_ok_and(|found| found.is(tree::DIRECTORY))).cloned();
         let kept: BTreeSet<Vec<u8>> = saved.chain(replaced).map(|change| change.path).chain(skipped).collect();
         let is_kept =
             |path: &[u8]| kept.contains(path) || memchr::memchr_iter(b'/', path).any(|end| kept.contains(&path[..end]));
         // A file that was ignored then isn't in the checkpoint, and yet wasn't made since. The disk's clock may lag a tick.
-        let is_newer = |path: &[u8]| found(path).is_ok_and(|found| found.ctime() + 1 >= record.time);
+        let is_newer = |path: &[u8]| found(path).is_ok_and(|found| i64::from(found.stamp.changed.0) + 1 >= record.time);
         Ok(present.files.into_keys().filter(|path| !path.ends_with(b"/") && !is_kept(path) && is_newer(path)).collect())
     }
 

@@ -4,17 +4,16 @@ use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io;
 use std::ops::ControlFlow;
-use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use super::below;
 use super::objects::Id;
-use super::stamps::Seen;
 use super::tree::{self, Entry};
 use crate::policy::build_output::ALWAYS_BUILT;
 use crate::system::git::Repo;
 use crate::system::git::index::Stamp;
 use crate::system::git::run::Git;
+use crate::system::os::Seen;
 
 /// A path that git tracks or doesn't ignore.
 pub struct Listed {
@@ -67,14 +66,14 @@ pub fn list(repo: &Repo<'_>, git: &Git) -> io::Result<Vec<Listed>> {
 
 fn tracked(repo: &Repo<'_>, top: &Path) -> io::Result<Vec<Listed>> {
     // A file that changed in the same instant as the index was written can't be told from an unchanged one.
-    let written = fs::metadata(repo.disk.host_path(&repo.git_dir.join("index")))
-        .map_or((0, 0), |index| (index.mtime() as u32, index.mtime_nsec() as u32));
+    let written =
+        Seen::at(&repo.disk.host_path(&repo.git_dir.join("index"))).map_or((0, 0), |index| index.stamp.modified);
     let mut entries: Vec<(Listed, Stamp)> = Vec::new();
     let _ = repo.scan_index(&mut |entry| {
         let stamp = entry.stamp();
         let indexed = entry.is_settled.then(|| Entry { mode: entry.mode(), id: Id::from_bytes(entry.id) });
-        let [_, _, mtime, mtime_nanos, ..] = stamp;
-        let is_vouched_for = entry.is_settled && (mtime, mtime_nanos) < written;
+
+        let is_vouched_for = entry.is_settled && stamp.modified < written;
         entries.push((
             Listed { path: entry.path.to_vec(), seen: None, indexed, is_vouched_for, is_withheld: entry.is_sparse },
             stamp,

@@ -5,6 +5,7 @@ use std::io;
 
 use super::Store;
 use crate::system::folders::make_private;
+use crate::system::os;
 
 impl Store<'_> {
     /// Opens a lock file, and makes the store first if it is new. The kernel frees a killed process's locks.
@@ -14,7 +15,7 @@ impl Store<'_> {
                 |error: io::Error| io::Error::new(error.kind(), format!("{}: {error}", self.directory.display()));
             make_private(&self.directory.join("records")).map_err(unwritable)?;
             // It only tells people, and `prune`, whose store this is.
-            let _ = std::os::unix::fs::symlink(&self.top, self.directory.join("project"));
+            let _ = os::symlink(&self.top, self.directory.join("project"));
             fs::create_dir_all(self.scratch())?;
         }
         File::options().create(true).append(true).open(self.directory.join(name))

@@ -18,8 +18,6 @@ mod stamps;
 mod tree;
 mod watch;
 
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{fs, io};
@@ -38,6 +36,7 @@ use crate::system::AbsPath;
 use crate::system::folders::Folders;
 use crate::system::git::run::Git;
 use crate::system::git::{Repo, SHA1_BYTES};
+use crate::system::os;
 use crate::value::digest::short_hash;
 
 /// Listing a huge work tree takes git longer than answering a question does.
@@ -77,7 +76,7 @@ impl Exclusions for Policy<'_> {
 }
 
 fn below(top: &Path, path: &[u8]) -> PathBuf {
-    top.join(OsStr::from_bytes(path))
+    top.join(os::name(path))
 }
 
 /// Where the private store of the project at `root` is.

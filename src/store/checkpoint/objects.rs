@@ -3,9 +3,8 @@
 //! They are written here rather than by git, so that no filter or line-ending setting ever touches the bytes.
 
 use std::fmt;
-use std::fs::{self, File, Permissions};
+use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Read, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 use std::process::{Child, ChildStdin, ChildStdout, Stdio};
 
@@ -16,6 +15,7 @@ use sha1::digest::DynDigest;
 
 use crate::system::git::run::Git;
 use crate::system::git::{SHA1_BYTES, SHA256_BYTES};
+use crate::system::os;
 use crate::value::digest::hex;
 
 /// A SHA-1 or, in a repository that uses it, a SHA-256.
@@ -104,7 +104,7 @@ impl Loose {
         if Id::of(id.as_bytes().len(), kind, size, content, &mut encoder)? != id {
             return Err(io::Error::new(io::ErrorKind::Interrupted, "a file changed while it was being saved"));
         }
-        encoder.finish()?.set_permissions(Permissions::from_mode(0o444))?;
+        encoder.finish()?.set_permissions(os::permissions(0o444))?;
         file.persist(path).map(drop).map_err(io::Error::from)
     }
 

@@ -1,10 +1,7 @@
 //! Putting files back. The present state is saved first, and what can't be saved is left alone.
 
-use std::ffi::OsStr;
-use std::fs::{self, Permissions};
+use std::fs;
 use std::io;
-use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::Path;
 
 use super::below;
@@ -12,6 +9,7 @@ use super::compare::{Change, Comparison, Kind, Newer};
 use super::record::{Cause, Record, Skipped};
 use super::save::{Extent, Request};
 use super::tree::{self, Entry};
+use crate::system::os;
 use crate::value::text;
 
 pub struct Restored {
@@ -115,7 +113,7 @@ impl Comparison<'_, '_> {
         for change in changes.iter().rev().filter(|change| change.is_directory()) {
             if let Kind::Create(entry) | Kind::Replace(entry) = change.kind {
                 let mode = if entry.mode == tree::DIRECTORY { tree::USUAL_DIRECTORY } else { entry.mode };
-                fs::set_permissions(below(&store.top, &change.path), Permissions::from_mode(mode))
+                fs::set_permissions(below(&store.top, &change.path), os::permissions(mode))
                     .map_err(|error| failed(change, error))?;
             }
         }
@@ -138,7 +136,7 @@ impl Comparison<'_, '_> {
             Kind::SetMode(_) if present.as_ref().is_none_or(|found| !found.is_file()) => {
                 Err(io::Error::other("it has just been replaced"))
             }
-            Kind::SetMode(mode) => fs::set_permissions(&path, Permissions::from_mode(mode)),
+            Kind::SetMode(mode) => fs::set_permissions(&path, os::permissions(mode)),
             Kind::Delete => {
                 fs::remove_file(&path)?;
                 // As in git, a directory goes with its last file.
@@ -161,20 +159,18 @@ impl Comparison<'_, '_> {
     /// and then renames it into place, which never follows a link.
     fn put(&mut self, entry: Entry, path: &Path, present: Option<&fs::Metadata>) -> io::Result<()> {
         let (scratch, directory) = (self.store.scratch(), path.parent().unwrap_or(path));
-        let same_disk = fs::metadata(&scratch)?.dev() == fs::metadata(directory)?.dev();
+        let same_disk = os::is_same_disk(&scratch, directory)?;
         let mut write_in = |directory: &Path| -> io::Result<()> {
             let mut builder = tempfile::Builder::new();
             builder.prefix(".rootfence-");
             let new = if entry.mode == tree::SYMLINK {
                 let mut target = Vec::new();
                 self.copy(entry.id, "blob", &mut target)?;
-                builder
-                    .make_in(directory, |link| std::os::unix::fs::symlink(OsStr::from_bytes(&target), link))?
-                    .into_temp_path()
+                builder.make_in(directory, |link| os::symlink(os::name(&target), link))?.into_temp_path()
             } else {
                 let mut file = builder.tempfile_in(directory)?;
                 self.copy(entry.id, "blob", file.as_file_mut())?;
-                file.as_file().set_permissions(Permissions::from_mode(entry.mode))?;
+                file.as_file().set_permissions(os::permissions(entry.mode))?;
                 file.into_temp_path()
             };
             if present.is_some_and(fs::Metadata::is_dir) && path.exists() {

@@ -1,18 +1,17 @@
 //! Making a checkpoint: objects first, then the ref, then the record, so that a kill at any point loses nothing.
 
 use std::collections::{BTreeMap, HashSet};
-use std::fs;
 use std::io;
-use std::os::unix::fs::MetadataExt;
 
 use jiff::Timestamp;
 
 use super::objects::{Batch, Id, Loose};
 use super::record::{self, Cause, FORMAT, Record, Skipped};
 use super::scan::{Depth, File, Home, Scan, Snapshot};
-use super::stamps::{Seen, Stamps};
+use super::stamps::Stamps;
 use super::tree::{self, Entry, Tree, parent};
 use super::{Store, Watch, below, refs};
+use crate::system::os::Seen;
 use crate::value::text;
 
 pub struct Request {
@@ -250,7 +249,7 @@ impl Store<'_> {
                 if !modes.contains_key(above) {
                     modes.insert(
                         above.to_vec(),
-                        fs::metadata(below(&self.top, above)).map_or(tree::USUAL_DIRECTORY, |found| found.mode()),
+                        Seen::at(&below(&self.top, above)).map_or(tree::USUAL_DIRECTORY, |found| found.mode),
                     );
                 }
             }

@@ -3,12 +3,11 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::io;
-use std::os::unix::ffi::OsStrExt;
 
 use super::listing::{self, Listed};
 use super::objects::Id;
 use super::record::{Skipped, Why};
-use super::stamps::{Seen, Stamps};
+use super::stamps::Stamps;
 use super::tree::{self, Entry};
 use super::{Store, Watch, below};
 use crate::effect::git::Address;
@@ -16,8 +15,10 @@ use crate::hosts;
 use crate::policy::build_output::OFTEN_BUILT;
 use crate::policy::secrets;
 use crate::system::AbsPath;
+use crate::system::case;
 use crate::system::git::Repo;
 use crate::system::git::run::Git;
+use crate::system::os::Seen;
 use crate::value::text;
 
 pub(super) const MEGABYTE: u64 = 1_000_000;
@@ -161,8 +162,8 @@ impl<'s, 'a> Scan<'s, 'a> {
             let directory = if path.is_empty() { path } else { [&path[..], b"/"].concat() };
             for entry in entries {
                 let entry = entry?;
-                let inner = [&directory, entry.file_name().as_bytes()].concat();
-                if entry.file_name().eq_ignore_ascii_case(".git") {
+                let inner = [&directory, entry.file_name().as_encoded_bytes()].concat();
+                if case::is_guarded_by(entry.file_name().as_encoded_bytes(), ".git") {
                     self.skip(&inner, Why::Repository);
                 } else if !(entry.file_type()?.is_dir() && self.is_left_out(&inner, depth)) {
                     pending.push(inner);

@@ -1,19 +1,17 @@
 //! The ids of files that have been hashed before, by their stat data, so that unchanged files aren't read again.
 
 use std::collections::HashMap;
-use std::fs::{self, File};
+use std::fs;
 use std::io::{self, Read, Write};
-use std::os::fd::AsFd;
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 
 use jiff::Timestamp;
-use rustix::fs::{AtFlags, OFlags};
 
 use super::objects::Id;
 use super::tree;
 use crate::system::git::index::Stamp;
+use crate::system::os;
+use crate::system::os::Seen;
 
 /// A file this young may change again within one tick of the disk's clock, which is two seconds on FAT.
 const SETTLING_SECONDS: i64 = 2;
@@ -26,29 +24,7 @@ pub struct Stamps {
     started: i64,
 }
 
-/// The little of a file's stat data that a checkpoint needs. A large work tree holds one for every file.
-#[derive(Clone, Copy)]
-pub struct Seen {
-    pub mode: u32,
-    pub size: u64,
-    pub stamp: Stamp,
-}
-
 impl Seen {
-    /// What is at `path`, without following a link there.
-    pub fn at(path: &Path) -> io::Result<Self> {
-        Self::below(rustix::fs::CWD, path.as_os_str().as_bytes())
-    }
-
-    #[allow(clippy::unnecessary_cast, reason = "the fields' types differ between systems")]
-    pub fn below(directory: impl AsFd, path: &[u8]) -> io::Result<Self> {
-        let stat = rustix::fs::statat(directory, path, AtFlags::SYMLINK_NOFOLLOW)?;
-        let (changed, modified) =
-            ([stat.st_ctime as u32, stat.st_ctime_nsec as u32], [stat.st_mtime as u32, stat.st_mtime_nsec as u32]);
-        let stamp = [changed[0], changed[1], modified[0], modified[1], stat.st_ino as u32, stat.st_size as u32];
-        Ok(Self { mode: stat.st_mode as u32, size: stat.st_size as u64, stamp })
-    }
-
     pub fn is(&self, kind: u32) -> bool {
         tree::kind(self.mode) == kind
     }
@@ -56,11 +32,10 @@ impl Seen {
     /// The file's or link's size and content. It never follows a link or waits on a FIFO.
     pub fn open(&self, path: &Path) -> io::Result<(u64, Box<dyn Read>)> {
         if self.is(tree::SYMLINK) {
-            let target = fs::read_link(path)?.into_os_string().into_vec();
+            let target = fs::read_link(path)?.into_os_string().into_encoded_bytes();
             return Ok((target.len() as u64, Box::new(io::Cursor::new(target))));
         }
-        let flags = (OFlags::NOFOLLOW | OFlags::NONBLOCK).bits().cast_signed();
-        Ok((self.size, Box::new(File::options().read(true).custom_flags(flags).open(path)?)))
+        Ok((self.size, Box::new(os::open_itself(path)?)))
     }
 }
 
@@ -78,7 +53,16 @@ impl Stamps {
             .map_or(&[][..], |(_, rows)| rows);
         let known = rows.chunks_exact(size_of::<Stamp>() + id_length).map(|row| {
             let (stamp, id) = row.split_at(size_of::<Stamp>());
-            (std::array::from_fn(|field| u32::from_le_bytes(stamp.as_chunks().0[field])), Id::from_bytes(id))
+            let field = |at: usize| u32::from_le_bytes(stamp.as_chunks().0[at]);
+            (
+                Stamp {
+                    changed: (field(0), field(1)),
+                    modified: (field(2), field(3)),
+                    inode: field(4),
+                    size: field(5),
+                },
+                Id::from_bytes(id),
+            )
         });
         Self { known: known.collect(), ..Self::new(id_length) }
     }
@@ -91,8 +75,8 @@ impl Stamps {
                 .open(path)
                 .and_then(|(size, content)| Id::of(self.id_length, "blob", size, content, &mut io::sink()))?,
         };
-        let [ctime, _, mtime, ..] = stamp;
-        if i64::from(ctime.max(mtime)) + SETTLING_SECONDS < self.started {
+
+        if i64::from(stamp.changed.0.max(stamp.modified.0)) + SETTLING_SECONDS < self.started {
             self.used.insert(stamp, id);
         }
         Ok(id)
@@ -103,8 +87,9 @@ impl Stamps {
             return Ok(());
         }
         let mut bytes = vec![self.id_length as u8];
-        for (stamp, id) in &self.used {
-            bytes.extend(stamp.iter().flat_map(|field| field.to_le_bytes()).chain(id.as_bytes().iter().copied()));
+        for (Stamp { changed, modified, inode, size }, id) in &self.used {
+            let fields = [changed.0, changed.1, modified.0, modified.1, *inode, *size];
+            bytes.extend(fields.iter().flat_map(|field| field.to_le_bytes()).chain(id.as_bytes().iter().copied()));
         }
         let mut new = tempfile::NamedTempFile::new_in(scratch)?;
         new.write_all(&bytes)?;

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::io;
 
 use super::objects::Id;
+use crate::system::case;
 
 pub const DIRECTORY: u32 = 0o040_000;
 pub const FILE: u32 = 0o100_000;
@@ -109,7 +110,7 @@ pub fn parse(mut bytes: &[u8], id_length: usize) -> io::Result<Vec<(Vec<u8>, Ent
         let (mode, name) = head.split_at(memchr::memchr(b' ', head)?);
         let (mode, name) = (u32::from_str_radix(str::from_utf8(mode).ok()?, 8).ok()?, &name[1..]);
         let is_safe =
-            !name.contains(&b'/') && !matches!(name, b"" | b"." | b"..") && !name.eq_ignore_ascii_case(b".git");
+            !name.contains(&b'/') && !matches!(name, b"" | b"." | b"..") && !case::is_guarded_by(name, ".git");
         let (id, rest) = rest[1..].split_at_checked(id_length).filter(|_| is_safe)?;
         bytes = rest;
         Some((name.to_vec(), Entry { mode, id: Id::from_bytes(id) }))

@@ -3,20 +3,18 @@
 use std::io;
 use std::time::SystemTime;
 
-use rustix::fs::{AtFlags, CWD, Timespec, Timestamps, UTIME_NOW};
-
 use crate::hosts::Host;
 use crate::system::AbsPath;
 use crate::system::folders::{Folders, write_private};
+use crate::system::os;
 
 fn file(folders: &Folders, host: &Host) -> AbsPath {
     folders.state.join("called").join(host.name)
 }
 
 pub fn note(folders: &Folders, host: &Host) -> io::Result<()> {
-    const NOW: Timespec = Timespec { tv_sec: 0, tv_nsec: UTIME_NOW };
-    let (file, now) = (file(folders, host).to_os(), Timestamps { last_access: NOW, last_modification: NOW });
-    rustix::fs::utimensat(CWD, &file, &now, AtFlags::empty()).or_else(|_| write_private(&file, b""))
+    let file = file(folders, host).to_os();
+    os::touch(&file).or_else(|_| write_private(&file, b""))
 }
 
 pub fn last(folders: &Folders, host: &Host) -> Option<SystemTime> {

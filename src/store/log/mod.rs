@@ -3,16 +3,15 @@
 pub mod calls;
 mod redact;
 
-use std::fs::{self, File};
+use std::fs;
 use std::io::{self, Write};
-use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::PathBuf;
 
-use rustix::fs::OFlags;
 use serde::{Deserialize, Serialize};
 
 use crate::guard::{Guard, Report};
 use crate::system::folders::{Folders, make_private};
+use crate::system::os;
 use crate::value::text;
 
 pub const FORMAT: u32 = 1;
@@ -59,19 +58,11 @@ fn files(folders: &Folders) -> [PathBuf; 2] {
 /// One `write` to a file opened for appending, so that lines from parallel hooks never mix.
 pub fn append(folders: &Folders, entry: &Entry) -> io::Result<()> {
     let [older, current] = files(folders);
-    let open = || {
-        File::options()
-            .create(true)
-            .append(true)
-            .mode(0o600)
-            .custom_flags(OFlags::NONBLOCK.bits().cast_signed())
-            .open(&current)
-    };
+    let open = || os::open_to_append(&current);
     let mut file = open().or_else(|_| make_private(&folders.state.to_os()).and_then(|()| open()))?;
     file.write_all(&[serde_json::to_vec(entry)?, b"\n".to_vec()].concat())?;
-    let written = file.metadata()?;
     // Only one of several hooks may rename it, and only while it is still the file that they wrote to.
-    if written.len() > LARGEST && file.try_lock().is_ok() && fs::metadata(&current)?.ino() == written.ino() {
+    if file.metadata()?.len() > LARGEST && file.try_lock().is_ok() && os::is_same_file(&file, &current)? {
         fs::rename(current, older)?;
     }
     Ok(())

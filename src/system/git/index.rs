@@ -28,9 +28,14 @@ pub struct Entry<'a> {
     pub is_sparse: bool,
 }
 
-/// What git compares to tell that a file hasn't changed, each cut to 32 bits: the seconds and nanoseconds of ctime
-/// and of mtime, the inode and the size.
-pub type Stamp = [u32; 6];
+/// What git compares to tell that a file hasn't changed, each cut to 32 bits. A time is seconds and nanoseconds.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Stamp {
+    pub changed: (u32, u32),
+    pub modified: (u32, u32),
+    pub inode: u32,
+    pub size: u32,
+}
 
 impl Entry<'_> {
     fn numbers(&self) -> [u32; 10] {
@@ -44,7 +49,7 @@ impl Entry<'_> {
 
     pub fn stamp(&self) -> Stamp {
         let [ctime, ctime_nanos, mtime, mtime_nanos, _device, inode, .., size] = self.numbers();
-        [ctime, ctime_nanos, mtime, mtime_nanos, inode, size]
+        Stamp { changed: (ctime, ctime_nanos), modified: (mtime, mtime_nanos), inode, size }
     }
 }
 

@@ -12,6 +12,7 @@ use std::ops::ControlFlow;
 
 use self::ignore::Ignores;
 use crate::limits;
+use crate::system::case;
 use crate::system::{AbsPath, FileSystem, Kind, View};
 use crate::value::text;
 
@@ -70,14 +71,14 @@ impl<'a> Repo<'a> {
 
     /// Whether the index has `path` or anything below it. Nothing if the index can't be read.
     pub fn tracks(&self, path: &AbsPath) -> Option<bool> {
-        let wanted = text::to_bytes(path.relative_to(&self.top)?);
+        let lower = case::guarded(path.relative_to(&self.top)?);
+        let wanted = text::to_bytes(&lower);
         // Paths are sorted, so the scan can end past the last spelling that could match, unless the index is in two parts.
         let is_split =
             self.disk.list(&self.git_dir, limits::SPELLED_OUT).iter().any(|(name, _)| name.starts_with("sharedindex."));
-        let (beyond, mut found) = ([&wanted.to_ascii_lowercase()[..], b"0"].concat(), false);
+        let (beyond, mut found) = ([&wanted[..], b"0"].concat(), false);
         let scanned = self.scan_index(&mut |entry| {
-            let (start, rest) = entry.path.split_at(wanted.len().min(entry.path.len()));
-            found = start.eq_ignore_ascii_case(&wanted) && matches!(rest, [] | [b'/', ..]);
+            found = case::is_guarded_by(entry.path, &wanted);
             let is_past = !is_split && entry.path >= &beyond[..];
             if found || is_past { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         });

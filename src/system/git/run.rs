@@ -7,6 +7,7 @@ use std::process::Command;
 use std::time::Duration;
 
 use crate::limits;
+use crate::system::os;
 use crate::system::process::{self, Running};
 use crate::system::{AbsPath, FileSystem};
 use crate::value::text;
@@ -67,7 +68,7 @@ impl Git {
 
     pub fn command(&self, args: &[&str]) -> io::Result<Command> {
         let mut command = Command::new(process::on_path("git").unwrap_or_else(|| "/usr/bin/git".into()));
-        command.args(&self.address).args(args.iter().map(|arg| text::to_os(arg))).envs(ENVIRONMENT);
+        command.args(&self.address).args(args.iter().map(|arg| os::name_of(arg))).envs(ENVIRONMENT);
         for name in [
             "GIT_DIR",
             "GIT_WORK_TREE",
@@ -87,7 +88,7 @@ impl Git {
         command.env("GIT_CONFIG_COUNT", settings.clone().count().to_string());
         for (position, (key, value)) in settings.enumerate() {
             command
-                .env(format!("GIT_CONFIG_KEY_{position}"), text::to_os(key))
+                .env(format!("GIT_CONFIG_KEY_{position}"), os::name_of(key))
                 .env(format!("GIT_CONFIG_VALUE_{position}"), value);
         }
         Ok(command)

@@ -182,6 +182,9 @@ impl Parser<'_> {
         let append = self.eat("+");
         self.expect("=")?;
         let value = if self.eat("(") { Assigned::Array(self.elements()?) } else { Assigned::Scalar(self.word()?) };
+        if matches!(&value, Assigned::Scalar(word) if word.switches_on()) {
+            self.flags.insert(name.to_owned());
+        }
         Ok(Some(Assignment { span: self.span_from(start), name: name.to_owned(), index, append, value }))
     }
 

@@ -1,6 +1,7 @@
 //! The parser's position in the text, and the token-level moves that every rule shares.
 
 use std::cell::Cell;
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use super::heredoc::PendingHeredoc;
@@ -22,6 +23,8 @@ pub(super) struct Parser<'t> {
     offset: usize,
     depth: usize,
     nodes: Rc<Cell<usize>>,
+    /// The variables that the text somewhere switches on.
+    pub flags: BTreeSet<String>,
     pub pending: Vec<PendingHeredoc>,
     pub open_substitutions: usize,
     /// Once a limit has been met, the text is read from wherever a command may start.
@@ -40,6 +43,7 @@ impl<'t> Parser<'t> {
             offset: 0,
             depth: 0,
             nodes: Rc::default(),
+            flags: BTreeSet::new(),
             pending: Vec::new(),
             open_substitutions: 0,
             is_past_limit: false,

@@ -9,10 +9,13 @@ mod cursor;
 mod heredoc;
 mod outline;
 mod parameter;
+mod status;
 #[cfg(test)]
 mod tests;
 mod tree;
 mod word;
+
+use std::collections::BTreeSet;
 
 pub use outline::{Outline, outline};
 pub use tree::*;
@@ -21,5 +24,11 @@ pub use crate::value::text::{is_name, name_length};
 
 /// Parses a whole command line or script.
 pub fn parse(text: &str) -> List {
-    cursor::Parser::new(text).script()
+    parse_with_flags(text).0
+}
+
+/// As [`parse`], with the names of the variables that the text somewhere sets to `1`, `true` or `yes`.
+pub fn parse_with_flags(text: &str) -> (List, BTreeSet<String>) {
+    let mut parser = cursor::Parser::new(text);
+    (parser.script(), parser.flags)
 }

@@ -252,10 +252,15 @@ impl Word {
             _ => None,
         }
     }
+
+    /// Whether it is a value that switches a flag on.
+    pub(super) fn switches_on(&self) -> bool {
+        let parts = if let [Part::Double(parts)] = self.parts.as_slice() { parts } else { &self.parts };
+        matches!(parts.as_slice(), [Part::Bare(text) | Part::Quoted(text)] if matches!(text.as_str(), "1" | "true" | "yes" | "y"))
+    }
 }
 
 impl Redirect {
-    /// Whether it sends standard output to a file that a later command could read.
     /// The word that names the file, if it opens one for writing.
     pub fn output(&self) -> Option<&Word> {
         match &self.kind {
@@ -265,6 +270,7 @@ impl Redirect {
         }
     }
 
+    /// Whether it sends standard output to a file that a later command could read.
     pub fn writes_output_to_file(&self) -> bool {
         match &self.kind {
             RedirectKind::File(FileMode::Truncate | FileMode::Append, word) | RedirectKind::Both(_, word) => {

@@ -2,23 +2,26 @@
 
 mod sql;
 
-use super::code::lexer;
 use super::options::Options;
 use super::*;
 use crate::limits::Limit;
 
 pub const PROGRAMS: Family = &[
-    ("psql pgcli", |call| {
+    (&["psql", "pgcli"], |call| {
         server(call, Language::Sql, "run,c,command= file,f= d,dbname= h,host= p,port= U,username= v,set=")
     }),
-    ("mysql mariadb mycli", |call| {
+    (&["mysql", "mariadb", "mycli"], |call| {
         server(call, Language::MySql, "run,e,execute= u,user= h,host= P,port= D,database= p?")
     }),
-    ("clickhouse-client sqlcmd cqlsh", |call| server(call, Language::Sql, "run,q,Q,e,query,execute= file,i,f=")),
-    ("mongo mongosh", |call| server(call, Language::Mongo, "run,eval= file,f= u,username= p,password= host= port=")),
-    ("cockroach", |call| server(call, Language::Sql, "run,e,execute= file,f=")),
-    ("sqlite3 sqlite duckdb", embedded),
-    ("redis-cli valkey-cli keydb-cli", redis),
+    (&["clickhouse-client", "sqlcmd", "cqlsh"], |call| {
+        server(call, Language::Sql, "run,q,Q,e,query,execute= file,i,f=")
+    }),
+    (&["mongo", "mongosh"], |call| {
+        server(call, Language::Mongo, "run,eval= file,f= u,username= p,password= host= port=")
+    }),
+    (&["cockroach"], |call| server(call, Language::Sql, "run,e,execute= file,f=")),
+    (&["sqlite3", "sqlite", "duckdb"], embedded),
+    (&["redis-cli", "valkey-cli", "keydb-cli"], redis),
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -89,7 +92,7 @@ pub fn included(text: &str) -> Vec<String> {
     let commands = text
         .lines()
         .filter_map(|line| line.trim().split_once(' '))
-        .filter(|(command, _)| listed(r"\i \ir \include \. source .read", command));
+        .filter(|(command, _)| listed(&["\\i", "\\ir", "\\include", "\\.", "source", ".read"], command));
     commands.map(|(_, file)| file.trim_matches([' ', ';', '\'', '"']).to_owned()).collect()
 }
 
@@ -104,13 +107,13 @@ pub fn wipes(language: Language, text: &str) -> Result<Vec<String>, Limit> {
 
 fn redis_wipes(text: &str) -> Vec<String> {
     let commands = text.lines().filter_map(|line| line.split_whitespace().next());
-    let wipes = commands.filter(|command| listed("flushall flushdb", &command.to_ascii_lowercase()));
+    let wipes = commands.filter(|command| listed(&["flushall", "flushdb"], &command.to_ascii_lowercase()));
     wipes.map(|command| format!("run {command}")).collect()
 }
 
 fn mongo_wipes(text: &str) -> Result<Vec<String>, Limit> {
     use lexer::Token::{Name, Symbol};
-    let tokens = lexer::tokens(text, code::Language::JavaScript);
+    let tokens = lexer::tokens(text, interpreters::Language::JavaScript);
     let wipes = (0..tokens.len()).filter_map(|at| match &tokens[at..] {
         [Symbol('.'), Name(method @ ("dropDatabase" | "drop")), Symbol('('), ..]
         | [Symbol('.'), Name(method @ ("deleteMany" | "remove")), Symbol('('), Symbol(')'), ..]

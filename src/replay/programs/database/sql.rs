@@ -45,7 +45,8 @@ pub(super) fn wipes_in(dialect: &dyn SqlDialect, text: &str) -> Result<Vec<Strin
     let found = statements(dialect, text).filter_map(|words| {
         let keywords: Vec<String> = words.iter().map(|word| word.to_ascii_lowercase()).collect();
         let keywords: Vec<&str> = keywords.iter().map(String::as_str).collect();
-        let is_filler = |word: &&&str| listed("table if not exists from only temp temporary", word);
+        let is_filler =
+            |word: &&&str| listed(&["table", "if", "not", "exists", "from", "only", "temp", "temporary"], word);
         let subject = keywords.iter().skip(1).find(|word| !is_filler(word)).map(|word| (*word).to_owned());
         if matches!(keywords[..], ["create", "temp" | "temporary", ..]) {
             temporary.extend(subject);
@@ -63,15 +64,18 @@ fn wipes(keywords: &[&str]) -> bool {
         ["drop" | "truncate", ..] => true,
         ["alter", "table", ..] => {
             // `COLUMN` may be left out, so it is whatever else can't be dropped.
-            const HOLD_NO_DATA: &str =
-                "constraint default not index key primary foreign check identity expression trigger";
+            #[rustfmt::skip]
+            const HOLD_NO_DATA: &[&str] = &[
+                "constraint", "default", "not", "index", "key", "primary", "foreign", "check", "identity", "expression",
+                "trigger",
+            ];
             keywords.windows(2).any(|pair| pair[0] == "drop" && !listed(HOLD_NO_DATA, pair[1]))
         }
         ["delete" | "update", ..] => !keywords.contains(&"where"),
         ["explain", "analyze", rest @ ..] if rest.first() != Some(&"explain") => wipes(rest),
         ["with", rest @ ..] => rest
             .iter()
-            .position(|word| listed("select insert delete update", word))
+            .position(|word| listed(&["select", "insert", "delete", "update"], word))
             .is_some_and(|at| wipes(&rest[at..])),
         _ => false,
     }

@@ -1,0 +1,133 @@
+//! What the standard libraries' names, methods and functions evaluate to.
+
+use super::calls;
+use super::evaluate::Evaluator;
+use super::object::{Argument, Object, join_or_restart};
+use crate::limits;
+use crate::replay::programs::interpreters::Language;
+use crate::replay::programs::lexer::Token;
+use crate::replay::programs::{Arg, Op, listed};
+use crate::system::path::{after_tilde, below, dirname};
+
+/// What the code can find out about where it runs.
+pub struct Surroundings<'a> {
+    pub home: &'a str,
+    pub directory: &'a str,
+    pub file: Option<&'a str>,
+    /// `sys.argv` from its second element on.
+    pub args: Vec<String>,
+    pub variable: &'a dyn Fn(&str) -> Option<String>,
+    /// The hole for a part of a command line that the code works out.
+    pub computed: char,
+    /// The hole for every entry of a directory.
+    pub entries: char,
+}
+
+/// A module's name as `require` or `import` is given it.
+pub(super) fn module(name: &str) -> Object {
+    Object::Named(name.trim_start_matches("node:").trim_end_matches("/promises").to_owned())
+}
+
+impl Evaluator<'_> {
+    pub(super) fn member(&self, owner: Object, name: &str) -> Object {
+        let Surroundings { file, args, variable, .. } = self.surroundings;
+        let known = |string: Option<String>| string.map_or(Object::Unknown, Object::text);
+        let argument =
+            |first: usize| known(name.parse::<usize>().ok().and_then(|n| args.get(n.checked_sub(first)?)).cloned());
+        match (&owner, name) {
+            (Object::Path(_), "parent") => owner.map(|path| dirname(path).to_owned()),
+            (Object::Named(owner), _) => match (owner.as_str(), name) {
+                ("", "__file__" | "__filename") => known(file.map(str::to_owned)),
+                ("", "__dirname") => known(file.map(|file| dirname(file).to_owned())),
+                ("", _) => Object::Named(name.to_owned()),
+                ("os.environ" | "process.env" | "ENV" | "$ENV", _) if name != "get" => known(variable(name)),
+                ("sys.argv", _) => argument(1),
+                ("process.argv", _) => argument(if file.is_some() { 2 } else { 1 }),
+                _ if owner.len() > limits::PATH_BYTES => Object::Unknown,
+                _ => Object::Named(format!("{owner}.{name}")),
+            },
+            _ => Object::Unknown,
+        }
+    }
+
+    pub(super) fn method(&mut self, receiver: Object, name: &str) -> Object {
+        if let (Object::List(items), [Token::Name(each), ..] | [Token::Symbol('('), Token::Name(each), ..]) =
+            (&receiver, self.rest)
+            && listed(&["forEach", "map"], name)
+            && !items.is_empty()
+        {
+            self.names.insert((*each).to_owned(), Object::Text(items.concat()));
+        }
+        let mut arguments = self.arguments(')');
+        match (&receiver, name) {
+            (Object::Path(_), "expanduser") => self.expand_home(&receiver),
+            (Object::Path(_), "resolve" | "absolute" | "as_posix") => self.absolute(&receiver),
+            (Object::Path(_), "joinpath") => receiver.joined(&arguments, join_or_restart),
+            (Object::Text(lines) | Object::Path(lines), "split") if arguments.is_empty() => {
+                Object::list(lines[0].split_whitespace())
+            }
+            (Object::Text(_), "format") => receiver.joined(&arguments, |format, part| format.replacen("{}", part, 1)),
+            (Object::Path(paths), "iterdir") => {
+                Object::list(paths.iter().map(|path| below(path, &self.surroundings.entries.to_string())))
+            }
+            // A string's `replace` takes two arguments, and a path's one.
+            (Object::Path(_), "replace") if arguments.len() != 1 => Object::Unknown,
+            (Object::Path(_), _) => {
+                arguments.insert(0, Argument { keyword: None, value: receiver, tokens: &[] });
+                self.ops.extend(calls::plan("Path", name, &arguments));
+                Object::Unknown
+            }
+            _ => Object::Unknown,
+        }
+    }
+
+    pub(super) fn call(&mut self, callee: &Object) -> Object {
+        let arguments = self.arguments(')');
+        let Object::Named(dotted) = callee else { return Object::Unknown };
+        let (owner, function) = dotted.rsplit_once('.').unwrap_or(("-", dotted));
+        let first = arguments.first().map_or(Object::Unknown, |argument| argument.value.clone());
+        let Surroundings { home, directory, variable, .. } = *self.surroundings;
+        match (function, first.strings()) {
+            ("require" | "import" | "__import__", Some(names)) => self::module(&names[0]),
+            ("home" | "homedir", None) => Object::Path(vec![home.to_owned()]),
+            ("cwd" | "getcwd", None) => Object::Path(vec![directory.to_owned()]),
+            ("Path" | "PosixPath", Some(paths)) => {
+                Object::Path(paths.to_vec()).joined(&arguments[1..], join_or_restart)
+            }
+            ("join", Some(_)) if self.language == Language::JavaScript => first.joined(&arguments[1..], below),
+            ("join" | "resolve", Some(_)) => first.joined(&arguments[1..], join_or_restart),
+            ("expanduser" | "expand_path", _) => self.expand_home(&first),
+            ("expandvars", _) => first.map(|path| path.replace("${HOME}", home).replace("$HOME", home)),
+            ("abspath" | "realpath", _) => self.absolute(&first),
+            ("split", Some(lines)) if owner == "shlex" => {
+                shell_words::split(&lines[0]).map_or(Object::Unknown, Object::list)
+            }
+            ("chdir", None) => {
+                self.ops.push(Op::ChangeDirectory(Arg::new(self.surroundings.computed)));
+                Object::Unknown
+            }
+            ("dirname", _) => first.map(|path| dirname(path).to_owned()),
+            ("str" | "String" | "normpath" | "normalize" | "fspath", Some(strings)) => Object::Text(strings.to_vec()),
+            ("getenv" | "get", Some(names)) if listed(&["os", "os.environ"], owner) => {
+                variable(&names[0]).map_or(Object::Unknown, Object::text)
+            }
+            _ => {
+                self.ops.extend(calls::plan(owner, function, &arguments));
+                Object::Unknown
+            }
+        }
+    }
+
+    fn expand_home(&self, path: &Object) -> Object {
+        path.map(|path| match after_tilde(path) {
+            Some(rest) => [self.surroundings.home, rest].concat(),
+            None => path.to_owned(),
+        })
+    }
+
+    fn absolute(&self, path: &Object) -> Object {
+        path.map(|path| {
+            path_clean::clean(join_or_restart(self.surroundings.directory, path)).to_string_lossy().into_owned()
+        })
+    }
+}

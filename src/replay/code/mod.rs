@@ -1,0 +1,47 @@
+//! Python, JavaScript and their like: the calls that remove, move, write or shell out, where their path can be worked out.
+
+mod calls;
+mod evaluate;
+mod library;
+mod object;
+
+use std::rc::Rc;
+
+use self::library::Surroundings;
+use super::machine::{Flow, Machine, World};
+use super::programs::{Code, Op, Source, texts};
+use crate::effect::Action;
+use crate::value::{Selection, Unknown};
+
+pub fn start(machine: &mut Machine<'_>, mut world: World, code: &Code) -> Flow {
+    let Some(frame) = machine.source_frame(&mut world, &code.source) else { return Flow::either(world) };
+    machine.note_unread_code(&frame.text);
+    let directory = machine.cwd(&mut world);
+    let home = machine.variable(&mut world, "HOME");
+    let file = match &code.source {
+        Source::File(file) => Some(machine.absolute(&mut world, &file.text)),
+        Source::Text(_) | Source::Input => None,
+    };
+    let variable = |name: &str| match name {
+        "HOME" => Some(home.to_string()),
+        "PWD" => Some(directory.to_string()),
+        _ => world.variables.exported(name).map(|text| text.to_string()),
+    };
+    let surroundings = Surroundings {
+        home: &home,
+        directory: &directory,
+        file: file.as_deref(),
+        args: texts(&code.args),
+        variable: &variable,
+        computed: machine.holes.hole(Unknown::Computed),
+        entries: machine.holes.hole(Unknown::Below(Selection::All)),
+    };
+    let mut ops = evaluate::plan(code.language, &frame.text, &surroundings);
+    // A program that was written earlier reads its secrets to use them.
+    ops.retain(|op| !(frame.is_script() && matches!(op, Op::Touch(Action::Read, _))));
+    let frame = if file.is_some() { frame.without_lines() } else { Rc::clone(machine.frame()) };
+    let flow =
+        machine.in_frame(frame, |machine| machine.child(&world, |machine, world| machine.perform_all(ops, world)));
+    // Whether the code really gets to a call isn't known, so the disk as it was stays possible.
+    Flow::either(flow.or_not_yet(world, machine.holes))
+}

@@ -1,0 +1,204 @@
+//! The ways in which a command can end, each with its state.
+
+use super::world::World;
+use crate::value::Holes;
+
+/// The state of one branch: a [`World`], and whatever a language remembers besides.
+pub trait Branch: Clone {
+    fn world(&self) -> &World;
+
+    /// A state that stands for both.
+    fn join(self, other: &Self, holes: &Holes) -> Self;
+}
+
+/// Whether an operation succeeds, or a test holds.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Succeeds {
+    Yes,
+    No,
+    Maybe,
+}
+
+impl Succeeds {
+    pub fn when(holds: bool) -> Self {
+        if holds { Self::Yes } else { Self::No }
+    }
+
+    /// Whether this and `other` both do.
+    pub fn and(self, other: Self) -> Self {
+        match (self, other) {
+            (Self::No, _) | (_, Self::No) => Self::No,
+            (Self::Yes, Self::Yes) => Self::Yes,
+            _ => Self::Maybe,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Status {
+    Success,
+    Failure,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Outcome {
+    Done(Status),
+    /// With the number of loops left.
+    Break(usize),
+    Continue(usize),
+    Return(Status),
+    Exit(Status),
+}
+
+pub const SUCCESS: Outcome = Outcome::Done(Status::Success);
+pub const FAILURE: Outcome = Outcome::Done(Status::Failure);
+
+/// States with the same outcome are joined when they are taken out.
+pub struct Flow<S = World>(Vec<(Outcome, S)>);
+
+impl<S> Default for Flow<S> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
+
+impl Outcome {
+    pub fn status(self) -> Status {
+        match self {
+            Self::Done(status) | Self::Return(status) | Self::Exit(status) => status,
+            Self::Break(_) | Self::Continue(_) => Status::Success,
+        }
+    }
+}
+
+impl<S: Branch> Flow<S> {
+    pub fn of(outcome: Outcome, state: S) -> Self {
+        Self(vec![(outcome, state)])
+    }
+
+    pub fn success(state: S) -> Self {
+        Self::of(SUCCESS, state)
+    }
+
+    pub fn failure(state: S) -> Self {
+        Self::of(FAILURE, state)
+    }
+
+    pub fn either(state: S) -> Self {
+        Self(vec![(SUCCESS, state.clone()), (FAILURE, state)])
+    }
+
+    pub fn decided(succeeds: Succeeds, state: S) -> Self {
+        match succeeds {
+            Succeeds::Yes => Self::success(state),
+            Succeeds::No => Self::failure(state),
+            Succeeds::Maybe => Self::either(state),
+        }
+    }
+
+    pub fn add(&mut self, outcome: Outcome, state: S) {
+        self.0.push((outcome, state));
+    }
+
+    pub fn absorb(&mut self, other: Self) {
+        self.0.extend(other.0);
+    }
+
+    /// As `absorb`, for a flow that grows with the text. Joining as it grows lets the budget see that work.
+    pub fn gather(&mut self, other: Self, holes: &Holes) {
+        const KEPT_APART: usize = 128;
+        self.absorb(other);
+        if self.0.len() > KEPT_APART {
+            let mut states = std::mem::take(&mut self.0);
+            while let Some((outcome, last)) = states.pop() {
+                // Neighbours differ little, so the oldest, which holds the earlier joins, comes last.
+                let alike: Vec<_> = states.extract_if(.., |(other, _)| *other == outcome).collect();
+                self.add(outcome, alike.into_iter().rfold(last, |later, (_, earlier)| earlier.join(&later, holes)));
+            }
+        }
+    }
+
+    pub fn has(&self, wanted: impl Fn(Outcome) -> bool) -> bool {
+        self.0.iter().any(|(outcome, _)| wanted(*outcome))
+    }
+
+    pub fn take(&mut self, wanted: Outcome, holes: &Holes) -> Option<S> {
+        self.take_all(|outcome| outcome == wanted, holes)
+    }
+
+    /// The state in which the next command starts, whatever the status.
+    pub fn take_done(&mut self, holes: &Holes) -> Option<S> {
+        self.take_all(|outcome| matches!(outcome, Outcome::Done(_)), holes)
+    }
+
+    /// The state after a command whose status doesn't matter, or `before` if it never ends.
+    pub fn carry_on(mut self, before: S, holes: &Holes) -> S {
+        self.take_done(holes).unwrap_or(before)
+    }
+
+    /// The state when the command may or may not have done its work yet.
+    pub fn or_not_yet(mut self, before: S, holes: &Holes) -> S {
+        match self.take_done(holes) {
+            Some(after) => before.join(&after, holes),
+            None => before,
+        }
+    }
+
+    pub fn take_all(&mut self, wanted: impl Fn(Outcome) -> bool, holes: &Holes) -> Option<S> {
+        let taken = self.0.extract_if(.., |(outcome, _)| wanted(*outcome));
+        taken.map(|(_, state)| state).reduce(|all, state| all.join(&state, holes))
+    }
+
+    pub fn map_outcomes(mut self, change: impl Fn(Outcome) -> Outcome) -> Self {
+        self.0.iter_mut().for_each(|(outcome, _)| *outcome = change(*outcome));
+        self
+    }
+
+    pub fn negated(self) -> Self {
+        self.map_outcomes(|outcome| match outcome {
+            SUCCESS => FAILURE,
+            FAILURE => SUCCESS,
+            other => other,
+        })
+    }
+
+    /// The same outcomes with other states.
+    pub fn map<T>(self, mut change: impl FnMut(Outcome, S) -> T) -> Flow<T> {
+        Flow(self.0.into_iter().map(|(outcome, state)| (outcome, change(outcome, state))).collect())
+    }
+
+    /// Whether the command ends in success, if it ends.
+    pub fn succeeds(&self) -> Succeeds {
+        match (self.has(|outcome| outcome == SUCCESS), self.has(|outcome| outcome == FAILURE)) {
+            (true, false) => Succeeds::Yes,
+            (false, true) => Succeeds::No,
+            _ => Succeeds::Maybe,
+        }
+    }
+
+    /// The flow of a whole process, which leaves nothing but its status and what `leave` makes of its last state.
+    pub fn exited<T: Branch>(mut self, holes: &Holes, mut leave: impl FnMut(S) -> T) -> Flow<T> {
+        let mut flow = Flow::default();
+        for status in [Status::Success, Status::Failure] {
+            if let Some(end) = self.take_all(|outcome| outcome.status() == status, holes) {
+                flow.add(Outcome::Done(status), leave(end));
+            }
+        }
+        flow
+    }
+
+    pub fn map_states(mut self, mut change: impl FnMut(&mut S)) -> Self {
+        self.0.iter_mut().for_each(|(_, state)| change(state));
+        self
+    }
+
+    /// The flow as seen from outside a loop, once the rounds that go on have been taken out.
+    pub fn out_of_loop(self) -> Self {
+        self.map_outcomes(|outcome| match outcome {
+            Outcome::Break(1) | Outcome::Continue(1) => SUCCESS,
+            Outcome::Break(levels) => Outcome::Break(levels - 1),
+            Outcome::Continue(levels) => Outcome::Continue(levels - 1),
+            other => other,
+        })
+    }
+}

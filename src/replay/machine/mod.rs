@@ -1,0 +1,162 @@
+//! Carries out [`Op`](super::programs::Op)s on a [`World`], and records their effects. It knows no language: it
+//! starts one through [`Languages`], and the language hands it programs to run.
+
+mod budget;
+mod directory;
+mod elsewhere;
+mod flow;
+mod frame;
+mod glob;
+mod history;
+mod ops;
+mod process;
+mod readings;
+mod sources;
+mod stream;
+mod sweeps;
+mod target;
+mod trace;
+mod variables;
+mod ways;
+mod world;
+
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+pub use self::budget::Budget;
+pub use self::directory::Route;
+pub use self::flow::{Branch, FAILURE, Flow, Outcome, SUCCESS, Status, Succeeds};
+pub use self::frame::{Frame, Inner};
+pub use self::glob::{Glob, Matched, Recursion};
+pub use self::stream::{Audience, Input, Sink, Stream};
+pub use self::trace::Replayed;
+use self::trace::{Current, Trace};
+pub use self::variables::{Attributes, Binding, Variable};
+pub use self::ways::{Abort, Expanded};
+pub use self::world::{World, union};
+use super::programs::Start;
+use crate::effect::git::Address;
+use crate::limits::Limit;
+use crate::system::{AbsPath, FileSystem, Platform};
+use crate::value::{Holes, Span};
+
+/// Where a call starts.
+pub struct Scene<'a> {
+    pub disk: &'a dyn FileSystem,
+    pub home: &'a AbsPath,
+    pub cwd: &'a AbsPath,
+    /// Programs whose every run is an effect, for the user's own rules.
+    pub watched: Vec<&'a str>,
+    pub oracle: &'a dyn Oracle,
+}
+
+/// What replay can't learn from the disk alone.
+pub trait Oracle {
+    /// A variable of the hook's environment.
+    fn variable(&self, name: &str) -> Option<String>;
+    /// A secret's content is never read, so it can't reach a reason, a trace or the log.
+    fn is_secret(&self, path: &AbsPath) -> bool;
+    fn top_level(&self, directory: &AbsPath) -> Option<AbsPath>;
+    fn git_alias(&self, address: &Address, name: &str) -> Result<Option<String>, Limit>;
+    /// The output of `git ls-files` or `git diff --name-only`.
+    fn git_listing(&self, address: &Address, args: &[String]) -> Option<String>;
+}
+
+pub trait Languages {
+    /// Replays what `start` names in a new process.
+    fn start(&self, machine: &mut Machine<'_>, world: World, start: &Start) -> Flow;
+}
+
+pub struct Machine<'a> {
+    pub scene: &'a Scene<'a>,
+    pub holes: &'a Holes,
+    pub budget: Budget,
+    /// The command being replayed.
+    pub current: Current,
+    languages: Rc<dyn Languages>,
+    trace: Trace,
+    /// The text being replayed.
+    frame: Rc<Frame>,
+    ways: ways::Ways,
+    sink: Sink,
+    /// The functions and scripts that have been entered and not left.
+    calls: Vec<process::Entered>,
+    /// The bind mounts, as place and source, while replaying a command in a container or on another machine.
+    elsewhere: Option<Vec<(AbsPath, String)>>,
+    /// Every variable that anything has assigned, on any branch.
+    assigned: BTreeSet<Rc<str>>,
+}
+
+impl<'a> Machine<'a> {
+    /// A machine for the call whose text is `line`.
+    pub fn new(line: &str, scene: &'a Scene<'a>, holes: &'a Holes, languages: Rc<dyn Languages>) -> Self {
+        Self {
+            scene,
+            holes,
+            budget: Budget::new(),
+            current: Current::default(),
+            languages,
+            trace: Trace::default(),
+            frame: Rc::new(Frame::of_line(line)),
+            ways: ways::Ways::default(),
+            sink: Sink::CONVERSATION,
+            calls: Vec::new(),
+            elsewhere: None,
+            assigned: BTreeSet::new(),
+        }
+    }
+
+    pub fn platform(&self) -> &'static Platform {
+        self.scene.disk.platform()
+    }
+
+    pub fn frame(&self) -> &Rc<Frame> {
+        &self.frame
+    }
+
+    pub fn sink(&self) -> &Sink {
+        &self.sink
+    }
+
+    /// Replays the command at `span` as a step of the trace, once for each way.
+    pub fn in_step<S: Branch>(
+        &mut self,
+        span: Span,
+        state: S,
+        run: impl FnMut(&mut Self, S) -> Expanded<Flow<S>>,
+    ) -> Flow<S> {
+        let step = self.step(span);
+        self.with(|machine| &mut machine.current, step, |machine| machine.each_way(state, run))
+    }
+
+    pub fn with_sink<T>(&mut self, sink: Sink, body: impl FnOnce(&mut Self) -> T) -> T {
+        self.with(|machine| &mut machine.sink, sink, body)
+    }
+
+    pub fn in_frame<T>(&mut self, frame: Rc<Frame>, body: impl FnOnce(&mut Self) -> T) -> T {
+        self.with(|machine| &mut machine.frame, frame, body)
+    }
+
+    /// Runs `body` with its effects put down to `program`.
+    pub fn as_program<T>(&mut self, program: Rc<str>, body: impl FnOnce(&mut Self) -> T) -> T {
+        self.with(|machine| &mut machine.current.program, program, body)
+    }
+
+    /// Runs `body` with what `wrap` makes of the languages, so that one of them can hand something down to itself.
+    pub fn with_languages<T>(
+        &mut self,
+        wrap: impl FnOnce(Rc<dyn Languages>) -> Rc<dyn Languages>,
+        body: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        let wrapped = wrap(Rc::clone(&self.languages));
+        self.with(|machine| &mut machine.languages, wrapped, body)
+    }
+
+    /// Runs `body` with one field set to `value`.
+    fn with<F, T>(&mut self, field: fn(&mut Self) -> &mut F, value: F, body: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(field(self), value);
+        let result = body(self);
+        *field(self) = outer;
+        result
+    }
+}

@@ -1,0 +1,264 @@
+//! Reading, writing, making and removing files, in the overlay.
+
+use std::io::ErrorKind;
+
+use crate::effect::{Action, Hazard, What};
+use crate::limits::{self, Limit};
+use crate::replay::machine::{Audience, Flow, Input, Machine, Succeeds, World};
+use crate::replay::programs::{Arg, Data, Temporary};
+use crate::system::path::{below, dirname};
+use crate::system::{AbsPath, Change, Follow, Kind};
+use crate::value::{Span, Unknown, Value, text};
+
+impl Machine<'_> {
+    pub(super) fn act_on(&mut self, world: &mut World, action: &Action, arg: &Arg) -> Succeeds {
+        if action.only_reads() {
+            self.expose(world, action, arg);
+            return Succeeds::Yes;
+        }
+        let Some(path) = self.touch(world, action, arg) else { return Succeeds::Maybe };
+        let view = self.view(world);
+        let node = view.node(&path);
+        let last = arg.text.trim_end_matches('/').rsplit('/').next();
+        let removes = match action {
+            // rm refuses these two names, whatever they lead to.
+            _ if matches!(last, Some("." | "..")) => false,
+            Action::RemoveTree => true,
+            Action::Remove => node.kind != Some(Kind::Directory),
+            Action::RemoveEmptyDirectory => {
+                node.kind == Some(Kind::Directory) && view.list(&path, limits::SPELLED_OUT).is_empty()
+            }
+            _ => return Succeeds::Yes,
+        };
+        if removes && node.kind.is_some() {
+            // Through a link and a trailing slash, rm empties the directory and leaves it.
+            let through_link = self
+                .kind_at(world, arg.text.trim_end_matches('/'), Follow::NotLast)
+                .is_some_and(|named| named.kind != node.kind);
+            // The shell stays where it is, even if this was a link on the way there.
+            if let Some(here) = (node.kind == Some(Kind::Symlink))
+                .then(|| self.locate(world, ".", Follow::Last))
+                .flatten()
+                .filter(|_| self.elsewhere.is_none())
+            {
+                world.cwd = Value::one(here.as_str());
+            }
+            world.overlay.set(&path, if through_link { Change::Directory } else { Change::Removed });
+        }
+        if removes { Succeeds::Yes } else { Succeeds::Maybe }
+    }
+
+    /// Records a read as what it amounts to, given where the program's output goes.
+    pub(super) fn expose(&mut self, world: &mut World, action: &Action, arg: &Arg) {
+        let action = match (action, &self.sink.audience) {
+            (Action::Read | Action::Search(_), Audience::Nobody) => return,
+            (Action::Read, Audience::Variables) => Action::Load,
+            (Action::Read, Audience::File(file)) => Action::Copy(file.clone()),
+            _ => action.clone(),
+        };
+        match world.input.clone() {
+            _ if arg.text != "-" => drop(self.touch(world, &action, arg)),
+            Input::File(file) => drop(self.touch(world, &action, &file)),
+            Input::Piped(stream) if action == Action::Send => {
+                self.expose_secrets(world, &action, &stream.text.strings().concat())
+            }
+            _ => {}
+        }
+    }
+
+    /// Records `action` on each secret whose content is part of `text`.
+    pub(super) fn expose_secrets(&mut self, world: &mut World, action: &Action, text: &str) {
+        for secret in self.secrets_in(text) {
+            self.expose(world, action, &Arg::new(secret.as_str()));
+        }
+    }
+
+    /// A file's text at this point of the line; a hole if it can't be known.
+    pub fn content(&mut self, world: &mut World, path: &str) -> Value {
+        let unknown = |machine: &Self, unknown| Value::one(machine.holes.text(unknown) + "\n");
+        let unread = Unknown::output_of(format!("cat {}", self.shown(path)));
+        let Some(path) = self.locate(world, path, Follow::Last) else { return unknown(self, unread) };
+        if path.as_str() == "/dev/null" {
+            return Value::one("");
+        } else if path.as_str() == "/dev/stdin" && !matches!(world.input, Input::File(_)) {
+            return self.input(world).text;
+        }
+        let view = self.view(world);
+        if let Some(written) = view.written(&path) {
+            // An empty file that the line made is there to be filled, by a program or through a descriptor.
+            let is_placeholder = written.only().is_some_and(|text| text.is_empty());
+            let may_be_old = !view.node(&path).certain && self.scene.disk.metadata(&path).is_some();
+            return if is_placeholder || may_be_old {
+                written.join(&unknown(self, unread), self.holes)
+            } else {
+                written.clone()
+            };
+        }
+        let Some(backing) = view.node(&path).backing else { return unknown(self, unread) };
+        if self.scene.oracle.is_secret(&backing) {
+            return unknown(self, Unknown::Secret(backing.as_str().into()));
+        }
+        let size = self.scene.disk.metadata(&backing).map_or(0, |metadata| metadata.size as usize);
+        let fits = size <= limits::SCRIPT_BYTES && self.budget.affords(size);
+        match if fits {
+            self.scene.disk.read(&backing, limits::SCRIPT_BYTES)
+        } else {
+            Err(ErrorKind::FileTooLarge.into())
+        } {
+            Ok(bytes) => Value::one(text::from_file(&bytes)),
+            Err(error) if error.kind() == ErrorKind::FileTooLarge => {
+                unknown(self, Unknown::Exceeded(Limit::ScriptSize))
+            }
+            Err(_) => unknown(self, unread),
+        }
+    }
+
+    /// Overwrites a file with `text`, or with `Action::Append` adds that.
+    pub fn write(&mut self, world: &mut World, action: &Action, arg: &Arg, text: &Value) -> Succeeds {
+        let Some(path) = self.touch(world, action, arg) else { return Succeeds::Maybe };
+        if !matches!(self.view(world).node(&path).kind, None | Some(Kind::File)) {
+            return Succeeds::Maybe;
+        }
+        let succeeds = self.can_create(world, &path);
+        match action {
+            _ if succeeds == Succeeds::No => {}
+            Action::Append => self.append(world, &path, text),
+            _ => world.overlay.set(&path, Change::File(text.clone())),
+        }
+        succeeds
+    }
+
+    pub fn append(&mut self, world: &mut World, path: &AbsPath, text: &Value) {
+        let content = match self.view(world).node(path).kind {
+            None if self.can_create(world, path) != Succeeds::No => text.clone(),
+            Some(Kind::File) if text.only().is_none_or(|text| !text.is_empty()) => {
+                let old = self.view(world).written(path).cloned().unwrap_or_else(|| self.content(world, path.as_str()));
+                self.concatenate(&old, text)
+            }
+            _ => return,
+        };
+        world.overlay.set(path, Change::File(content));
+    }
+
+    pub(super) fn can_create(&self, world: &World, path: &AbsPath) -> Succeeds {
+        let Some(parent) = path.parent().map(|parent| self.view(world).node(&parent)) else { return Succeeds::Maybe };
+        match parent.kind {
+            _ if !parent.certain => Succeeds::Maybe,
+            Some(Kind::Directory) if parent.backing.is_none_or(|real| self.scene.disk.is_writable(&real)) => {
+                Succeeds::Yes
+            }
+            Some(Kind::Directory) => Succeeds::Maybe,
+            _ if world.overlay.unsettled => Succeeds::Maybe,
+            _ => Succeeds::No,
+        }
+    }
+
+    pub(super) fn write_data(&mut self, world: &mut World, action: &Action, arg: &Arg, data: &Data) -> Succeeds {
+        let destination = self.locate(world, &arg.text, Follow::Last);
+        let text = match data {
+            Data::Nothing => Value::one(""),
+            Data::Input => self.input(world).text,
+            Data::Unknown => Value::one(self.unknown_from("")),
+            Data::Download => Value::one(self.holes.text(Unknown::Download(self.current.program.clone()))),
+            Data::From(sources) => {
+                let copied: Vec<_> = sources
+                    .iter()
+                    .filter_map(|source| self.touch(world, &Action::Copy(destination.clone()), source))
+                    .collect();
+                let secret = copied.into_iter().find(|source| self.scene.oracle.is_secret(source));
+                Value::one(secret.map_or_else(
+                    || self.unknown_from(""),
+                    |secret| self.holes.text(Unknown::Secret(secret.as_str().into())),
+                ))
+            }
+        };
+        self.write(world, action, arg, &text)
+    }
+
+    pub(super) fn edit(&mut self, world: &mut World, arg: &Arg) -> Succeeds {
+        // The text is kept: an edit to a script seldom takes away its removals.
+        if self.kind_at(world, &arg.text, Follow::Last).is_none_or(|node| node.kind == Some(Kind::File)) {
+            self.touch(world, &Action::Overwrite, arg);
+        }
+        Succeeds::Maybe
+    }
+
+    pub(super) fn make_executable(&mut self, world: &mut World, arg: &Arg) -> Succeeds {
+        let written = self.locate(world, &arg.text, Follow::Last).and_then(|path| self.view(world).written(&path));
+        if written.is_some_and(|text| text.strings().iter().any(|text| self.is_download(text))) {
+            self.record(What::Hazard(Hazard::RunDownload, "make a download executable".into()), Span::default());
+        }
+        Succeeds::Yes
+    }
+
+    pub fn is_download(&self, text: &str) -> bool {
+        matches!(self.holes.within(text).next(), Some((0, Unknown::Download(_))))
+    }
+
+    pub(super) fn make_directory(&mut self, world: &mut World, arg: &Arg, parents: bool) -> Succeeds {
+        let Some(path) = self.locate(world, &arg.text, Follow::Last) else {
+            return if arg.text.is_empty() { Succeeds::No } else { Succeeds::Maybe };
+        };
+        let view = self.view(world);
+        let is_lacking = |path: &AbsPath| {
+            let node = view.node(path);
+            node.kind.is_none() || !node.certain
+        };
+        let missing: Vec<AbsPath> = path.ancestors().take_while(is_lacking).collect();
+        let Some(first) = missing.last() else {
+            return Succeeds::when(parents && view.node(&path).kind == Some(Kind::Directory));
+        };
+        let succeeds = if parents { self.can_create(world, first) } else { self.can_create(world, &path) };
+        let before = world.overlay.clone();
+        for directory in missing.iter().rev().filter(|_| succeeds != Succeeds::No) {
+            let node = self.view(world).node(directory);
+            world.overlay.confirm_directory(directory, node);
+        }
+        if succeeds == Succeeds::Maybe {
+            world.overlay = world.overlay.join(&before, self.holes);
+        }
+        succeeds
+    }
+
+    pub(super) fn populate(&mut self, mut world: World, arg: &Arg) -> Flow {
+        let mut flow = Flow::failure(world.clone());
+        if let Some(path) = self.locate(&mut world, &arg.text, Follow::Last) {
+            if !self.view(&world).list(&path, limits::SPELLED_OUT).is_empty() {
+                return flow;
+            }
+            self.make_directory(&mut world, &arg.with(dirname(path.as_str())), true);
+            world.overlay.set(&path, Change::Populated);
+        }
+        flow.absorb(Flow::success(world));
+        flow
+    }
+
+    pub(super) fn make_temporary(&mut self, mut world: World, temporary: &Temporary) -> Flow {
+        let parent = temporary.parent.clone().unwrap_or_else(|| {
+            let set = self.variable(&mut world, "TMPDIR");
+            if text::is_known(&set) && !set.is_empty() {
+                set.to_string()
+            } else {
+                self.platform().usual_temporary.to_owned()
+            }
+        });
+        let (before, after) = temporary.template.rsplit_once("XXX").unwrap_or((&temporary.template, ""));
+        let random = self.holes.hole(Unknown::Fresh(self.current.span.start));
+        let name = below(&parent, &format!("{}{random}{after}", before.trim_end_matches('X')));
+        let path = self.locate(&mut world, &name, Follow::NotLast);
+        let succeeds = path.as_ref().map_or(Succeeds::Maybe, |path| self.can_create(&world, path));
+        // On failure it prints nothing, and the variable that takes its output is empty.
+        let mut flow =
+            if succeeds == Succeeds::Yes || path.is_none() { Flow::default() } else { Flow::failure(world.clone()) };
+        if succeeds != Succeeds::No {
+            if let Some(path) = path.filter(|_| temporary.creates) {
+                world
+                    .overlay
+                    .set(&path, if temporary.is_directory { Change::Directory } else { Change::File(Value::one("")) });
+            }
+            self.print(&mut world, &format!("{name}\n"));
+            flow.absorb(Flow::success(world));
+        }
+        flow
+    }
+}

@@ -1,0 +1,199 @@
+//! Walking a tree as `find` would, and carrying out its actions on what matches.
+
+use std::collections::BTreeSet;
+
+use crate::effect::Action;
+use crate::limits::{self, Limit};
+use crate::replay::machine::budget::LAST_ENTRIES;
+use crate::replay::machine::{Flow, Machine, Stream, World};
+use crate::replay::programs::find::{Candidate, Execute, Find, FindAction, Links};
+use crate::replay::programs::{self, Arg};
+use crate::system::path::{basename, below};
+use crate::system::{AbsPath, Follow, Kind};
+use crate::value::{Selection, Unknown, Value};
+
+#[derive(Clone)]
+struct Found {
+    /// As `find` prints it.
+    text: String,
+    path: AbsPath,
+    kind: Kind,
+}
+
+/// What one action of the expression gets below one root.
+enum Matches {
+    Listed(Vec<Found>),
+    /// Too many, or the root isn't known: this unknown stands for them.
+    Summarised(Unknown),
+}
+
+/// Whether a name, path or `-empty` test comes before an action.
+#[derive(Clone, Copy, PartialEq)]
+enum Reach {
+    Everything,
+    Filtered,
+}
+
+impl Machine<'_> {
+    pub(super) fn find(&mut self, mut world: World, find: &Find) -> Flow {
+        let matters = |action: &FindAction| match action {
+            FindAction::Delete => true,
+            FindAction::Print(_) => self.sink.wanted,
+            FindAction::PrintUnknown => false,
+            FindAction::Execute(Execute { argv, .. }) => {
+                argv.first().is_some_and(|program| !programs::is_inert(&programs::name_of(&program.text)))
+            }
+        };
+        if !find.actions.iter().any(matters) {
+            self.print_unknown(&mut world);
+            return Flow::either(world);
+        }
+        for root in find.roots.iter().filter(|root| !root.text.is_empty()) {
+            for (index, matches) in self.walk(&mut world, find, &root.text).into_iter().enumerate() {
+                world = self.carry_out(world, find, index, root, matches);
+            }
+        }
+        Flow::either(world)
+    }
+
+    fn walk(&mut self, world: &mut World, find: &Find, root: &str) -> Vec<Matches> {
+        let summary = |index, otherwise| {
+            Matches::Summarised(if index < find.unfiltered { Unknown::Below(Selection::All) } else { otherwise })
+        };
+        let summaries =
+            |otherwise: Unknown| (0..find.actions.len()).map(|index| summary(index, otherwise.clone())).collect();
+        let follow = if find.links == Links::None { Follow::NotLast } else { Follow::Last };
+        let Some(top) = self.locate(world, root, follow) else { return summaries(Unknown::Below(Selection::Some)) };
+        // Actions that take everything are judged by the directory, so a large one needn't be listed.
+        let allowance = if find.unfiltered >= find.actions.len() { limits::SPELLED_OUT } else { self.budget.entries() };
+        // A slow disk is waited for in the project, where giving up would stop everyday work.
+        let may_give_up = !top.is_within(self.scene.cwd);
+        let view = self.view(world);
+        let mut pending: Vec<_> = view
+            .node(&top)
+            .kind
+            .map(|kind| (Found { text: root.to_owned(), path: top, kind }, 0))
+            .into_iter()
+            .collect();
+        let mut matches = vec![Vec::new(); find.actions.len()];
+        let (mut entries, mut entered) = (0, BTreeSet::new());
+        while let Some((mut found, depth)) = pending.pop() {
+            let target = (found.kind == Kind::Symlink && find.links == Links::All)
+                .then(|| view.resolve(&AbsPath::root(), found.path.as_str(), Follow::Last));
+            let real = target.flatten().unwrap_or_else(|| found.path.clone());
+            let kind = if real == found.path { found.kind } else { view.node(&real).kind.unwrap_or(Kind::Symlink) };
+            let is_empty = || match kind {
+                Kind::Directory => view.list(&real, 1).is_empty(),
+                _ => kind == Kind::File && view.disk.metadata(&real).is_none_or(|metadata| metadata.size == 0),
+            };
+            let decision = if depth >= *find.depths.start() {
+                find.decide(&Candidate { path: &found.text, kind, is_empty: &is_empty })
+            } else {
+                Default::default()
+            };
+            if kind == Kind::Directory
+                && depth < *find.depths.end()
+                && !(decision.pruned && find.prunes)
+                && (find.links != Links::All || entered.insert(real.clone()))
+            {
+                let listed = view.list(&real, allowance + 1);
+                entries += listed.len();
+                let is_late = may_give_up && entries > LAST_ENTRIES && self.budget.is_spent();
+                if entries > allowance || is_late {
+                    self.budget.spend_entries(entries);
+                    return summaries(Unknown::Exceeded(if is_late { Limit::Steps } else { Limit::DirectoryEntries }));
+                }
+                let children = listed.into_iter().rev().map(|(name, kind)| Found {
+                    text: below(&found.text, &name),
+                    path: real.join(&name),
+                    kind,
+                });
+                pending.extend(children.map(|child| (child, depth + 1)));
+            }
+            if let Some((last, others)) = decision.actions.split_last() {
+                others.iter().for_each(|index| matches[*index].push(found.clone()));
+                matches[*last].push(Found { text: std::mem::take(&mut found.text), ..found });
+            }
+        }
+        self.budget.spend_entries(entries);
+        matches.into_iter().map(Matches::Listed).collect()
+    }
+
+    fn carry_out(&mut self, mut world: World, find: &Find, index: usize, root: &Arg, matches: Matches) -> World {
+        let action = &find.actions[index];
+        let reach = if index < find.unfiltered { Reach::Everything } else { Reach::Filtered };
+        let (found, stand_in) = spelled_out(matches, action, reach);
+        let top = self.locate(&mut world, &root.text, Follow::NotLast);
+        let is_leaf = |top: &AbsPath| matches!(self.view(&world).node(top).kind, Some(Kind::Symlink | Kind::File));
+        let descends = find.links != Links::None || !top.as_ref().is_some_and(is_leaf);
+        let stand_in = stand_in.filter(|_| descends).map(|unknown| below(&root.text, &self.holes.text(unknown)));
+        if let Some(top) = top.filter(|_| reach == Reach::Everything) {
+            let swept = found.iter().filter(|found| {
+                found.path.is_below(&top) && (found.kind != Kind::Directory || !matches!(action, FindAction::Delete))
+            });
+            world.sweeps.add(top.clone(), swept.map(|found| found.path.clone()).collect());
+        }
+        match action {
+            FindAction::Delete => {
+                // The root can go only if all in it does, and that is judged as emptying it.
+                let stays = |found: &&Found| {
+                    reach == Reach::Everything
+                        && found.text == root.text
+                        && found.kind == Kind::Directory
+                        && basename(&root.text) == "."
+                };
+                let deepest_first: Vec<&Found> = found.iter().rev().filter(|found| !stays(found)).collect();
+                self.for_operands(&deepest_first, |machine, found| machine.delete(&mut world, root, found));
+                if let Some(text) = stand_in {
+                    self.touch(&mut world, &Action::Remove, &root.with(text));
+                }
+                // Tests of age and size were taken to hold, so some of these may stay.
+                world.overlay.unsettled = true;
+            }
+            FindAction::Print(end) => {
+                let lines = found.iter().map(|found| &found.text).chain(&stand_in).map(|text| format!("{text}{end}"));
+                let nothing = found.is_empty().then(String::new);
+                let text = Value::any_of(nothing.into_iter().chain([lines.collect()]), self.holes);
+                self.print_stream(&mut world, &Stream { text, shuffled: true });
+            }
+            FindAction::PrintUnknown => self.print_unknown(&mut world),
+            FindAction::Execute(execute) => {
+                let items: Vec<String> = found.into_iter().map(|found| found.text).chain(stand_in).collect();
+                return self.run_each(world, &execute.runs(root, &items));
+            }
+        }
+        world
+    }
+
+    fn delete(&mut self, world: &mut World, root: &Arg, found: &Found) {
+        let action = if found.kind == Kind::Directory { Action::RemoveEmptyDirectory } else { Action::Remove };
+        // find keeps its directories open, so it goes on even where it has removed a link that led there.
+        let is_reached =
+            self.elsewhere.is_some() || self.locate(world, &found.text, Follow::NotLast).as_ref() == Some(&found.path);
+        self.act_on(world, &action, &root.with(if is_reached { &found.text } else { found.path.as_str() }));
+    }
+}
+
+/// The matches that are followed one by one, and what stands for any others.
+fn spelled_out(matches: Matches, action: &FindAction, reach: Reach) -> (Vec<Found>, Option<Unknown>) {
+    /// Of too many to run a command for each, this many are kept.
+    const SAMPLE: usize = 64;
+    let takes_many = matches!(action, FindAction::Delete | FindAction::Execute(Execute { batched: true, .. }));
+    match matches {
+        Matches::Summarised(unknown) => (Vec::new(), Some(unknown)),
+        // What matches nothing now is still judged by where it looks.
+        Matches::Listed(found) if found.is_empty() => (
+            found,
+            Some(Unknown::Below(if reach == Reach::Everything { Selection::Visible } else { Selection::NoneYet })),
+        ),
+        Matches::Listed(mut found) if found.len() > limits::SPELLED_OUT && !takes_many => {
+            // The ones whose place can be special are in `.git`, or hidden, or near the top.
+            let is_hidden =
+                |found: &Found| found.path.name().starts_with('.') || found.path.as_str().contains("/.git/");
+            found.sort_by_cached_key(|found| (!is_hidden(found), found.text.matches('/').count()));
+            found.truncate(SAMPLE);
+            (found, Some(Unknown::Below(Selection::Some)))
+        }
+        Matches::Listed(found) => (found, None),
+    }
+}

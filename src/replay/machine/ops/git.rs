@@ -1,0 +1,203 @@
+//! git commands: where they run, what they discard, and what the rest of the line sees of them.
+
+use crate::effect::What;
+use crate::effect::git::{Address, Call, Discard, Event};
+use crate::limits::{self, Limit};
+use crate::replay::machine::elsewhere::is_elsewhere;
+use crate::replay::machine::{FAILURE, Flow, Machine, Stream, World};
+use crate::replay::programs::git::{self, Git, GitOp};
+use crate::replay::programs::{Arg, Op, Run, Shell, Start};
+use crate::system::{AbsPath, Change, Follow, Kind};
+use crate::value::{Selection, Span, Unknown, Value, text};
+
+impl Machine<'_> {
+    pub(super) fn git(&mut self, world: World, git: &Git) -> Flow {
+        self.in_directory(&world, &git.directories, |machine, world| machine.git_command(world, git, &git.command, 0))
+    }
+
+    fn git_command(&mut self, mut world: World, git: &Git, command: &[Arg], aliases: usize) -> Flow {
+        let ops = git::plan(command);
+        let subcommand = command.first().map_or("", |subcommand| &subcommand.text);
+        self.current.program = format!("git {}", self.shown(subcommand)).into();
+        let needs_address =
+            ops.iter().any(|op| self.sink.wanted || !matches!(op, GitOp::PrintFiles(_) | GitOp::PrintTopLevel));
+        let address = needs_address.then(|| self.address(&mut world, git)).flatten();
+        let before = world.clone();
+        let mut is_certain = false;
+        for op in ops {
+            match op {
+                GitOp::Plain(op @ Op::Populate(_)) => return self.perform(op, world),
+                GitOp::Plain(op) => world = self.perform(op, world.clone()).carry_on(world, self.holes),
+                GitOp::Discard(discard) => self.discard(&world, address.clone(), discard),
+                GitOp::Event(event) => {
+                    self.trace.gathers_files |= matches!(event, Event::Stage(..) | Event::Stash(_));
+                    // A stash is refused only in the middle of a merge, so a `;` after one is as good as `&&`.
+                    is_certain |= matches!(event, Event::Stash(_)) || !event.saves_work();
+                    if let Some(address) = address.as_ref().filter(|address| !self.is_in_new_clone(&world, address)) {
+                        world.history.push(address.directory.clone(), event);
+                    }
+                }
+                GitOp::Init(directory) => return self.init(world, &directory.unwrap_or_else(|| Arg::new("."))),
+                GitOp::PrintTopLevel if let Some(address) = &address => return self.print_top_level(world, address),
+                GitOp::PrintFiles(args) if let Some(address) = &address => {
+                    return self.print_files(world, address, &args);
+                }
+                GitOp::PrintSomeFiles => {
+                    self.print(&mut world, &format!("./{}\n", self.holes.hole(Unknown::Below(Selection::Some))));
+                    return Flow::either(world);
+                }
+                GitOp::InSubmodules(line) => world = self.in_submodules(world, &line),
+                GitOp::Alias => match self.alias(git, address.as_ref(), subcommand) {
+                    Ok(Some(_)) if aliases >= limits::CALL_DEPTH => self.exceed(Limit::CallDepth),
+                    Ok(Some(alias)) => return self.run_alias(world, git, &alias, command, aliases),
+                    Ok(None) => {}
+                    Err(limit) => self.exceed(limit),
+                },
+                GitOp::PrintTopLevel | GitOp::PrintFiles(_) => {}
+            }
+        }
+        let failed_history = if is_certain { world.history.clone() } else { before.history };
+        let mut flow = self.perform(if git::leaves_work_tree(subcommand) { Op::Unknown } else { Op::Opaque }, world);
+        if let Some(failed) = flow.take(FAILURE, self.holes) {
+            flow.add(FAILURE, World { history: failed_history, ..failed });
+        }
+        flow
+    }
+
+    fn in_submodules(&mut self, mut world: World, line: &Arg) -> World {
+        let top = self.locate(&mut world, ".", Follow::Last).and_then(|here| self.scene.oracle.top_level(&here));
+        let Some(top) = top else { return world };
+        let modules = self.content(&mut world, top.join(".gitmodules").as_str()).strings().concat();
+        let paths =
+            modules.lines().filter_map(|setting| setting.split_once('=')).filter(|(key, _)| key.trim() == "path");
+        let argv = [Arg::new("sh"), Arg::new("-c"), line.clone()];
+        let runs: Vec<Run> = paths
+            .map(|(_, path)| Run { directory: Some(Arg::new(top.join(path.trim()).as_str())), ..Run::of(&argv) })
+            .collect();
+        self.run_each(world, &runs)
+    }
+
+    fn alias(&self, git: &Git, address: Option<&Address>, name: &str) -> Result<Option<String>, Limit> {
+        match (git.aliases.iter().rfind(|(given, _)| given == name), address) {
+            (Some((_, alias)), _) => Ok(Some(alias.clone())),
+            (None, Some(address)) => self.scene.oracle.git_alias(address, name),
+            (None, None) => Ok(None),
+        }
+    }
+
+    fn address(&mut self, world: &mut World, git: &Git) -> Option<Address> {
+        let directory = self.locate(world, ".", Follow::Last)?;
+        let mut named = |option: &Option<String>, variable: &str| {
+            let exported = world.variables.exported(variable);
+            match option.as_deref().or(exported.as_deref()) {
+                Some(path) => self.locate(world, path, Follow::Last).map(Some),
+                None => Some(None),
+            }
+        };
+        Some(Address {
+            directory,
+            git_dir: named(&git.git_dir, "GIT_DIR")?,
+            work_tree: named(&git.work_tree, "GIT_WORK_TREE")?,
+        })
+    }
+
+    /// The work tree around `directory`, if the line itself made that repository.
+    fn own_repository(&self, world: &World, directory: &AbsPath) -> Option<AbsPath> {
+        let view = self.view(world);
+        let is_repository = |top: &AbsPath| {
+            let node = view.node(&top.join(".git"));
+            node.kind.is_some() || (!node.certain && view.is_new(top))
+        };
+        directory.ancestors().find(is_repository).filter(|top| view.is_new(&top.join(".git")))
+    }
+
+    /// What happens in a work tree that the line made has no bearing on a repository around it.
+    fn is_in_new_clone(&self, world: &World, address: &Address) -> bool {
+        address.git_dir.is_none()
+            && self.own_repository(world, &address.directory).is_some_and(|top| self.view(world).is_new(&top))
+    }
+
+    fn discard(&mut self, world: &World, address: Option<Address>, discard: Discard) {
+        // A lone word that is wholly unknown is a branch far more often than a path.
+        if matches!(&discard, Discard::CommitOrPaths(words) if matches!(&words[..], [word] if text::known_prefix(word).is_empty()))
+        {
+            return;
+        }
+        let discard = discard.map_text(|text| self.pathspec(text));
+        let is_harmless = match &address {
+            Some(address) if is_elsewhere(&address.directory) => true,
+            Some(address) if address.git_dir.is_none() => {
+                self.own_repository(world, &address.directory).is_some_and(|top| {
+                    // A new repository holds nothing, but files that were in its directory before are not the line's.
+                    self.view(world).is_new(&top) || !matches!(discard, Discard::Untracked { .. })
+                })
+            }
+            Some(_) => false,
+            None => self.elsewhere.is_some(),
+        };
+        self.budget.git_commands += usize::from(!is_harmless);
+        if self.budget.git_commands > limits::GIT_COMMANDS {
+            self.exceed(Limit::GitCommands);
+        } else if !is_harmless {
+            self.record(What::Git(Call { address, discard, earlier: world.history.events() }), Span::default());
+        }
+    }
+
+    /// An operand with a hole may be any path that shares its known start.
+    fn pathspec(&self, operand: &str) -> String {
+        if text::is_known(operand) { operand.to_owned() } else { format!("{}*", text::known_prefix(operand)) }
+    }
+
+    fn init(&mut self, mut world: World, directory: &Arg) -> Flow {
+        self.make_directory(&mut world, directory, true);
+        if let Some(top) = self.locate(&mut world, &directory.text, Follow::Last)
+            && self.view(&world).node(&top.join(".git")).kind.is_none()
+        {
+            world.overlay.set(&top.join(".git"), Change::Populated);
+        }
+        self.print_unknown(&mut world);
+        Flow::success(world)
+    }
+
+    fn print_top_level(&mut self, mut world: World, address: &Address) -> Flow {
+        let top = address.work_tree.clone().or_else(|| self.own_repository(&world, &address.directory));
+        let is_there = self.view(&world).node(&address.directory).kind == Some(Kind::Directory);
+        match top.or_else(|| self.scene.oracle.top_level(&address.directory).filter(|_| is_there)) {
+            Some(top) => {
+                self.print(&mut world, &format!("{}\n", top.as_str()));
+                Flow::success(world)
+            }
+            None => Flow::failure(world),
+        }
+    }
+
+    fn print_files(&mut self, mut world: World, address: &Address, args: &[String]) -> Flow {
+        let end = if args.iter().any(|arg| arg == "-z") { '\0' } else { '\n' };
+        let listing =
+            args.iter().all(|arg| text::is_known(arg)).then(|| self.scene.oracle.git_listing(address, args)).flatten();
+        let listing = listing.filter(|listing| listing.matches(end).count() <= limits::SPELLED_OUT);
+        let text = listing.unwrap_or_else(|| format!("./{}{end}", self.holes.hole(Unknown::Below(Selection::Some))));
+        self.print_stream(&mut world, &Stream { text: Value::one(text), shuffled: false });
+        Flow::either(world)
+    }
+
+    fn run_alias(&mut self, mut world: World, git: &Git, alias: &str, command: &[Arg], aliases: usize) -> Flow {
+        let Some(line) = alias.strip_prefix('!') else {
+            let words = shell_words::split(alias).unwrap_or_default().into_iter().map(|word| command[0].with(word));
+            return self.git_command(
+                world,
+                git,
+                &words.chain(command[1..].iter().cloned()).collect::<Vec<_>>(),
+                aliases + 1,
+            );
+        };
+        // git runs a shell alias from the top of the work tree.
+        if let Some(top) =
+            self.locate(&mut world, ".", Follow::Last).and_then(|here| self.scene.oracle.top_level(&here))
+        {
+            world.cwd = Value::one(top.as_str());
+        }
+        let shell = Shell { args: command.to_vec(), ..Shell::running(Arg::new(format!("{line} \"$@\""))) };
+        self.perform(Op::Start(Start::Shell(shell)), world)
+    }
+}

@@ -1,0 +1,137 @@
+//! Running a program: carrying out the operations that `programs` reduces it to.
+
+mod files;
+mod find;
+mod git;
+mod statements;
+mod text;
+mod transfer;
+mod xargs;
+
+use std::rc::Rc;
+
+use crate::effect::{Action, What};
+use crate::limits::{self, Limit};
+use crate::replay::machine::{Flow, Input, Machine, Route, SUCCESS, Succeeds, World};
+use crate::replay::programs::{self, Arg, Call, Op};
+use crate::value::Span;
+
+/// A wrapper uses about as much stack as this many nested commands do.
+const PROGRAM_DEPTH: usize = 4;
+
+impl Machine<'_> {
+    pub fn run_program(&mut self, mut world: World, argv: &[Arg]) -> Flow {
+        let Some((program, args)) = argv.split_first() else { return Flow::success(world) };
+        if self.budget.is_too_deep() {
+            self.exceed(Limit::Nesting);
+            return Flow::either(world);
+        } else if args.len() > 2 * limits::LAST_OPERANDS && !self.budget.affords(args.len() * limits::WORD_BYTES) {
+            self.exceed(Limit::Expansion);
+            return self.run_program(
+                world,
+                &[&argv[..limits::LAST_OPERANDS], &argv[argv.len() - limits::LAST_OPERANDS..]].concat(),
+            );
+        }
+        let name = programs::name_of(&program.text);
+        self.current.program = self.shown(&name).into();
+        if self.scene.watched.contains(&name.as_str()) {
+            let words = std::iter::once(name.clone()).chain(args.iter().map(|arg| self.holes.describe(&arg.text)));
+            self.record(What::Runs(words.collect()), Span::default());
+        }
+        self.budget.depth += PROGRAM_DEPTH;
+        let file = if program.text.contains('/') {
+            Some(program.clone())
+        } else {
+            self.on_own_path(&mut world, &program.text).map(|file| program.with(file))
+        };
+        let flow = match file.and_then(|file| Some((self.interpreter(&mut world, &file)?, file))) {
+            Some((interpreter, file)) => self.run_program(world, &[&interpreter, &[file][..], args].concat()),
+            None => {
+                let call = Call { name: &name, args, userland: self.platform().userland };
+                let ops = programs::plan(&call);
+                self.current.templates_word = programs::templates_word(&call);
+                if ops.iter().any(|op| matches!(op, Op::Hazard(..) | Op::Git(_) | Op::Query { .. })) {
+                    let words = programs::texts(&argv[..argv.len().min(limits::LAST_OPERANDS)]);
+                    self.current.invocation = self.shown(&words.join(" ")).into();
+                }
+                self.perform_all(ops, world)
+            }
+        };
+        self.budget.depth -= PROGRAM_DEPTH;
+        flow
+    }
+
+    /// A program goes on after one of its operations fails, and then fails itself.
+    pub fn perform_all(&mut self, ops: Vec<Op>, mut world: World) -> Flow {
+        let mut succeeds = Succeeds::Yes;
+        let mut ops = ops.into_iter();
+        while let Some(op) = ops.next() {
+            if self.skims_operand(ops.len()) {
+                continue;
+            }
+            let mut flow = self.as_program(self.current.program.clone(), |machine| machine.perform(op, world));
+            if ops.len() == 0 && succeeds == Succeeds::Yes {
+                return flow;
+            }
+            succeeds = succeeds.and(flow.succeeds());
+            let Some(next) = flow.take_done(self.holes) else { return flow };
+            world = next;
+        }
+        Flow::decided(succeeds, world)
+    }
+
+    pub fn perform(&mut self, op: Op, mut world: World) -> Flow {
+        let succeeds = match op {
+            Op::MayFail => Succeeds::Maybe,
+            Op::Exceeded(limit) => {
+                self.exceed(limit);
+                Succeeds::Maybe
+            }
+            Op::Unknown | Op::Opaque => {
+                world.overlay.unsettled |= matches!(op, Op::Opaque);
+                self.print_unknown(&mut world);
+                Succeeds::Maybe
+            }
+            Op::Hazard(hazard, what) => {
+                self.record(What::Hazard(hazard, self.holes.describe(&what)), Span::default());
+                Succeeds::Yes
+            }
+            Op::Touch(action, path) => self.act_on(&mut world, &action, &path),
+            Op::ShowInput => self.act_on(&mut world, &Action::Read, &Arg::new("-")),
+            Op::Edit(path) => self.edit(&mut world, &path),
+            Op::Write(action, path, data) => self.write_data(&mut world, &action, &path, &data),
+            Op::Transfer(transfer) => self.transfer(&mut world, &transfer),
+            Op::Arrive { name, destination } => self.arrive(&mut world, &name, &destination),
+            Op::MakeDirectory { path, parents } => self.make_directory(&mut world, &path, parents),
+            Op::MakeTemporary(temporary) => return self.make_temporary(world, &temporary),
+            Op::MakeExecutable(path) => self.make_executable(&mut world, &path),
+            Op::Populate(path) => return self.populate(world, &path),
+            // In other languages a failed change of directory ends the program.
+            Op::ChangeDirectory(path) => {
+                let entered =
+                    self.change_directory(world.clone(), &path.text, Route::Physical).take(SUCCESS, self.holes);
+                return entered.map_or_else(|| Flow::failure(world), Flow::success);
+            }
+            Op::Print(text) => self.print_text(&mut world, &text),
+            Op::PrintUnknown(unknown) => self.print_text(&mut world, &(self.holes.text(unknown) + "\n")),
+            Op::PrintPath(form, path) => self.print_path(&mut world, form, &path),
+            Op::Filter(filter, files) => self.filter(&mut world, &filter, &files),
+            Op::List(listing) => self.list_files(&mut world, &listing),
+            Op::ListMatches(search, paths) => self.list_matches(&mut world, &search, &paths),
+            Op::IfInput(piped, otherwise) => {
+                return self.perform_all(if world.input == Input::Terminal { otherwise } else { piped }, world);
+            }
+            Op::Query { language, database, source } => self.query(&mut world, language, database.as_ref(), &source),
+            Op::Patch(source) => self.patch(&mut world, &source),
+            Op::Run(run) => return self.run_child(&world, &run),
+            Op::RunElsewhere { mounts, directory, argv } => {
+                return self.run_elsewhere(world, &mounts, directory.as_deref(), &argv);
+            }
+            Op::Start(start) => return Rc::clone(&self.languages).start(self, world, &start),
+            Op::Find(find) => return self.find(world, &find),
+            Op::Xargs(xargs) => return self.xargs(world, &xargs),
+            Op::Git(git) => return self.git(world, &git),
+        };
+        Flow::decided(succeeds, world)
+    }
+}

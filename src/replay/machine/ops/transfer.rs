@@ -1,0 +1,216 @@
+//! Moving, copying, linking and mirroring.
+
+use crate::effect::Action;
+use crate::limits::Limit;
+use crate::replay::machine::{Machine, Succeeds, World};
+use crate::replay::programs::{Arg, Data, Existing, Placement, Transfer, TransferKind};
+use crate::system::path::{basename, below};
+use crate::system::{AbsPath, Change, Follow, Kind};
+use crate::value::{Selection, Value, pattern};
+
+impl Machine<'_> {
+    pub(super) fn transfer(&mut self, world: &mut World, transfer: &Transfer) -> Succeeds {
+        let follow = if transfer.into == Placement::IfRealDirectory { Follow::NotLast } else { Follow::Last };
+        let destination = &transfer.destination;
+        let there = self.kind_at(world, &destination.text, follow).map(|node| node.kind);
+        let is_directory = there == Some(Some(Kind::Directory));
+        if transfer.into == Placement::Always && there.is_some() && !is_directory && !world.overlay.unsettled {
+            // The program refuses, but the agent meant to move these and will try again.
+            if transfer.kind == TransferKind::Move {
+                self.for_operands(&transfer.sources, |machine, source| {
+                    drop(machine.touch(world, &Action::Move(None), source))
+                });
+            }
+            return Succeeds::No;
+        }
+        let mut succeeds = Succeeds::Yes;
+        self.for_operands(&transfer.sources, |machine, source| {
+            let to = machine.destination_of(world, transfer, source, there.flatten());
+            succeeds = succeeds.and(machine.transfer_one(world, transfer, source, &to));
+        });
+        succeeds
+    }
+
+    /// Where `source` lands, given what is `there` at the destination.
+    fn destination_of(&mut self, world: &mut World, transfer: &Transfer, source: &Arg, there: Option<Kind>) -> Arg {
+        let (destination, is_directory) = (&transfer.destination, there == Some(Kind::Directory));
+        let goes_inside = match transfer.into {
+            Placement::Never => false,
+            Placement::Always => true,
+            Placement::BySlash if source.text.ends_with('/') => false,
+            Placement::BySlash => {
+                is_directory || self.likely_kind(world, &source.text, Follow::NotLast) != Some(Kind::File)
+            }
+            Placement::IfDirectory | Placement::IfRealDirectory => is_directory || destination.text.ends_with('/'),
+        };
+        let name = basename(&source.text);
+        if goes_inside && name != "." { destination.with(below(&destination.text, name)) } else { destination.clone() }
+    }
+
+    fn symlink(&mut self, world: &mut World, transfer: &Transfer, source: &Arg, to: &Arg) -> Succeeds {
+        let target = match transfer.kind {
+            TransferKind::RelativeSymlink => self.absolute(world, &source.text),
+            _ => source.text.clone(),
+        };
+        self.replace(world, transfer, to);
+        let Some(path) = self
+            .locate(world, &to.text, Follow::NotLast)
+            .filter(|path| self.view(world).node(path).kind != Some(Kind::Directory))
+        else {
+            return Succeeds::Maybe;
+        };
+        world.overlay.set(&path, Change::Symlink(target.into()));
+        self.can_create(world, &path)
+    }
+
+    fn transfer_one(&mut self, world: &mut World, transfer: &Transfer, source: &Arg, to: &Arg) -> Succeeds {
+        let copies = matches!(transfer.kind, TransferKind::CopyFiles | TransferKind::CopyTrees | TransferKind::Mirror);
+        // cp writes through a link at the destination; the others replace it.
+        let destination = self.locate(world, &to.text, if copies { Follow::Last } else { Follow::NotLast });
+        let existing = destination.as_ref().and_then(|path| self.view(world).node(path).kind);
+        if existing.is_some() && existing != Some(Kind::Directory) && transfer.existing == Existing::Kept {
+            return Succeeds::Maybe;
+        }
+        if matches!(transfer.kind, TransferKind::Symlink | TransferKind::RelativeSymlink) {
+            return self.symlink(world, transfer, source, to);
+        }
+        let from = match transfer.kind {
+            TransferKind::Move => self.touch(world, &Action::Move(destination.clone()), source),
+            _ => {
+                self.touch(world, &Action::Copy(destination.clone()), source);
+                self.locate(
+                    world,
+                    &source.text,
+                    if transfer.kind == TransferKind::CopyFiles { Follow::Last } else { Follow::NotLast },
+                )
+            }
+        };
+        let kind = from.as_ref().and_then(|from| self.view(world).node(from).kind);
+        let is_certain = from.as_ref().is_some_and(|from| self.view(world).node(from).certain);
+        match (kind, existing, &from, &destination) {
+            (_, _, Some(from), Some(destination)) if from == destination => return Succeeds::No,
+            (Some(Kind::Directory), ..) if transfer.kind == TransferKind::CopyFiles => return Succeeds::No,
+            (Some(Kind::Directory), Some(Kind::Directory), Some(from), Some(destination)) if copies => {
+                self.merge(world, transfer, from, destination, to);
+                return Succeeds::Maybe;
+            }
+            (None, Some(Kind::Directory), ..) | (_, None, _, None) if transfer.kind == TransferKind::Mirror => {
+                // Nobody knows what the source holds, so anything in the destination may go.
+                self.touch(world, &Action::RemoveTree, &to.with(self.selection(&to.text, Selection::All)));
+                return Succeeds::Maybe;
+            }
+            (None, _, Some(_), _) if is_certain && !world.overlay.unsettled && !source.text.contains(':') => {
+                return Succeeds::No;
+            }
+            (None, Some(Kind::Directory), ..) if transfer.kind == TransferKind::CopyTrees => {
+                self.overwrite_some(world, to);
+                return Succeeds::Maybe;
+            }
+            (_, Some(Kind::Directory), _, Some(destination)) if !self.view(world).list(destination, 1).is_empty() => {
+                return Succeeds::Maybe;
+            }
+            (_, Some(Kind::Directory), ..) => {}
+            _ => self.replace(world, transfer, to),
+        }
+        let Some(destination) = destination else {
+            world.overlay.unsettled = true;
+            return Succeeds::Maybe;
+        };
+        let succeeds =
+            self.can_create(world, &destination).and(if kind.is_some() { Succeeds::Yes } else { Succeeds::Maybe });
+        if succeeds != Succeeds::No {
+            self.place(world, transfer.kind, from.as_ref(), &destination);
+        }
+        succeeds
+    }
+
+    /// Records that a copy of files unknown lands in `directory`.
+    fn overwrite_some(&mut self, world: &mut World, directory: &Arg) {
+        self.touch(world, &Action::Overwrite, &directory.with(self.selection(&directory.text, Selection::Some)));
+    }
+
+    /// Records that what is at `to` is replaced.
+    fn replace(&mut self, world: &mut World, transfer: &Transfer, to: &Arg) {
+        let is_link = self.likely_kind(world, &to.text, Follow::NotLast) == Some(Kind::Symlink);
+        let writes_through = matches!(transfer.kind, TransferKind::CopyFiles | TransferKind::CopyTrees);
+        let action = match transfer.existing {
+            Existing::Kept | Existing::BackedUp => Action::Append,
+            Existing::Replaced if is_link && !writes_through => Action::Remove,
+            Existing::Replaced => Action::Overwrite,
+        };
+        self.touch(world, &action, to);
+    }
+
+    /// Makes the overlay show at `to` what is at `from`.
+    fn place(&mut self, world: &mut World, kind: TransferKind, from: Option<&AbsPath>, to: &AbsPath) {
+        let Some(from) = from else { return world.overlay.set(to, Change::Populated) };
+        let view = self.view(world);
+        let node = view.node(from);
+        let change = match (node.backing, node.kind) {
+            (Some(real), _) if kind == TransferKind::Move && !world.overlay.is_copy(from) => Change::Moved(real),
+            (Some(real), _) => Change::Copied(real),
+            (None, Some(Kind::Directory)) => Change::Directory,
+            (None, Some(Kind::Symlink)) => Change::Symlink(view.read_link(from).unwrap_or_default().into()),
+            (None, Some(_)) => Change::File(view.written(from).cloned().unwrap_or_else(|| Value::one(""))),
+            (None, None) => Change::Populated,
+        };
+        world.overlay.graft(from, to, change);
+        if kind == TransferKind::Move {
+            world.overlay.set(from, Change::Removed);
+        }
+    }
+
+    /// Copies one directory into another that exists: files in both are overwritten, and a mirror drops the rest.
+    fn merge(&mut self, world: &mut World, transfer: &Transfer, from: &AbsPath, into: &AbsPath, word: &Arg) {
+        let is_spared = |name: &str, path: &AbsPath| {
+            let relative = path.relative_to(into).unwrap_or(name);
+            transfer.spared.iter().any(|glob| pattern::matches(glob, name) || pattern::matches(glob, relative))
+        };
+        // A clone's entries aren't known, but one of them is its `.git`.
+        if !self.view(world).node(&from.join(".git")).certain {
+            self.overwrite_some(world, word);
+            if self.view(world).node(&into.join(".git")).kind.is_some() && !is_spared(".git", &into.join(".git")) {
+                self.touch(world, &Action::Overwrite, &word.with(into.join(".git/HEAD").as_str()));
+            }
+        }
+        let mut entries = self.budget.entries();
+        let mut pending = vec![(from.clone(), into.clone())];
+        while let Some((from, into)) = pending.pop() {
+            let (arriving, present) = (self.view(world).list(&from, entries), self.view(world).list(&into, entries));
+            self.budget.spend_entries(arriving.len() + present.len());
+            let Some(left) = entries.checked_sub(arriving.len() + present.len()) else {
+                return self.exceed(Limit::DirectoryEntries);
+            };
+            entries = left;
+            let find = |entries: &[(String, Kind)], name: &str| {
+                entries.binary_search_by(|(known, _)| known.as_str().cmp(name)).ok().map(|at| entries[at].1)
+            };
+            for (name, _) in present
+                .iter()
+                .filter(|(name, _)| transfer.kind == TransferKind::Mirror && find(&arriving, name).is_none())
+            {
+                if !is_spared(name, &into.join(name)) {
+                    self.act_on(world, &Action::RemoveTree, &word.with(into.join(name).as_str()));
+                }
+            }
+            for (name, kind) in arriving.iter().filter(|(name, _)| !is_spared(name, &into.join(name))) {
+                let (source, destination) = (from.join(name), into.join(name));
+                match (kind, find(&present, name)) {
+                    (Kind::Directory, Some(Kind::Directory)) => pending.push((source, destination)),
+                    (_, Some(Kind::Directory)) => {}
+                    (_, Some(_)) if transfer.existing == Existing::Kept => {}
+                    _ => {
+                        self.replace(world, transfer, &word.with(destination.as_str()));
+                        self.place(world, transfer.kind, Some(&source), &destination);
+                    }
+                }
+            }
+        }
+    }
+
+    pub(super) fn arrive(&mut self, world: &mut World, name: &str, destination: &Arg) -> Succeeds {
+        let is_directory = self.likely_kind(world, &destination.text, Follow::Last) == Some(Kind::Directory);
+        let file = if is_directory { destination.with(below(&destination.text, name)) } else { destination.clone() };
+        self.write_data(world, &Action::Overwrite, &file, &Data::Unknown)
+    }
+}

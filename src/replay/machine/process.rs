@@ -1,0 +1,144 @@
+//! Child processes, and the functions and scripts that a process enters.
+
+use std::rc::Rc;
+
+use super::variables::Variables;
+use super::{Audience, Binding, Branch, FAILURE, Flow, Frame, Machine, Route, SUCCESS, Sink, Stream, Succeeds, World};
+use crate::limits::{self, Limit};
+use crate::replay::programs::{Arg, Run};
+use crate::system::Overlay;
+use crate::value::{Span, Value};
+
+/// A function or text that is being replayed, and the state that it was entered in.
+pub(super) struct Entered {
+    frame: Rc<Frame>,
+    span: Span,
+    cwd: Value,
+    overlay: Overlay,
+    variables: Variables,
+}
+
+impl Machine<'_> {
+    /// Replays `body` in a child process.
+    pub fn child(&mut self, parent: &World, body: impl FnOnce(&mut Self, World) -> Flow) -> Flow {
+        body(self, parent.clone()).exited(self.holes, |end| parent.after(end))
+    }
+
+    pub fn run_child(&mut self, parent: &World, run: &Run) -> Flow {
+        self.in_directory(parent, run.directory.as_slice(), |machine, mut world| {
+            if run.clears_environment {
+                world.variables = Variables::empty_environment();
+            }
+            for (name, value) in &run.environment {
+                match value {
+                    Some(value) => world.variables.export(name, value),
+                    None => world.variables.bind(name, Binding::Unset),
+                }
+            }
+            machine.run_program(world, &run.argv)
+        })
+    }
+
+    /// Replays `body` in a child process that has entered each of `directories` in turn.
+    pub fn in_directory(
+        &mut self,
+        parent: &World,
+        directories: &[Arg],
+        body: impl FnOnce(&mut Self, World) -> Flow,
+    ) -> Flow {
+        self.child(parent, |machine, mut world| {
+            let mut flow = Flow::default();
+            for directory in directories {
+                flow.absorb(machine.change_directory(world, &directory.text, Route::Physical));
+                let Some(entered) = flow.take(SUCCESS, machine.holes) else { return flow };
+                world = entered;
+            }
+            flow.absorb(body(machine, world));
+            flow
+        })
+    }
+
+    /// Runs commands whose arguments came from a listing, one after another whatever their status.
+    pub fn run_each(&mut self, mut world: World, runs: &[Run]) -> World {
+        let current = self.current.clone();
+        for (count, run) in runs.iter().enumerate() {
+            if count > 0 && self.budget.is_spent() {
+                self.exceed(Limit::Steps);
+                break;
+            }
+            self.current.has_listed_arguments = true;
+            let flow = self.each_way(world.clone(), |machine, world| Ok(machine.run_child(&world, run)));
+            world = flow.carry_on(world, self.holes);
+        }
+        self.current = current;
+        world
+    }
+
+    /// What the child process that `body` starts prints on this way, and whether it then succeeds. What it does to the
+    /// disk stays.
+    pub fn capture(
+        &mut self,
+        world: &mut World,
+        audience: Audience,
+        body: impl FnOnce(&mut Self, World) -> Flow,
+    ) -> (Rc<str>, Succeeds) {
+        let start = World { output: Stream::default(), ..world.clone() };
+        let mut flow = self.with_sink(Sink { wanted: true, audience }, |machine| body(machine, start));
+        let ends = [SUCCESS, FAILURE].map(|outcome| Some((outcome, flow.take(outcome, self.holes)?)));
+        let worlds = ends.iter().flatten().map(|(_, end)| end.clone());
+        let Some(any) = worlds.reduce(|all, end| all.join(&end, self.holes)) else {
+            return ("".into(), Succeeds::Maybe);
+        };
+        let printed = self.pick(&any.output.text);
+        let mut printing = Flow::default();
+        for (outcome, end) in ends.into_iter().flatten().filter(|(_, end)| end.output.text.strings().contains(&printed))
+        {
+            printing.add(outcome, end);
+        }
+        let succeeds = printing.succeeds();
+        let end = if succeeds == Succeeds::Maybe { any } else { printing.carry_on(any, self.holes) };
+        *world = World { input: world.input.clone(), output: world.output.clone(), ..world.after(end) };
+        (printed, succeeds)
+    }
+
+    /// Replays `body` as the function or text at `span` of `frame`, unless that would only repeat an open call.
+    pub fn enter<S: Branch>(
+        &mut self,
+        frame: Rc<Frame>,
+        span: Span,
+        state: S,
+        body: impl FnOnce(&mut Self, S) -> Flow<S>,
+    ) -> Flow<S> {
+        let world = state.world();
+        let same_code = |call: &&Entered| call.span == span && call.frame.text == frame.text;
+        if self
+            .calls
+            .iter()
+            .filter(same_code)
+            .any(|call| call.cwd == world.cwd && call.overlay == world.overlay && call.variables == world.variables)
+        {
+            return Flow::either(state);
+        }
+        // With the budget spent, a call from the line itself is still followed, one level deep.
+        let limit = match self.calls.len() {
+            limits::CALL_DEPTH.. => Some(Limit::CallDepth),
+            1.. if self.budget.is_spent() => Some(Limit::Steps),
+            _ if self.budget.is_finishing() => Some(Limit::Steps),
+            _ => None,
+        };
+        if let Some(limit) = limit {
+            self.exceed(limit);
+            return Flow::either(state);
+        }
+        self.calls.push(Entered {
+            frame: Rc::clone(&frame),
+            span,
+            cwd: world.cwd.clone(),
+            overlay: world.overlay.clone(),
+            variables: world.variables.clone(),
+        });
+        let flow = self.in_frame(frame, |machine| body(machine, state));
+        self.calls.pop();
+        flow
+    }
+}

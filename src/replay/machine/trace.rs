@@ -1,0 +1,155 @@
+//! The record of a replay: its effects, where each comes from, and the steps that `explain` shows.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+
+use super::Machine;
+use crate::effect::{Effect, Location, Resolved, Site, Step, Target, What};
+use crate::limits::{self, Limit};
+use crate::system::AbsPath;
+use crate::value::{Span, text};
+
+/// More than anybody reads; effects are recorded regardless.
+const STEPS_SHOWN: usize = 500;
+const NOTES_SHOWN: usize = 4;
+const COMMAND_SHOWN: usize = 60;
+
+/// What a call does, and how that was found.
+#[derive(Default)]
+pub struct Replayed {
+    pub effects: Vec<Effect>,
+    pub steps: Vec<Step>,
+    /// Whether the line does nothing but these effects: all of it was replayed, and it is only `cd`, plain assignments
+    /// and the system's removal programs.
+    pub is_plain: bool,
+    /// Whether it has git stage or stash files.
+    pub gathers_files: bool,
+}
+
+#[derive(Clone, Default)]
+pub struct Current {
+    pub span: Span,
+    pub program: Rc<str>,
+    /// The variables that its words have read: each word, with a name and its value.
+    pub reads: Vec<(Span, Rc<str>, Rc<str>)>,
+    /// The program with its arguments, if it may do something that they tell apart and no path does.
+    pub(super) invocation: Rc<str>,
+    /// A destructive word in the template from which the program builds its lines.
+    pub(super) templates_word: Option<&'static str>,
+    /// Whether its arguments came from `find` or `xargs`, rather than from the agent.
+    pub(super) has_listed_arguments: bool,
+    step: usize,
+}
+
+#[derive(Default)]
+pub(super) struct Trace {
+    effects: Vec<Effect>,
+    steps: Vec<Step>,
+    pub gathers_files: bool,
+    /// The commands of the line that have to be replayed for it to be plain. `None` if it can't be.
+    awaited: Option<BTreeSet<Span>>,
+    seen: BTreeSet<(What, Span, Rc<str>)>,
+    step_at: BTreeMap<(String, Span), usize>,
+}
+
+impl Machine<'_> {
+    pub fn finish(self) -> Replayed {
+        let Trace { effects, steps, gathers_files, awaited, .. } = self.trace;
+        Replayed { effects, steps, gathers_files, is_plain: awaited.is_some_and(|commands| commands.is_empty()) }
+    }
+
+    /// Takes the line to be plain once each of its `commands` has been replayed.
+    pub fn await_plain(&mut self, commands: BTreeSet<Span>) {
+        self.trace.awaited = Some(commands);
+    }
+
+    /// Runs `body`, and keeps only those of its effects that `is_meant`.
+    pub fn keeping_effects<T>(&mut self, is_meant: impl Fn(&Effect) -> bool, body: impl FnOnce(&mut Self) -> T) -> T {
+        let start = self.trace.effects.len();
+        let result = body(self);
+        let new = self.trace.effects.split_off(start);
+        self.trace.effects.extend(new.into_iter().filter(is_meant));
+        result
+    }
+
+    /// The start of a command's step. A command that is replayed again keeps its step.
+    pub(super) fn step(&mut self, span: Span) -> Current {
+        if let Some(awaited) = &mut self.trace.awaited {
+            awaited.remove(&span);
+        }
+        let next = self.trace.steps.len();
+        let mut step = next;
+        if next < STEPS_SHOWN {
+            let chain = self.frame.chain_at(span);
+            step = *self.trace.step_at.entry((chain.clone(), span)).or_insert(next);
+            if step == next {
+                self.trace.steps.push(Step { chain, command: self.written(span), notes: Vec::new() });
+            }
+        }
+        Current { span, program: "the shell".into(), step, ..Current::default() }
+    }
+
+    pub fn note(&mut self, note: impl FnOnce(&Self) -> String) {
+        if self.trace.steps.get(self.current.step).is_some_and(|step| step.notes.len() < NOTES_SHOWN) {
+            let note = note(self);
+            let notes = &mut self.trace.steps[self.current.step].notes;
+            notes.extend((!notes.contains(&note)).then_some(note));
+        }
+    }
+
+    /// Records an effect of the word at `span`, or of the whole command if that is empty.
+    pub fn record(&mut self, what: What, span: Span) {
+        let span = self.frame.origin.unwrap_or(if span.start == span.end { self.current.span } else { span });
+        let has_room =
+            self.trace.effects.len() < limits::EFFECTS || matches!(what, What::Exceeded(_)) || self.is_grave(&what);
+        let what = if has_room { what } else { What::Exceeded(Limit::Effects) };
+        // Each limit is said once.
+        let invocation = if matches!(what, What::Hazard(..)) { Rc::clone(&self.current.invocation) } else { "".into() };
+        let key = (
+            what.clone(),
+            if matches!(what, What::Exceeded(_)) { Span::default() } else { span },
+            Rc::clone(&invocation),
+        );
+        if self.trace.seen.insert(key) {
+            let program = if matches!(what, What::Exceeded(_)) {
+                "this command".into()
+            } else {
+                Rc::clone(&self.current.program)
+            };
+            let chain = self.frame.chain_at(self.current.span);
+            let site = Site { span, program, invocation, chain, author: self.frame.author, step: self.current.step };
+            self.trace.effects.push(Effect { what, site });
+        }
+    }
+
+    /// Effects that are kept even past the limit, so that a flood of small ones can't turn a deny into an ask.
+    fn is_grave(&self, what: &What) -> bool {
+        let What::Path(action, Target { location: Location::Resolved(Resolved { path, .. }), .. }) = what else {
+            return false;
+        };
+        let is_near_top = path.parent().is_none_or(|parent| parent.is_root() || self.scene.home.is_within(&parent));
+        action.takes_away() && (is_near_top || self.scene.cwd.is_within(path) || path.name() == ".git")
+    }
+
+    pub fn exceed(&mut self, limit: Limit) {
+        self.record(What::Exceeded(limit), Span::default());
+    }
+
+    /// The text at `span` as it was written, cut short.
+    pub(super) fn written(&self, span: Span) -> String {
+        self.shown(span.of(&self.frame.text))
+    }
+
+    pub fn shown(&self, text: &str) -> String {
+        self.holes.describe(&text::shorten(text, COMMAND_SHOWN))
+    }
+
+    pub fn quoted(&self, text: &str) -> String {
+        format!("\"{}\"", self.shown(text))
+    }
+
+    pub fn shown_path(&self, path: &str) -> String {
+        self.holes
+            .describe(&AbsPath::parse(path).map_or_else(|| path.to_owned(), |path| path.abbreviated(self.scene.home)))
+    }
+}

@@ -1,0 +1,90 @@
+//! Replaying one command once for each combination of the alternatives that it reads.
+//!
+//! The command's code calls [`Machine::choose`] wherever a value has several alternatives and carries on with one.
+//! [`Machine::each_way`] runs it again with the next choices, like an odometer, until all have been seen.
+
+use std::rc::Rc;
+
+use super::Machine;
+use super::flow::{Branch, Flow, Outcome, Status};
+use super::world::World;
+use crate::limits;
+use crate::value::Value;
+
+#[derive(Default)]
+pub(super) struct Ways {
+    /// Each choice of this run, and how many there were to choose from.
+    choices: Vec<(usize, usize)>,
+    next: usize,
+}
+
+/// An expansion error, such as `${NAME:?}` on an empty value, which ends the shell.
+pub struct Abort;
+
+pub type Expanded<T> = Result<T, Abort>;
+
+impl Ways {
+    fn advance(&mut self) -> bool {
+        self.next = 0;
+        while let Some((chosen, count)) = self.choices.pop() {
+            if chosen + 1 < count {
+                self.choices.push((chosen + 1, count));
+                return true;
+            }
+        }
+        false
+    }
+}
+
+impl Machine<'_> {
+    pub fn each_way<S: Branch>(&mut self, state: S, mut run: impl FnMut(&mut Self, S) -> Expanded<Flow<S>>) -> Flow<S> {
+        let outer = std::mem::take(&mut self.ways);
+        let mut flow = Flow::default();
+        loop {
+            self.budget.count_command();
+            match run(self, state.clone()) {
+                Ok(way) => flow.absorb(way),
+                Err(Abort) => flow.add(Outcome::Exit(Status::Failure), state.clone()),
+            }
+            if !self.ways.advance() {
+                self.ways = outer;
+                return flow;
+            }
+        }
+    }
+
+    /// Which of `count` alternatives this way takes, or nothing if there would be too many ways.
+    pub fn choose(&mut self, count: usize) -> Option<usize> {
+        if count <= 1 {
+            return Some(0);
+        }
+        if self.ways.next == self.ways.choices.len() {
+            let ways: usize = self.ways.choices.iter().map(|(_, count)| count).product();
+            if ways * count > limits::WAYS || self.budget.is_spent() {
+                return None;
+            }
+            self.ways.choices.push((0, count));
+        }
+        let (chosen, _) = self.ways.choices[self.ways.next];
+        self.ways.next += 1;
+        // A repeated run can meet fewer alternatives than the first did, if the budget ran low in between.
+        Some(chosen.min(count - 1))
+    }
+
+    pub fn pick(&mut self, value: &Value) -> Rc<str> {
+        match self.choose(value.strings().len()) {
+            Some(chosen) => Rc::clone(&value.strings()[chosen]),
+            None => value.merged(self.holes),
+        }
+    }
+
+    /// The working directory on this way.
+    pub fn cwd(&mut self, world: &mut World) -> Rc<str> {
+        if let Some(only) = world.cwd.only() {
+            return Rc::clone(only);
+        }
+        let cwd = self.pick(&world.cwd);
+        world.cwd = Value::one(Rc::clone(&cwd));
+        cwd
+    }
+}

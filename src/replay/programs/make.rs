@@ -1,0 +1,38 @@
+//! make's own arguments.
+
+use super::options::Options;
+use super::*;
+
+pub const PROGRAMS: Family = &[(&["make"], make)];
+
+pub struct Make {
+    pub directories: Vec<Arg>,
+    pub file: Option<Arg>,
+    pub goals: Vec<String>,
+    /// Variables from the command line, which the makefile can't change.
+    pub overrides: Vec<(String, String)>,
+}
+
+fn make(call: &Call<'_>) -> Vec<Op> {
+    let spec =
+        "C,directory= f,file,makefile= I= o= W= j,jobs? l? n,dry-run,just-print,recon q,question t,touch version,v";
+    let options = Options::parse(spec, call.args);
+    if options.has("n q t") || options.only_informs() {
+        return vec![Op::Unknown];
+    }
+    let mut make = Make {
+        directories: options.values("C").cloned().collect(),
+        file: options.value("f"),
+        goals: Vec::new(),
+        overrides: Vec::new(),
+    };
+    for word in texts(&options.operands) {
+        match word.split_once('=') {
+            Some((name, value)) => make.overrides.push((name.trim_end_matches(':').to_owned(), value.to_owned())),
+            // The count of `-j 4`.
+            None if word.parse::<u32>().is_ok() => {}
+            None => make.goals.push(word),
+        }
+    }
+    vec![Op::Start(Start::Make(make)), Op::Opaque]
+}
