@@ -15,10 +15,8 @@ pub const NESTING: usize = 64;
 pub const CALL_DEPTH: usize = 48;
 /// Constructs open at once across all calls, which is what uses the stack.
 pub const REPLAY_DEPTH: usize = 256;
-/// Commands replayed before loops are summarised instead of unrolled.
-pub const UNROLLED_STEPS: usize = 20_000;
-/// Commands replayed before loops and calls stop being repeated.
-pub const STEPS: usize = 60_000;
+/// Steps of a replay after which loops and calls stop being repeated. `replay/machine/budget.rs` says what a step is.
+pub const STEPS: usize = 40_000;
 /// Bytes of text that expansion may produce in all.
 pub const EXPANDED_BYTES: usize = 96 << 20;
 /// What a word costs in memory besides its text.
@@ -29,8 +27,12 @@ pub const VALUE_BYTES: usize = 16 << 20;
 pub const ALTERNATIVES: usize = 8;
 /// Combinations of alternatives under which one command is replayed.
 pub const WAYS: usize = 64;
-/// Words that one brace expansion, `seq` or listing spells out before it is summarised.
-pub const SPELLED_OUT: usize = 2_000;
+/// Words that a brace expansion or `seq` spells out. More are a number that isn't known.
+pub const COUNTED_WORDS: usize = 2_000;
+/// Items of a loop or a listing that are followed one by one. More are summarised.
+pub const FOLLOWED_ITEMS: usize = 2_000;
+/// Strings that one unknown can stand for and still be judged as each of them.
+pub const MERGED_STRINGS: usize = 2_000;
 /// Directory entries read for one event.
 pub const DIRECTORY_ENTRIES: usize = 200_000;
 /// Effects kept for one event.
@@ -38,8 +40,10 @@ pub const EFFECTS: usize = 30_000;
 /// git commands in one line whose loss is looked up, each of which starts git a few times. As many again may be
 /// looked up as aliases or listings.
 pub const GIT_COMMANDS: usize = 64;
-/// A script, `package.json`, makefile or SQL file, and other SQL that has to be tokenized.
+/// A script, makefile or SQL file that is read whole, and other SQL that has to be tokenized.
 pub const SCRIPT_BYTES: usize = 4 << 20;
+/// A text that is searched, line by line, for what is plainly written in it.
+pub const SEARCHED_BYTES: usize = 16 << 20;
 /// Symbolic links followed in one path, as on Linux.
 pub const SYMLINKS: usize = 40;
 /// A path. Longer ones can't be opened on any supported system.
@@ -48,16 +52,10 @@ pub const PATH_BYTES: usize = 4096;
 pub const PATH_DEPTH: usize = 128;
 /// Folders of a `PATH` that the line sets.
 pub const PATH_FOLDERS: usize = 256;
-/// Wall-clock time for the replay, after which loops and calls stop being repeated.
-pub const REPLAY_TIME: Duration = Duration::from_millis(400);
-/// After this much, a huge line is only skimmed: its end, and the commands that hold a destructive word.
-pub const SKIM_TIME: Duration = Duration::from_millis(450);
-/// After this much only its end is replayed, which leaves time to judge and answer in about a second.
-pub const FINISH_TIME: Duration = Duration::from_millis(550);
 /// The end of a text that skimming keeps, in bytes, and likewise of a command's operands.
 pub const REPLAYED_TAIL: usize = 1 << 10;
 pub const LAST_OPERANDS: usize = 64;
-/// All the `git` queries of one event together.
+/// One `git` query, after which git counts as stalled and isn't started again.
 pub const GIT_TIME: Duration = Duration::from_secs(3);
 /// The whole answer to a tool call. Hosts run the command when a hook times out, and `install` gives them 30 s.
 pub const ANSWER_TIME: Duration = Duration::from_secs(8);
@@ -73,8 +71,8 @@ pub enum Limit {
     DirectoryEntries,
     Effects,
     GitCommands,
-    GitTime,
     ScriptSize,
+    SearchedSize,
     /// At most so many of these things.
     Count(usize, &'static str),
 }
@@ -85,13 +83,14 @@ impl fmt::Display for Limit {
             Self::SyntaxNodes => write!(f, "the limit of {SYNTAX_NODES} words"),
             Self::Nesting => write!(f, "the nesting limit of {NESTING} levels"),
             Self::CallDepth => write!(f, "the limit of {CALL_DEPTH} nested calls"),
-            Self::Steps => write!(f, "the replay limit of {STEPS} steps or {} ms", REPLAY_TIME.as_millis()),
-            Self::Expansion => write!(f, "the expansion limit of {} MB or {SPELLED_OUT} words", VALUE_BYTES >> 20),
+            Self::Steps => write!(f, "the replay limit of {STEPS} steps"),
+            Self::Expansion => write!(f, "the expansion limit of {} MB or {COUNTED_WORDS} words", VALUE_BYTES >> 20),
             Self::DirectoryEntries => write!(f, "the limit of {DIRECTORY_ENTRIES} directory entries"),
             Self::Effects => write!(f, "the limit of {EFFECTS} targets"),
             Self::GitCommands => write!(f, "the limit of {GIT_COMMANDS} git commands that are looked up"),
-            Self::GitTime => write!(f, "the time limit of {} s for git's answers", GIT_TIME.as_secs()),
+
             Self::Count(most, things) => write!(f, "the limit of {most} {things}"),
+            Self::SearchedSize => write!(f, "the size limit of {} MB", SEARCHED_BYTES >> 20),
             Self::ScriptSize => write!(f, "the script size limit of {} MB", SCRIPT_BYTES >> 20),
         }
     }

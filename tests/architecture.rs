@@ -17,10 +17,10 @@ const LANGUAGES: &[&str] = &["replay::bash", "replay::powershell", "replay::code
 /// What a part must not name, although that comes before it.
 const APART: &[(&str, &[&str])] = &[
     ("replay::programs", &["FileSystem", "View", "Overlay"]),
-    ("replay", &["system::process", "system::git::run::Git", "std::process", "std::fs", "std::env"]),
+    ("replay", &["system::process", "system::git::run::Git", "std::process", "std::fs", "std::env", "Instant"]),
     ("replay::bash::syntax", &["crate::system", "crate::effect", "machine"]),
     ("replay::bash::expand", &["Bash<", "builtins"]),
-    ("policy", &["crate::replay"]),
+    ("policy", &["crate::replay", "Instant"]),
     ("guard", &["std::fs", "write_private"]),
 ];
 /// What only `system` may name.

@@ -38,6 +38,7 @@ pub fn render(command: &str, report: &Report, disk: &dyn FileSystem) -> String {
     let targets = shown_targets(report);
     out += &underlined(&command, &targets, leading);
     out += &steps(report, &targets, disk);
+    out.extend(report.unread.iter().map(|unread| format!("\n{}\n", printable(unread))));
     if let Some(finding) = leading.filter(|finding| finding.verdict.stops() && !finding.advice.is_empty()) {
         let _ = writeln!(out, "\n{}", finding.advice);
     }

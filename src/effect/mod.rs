@@ -1,5 +1,6 @@
 //! What a command does: the output of replay, and the input of policy.
 
+pub mod gap;
 pub mod git;
 pub mod program;
 mod search;
@@ -9,7 +10,6 @@ use std::rc::Rc;
 
 pub use search::{Reach, Search};
 
-use crate::limits::Limit;
 use crate::system::{AbsPath, Kind};
 use crate::value::{Span, Unknown};
 
@@ -53,7 +53,9 @@ pub enum What {
     Runs(Vec<String>),
     /// Text that doesn't parse and holds this destructive word.
     Unparsed(&'static str),
-    Exceeded(Limit),
+    Unchecked(gap::Gap),
+    /// Destroys this path, which couldn't be saved first for this reason.
+    Unsaved(AbsPath, String),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -168,6 +170,10 @@ pub struct Unresolved {
     pub directory: Option<AbsPath>,
     /// What it means if its unknown parts are empty.
     pub if_empty: Option<AbsPath>,
+    /// How its first name in that directory begins.
+    pub start: String,
+    /// The names at its end that are known. Empty if the last one isn't.
+    pub end: String,
     /// Whether only its last name is in doubt, as in `app-$(version).tgz`.
     pub is_one_name: bool,
     /// Whether it is nothing but that one unknown.

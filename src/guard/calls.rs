@@ -3,14 +3,18 @@
 use std::collections::BTreeSet;
 
 use super::{Guard, Report};
+use crate::effect::gap::{Cause, Gap, Part};
 use crate::effect::git::{Address, Call, Discard};
 use crate::effect::{Action, Effect, Site, What};
 use crate::hosts::{Act, AgentShell, Missing, ToolCall};
+use crate::limits;
+use crate::policy::Coverage;
 use crate::replay::bash::TopShell;
 use crate::replay::programs::patch;
 use crate::replay::{self, Dialect, Replayed, Scene};
+use crate::system::AbsPath;
 use crate::system::git::Repo;
-use crate::system::{self, View, Visit};
+use crate::system::{self, Cut, Kind, View, Visit};
 use crate::value::text;
 
 impl Guard<'_> {
@@ -23,6 +27,16 @@ impl Guard<'_> {
             Act::RemoveWorktree => self.judge(|_| without_trace(self.worktree_removal(&call.tool))),
             Act::Files(touched, missing) => self.file_tool(&call.tool, touched, *missing),
             Act::Patch(patch) => self.file_tool(&call.tool, &patch::touched(patch), Missing::AsWritten),
+        }
+    }
+
+    /// Adds that these paths, each with the reason, couldn't be saved before the call that `report` is about.
+    pub fn add_unsaved(&self, report: &mut Report, unsaved: Vec<(AbsPath, String)>) {
+        let effects: Vec<Effect> =
+            unsaved.into_iter().map(|(path, why)| of_tool("this command", What::Unsaved(path, why))).collect();
+        if !effects.is_empty() {
+            let policy = self.policy();
+            report.add_conclusion(&policy, policy.conclude(&effects, Coverage::Partial));
         }
     }
 
@@ -51,30 +65,39 @@ impl Guard<'_> {
         let mut effects = Vec::new();
         for (action, path) in touched {
             let path = text::from_bytes(path.as_bytes()).into_owned();
-            let found = if missing == Missing::LookedUp { self.looked_up(&path) } else { Vec::new() };
+            let (found, unseen) = if missing == Missing::LookedUp { self.looked_up(&path) } else { (Vec::new(), None) };
             effects.extend([path].iter().chain(&found).flat_map(|path| replay::touch(tool, action, path, scene)));
+            effects
+                .extend(unseen.map(|cut| of_tool(tool, What::Unchecked(Gap { cause: cut.into(), part: Part::Other }))));
         }
         without_trace(effects)
     }
 
-    /// The files that a tool may take for `path`, if that is relative and nothing is there.
-    fn looked_up(&self, path: &str) -> Vec<String> {
+    /// The files that a tool may take for `path`, if that is relative and nothing is there, and why there may be more.
+    fn looked_up(&self, path: &str) -> (Vec<String>, Option<Cut>) {
         /// Gemini looks into 50 directories, the nearest first. Which those are depends on what it ignores.
-        const ENTRIES: usize = 20_000;
-        let disk = self.places.disk;
+        const DIRECTORIES: usize = 1_000;
+        let (disk, policy, mut found) = (self.places.disk, self.policy(), Vec::new());
         if path.starts_with('/') || disk.metadata(&self.context.cwd.join(path)).is_some() {
-            return Vec::new();
+            return (found, None);
         }
-        let (policy, mut found) = (self.policy(), Vec::new());
         for top in std::iter::once(&self.context.project).chain(self.places.added()) {
-            system::walk(disk, top, &mut { ENTRIES }, |entry, _| {
+            let mut directories = 0;
+            let walked = system::walk(disk, top, &mut { limits::DIRECTORY_ENTRIES }, |entry, kind| {
                 if entry.as_str().ends_with(path) && path.ends_with(entry.name()) {
                     found.push(entry.as_str().to_owned());
                 }
-                if policy.build_output.holds(entry) { Visit::Skip } else { Visit::Enter }
+                let is_entered =
+                    kind == Kind::Directory && directories < DIRECTORIES && !policy.build_output.holds(entry);
+                directories += usize::from(is_entered);
+                if is_entered { Visit::Enter } else { Visit::Skip }
             });
+            // What the user can't read, the tool can't either.
+            if walked == Err(Cut::TooMany) {
+                return (found, Some(Cut::TooMany));
+            }
         }
-        found
+        (found, None)
     }
 
     fn worktree_removal(&self, tool: &str) -> Vec<Effect> {
@@ -97,9 +120,10 @@ fn without_trace(effects: Vec<Effect>) -> Replayed {
     Replayed { effects, ..Replayed::default() }
 }
 
-/// Adds what only `shell` would do. A line that was too much for one replay already asks.
+/// Adds what only `shell` would do. A line that was too much for one replay gets no second.
 fn add_reading(replayed: &mut Replayed, command: &str, shell: TopShell, scene: &Scene<'_>) {
-    if replayed.effects.iter().any(|effect| matches!(effect.what, What::Exceeded(_))) {
+    if replayed.effects.iter().any(|effect| matches!(effect.what, What::Unchecked(Gap { cause: Cause::Limit(_), .. })))
+    {
         return;
     }
     let known: BTreeSet<&What> = replayed.effects.iter().map(|effect| &effect.what).collect();

@@ -19,6 +19,8 @@ pub struct Context {
     environment: Option<BTreeMap<String, String>>,
     top: Option<PathBuf>,
     pub(crate) host: &'static Host,
+    /// Whether the agent may only plan.
+    pub(crate) is_planning: bool,
     /// The host's name for the session. Empty outside one.
     pub(crate) session: String,
     /// Looks up the directories that the user has added during that session.
@@ -44,6 +46,7 @@ impl Context {
             environment: None,
             top: None,
             host: hosts::CLAUDE,
+            is_planning: false,
             session: String::new(),
             recall_directories: |_| Vec::new(),
             workspace: Vec::new(),

@@ -4,21 +4,23 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 use super::Context;
+use crate::effect::gap::Cause;
 use crate::effect::git::Address;
 use crate::limits::{self, Limit};
 use crate::policy::Policy;
 use crate::replay::Oracle;
-use crate::system::AbsPath;
 use crate::system::git::Repo;
+use crate::system::{AbsPath, Kind};
 
 /// Where git is run, and its arguments.
 type Question = (Address, Vec<String>);
+type Answer = Result<Option<String>, Cause>;
 
 pub(super) struct Knowledge<'a, 'p> {
     context: &'a Context,
     policy: &'a Policy<'p>,
     /// A loop asks the same again and again.
-    answers: RefCell<BTreeMap<Question, Option<String>>>,
+    answers: RefCell<BTreeMap<Question, Answer>>,
 }
 
 impl<'a, 'p> Knowledge<'a, 'p> {
@@ -26,21 +28,15 @@ impl<'a, 'p> Knowledge<'a, 'p> {
         Self { context, policy, answers: RefCell::default() }
     }
 
-    /// What git prints, or nothing if it fails.
-    fn ask_git(&self, address: &Address, args: &[&str]) -> Result<Option<String>, Limit> {
+    /// What git prints. `None` if it says that there is no such thing.
+    fn ask_git(&self, address: &Address, args: &[&str]) -> Answer {
         let question = (address.clone(), args.iter().copied().map(str::to_owned).collect());
         let mut answers = self.answers.borrow_mut();
-        if let Some(answer) = answers.get(&question) {
-            return Ok(answer.clone());
-        } else if answers.len() >= limits::GIT_COMMANDS {
-            return Err(Limit::GitCommands);
+        if answers.len() >= limits::GIT_COMMANDS && !answers.contains_key(&question) {
+            return Err(Cause::Limit(Limit::GitCommands));
         }
-        let answer = self.policy.git(address).text(args).ok();
-        if self.policy.is_git_late() {
-            return Err(Limit::GitTime);
-        }
-        answers.insert(question, answer.clone());
-        Ok(answer)
+        let ask = || self.policy.git(address).look_up(args).map_err(|error| Cause::Git(error.to_string()));
+        answers.entry(question).or_insert_with(ask).clone()
     }
 }
 
@@ -57,18 +53,22 @@ impl Oracle for Knowledge<'_, '_> {
         Repo::around(self.policy.places.disk, directory).map(|repo| repo.top)
     }
 
-    fn git_alias(&self, address: &Address, name: &str) -> Result<Option<String>, Limit> {
-        let alias = self.ask_git(address, &["config", "--get", &format!("alias.{name}")])?;
-        Ok(alias.map(|alias| alias.trim_end().to_owned()))
+    fn git_alias(&self, address: &Address, name: &str) -> Answer {
+        // In a directory that the line has yet to make, git sees the config of the one around it.
+        let disk = self.policy.places.disk;
+        let directory = address.directory.ancestors().find(|above| disk.kind(above) == Some(Kind::Directory));
+        let address = Address { directory: directory.unwrap_or_else(AbsPath::root), ..address.clone() };
+        self.ask_git(&address, &["config", "--get", &format!("alias.{name}")])
     }
 
-    fn git_listing(&self, address: &Address, args: &[String]) -> Option<String> {
-        let (subcommand, rest) = args.split_first()?;
+    fn git_listing(&self, address: &Address, args: &[String]) -> Result<String, Cause> {
+        let Some((subcommand, rest)) = args.split_first() else { return Ok(String::new()) };
         let mut words = match subcommand.as_str() {
             "diff" => vec!["diff", "--no-ext-diff", "--no-textconv", "--ignore-submodules=all"],
             other => vec![other, "--no-recurse-submodules"],
         };
         words.extend(rest.iter().map(String::as_str));
-        self.ask_git(address, &words).ok().flatten()
+        let listing = self.ask_git(address, &words)?.unwrap_or_default();
+        Ok(if listing.is_empty() || listing.ends_with('\0') { listing } else { listing + "\n" })
     }
 }

@@ -9,6 +9,8 @@ mod macos_tests;
 mod reason;
 mod report;
 mod stakes;
+#[cfg(test)]
+mod unreadable_tests;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::thread;
@@ -17,13 +19,12 @@ pub use self::context::Context;
 pub(crate) use self::context::absolute;
 pub(crate) use self::fate::AskFate;
 use self::knowledge::Knowledge;
-pub(crate) use self::report::{Does, Origin};
+pub(crate) use self::report::Does;
 pub use self::report::{Finding, Report, Target};
-use crate::effect::{Action, Effect, Step, What};
 use crate::hosts;
 use crate::policy::config::{Config, PROJECT_FILE, SettingsFiles};
 use crate::policy::place::{Places, Project};
-use crate::policy::{Exposure, Policy, Verdict, rules};
+use crate::policy::{Coverage, Policy, Verdict};
 use crate::replay::{Replayed, Scene};
 use crate::system::{AbsPath, FileSystem, Recording, View};
 use crate::value::text;
@@ -76,7 +77,10 @@ impl<'a> Guard<'a> {
     }
 
     pub fn policy(&self) -> Policy<'_> {
-        Policy::new(&self.places, &self.config.settings, Box::new(|| self.own_paths()))
+        let mut policy = Policy::new(&self.places, &self.config.settings, Box::new(|| self.own_paths()));
+        // A broken config may have been meant to stop the call, and while the agent plans the host allows nothing.
+        policy.may_allow = self.config.errors.is_empty() && !self.context.is_planning;
+        policy
     }
 
     /// The project root, linked worktree or configured root that the agent is working in.
@@ -104,60 +108,15 @@ impl<'a> Guard<'a> {
                 oracle: &Knowledge::new(self.context, &policy),
             };
             let Replayed { effects, steps, is_plain, gathers_files } = replay(&scene);
-            let mut report = Report { sources: disk.opened(), gathers_files, ..self.report(&policy, &effects, steps) };
+            let conclusion = policy.conclude(&effects, if is_plain { Coverage::Whole } else { Coverage::Partial });
+            let mut report = Report { steps, sources: disk.opened(), gathers_files, ..Report::empty() };
+            report.add_conclusion(&policy, conclusion);
             stakes::state(&policy, &mut report);
-            let all_allowed = report.targets.len() == effects.len()
-                && report.targets.iter().all(|target| target.verdict == Verdict::Allow);
-            if is_plain && all_allowed && !effects.is_empty() && self.config.errors.is_empty() {
-                report.verdict = Verdict::Allow;
-            }
             report
         }));
-        let failure = || {
-            Report::of(
-                self.config
-                    .settings
-                    .matched(&rules::LIMIT, "an internal error kept this command from being checked".to_owned()),
-            )
-        };
+        let failure = || Report::of(self.config.settings.on_failure()("an internal error occurred"));
         let mut report = judged.unwrap_or_else(|_| failure());
         report.notices = self.notices(report.verdict);
-        report
-    }
-
-    fn report(&self, policy: &Policy<'_>, effects: &[Effect], steps: Vec<Step>) -> Report {
-        let mut report = Report { steps, ..Report::empty() };
-        // The widest loss leads, so emptying a directory comes before the entries that make it up.
-        let (sweeps, others): (Vec<&Effect>, Vec<&Effect>) =
-            effects.iter().partition(|effect| matches!(effect.what, What::Path(Action::Sweep, _)));
-        for effect in sweeps.into_iter().chain(others) {
-            let ruling = policy.judge(effect);
-            let verdict = ruling.matched.as_ref().map_or(Verdict::Silent, |matched| matched.verdict);
-            let origin = || Origin::of(effect, &self.places.home);
-            if let What::Path(action, target) = &effect.what
-                && (ruling.matched.is_some() || !action.only_reads())
-            {
-                let origin = origin();
-                report.targets.push(Target {
-                    word: text::lossy(&target.word),
-                    path: origin.path.as_ref().map(|path| text::lossy(path.as_str()).into()),
-                    place: policy.place_of(&target.location),
-                    action: action.verb(),
-                    verdict,
-                    rule: ruling.matched.as_ref().map(|matched| matched.rule.clone()),
-                    chain: text::lossy(&effect.site.chain),
-                    origin,
-                    does: Does::of(action),
-                });
-            }
-            let is_saved = ruling.at_risk.iter().any(|risk| risk.exposure == Exposure::Lost);
-            for matched in ruling.matched.into_iter().chain(ruling.besides) {
-                if matched.verdict != Verdict::Silent {
-                    report.offer(matched, effect, is_saved, origin());
-                }
-            }
-            report.at_risk.extend(ruling.at_risk);
-        }
         report
     }
 

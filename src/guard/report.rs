@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::reason;
 use crate::effect::{self, Action, Effect, Location, Step, What};
 use crate::policy::place::Place;
-use crate::policy::{Match, Risk, Verdict, rules};
+use crate::policy::{Conclusion, Exposure, Match, Policy, Risk, Verdict, rules};
 use crate::system::AbsPath;
 use crate::value::{Span, text};
 
@@ -28,6 +28,9 @@ pub struct Report {
     pub findings: Vec<Finding>,
     /// What is wrong with the config, for the user.
     pub notices: Vec<String>,
+    /// What wasn't read, where that didn't stop the command.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) unread: Vec<String>,
     #[serde(skip)]
     pub(crate) steps: Vec<Step>,
     #[serde(skip)]
@@ -147,6 +150,7 @@ impl Origin {
             What::Path(_, effect::Target { location: Location::Unresolved(unresolved), .. }) => {
                 (None, unresolved.described.clone())
             }
+            What::Unsaved(path, _) => (Some(path.clone()), String::new()),
             _ => (None, String::new()),
         };
         let does = if let What::Path(action, _) = &effect.what { Some(Does::of(action)) } else { None };
@@ -162,7 +166,7 @@ impl Origin {
 }
 
 impl Finding {
-    pub(crate) fn new(matched: Match, program: &str, cause: String, origin: Origin) -> Self {
+    fn new(matched: Match, program: &str, cause: String, origin: Origin) -> Self {
         let Match { rule, verdict, attended, consequence, subject, advice } = matched;
         let headline = text::printable(&text::shorten(format!("{program} {consequence}").trim(), 600));
         let finding = Self {
@@ -194,12 +198,14 @@ impl Finding {
 }
 
 impl Report {
+    /// A report that nothing has been concluded for yet.
     pub(super) fn empty() -> Self {
         Self {
-            verdict: Verdict::Silent,
+            verdict: Verdict::Allow,
             targets: Vec::new(),
             findings: Vec::new(),
             notices: Vec::new(),
+            unread: Vec::new(),
             steps: Vec::new(),
             at_risk: Vec::new(),
             sources: Vec::new(),
@@ -211,13 +217,45 @@ impl Report {
 
     /// A report with one finding that no command of the line is to blame for.
     pub(crate) fn of(matched: Match) -> Self {
-        let mut report = Self::empty();
+        let mut report = Self { verdict: matched.verdict, ..Self::empty() };
         report.add(Finding::new(matched, "", String::new(), Origin::default()));
         report
     }
 
+    /// Adds what policy has concluded of some of the call's effects.
+    pub(super) fn add_conclusion(&mut self, policy: &Policy<'_>, conclusion: Conclusion<'_>) {
+        self.verdict = self.verdict.max(conclusion.verdict);
+        for (effect, ruling) in conclusion.rulings {
+            let origin = || Origin::of(effect, &policy.places.home);
+            if let What::Path(action, target) = &effect.what
+                && (ruling.matched.is_some() || !action.only_reads())
+            {
+                let origin = origin();
+                self.targets.push(Target {
+                    word: text::lossy(&target.word),
+                    path: origin.path.as_ref().map(|path| text::lossy(path.as_str()).into()),
+                    place: policy.place_of(&target.location),
+                    action: action.verb(),
+                    verdict: ruling.verdict(),
+                    rule: ruling.matched.as_ref().map(|matched| matched.rule.clone()),
+                    chain: text::lossy(&effect.site.chain),
+                    origin,
+                    does: Does::of(action),
+                });
+            }
+            let is_saved = ruling.at_risk.iter().any(|risk| risk.exposure == Exposure::Lost);
+            for matched in ruling.matched.into_iter().chain(ruling.besides) {
+                if matched.verdict != Verdict::Silent {
+                    self.offer(matched, effect, is_saved, origin());
+                }
+            }
+            self.at_risk.extend(ruling.at_risk);
+            self.unread.extend(ruling.unread.map(|unread| format!("This command {unread}.")));
+        }
+    }
+
     /// Adds the finding that `effect` gives, or only counts it if its rule has enough.
-    pub(super) fn offer(&mut self, matched: Match, effect: &Effect, is_saved: bool, origin: Origin) {
+    fn offer(&mut self, matched: Match, effect: &Effect, is_saved: bool, origin: Origin) {
         if self.findings.iter().filter(|finding| finding.rule == matched.rule).count() < FINDINGS_A_RULE {
             let is_saved = is_saved && !rules::is_never_saved(&matched.rule);
             self.add(Finding {
@@ -230,8 +268,7 @@ impl Report {
         }
     }
 
-    pub(crate) fn add(&mut self, finding: Finding) {
-        self.verdict = self.verdict.max(finding.verdict);
+    fn add(&mut self, finding: Finding) {
         let position = self.findings.partition_point(|other| other.attended >= finding.attended);
         self.findings.insert(position, finding);
         self.reason.take();

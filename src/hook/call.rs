@@ -6,7 +6,7 @@ use super::saving::{self, Victims};
 use super::{TRIAL_SESSION, first_told, watchdog};
 use crate::guard::{AskFate, Guard, Report};
 use crate::hosts::{Event, Host, ToolCall};
-use crate::policy::{Match, Settings, Verdict, rules};
+use crate::policy::{Settings, Verdict};
 use crate::store::approvals::{self, Approvals, Ask, Shelf};
 use crate::store::log;
 use crate::store::placeholders;
@@ -23,11 +23,9 @@ pub fn unchecked(
     mode: Option<&str>,
     settings: &Settings,
 ) -> impl Fn(&str) -> Option<Value> + Send + use<> {
-    let (matched, mode) = (settings.matched(&rules::LIMIT, String::new()), mode.map(str::to_owned));
+    let (on_failure, mode) = (settings.on_failure(), mode.map(str::to_owned));
     move |cause| {
-        let consequence = format!("this call wasn't checked, because {cause}");
-        let (verdict, attended) = (matched.verdict.max(Verdict::Ask), matched.attended.max(Verdict::Ask));
-        let report = Report::of(Match { consequence, verdict, attended, ..matched.clone() });
+        let report = Report::of(on_failure(cause));
         let (verdict, reason) = stop(&report, &AskFate::at_worst(host, mode.as_deref()), NO_APPROVAL);
         host.reply(verdict, &reason, &[])
     }
@@ -53,9 +51,6 @@ pub fn on_tool_call(guard: &Guard<'_>, event: &Event, call: &ToolCall) -> Option
     let (host, mode, approvals) = (guard.context.host, event.mode.as_deref(), Approvals(&guard.context.folders));
     watchdog::fall_back_on(unchecked(host, mode, &guard.config.settings));
     let mut report = guard.call(call);
-    if event.is_planning() {
-        report.verdict = report.verdict.max(Verdict::Silent);
-    }
     let fate_of =
         |report: &Report| if report.is_approvable() { guard.fate_of_ask(call, report, mode) } else { AskFate::Prompts };
     let may_be_approved =

@@ -114,6 +114,7 @@ fn context(host: &'static Host, event: &Event) -> Context {
     let (project, workspace) =
         event.workspace.split_first().map_or((None, &[][..]), |(first, rest)| (Some(first), rest));
     let mut context = Context::new(event.cwd.as_ref().or(project).map_or(".", |cwd| cwd.as_str())).of_host(host);
+    context.is_planning = event.is_planning();
     context.session = event.session.clone();
     context.recall_directories = |context| {
         Memory::of(&context.folders, &context.session)

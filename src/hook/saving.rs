@@ -3,9 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
-use crate::guard::{Finding, Guard, Origin, Report};
-use crate::limits;
-use crate::policy::{Exposure, Policy, Risk, rules};
+use crate::guard::{Guard, Report};
+use crate::policy::{Exposure, Policy, Risk};
 use crate::store::checkpoint::Store;
 use crate::store::checkpoint::{Cause, Extent, Request, Saved, Watch};
 use crate::store::log;
@@ -16,6 +15,7 @@ use crate::value::text;
 const SAVE_TIME: Duration = Duration::from_secs(5);
 /// Where little or nothing is lost, as in a rename, it isn't worth waiting for more than this to be copied.
 const SMALL_BYTES: u64 = 20_000_000;
+const SMALL_ENTRIES: usize = 2_000;
 
 /// What was saved before a call.
 #[derive(Default)]
@@ -41,12 +41,11 @@ pub fn save_victims(guard: &Guard<'_>, report: &mut Report, call: &str) -> Victi
         return Victims::default();
     }
     let (policy, watch) = (guard.policy(), Watch::until(Instant::now() + SAVE_TIME));
-    let (mut name, mut files, mut entries) = (None, 0, limits::SPELLED_OUT);
+    let (mut name, mut files, mut problems) = (None, 0, Vec::new());
     for (root, risks) in by_root(&policy, &report.at_risk) {
-        let is_named = |risk: &&Risk| {
-            risk.exposure != Exposure::Partly
-                || (!guard.config.has_unknown_secrets && is_small(&policy, &risk.path, &mut entries))
-        };
+        // Where it isn't known which files go, the work tree is saved, which is cheap since git has most of it.
+        let is_vague = risks.iter().any(|risk| matches!(risk.exposure, Exposure::Partly | Exposure::Tracked));
+        let is_named = |risk: &&Risk| risk.exposure != Exposure::Tracked;
         let paths = risks
             .iter()
             .filter(is_named)
@@ -54,12 +53,7 @@ pub fn save_victims(guard: &Guard<'_>, report: &mut Report, call: &str) -> Victi
         let request = Request {
             cause: Cause::Command,
             detail: log::safe_for_call(guard, report, call),
-            // Which files would go isn't known, and the whole work tree is cheap to save, since git has most of it.
-            extent: if risks.iter().any(|risk| risk.exposure == Exposure::Partly) && !guard.config.has_unknown_secrets {
-                Extent::WorkTree
-            } else {
-                Extent::PathsOnly
-            },
+            extent: if is_vague { Extent::WorkTree } else { Extent::PathsOnly },
             paths: paths.collect(),
         };
         let store = Store::new(guard, &policy, root.clone());
@@ -78,30 +72,20 @@ pub fn save_victims(guard: &Guard<'_>, report: &mut Report, call: &str) -> Victi
                 .find(|risk| risk.exposure != Exposure::Moved)
                 .map(|risk| (risk.path.clone(), error.to_string())),
         };
-        if let Some((path, problem)) = problem {
-            let matched = guard
-                .config
-                .settings
-                .matched(&rules::UNSAVED, format!("would destroy {path}, which can't be saved first: {problem}"));
-            report.add(Finding::new(
-                matched,
-                "this command",
-                String::new(),
-                Origin { path: Some(path), ..Origin::default() },
-            ));
-        }
+        problems.extend(problem);
         if store.is_overdue() {
             // The next prompt prunes again, and reports it if that fails.
             let _ = store.prune();
         }
     }
+    guard.add_unsaved(report, problems);
     Victims { checkpoint: name.filter(|_| files > 0), files }
 }
 
 /// The risks that are worth saving, by the work tree that they are in.
 fn by_root(policy: &Policy<'_>, risks: &[Risk]) -> BTreeMap<AbsPath, Vec<Risk>> {
     let mut grouped: BTreeMap<AbsPath, Vec<Risk>> = BTreeMap::new();
-    let mut entries = limits::SPELLED_OUT;
+    let mut entries = SMALL_ENTRIES;
     for risk in risks {
         if let Some(root) = policy
             .places
@@ -117,21 +101,24 @@ fn by_root(policy: &Policy<'_>, risks: &[Risk]) -> BTreeMap<AbsPath, Vec<Risk>> 
 fn is_small(policy: &Policy<'_>, path: &AbsPath, entries: &mut usize) -> bool {
     let disk = policy.places.disk;
     let Some(mut bytes) = disk.metadata(path).map(|metadata| metadata.size) else { return false };
-    let finished = system::walk(disk, path, entries, |entry, kind| {
+    let walked = system::walk(disk, path, entries, |entry, kind| {
         if kind == Kind::Directory && (entry.name() == ".git" || policy.build_output.holds(entry)) {
             return Visit::Skip;
         }
         bytes += disk.metadata(entry).map_or(0, |metadata| metadata.size);
         Visit::Enter
     });
-    finished && bytes <= SMALL_BYTES
+    walked.is_ok() && bytes <= SMALL_BYTES
 }
 
 /// The first file that would be lost and wasn't saved. Secrets and nested repositories have rules of their own.
 fn unsaved(saved: &Saved, root: &AbsPath, risks: &[Risk]) -> Option<(AbsPath, String)> {
     let skipped = saved.record.skipped.iter().filter(|skipped| !skipped.why.is_deliberate());
-    let lost: BTreeSet<&AbsPath> =
-        risks.iter().filter(|risk| risk.exposure == Exposure::Lost).map(|risk| &risk.path).collect();
+    let lost: BTreeSet<&AbsPath> = risks
+        .iter()
+        .filter(|risk| matches!(risk.exposure, Exposure::Lost | Exposure::Partly))
+        .map(|risk| &risk.path)
+        .collect();
     let mut found = skipped.map(|skipped| (root.join(&skipped.path), skipped));
     found
         .find(|(path, _)| path.ancestors().any(|above| lost.contains(&above)))

@@ -3,9 +3,10 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
+use crate::limits;
 use crate::policy::place::Places;
 use crate::system::git::Repo;
-use crate::system::{AbsPath, Kind, PathGlob};
+use crate::system::{AbsPath, Cut, Kind, PathGlob, listing};
 
 /// Names that only tools use.
 pub const ALWAYS_BUILT: [&str; 20] = [
@@ -35,9 +36,7 @@ pub const OFTEN_BUILT: [&str; 10] =
     ["dist", "build", "target", "out", "coverage", "htmlcov", "venv", "_build", "obj", "zig-out"];
 const DATABASES: [&str; 7] = ["-wal", "-journal", ".db", ".sqlite", ".sqlite3", ".duckdb", ".rdb"];
 
-/// Entries looked at in a build directory before it is removed.
-const GLANCED: usize = 4096;
-/// `node_modules` has thousands of entries and a package manager owns them all, so fewer are looked at.
+/// `node_modules` has thousands of entries and a package manager owns them all, so only some are looked at.
 const GLANCED_PACKAGES: usize = 24;
 
 pub struct BuildOutput<'a> {
@@ -59,6 +58,8 @@ pub enum Glance {
     Repository(AbsPath),
     Secret(AbsPath),
     Databases(Vec<AbsPath>),
+    /// There may be, among the entries that weren't seen.
+    Cut(Cut),
 }
 
 pub fn is_database(path: &AbsPath) -> bool {
@@ -78,6 +79,11 @@ impl<'a> BuildOutput<'a> {
     /// As `holds`, and git ignores it too.
     pub fn is_ignored(&self, path: &AbsPath) -> bool {
         self.status(path) == Status::Ignored
+    }
+
+    /// Whether `path` is part of a package that has been installed into the project.
+    pub fn is_package(&self, path: &AbsPath) -> bool {
+        path.ancestors().any(|above| matches!(above.name(), "node_modules" | ".venv" | "venv") && self.holds(&above))
     }
 
     fn status(&self, path: &AbsPath) -> Status {
@@ -133,7 +139,9 @@ impl<'a> BuildOutput<'a> {
 
     pub fn glance(&self, directory: &AbsPath, is_secret: impl Fn(&AbsPath) -> bool) -> Option<Glance> {
         let disk = self.places.disk;
-        let listed = disk.list(directory, if directory.name() == "node_modules" { GLANCED_PACKAGES } else { GLANCED });
+        let is_sampled = directory.name() == "node_modules";
+        let (listed, cut) =
+            listing::apart(disk.list(directory, if is_sampled { GLANCED_PACKAGES } else { limits::DIRECTORY_ENTRIES }));
         let probed =
             [".git", ".env"].into_iter().filter_map(|name| Some((name.to_owned(), disk.kind(&directory.join(name))?)));
         let mut databases = Vec::new();
@@ -148,6 +156,11 @@ impl<'a> BuildOutput<'a> {
                 Kind::File if is_database(&entry) => databases.push(entry),
                 _ => {}
             }
+        }
+        match cut {
+            Some(Cut::TooMany) if is_sampled => {}
+            Some(cut) => return Some(Glance::Cut(cut)),
+            None => {}
         }
         (!databases.is_empty()).then_some(Glance::Databases(databases))
     }

@@ -1,27 +1,32 @@
 //! Effects to findings, through one table of rules.
 
 pub mod build_output;
+mod conclusion;
 pub mod config;
 mod git;
 pub mod place;
 mod protected;
 pub mod rules;
+mod search;
 pub mod secrets;
 mod settings;
 mod targets;
 mod unresolved;
 
-use std::cell::{Cell, LazyCell, OnceCell};
-use std::time::Instant;
+use std::cell::{Cell, LazyCell, RefCell};
+use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use self::build_output::BuildOutput;
+pub use self::conclusion::{Conclusion, Coverage};
 pub use self::rules::Rule;
 pub use self::settings::{CustomRule, Settings};
+use crate::effect::gap::{Gap, Part};
 pub use crate::effect::verdict::Verdict;
 use crate::effect::{Effect, Hazard, Location, What};
 use crate::limits;
 use crate::policy::place::{Place, Places};
-use crate::system::AbsPath;
+use crate::system::{AbsPath, Cut};
 
 /// A rule that an effect matched.
 #[derive(Clone, Debug)]
@@ -45,6 +50,8 @@ pub struct Ruling {
     pub besides: Vec<Match>,
     /// What in the project would be destroyed, and so should be saved first.
     pub at_risk: Vec<Risk>,
+    /// What wasn't read, where that is no reason to stop the call. It follows "this command".
+    pub unread: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -59,8 +66,10 @@ pub enum Exposure {
     Lost,
     /// It moves within the project, so it is saved if that is cheap.
     Moved,
-    /// Some unknown files below it would be gone. Those that git doesn't ignore are saved, and all if that is cheap.
+    /// Some unknown files below it would be gone, so all of it is saved, and failing to is a reason to ask.
     Partly,
+    /// As `Partly`, of the files that git tracks.
+    Tracked,
 }
 
 /// Finding them costs system calls that a command which changes nothing needn't pay.
@@ -70,16 +79,19 @@ pub struct Policy<'a> {
     pub places: &'a Places<'a>,
     pub settings: &'a Settings,
     pub build_output: BuildOutput<'a>,
+    /// Whether a call may be approved in the user's place at all.
+    pub may_allow: bool,
     /// rootfence's own binary, config and state.
     own_paths: LazyCell<Vec<AbsPath>, OwnPaths<'a>>,
     /// Directory entries that may still be read to look inside what is removed.
     entries: Cell<usize>,
-    /// When git was first asked anything.
-    git_started: OnceCell<Instant>,
+    is_git_stalled: Rc<Cell<bool>>,
+    /// Whether each script that was asked about is as it was committed.
+    committed: RefCell<BTreeMap<AbsPath, bool>>,
 }
 
 impl Ruling {
-    fn verdict(&self) -> Verdict {
+    pub fn verdict(&self) -> Verdict {
         self.matched.as_ref().map_or(Verdict::Silent, |matched| matched.verdict)
     }
 
@@ -123,15 +135,20 @@ impl<'a> Policy<'a> {
             build_output,
             own_paths: LazyCell::new(own_paths),
             entries: Cell::new(limits::DIRECTORY_ENTRIES),
-            git_started: OnceCell::new(),
+            may_allow: false,
+            is_git_stalled: Rc::default(),
+            committed: RefCell::default(),
         }
     }
 
-    pub fn judge(&self, effect: &Effect) -> Ruling {
+    fn judge(&self, effect: &Effect) -> Ruling {
         match &effect.what {
             What::Path(action, target) => match &target.location {
                 Location::Resolved(resolved) if action.only_reads() => self.judge_read(action, resolved),
                 Location::Resolved(resolved) => self.judge_change(action, resolved),
+                Location::Unresolved(unresolved) if action.only_reads() => {
+                    self.judge_unresolved_read(action, unresolved, effect.site.author)
+                }
                 Location::Unresolved(unresolved) => self.judge_unresolved(action, unresolved, effect.site.author),
             },
             What::Git(call) => self.judge_git(call),
@@ -143,8 +160,9 @@ impl<'a> Policy<'a> {
                     .fold(Ruling::default(), Ruling::and)
             }
             What::Unparsed(word) => self.by(&rules::UNPARSED, format!("can't parse this text, which holds `{word}`")),
-            What::Exceeded(limit) => {
-                self.by(&rules::LIMIT, format!("goes past {limit}, so part of the command wasn't checked"))
+            What::Unchecked(gap) => self.judge_gap(gap),
+            What::Unsaved(path, why) => {
+                self.by(&rules::UNSAVED, format!("would destroy {path}, which can't be saved first: {why}")).about(path)
             }
         }
     }
@@ -154,6 +172,14 @@ impl<'a> Policy<'a> {
             Location::Resolved(resolved) => self.places.of(&resolved.path),
             Location::Unresolved(_) => Place::Unknown,
         }
+    }
+
+    /// Looks through the directories that `look` walks, within what is left of this call's entries.
+    fn looking(&self, look: impl FnOnce(&mut usize) -> Result<(), Cut>) -> Ruling {
+        let mut entries = self.entries.get();
+        let looked = look(&mut entries);
+        self.entries.set(entries);
+        looked.err().map_or_else(Ruling::default, |cut| self.judge_gap(&Gap { cause: cut.into(), part: Part::Other }))
     }
 
     fn by(&self, rule: &Rule, consequence: String) -> Ruling {

@@ -230,8 +230,8 @@ rules! {
     ["rm -rf ~ )("] ["echo 'unclosed"]
 
     LIMIT "limit" Ask
-    "A command that goes past one of the limits, or that rootfence fails on." "Split it into simpler commands."
-    ["f() { f \"$1x\"; }; f"] ["echo {1..999999999}"]
+    "A command of which a part that may destroy something couldn't be checked." "Split it into simpler commands."
+    ["f() { rm \"/tmp/a$1\"; f \"$1x\"; }; f"] ["echo {1..999999999}", "f() { f \"$1x\"; }; f"]
 
     UNSAVED "unsaved" Ask
     "Destroying something in the project that can't be saved first." "Keep a copy if it matters."

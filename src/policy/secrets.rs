@@ -1,12 +1,12 @@
 //! Credential files: which they are, and what may be done with them.
 
+use std::fmt::Display;
+use std::io::{ErrorKind, Read};
+
+use super::place::{Place, Places};
 use super::{Policy, Ruling, rules};
-use crate::effect::{Action, Presence, Resolved, Search};
-use crate::limits;
-use crate::policy::place::{Place, Places};
-use crate::system::case;
-use crate::system::git::Repo;
-use crate::system::{self, AbsPath, Kind, PathGlob, Visit};
+use crate::effect::{Action, Author, Presence, Resolved, Search, Unresolved};
+use crate::system::{AbsPath, Kind, PathGlob, case};
 use crate::value::text;
 
 /// Folders and files below home that hold credentials.
@@ -57,6 +57,12 @@ pub fn may_be_named(name: &[u8]) -> bool {
         || BY_CONTENT.iter().any(|(ending, _)| case::ends_with(name, ending))
 }
 
+/// Whether one of the search's globs asks for the name of a secret.
+pub(super) fn is_asked_for(search: &Search) -> bool {
+    ANYWHERE.iter().chain(&[".env.local", "a.pem", "a.key"]).any(|name| search.names(name))
+        || search.include.iter().any(|glob| glob.starts_with(".env."))
+}
+
 impl Policy<'_> {
     /// Whether a file below `root` may be a secret whatever its name.
     pub fn has_secrets_of_any_name_near(&self, root: &AbsPath) -> bool {
@@ -78,13 +84,20 @@ impl Policy<'_> {
     }
 
     fn shows_credentials(&self, path: &AbsPath) -> bool {
-        /// Keys and credential files are a few kilobytes.
-        const LARGEST: usize = 64 << 10;
+        /// Keys and credential files are a few kilobytes, so the start of a larger file is enough.
+        const LARGEST: u64 = 64 << 10;
         let name = path.name();
         let mut signs = BY_CONTENT.iter().filter(|(ending, _)| case::ends_with(name.as_bytes(), ending)).peekable();
         let is_candidate = signs.peek().is_some() && !name.split('.').any(|part| TEMPLATES.contains(&part));
-        let content = is_candidate.then(|| self.places.disk.read(path, LARGEST).ok()).flatten();
-        content.is_some_and(|content| signs.any(|(_, sign)| memchr::memmem::find(&content, sign.as_bytes()).is_some()))
+        if !is_candidate {
+            return false;
+        }
+        let mut start = Vec::new();
+        match self.places.disk.open(path).and_then(|file| file.take(LARGEST).read_to_end(&mut start)) {
+            Ok(_) => signs.any(|(_, sign)| memchr::memmem::find(&start, sign.as_bytes()).is_some()),
+            // What the user may not read, `sudo` may.
+            Err(error) => error.kind() == ErrorKind::PermissionDenied,
+        }
     }
 
     fn names_secret(&self, target: &Resolved) -> bool {
@@ -97,13 +110,38 @@ impl Policy<'_> {
         let is_directory = target.presence == Presence::There(Kind::Directory);
         let secret = match action {
             Action::Search(search) if is_directory && !self.names_secret(target) => {
-                self.secret_found_in(search, path).or_else(|| self.secret_named_below(search, path))
+                match self.secret_found_by(search, path) {
+                    (None, unseen) => return unseen,
+                    (found, _) => found,
+                }
             }
             _ if !self.names_secret(target) => None,
             Action::Search(search) if search.is_sweeping && !self.would_print(search, path) => None,
             _ => Some(path.clone()),
         };
-        let Some(secret) = secret else { return Ruling::default() };
+        match (secret, action) {
+            (None, _) => Ruling::default(),
+            (Some(_), Action::Copy(Some(copy))) if self.is_secret(copy) || target.presence == Presence::Missing => {
+                Ruling::default()
+            }
+            (Some(secret), _) => self.exposure_of(&secret, action),
+        }
+    }
+
+    /// A read in a directory that isn't known, by the names that are.
+    pub(super) fn judge_unresolved_read(&self, action: &Action, target: &Unresolved, author: Author) -> Ruling {
+        // Of a path such as `.aws/credentials`, the unknown start may be home.
+        let base = if target.end.contains('/') { &self.places.home } else { &self.places.home.join("…") };
+        let is_secret = has_secret_name(&base.join(&target.end), self.places, &[]);
+        match action {
+            Action::Copy(_) => Ruling::default(),
+            Action::Load if author == Author::Script => Ruling::default(),
+            _ if is_secret => self.exposure_of(&text::printable(&target.described), action),
+            _ => Ruling::default(),
+        }
+    }
+
+    fn exposure_of(&self, secret: &dyn Display, action: &Action) -> Ruling {
         match action {
             Action::Send => {
                 self.by(&rules::SEND_SECRET, format!("would send the credentials in {secret} to the network"))
@@ -111,74 +149,12 @@ impl Policy<'_> {
             Action::Load => {
                 self.by(&rules::LOAD_SECRET, format!("would load the credentials in {secret} into the shell"))
             }
-            Action::Copy(Some(copy)) if self.is_secret(copy) || target.presence == Presence::Missing => {
-                Ruling::default()
-            }
             Action::Copy(copy) if copy.as_ref().is_none_or(|copy| !copy.as_str().starts_with("/dev/")) => self.by(
                 &rules::COPY_SECRET,
                 format!("would copy the credentials in {secret} to where nothing guards them"),
             ),
             _ => self.by(&rules::READ_SECRET, format!("would show the credentials in {secret} to the agent")),
         }
-    }
-
-    /// A secret at the top of `directory` of which the search would print a line.
-    fn secret_found_in(&self, search: &Search, directory: &AbsPath) -> Option<AbsPath> {
-        if !search.reach.hidden && search.include.is_empty() && self.settings.secrets.is_empty() {
-            return None;
-        }
-        let entries = self.places.disk.list(directory, limits::SPELLED_OUT).into_iter();
-        let mut secrets =
-            entries.map(|(name, kind)| (directory.join(&name), kind)).filter(|(path, _)| self.is_secret(path));
-        secrets.find_map(|(path, kind)| {
-            let is_ignored =
-                || Repo::around(self.places.disk, directory).is_some_and(|repo| repo.ignores(&path, &self.places.home));
-            let is_reached =
-                !search.skips(path.name()) && (search.reach.ignored || search.names(path.name()) || !is_ignored());
-            let files = match kind {
-                Kind::Directory => {
-                    self.places.disk.list(&path, limits::SPELLED_OUT).iter().map(|(name, _)| path.join(name)).collect()
-                }
-                _ => vec![path],
-            };
-            files.into_iter().find(|file| {
-                is_reached && search.opens(file.name()) && self.is_secret(file) && self.would_print(search, file)
-            })
-        })
-    }
-
-    /// Likewise at any depth, where one of the search's globs asks for the name of a secret.
-    fn secret_named_below(&self, search: &Search, directory: &AbsPath) -> Option<AbsPath> {
-        const ENTRIES: usize = 20_000;
-        let asks_for_secret = ANYWHERE.iter().chain(&[".env.local", "a.pem", "a.key"]).any(|name| search.names(name))
-            || search.include.iter().any(|glob| glob.starts_with(".env."));
-        if !asks_for_secret {
-            return None;
-        }
-        let (repo, mut found) = (Repo::around(self.places.disk, directory), None);
-        let is_ignored = |path: &AbsPath| repo.as_ref().is_some_and(|repo| repo.ignores(path, &self.places.home));
-        system::walk(self.places.disk, directory, &mut { ENTRIES }, |path, kind| {
-            let name = path.name();
-            if kind == Kind::Directory {
-                let is_reached = !search.skips(name) && (search.reach.ignored || !is_ignored(path));
-                return if is_reached && name != ".git" && !self.build_output.holds(path) {
-                    Visit::Enter
-                } else {
-                    Visit::Skip
-                };
-            }
-            if search.opens(name) && self.is_secret(path) && self.would_print(search, path) {
-                found = Some(path.clone());
-                return Visit::Stop;
-            }
-            Visit::Skip
-        });
-        found
-    }
-
-    fn would_print(&self, search: &Search, file: &AbsPath) -> bool {
-        let Ok(bytes) = self.places.disk.read(file, limits::SCRIPT_BYTES) else { return false };
-        search.line_test().is_none_or(|test| text::from_file(&bytes).lines().any(test))
     }
 
     pub(super) fn judge_secret_change(&self, action: &Action, target: &Resolved, place: Place) -> Ruling {

@@ -2,8 +2,8 @@
 
 use super::build_output::Glance;
 use super::{Exposure, Policy, Ruling, Verdict, rules};
+use crate::effect::gap::{Gap, Part};
 use crate::effect::{Action, Presence, Resolved};
-use crate::limits::Limit;
 use crate::policy::place::Place;
 use crate::system::{self, AbsPath, Kind, Visit};
 
@@ -95,7 +95,7 @@ impl Policy<'_> {
     }
 
     fn is_empty_directory(&self, action: &Action, path: &AbsPath) -> bool {
-        *action == Action::RemoveEmptyDirectory && self.places.disk.list(path, 1).is_empty()
+        *action == Action::RemoveEmptyDirectory && self.places.disk.list(path, 0).is_ok()
     }
 
     /// A lock file, an empty file, or a directory that only goes if it is empty.
@@ -146,6 +146,7 @@ impl Policy<'_> {
         Some(match self.build_output.glance(directory, |entry| self.is_secret(entry))? {
             Glance::Repository(git) => self.nested_repository(&git),
             Glance::Secret(secret) => self.lost_secret(action, &secret),
+            Glance::Cut(cut) => self.judge_gap(&Gap { cause: cut.into(), part: Part::Other }),
             Glance::Databases(files) => Ruling::default().risking(files, Exposure::Lost),
         })
     }
@@ -161,8 +162,8 @@ impl Policy<'_> {
 
     /// Looks below a directory of the project for what no checkpoint can bring back.
     fn look_inside(&self, action: &Action, top: &AbsPath) -> Ruling {
-        let (mut found, mut budget) = (Ruling::default(), self.entries.get());
-        let finished = system::walk(self.places.disk, top, &mut budget, |path, kind| {
+        let mut found = Ruling::default();
+        let visit = |path: &AbsPath, kind| {
             let is_built = kind == Kind::Directory && self.build_output.holds(path);
             let mut here = if path.name() == ".git" {
                 self.nested_repository(path)
@@ -180,13 +181,9 @@ impl Policy<'_> {
             here.matched.take_if(|new| found.matched.iter().chain(&found.besides).any(|old| old.rule == new.rule));
             found = std::mem::take(&mut found).and(here);
             if is_built || path.name() == ".git" { Visit::Skip } else { Visit::Enter }
-        });
-        self.entries.set(budget);
-        if finished {
-            return found;
-        }
-        let limit = Limit::DirectoryEntries;
-        found.and(self.by(&rules::LIMIT, format!("would remove more below {top} than {limit} lets rootfence look at")))
+        };
+        let unseen = self.looking(|entries| system::walk(self.places.disk, top, entries, visit));
+        found.and(unseen)
     }
 
     fn write(&self, action: &Action, target: &Resolved, place: Place) -> Ruling {

@@ -2,7 +2,9 @@
 
 use super::{Exposure, Policy, Ruling, rules};
 use crate::effect::{Action, Author, Unresolved};
+use crate::limits;
 use crate::policy::place::Place;
+use crate::system::{AbsPath, case};
 use crate::value::{Selection, Unknown, text};
 
 impl Policy<'_> {
@@ -25,6 +27,10 @@ impl Policy<'_> {
             }
             _ if stays_temporary => Ruling::default(),
             Unknown::Exceeded(limit) => self.by(&rules::LIMIT, format!("{would}, which goes past {limit}")),
+            Unknown::Unread(file) => self.by(
+                &rules::UNKNOWN_TARGET,
+                format!("{would}, as {} is too large or can't be read", text::printable(file)),
+            ),
             Unknown::Variable(name) => {
                 let empty =
                     target.if_empty.as_ref().map_or(String::new(), |path| format!(": if it is empty, that is {path}"));
@@ -43,10 +49,25 @@ impl Policy<'_> {
         let may_lose = action.destroys()
             && around == Some(Place::Project)
             && !matches!(target.unknown, Unknown::Below(Selection::NoneYet | Selection::Visible));
-        ruling.risking(
-            target.directory.clone().filter(|directory| may_lose && !self.build_output.holds(directory)),
-            Exposure::Partly,
-        )
+        let Some(directory) =
+            target.directory.as_ref().filter(|directory| may_lose && !self.build_output.holds(directory))
+        else {
+            return ruling;
+        };
+        let exposure =
+            if target.unknown == Unknown::Below(Selection::Tracked) { Exposure::Tracked } else { Exposure::Partly };
+        ruling.risking(self.candidates(directory, &target.start), exposure)
+    }
+
+    /// The paths below which lie all in `directory` whose first name begins with `start`.
+    fn candidates(&self, directory: &AbsPath, start: &str) -> Vec<AbsPath> {
+        match (!start.is_empty()).then(|| self.places.disk.list(directory, limits::FOLLOWED_ITEMS)) {
+            Some(Ok(entries)) => {
+                let named = entries.iter().filter(|(name, _)| case::starts_with(name.as_bytes(), start));
+                named.map(|(name, _)| directory.join(name)).filter(|path| !self.build_output.holds(path)).collect()
+            }
+            Some(Err(_)) | None => vec![directory.clone()],
+        }
     }
 
     /// Some paths below a known directory: a partial removal.

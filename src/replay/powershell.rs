@@ -1,22 +1,22 @@
 //! PowerShell, whose text isn't replayed. It is searched for destructive words, and read as bash, in which other
 //! programs and redirections are written much alike.
 
-use super::machine::{Flow, Machine, World};
+use super::machine::{Flow, Machine, Script, World};
 use super::programs::{Arg, Op, Source, destructive_word, word_among};
 use crate::effect::{Author, Effect, Hazard, What};
 use crate::value::Span;
 
 pub fn start(machine: &mut Machine<'_>, mut world: World, source: &Source) -> Flow {
-    let Some(frame) = machine.source_frame(&mut world, source) else { return Flow::either(world) };
-    machine.note_unread_code(&frame.text);
+    let Some(Script { frame, excerpt }) = machine.source(&mut world, source) else { return Flow::either(world) };
+    let code = [&*frame.text, &excerpt.0.join("\n")].join("\n");
     // Its own removals depend on commands and variables that bash doesn't know. They are stopped by their word.
     let is_meant = |effect: &Effect| match &effect.what {
         What::Path(action, _) => !action.takes_away() || effect.site.author == Author::Script,
         what => !matches!(what, What::Unparsed(_)),
     };
-    let line = Op::shell_line(Arg::new(as_bash(&frame.text)));
+    let line = Op::shell_line(Arg::new(as_bash(&code)));
     machine.keeping_effects(is_meant, |machine| machine.perform(line, world.clone()));
-    if let Some(what) = hazard_in(&frame.text) {
+    if let Some(what) = hazard_in(&code) {
         machine.record(What::Hazard(Hazard::UnreadShell, what), Span::default());
     }
     Flow::either(world)

@@ -46,7 +46,8 @@ impl<'a> Census<'a> {
                 count.bytes += self.disk.metadata(path).map_or(0, |metadata| metadata.size);
             }
             if self.disk.platform().made_up.contains(&path.as_str()) { Visit::Skip } else { Visit::Enter }
-        });
+        })
+        .is_ok();
         self.left -= allowance - budget;
         Some(count)
     }

@@ -4,12 +4,14 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, Read};
+use std::ops::ControlFlow;
 use std::path::PathBuf;
 
 use rustix::fs::{Access, Dir, FileType, Mode, OFlags};
+use rustix::io::Errno;
 
 use super::platform::NATIVE;
-use super::{AbsPath, FileSystem, Kind, Metadata, Platform};
+use super::{AbsPath, Cut, Entries, FileSystem, Kind, Listing, Metadata, Partial, Platform, listing};
 use crate::limits;
 use crate::system::os;
 use crate::value::pattern::Case;
@@ -30,6 +32,24 @@ impl Disk {
         Self { top, ..Self::default() }
     }
 
+    /// Breaks off where there are more than `most`.
+    fn read_entries(&self, directory: &AbsPath, most: usize, entries: &mut Entries) -> Result<ControlFlow<()>, Errno> {
+        let flags = OFlags::RDONLY | OFlags::DIRECTORY | OFlags::CLOEXEC;
+        // rustix starts with a small buffer, so a glance into a huge directory doesn't pay for 32 kB of entries.
+        for entry in Dir::new(rustix::fs::open(self.host_path(directory), flags, Mode::empty())?)? {
+            let entry = entry?;
+            let name = text::from_bytes(entry.file_name().to_bytes()).into_owned();
+            let kind = match entry.file_type() {
+                _ if name == "." || name == ".." => continue,
+                _ if entries.len() == most => return Ok(ControlFlow::Break(())),
+                FileType::Unknown => self.kind(&directory.join(&name)),
+                known => Some(kind_of(known)),
+            };
+            entries.extend(kind.map(|kind| (name, kind)));
+        }
+        Ok(ControlFlow::Continue(()))
+    }
+
     /// The entry that `path` names, if its directory ignores letter case.
     fn folded_entry(&self, path: &AbsPath) -> Option<String> {
         let (directory, name) = (path.parent()?, path.name());
@@ -40,7 +60,8 @@ impl Disk {
         }
         let mut folded = self.folded.borrow_mut();
         let entries = folded.entry(directory).or_insert_with_key(|directory| {
-            let listed = self.list(directory, limits::DIRECTORY_ENTRIES);
+            // A name that isn't among them keeps the spelling that it was given.
+            let (listed, _) = listing::apart(self.list(directory, limits::DIRECTORY_ENTRIES));
             let entries: BTreeMap<_, _> = listed.iter().map(|(name, _)| (name.to_lowercase(), name.clone())).collect();
             // Two names that differ only in case show that it doesn't.
             if entries.len() == listed.len() { entries } else { BTreeMap::new() }
@@ -67,7 +88,7 @@ impl FileSystem for Disk {
         *self.seen.borrow_mut().entry(path.clone()).or_insert_with(|| {
             let stat = match rustix::fs::lstat(self.host_path(path)) {
                 // What the user may not look at can be there all the same, and `sudo` can remove it.
-                Err(rustix::io::Errno::ACCESS) => return Some(Metadata { kind: Kind::File, size: 1 }),
+                Err(Errno::ACCESS) => return Some(Metadata { kind: Kind::File, size: 1 }),
                 found => found.ok()?,
             };
             Some(Metadata { kind: kind_of(FileType::from_raw_mode(stat.st_mode)), size: stat.st_size.unsigned_abs() })
@@ -78,20 +99,13 @@ impl FileSystem for Disk {
         std::fs::read_link(self.host_path(path)).ok().map(text::from_os)
     }
 
-    // rustix starts with a small buffer, so a glance into a huge directory doesn't pay for 32 kB of entries.
-    fn list(&self, directory: &AbsPath, most: usize) -> Vec<(String, Kind)> {
-        let flags = OFlags::RDONLY | OFlags::DIRECTORY | OFlags::CLOEXEC;
-        let entries = rustix::fs::open(self.host_path(directory), flags, Mode::empty()).and_then(Dir::new);
-        let named = entries.into_iter().flatten().map_while(Result::ok).filter_map(|entry| {
-            let name = text::from_bytes(entry.file_name().to_bytes()).into_owned();
-            let kind = match entry.file_type() {
-                _ if name == "." || name == ".." => return None,
-                FileType::Unknown => self.kind(&directory.join(&name))?,
-                known => kind_of(known),
-            };
-            Some((name, kind))
-        });
-        named.take(most).collect()
+    fn list(&self, directory: &AbsPath, most: usize) -> Listing {
+        let mut entries = Vec::new();
+        match self.read_entries(directory, most, &mut entries) {
+            Ok(ControlFlow::Continue(())) | Err(Errno::NOENT | Errno::NOTDIR | Errno::NAMETOOLONG) => Ok(entries),
+            Ok(ControlFlow::Break(())) => Err(Partial { entries, cut: Cut::TooMany }),
+            Err(_) => Err(Partial { entries, cut: Cut::Unreadable(directory.clone()) }),
+        }
     }
 
     fn open(&self, path: &AbsPath) -> io::Result<Box<dyn Read>> {

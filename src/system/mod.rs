@@ -10,6 +10,7 @@ mod disk;
 pub mod folders;
 pub mod git;
 mod glob;
+pub mod listing;
 pub mod os;
 mod overlay;
 pub mod path;
@@ -27,6 +28,7 @@ use std::path::PathBuf;
 pub use census::Census;
 pub use disk::Disk;
 pub use glob::PathGlob;
+pub use listing::{Cut, Entries, Listing, Partial, Visit, walk};
 pub use overlay::{Change, Overlay};
 pub use path::AbsPath;
 pub use platform::Platform;
@@ -57,8 +59,8 @@ pub trait FileSystem {
 
     fn read_link(&self, path: &AbsPath) -> Option<String>;
 
-    /// At most `most` entries of a directory, in no order.
-    fn list(&self, directory: &AbsPath, most: usize) -> Vec<(String, Kind)>;
+    /// The entries of a directory, in no order. Of more than `most`, only so many.
+    fn list(&self, directory: &AbsPath, most: usize) -> Listing;
 
     /// Opens a plain file, and nothing else.
     fn open(&self, path: &AbsPath) -> io::Result<Box<dyn Read>>;
@@ -81,38 +83,4 @@ pub trait FileSystem {
     fn kind(&self, path: &AbsPath) -> Option<Kind> {
         self.metadata(path).map(|metadata| metadata.kind)
     }
-}
-
-/// What a visitor wants of [`walk`] after an entry.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Visit {
-    Enter,
-    Skip,
-    Stop,
-}
-
-/// Visits everything below `top`, nearest first, without following links. Each entry is taken from `budget`.
-/// Returns whether the walk ended before the budget did.
-pub fn walk(
-    disk: &dyn FileSystem,
-    top: &AbsPath,
-    budget: &mut usize,
-    mut visit: impl FnMut(&AbsPath, Kind) -> Visit,
-) -> bool {
-    let mut directories = std::collections::VecDeque::from([top.clone()]);
-    while let Some(directory) = directories.pop_front() {
-        let mut entries = disk.list(&directory, budget.saturating_add(1));
-        entries.sort_unstable();
-        for (name, kind) in entries {
-            let Some(left) = budget.checked_sub(1) else { return false };
-            *budget = left;
-            let path = directory.join(&name);
-            match visit(&path, kind) {
-                Visit::Enter if kind == Kind::Directory => directories.push_back(path),
-                Visit::Stop => return true,
-                _ => {}
-            }
-        }
-    }
-    true
 }

@@ -65,7 +65,8 @@ impl Overlay {
     /// Puts `change` at `to`, and repeats below it the changes that were made below `from`.
     pub fn graft(&mut self, from: &AbsPath, to: &AbsPath, change: Change) {
         // Copying a directory into itself again and again would double the entries each time.
-        let is_large = self.below(from).nth(crate::limits::SPELLED_OUT).is_some();
+        const CARRIED: usize = 2_000;
+        let is_large = self.below(from).nth(CARRIED).is_some();
         let (carried, change) =
             if is_large { (Vec::new(), Change::Populated) } else { (self.changes_below(from), change) };
         self.entries.insert(to.clone(), Entry { change, certain: true });
@@ -108,6 +109,7 @@ impl Overlay {
     pub fn join(&self, other: &Self, holes: &Holes) -> Self {
         let mut entries = self.entries.clone();
         for difference in self.entries.diff(&other.entries) {
+            holes.count_joined(1);
             let (path, change, certain) = match difference {
                 DiffItem::Add(path, entry) | DiffItem::Remove(path, entry) => (path, entry.change.clone(), false),
                 DiffItem::Update { old: (path, ours), new: (_, theirs) } => {

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::io::{self, Read};
 use std::path::PathBuf;
 
-use super::{AbsPath, FileSystem, Kind, Metadata, Platform};
+use super::{AbsPath, FileSystem, Listing, Metadata, Platform};
 
 pub struct Recording<'a> {
     disk: &'a dyn FileSystem,
@@ -41,7 +41,7 @@ impl FileSystem for Recording<'_> {
         self.disk.read_link(path)
     }
 
-    fn list(&self, directory: &AbsPath, most: usize) -> Vec<(String, Kind)> {
+    fn list(&self, directory: &AbsPath, most: usize) -> Listing {
         self.disk.list(directory, most)
     }
 

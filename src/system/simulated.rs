@@ -3,7 +3,7 @@
 use std::io::{self, Read};
 use std::path::PathBuf;
 
-use super::{AbsPath, FileSystem, Kind, Metadata, Platform};
+use super::{AbsPath, Cut, FileSystem, Kind, Listing, Metadata, Partial, Platform};
 use crate::value::pattern::Case;
 
 pub struct Simulated {
@@ -11,8 +11,13 @@ pub struct Simulated {
     entries: Vec<(AbsPath, Kind, String)>,
 }
 
+fn is_locked(path: &AbsPath) -> bool {
+    path.name().starts_with("locked")
+}
+
 impl Simulated {
-    /// One entry a line: `/dir/`, `/file`, `/file = text` or `/link -> target`.
+    /// One entry a line: `/dir/`, `/file`, `/file = text` or `/link -> target`. A name that begins
+    /// with `locked` can't be read.
     pub fn new(platform: &'static Platform, description: &str) -> Self {
         let mut entries = Vec::new();
         for line in description.lines().map(str::trim).filter(|line| !line.is_empty()) {
@@ -51,13 +56,24 @@ impl FileSystem for Simulated {
         self.find(path).map(|(.., target)| target.clone())
     }
 
-    fn list(&self, directory: &AbsPath, most: usize) -> Vec<(String, Kind)> {
+    fn list(&self, directory: &AbsPath, most: usize) -> Listing {
+        if is_locked(directory) {
+            return Err(Partial { entries: Vec::new(), cut: Cut::Unreadable(directory.clone()) });
+        }
         let entries = self.entries.iter().filter(|(path, ..)| path.parent().as_ref() == Some(directory));
-        entries.map(|(path, kind, _)| (path.name().to_owned(), *kind)).take(most).collect()
+        let entries: Vec<_> = entries.map(|(path, kind, _)| (path.name().to_owned(), *kind)).collect();
+        if entries.len() > most {
+            Err(Partial { entries: entries[..most].to_vec(), cut: Cut::TooMany })
+        } else {
+            Ok(entries)
+        }
     }
 
     fn open(&self, path: &AbsPath) -> io::Result<Box<dyn Read>> {
         let (.., text) = self.find(path).ok_or(io::ErrorKind::NotFound)?;
+        if is_locked(path) {
+            return Err(io::ErrorKind::PermissionDenied.into());
+        }
         Ok(Box::new(io::Cursor::new(text.clone())))
     }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::overlay::{Change, Overlay};
-use super::{AbsPath, FileSystem, Kind};
+use super::{AbsPath, FileSystem, Kind, Listing, Partial, listing};
 use crate::limits;
 use crate::value::{Value, text};
 
@@ -90,10 +90,11 @@ impl<'a> View<'a> {
         }
     }
 
-    /// At most `most` entries from the disk, and those that the line made, sorted by name.
-    pub fn list(&self, directory: &AbsPath, most: usize) -> Vec<(String, Kind)> {
-        let listed = self.node(directory).backing.map(|backing| self.disk.list(&backing, most));
-        let mut entries: BTreeMap<String, Kind> = listed.into_iter().flatten().collect();
+    /// As [`FileSystem::list`], with what the line has made and removed, and sorted by name.
+    pub fn list(&self, directory: &AbsPath, most: usize) -> Listing {
+        let listed = self.node(directory).backing.map_or(Ok(Vec::new()), |backing| self.disk.list(&backing, most));
+        let (on_disk, cut) = listing::apart(listed);
+        let mut entries: BTreeMap<String, Kind> = on_disk.into_iter().collect();
         for (path, _) in self.overlay.below(directory) {
             if let Some(name) = path.relative_to(directory).filter(|name| !name.is_empty() && !name.contains('/')) {
                 match self.node(path).kind {
@@ -102,7 +103,20 @@ impl<'a> View<'a> {
                 };
             }
         }
-        entries.into_iter().collect()
+        let entries = entries.into_iter().collect();
+        match cut {
+            Some(cut) => Err(Partial { entries, cut }),
+            None => Ok(entries),
+        }
+    }
+
+    /// Whether nothing is in `directory`. `None` if that can't be told.
+    pub fn is_empty(&self, directory: &AbsPath) -> Option<bool> {
+        let changed = self.overlay.below(directory).count();
+        match listing::apart(self.list(directory, changed + 1)) {
+            (entries, Some(_)) if entries.is_empty() => None,
+            (entries, _) => Some(entries.is_empty()),
+        }
     }
 
     /// Where `path` leads from the resolved directory `base`. Missing components are taken as written.

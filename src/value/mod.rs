@@ -87,12 +87,13 @@ impl Value {
                 _ => all.push(Rc::clone(string)),
             }
         }
+        holes.count_joined(all.len());
         all.sort_unstable();
         all.dedup();
         let bytes: usize = all.iter().map(|string| string.len()).sum();
         match all.as_slice() {
             [only] => Rc::clone(only),
-            _ if all.len() <= limits::SPELLED_OUT && bytes <= MERGED_BYTES => {
+            _ if all.len() <= limits::MERGED_STRINGS && bytes <= MERGED_BYTES => {
                 holes.text(Unknown::OneOf(all.into())).into()
             }
             _ => self.widened("one of many values", holes),

@@ -1,6 +1,6 @@
 //! Text that replay can't know, and why.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::fmt;
 use std::rc::Rc;
@@ -22,6 +22,8 @@ pub enum Unknown {
     Output(Producer),
     /// What a program fetched from the network.
     Download(Rc<str>),
+    /// The content of the file at this path, which is too large or can't be read.
+    Unread(Rc<str>),
     /// The content of the secret at this path, which replay never reads.
     Secret(Rc<str>),
     Token(Token),
@@ -97,6 +99,8 @@ pub enum Selection {
     Visible,
     /// Some that replay couldn't list.
     Some,
+    /// Some that git tracks.
+    Tracked,
     /// Those that a name test matches, which are none at present.
     NoneYet,
 }
@@ -132,6 +136,7 @@ impl Unknown {
             Self::TempDir => "${TMPDIR}".to_owned(),
             Self::Output(producer) => format!("<output of {producer}>"),
             Self::Download(program) => format!("<output of {program}>"),
+            Self::Unread(path) => format!("<content of {path}>"),
             Self::Secret(_) => "<secret>".to_owned(),
             Self::Token(token) => format!("<{token}>"),
             Self::Varying(what) => format!("<{what}>"),
@@ -148,9 +153,15 @@ impl Unknown {
 pub struct Holes {
     meanings: RefCell<Vec<Unknown>>,
     holes: RefCell<BTreeMap<Unknown, char>>,
+    /// The strings and the like that joining branches has handled. That is work which no command accounts for.
+    pub joined: Rc<Cell<usize>>,
 }
 
 impl Holes {
+    pub fn count_joined(&self, items: usize) {
+        self.joined.update(|joined| joined.saturating_add(items));
+    }
+
     /// The hole for `unknown`. Equal unknowns share one, so that states can be compared.
     pub fn hole(&self, unknown: Unknown) -> char {
         let (mut meanings, mut holes) = (self.meanings.borrow_mut(), self.holes.borrow_mut());

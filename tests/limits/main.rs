@@ -1,4 +1,4 @@
-//! Past a limit the verdict is a stop that names it, and a removal later in the line still counts.
+//! Past a limit, what may destroy something gets a stop that names the limit, and a removal later in the line still counts.
 
 mod giants;
 #[path = "../support/mod.rs"]
@@ -23,16 +23,16 @@ fn no_giant_hides_a_removal_after_it() {
 }
 
 #[rstest]
-#[case::words(format!("echo {}", "a ".repeat(500_000)), "400000 words")]
-#[case::nesting("{ ".repeat(70) + "x" + &"; }".repeat(70), "nesting limit")]
+#[case::words(format!("rm {}", "a ".repeat(500_000)), "400000 words")]
+#[case::nesting("{ ".repeat(70) + "rm x" + &"; }".repeat(70), "nesting limit")]
 #[case::path_depth(format!("rm {}", "a/".repeat(200)), "names in a path")]
 #[case::path_folders(format!("PATH={} x", "/a:".repeat(300)), "folders in PATH")]
 #[case::lines(format!("mapfile -t a <<END\n{}END\nrm \"${{a[-1]}}\"", "a\n".repeat(30_001)), "expansion limit")]
 #[case::includes(format!("echo A=1 > a; printf 'include {}' > Makefile; make", "a ".repeat(300)), "included makefiles")]
-#[case::code_tokens(format!("python3 - <<'END'\n{}END", "x=1\n".repeat(500_000)), "words")]
+#[case::code_tokens(format!("python3 - <<'END'\n{}os.remove(x)\nEND", "x=1\n".repeat(500_000)), "words")]
 #[case::sql(format!("psql <<'END'\n{}END", "update t set a = 1 where b;\n".repeat(160_000)), "script size limit")]
 #[case::mongo(format!("mongosh <<'END'\n{}db.dropDatabase()\nEND", "x=1\n".repeat(500_000)), "words")]
-#[case::code_nesting(format!("python3 -c '{}'", "f(".repeat(70)), "nesting limit")]
+#[case::code_nesting(format!("python3 -c '{}os.remove(x)'", "f(".repeat(70)), "nesting limit")]
 fn a_limit_is_named_and_what_follows_is_judged(#[case] command: String, #[case] limit: &str) {
     let user = User::new();
     let alone = report(&user, &command);
@@ -42,6 +42,15 @@ fn a_limit_is_named_and_what_follows_is_judged(#[case] command: String, #[case] 
         alone.reason()
     );
     assert_eq!(report(&user, &format!("{command}\nx && rm -rf /usr")).verdict, Verdict::Deny);
+}
+
+#[rstest]
+#[case::words(format!("echo {}", "a ".repeat(500_000)))]
+#[case::nesting("{ ".repeat(70) + "x" + &"; }".repeat(70))]
+#[case::calls("f() { f \"$1x\"; }; f".to_owned())]
+#[case::steps("f() { f \"$1a\"; f \"$1b\"; }; f".to_owned())]
+fn what_holds_no_destructive_word_passes(#[case] command: String) {
+    assert_eq!(report(&User::new(), &command).verdict, Verdict::Silent);
 }
 
 #[test]

@@ -8,7 +8,7 @@ use crate::limits;
 use crate::system::folders::Folders;
 use crate::system::git::Repo;
 use crate::system::path::after_tilde;
-use crate::system::{AbsPath, FileSystem, View};
+use crate::system::{AbsPath, FileSystem, View, listing};
 use crate::value::text;
 
 /// The settings files that a host reads in one project, whether or not they exist.
@@ -49,8 +49,9 @@ impl<'a> SettingsFiles<'a> {
         for folder in files.managed.iter().filter_map(|folder| AbsPath::parse(folder)) {
             let Some(stem) = files.managed_stem.filter(|_| disk.metadata(&folder).is_some()) else { continue };
             let parts = folder.join(&format!("{stem}.d"));
-            let mut names: Vec<String> =
-                disk.list(&parts, limits::SPELLED_OUT).into_iter().map(|(name, _)| name).collect();
+            // The host can't see more of them either.
+            let (entries, _) = listing::apart(disk.list(&parts, limits::DIRECTORY_ENTRIES));
+            let mut names: Vec<String> = entries.into_iter().map(|(name, _)| name).collect();
             names.retain(|name| name.ends_with(".json"));
             names.sort();
             paths.push((folder.join(&format!("{stem}.json")), Layer::Managed));

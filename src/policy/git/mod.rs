@@ -3,12 +3,10 @@
 mod progress;
 
 use std::io;
-use std::time::Instant;
 
 use self::progress::Progress;
 use super::{Exposure, Policy, Rule, Ruling, rules};
 use crate::effect::git::{Address, Call, Discard};
-use crate::limits::{self, Limit};
 use crate::system::git::Repo;
 use crate::system::git::query::Change;
 use crate::system::git::run::Git;
@@ -47,24 +45,13 @@ impl Policy<'_> {
         let Some(top) = named.or_else(found) else { return Ruling::default() };
         let progress = Progress::of(&call.earlier, |path| self.belongs_to(path, &top));
         let loss = self.loss(rule, &Subject { git: self.git(address), address, top, progress }, &call.discard);
-        match loss {
-            _ if self.is_git_late() => {
-                self.by(rule, format!("may discard work, and checking that went past {}", Limit::GitTime))
-            }
-            Ok(ruling) => ruling,
-            Err(error) => self.by(rule, format!("may discard work, and the repository can't be read ({error})")),
-        }
+        loss.unwrap_or_else(|error| {
+            self.by(rule, format!("may discard work, and the repository can't be read ({error})"))
+        })
     }
 
-    /// git, with the time that this event has left for it.
     pub fn git(&self, address: &Address) -> Git {
-        let spent = self.git_started.get_or_init(Instant::now).elapsed();
-        Git::new(self.places.disk, address).with_patience(limits::GIT_TIME.saturating_sub(spent))
-    }
-
-    /// If so, a query that found nothing may only have been cut off.
-    pub fn is_git_late(&self) -> bool {
-        self.git_started.get().is_some_and(|started| started.elapsed() >= limits::GIT_TIME)
+        Git::new(self.places.disk, address).sharing_stall(&self.is_git_stalled)
     }
 
     /// Whether `path` is in the work tree at `top`, and not in a repository nested in that.
@@ -84,9 +71,9 @@ impl Policy<'_> {
             Discard::CommitOrPaths(words) => self.checkout(rule, subject, words),
             Discard::Untracked { options, paths } => self.untracked(subject, options, paths),
             Discard::Branch { name, to } => lost_commits(subject, name.as_deref(), to.as_deref()).map(said),
-            Discard::Stash(name) => Ok(said(lost_stash(subject, name.as_deref()))),
+            Discard::Stash(name) => lost_stash(subject, name.as_deref()).map(said),
             Discard::AllStashes => {
-                let has_any = subject.progress.has_stashed || subject.git.is_commit("refs/stash");
+                let has_any = subject.progress.has_stashed || subject.git.count_stashes()? > 0;
                 Ok(said(has_any.then(|| "discards the work in every stash".to_owned())))
             }
             Discard::Worktree(name) => self.worktree(subject, name),
@@ -102,7 +89,7 @@ impl Policy<'_> {
         };
         let (source, paths) = match words.split_first() {
             _ if !words.iter().any(is_there) => return Ok(Ruling::default()),
-            Some((first, paths)) if subject.git.is_commit(first) => (Some(first.clone()), paths),
+            Some((first, paths)) if subject.git.is_commit(first)? => (Some(first.clone()), paths),
             _ => (None, words),
         };
         if paths.is_empty() {
@@ -177,7 +164,9 @@ impl Policy<'_> {
             return true;
         }
         let mut found = false;
-        let finished = system::walk(self.places.disk, path, &mut { limits::SPELLED_OUT }, |entry, kind| {
+        /// Of more empty directories, one is taken to hold a file.
+        const ENTRIES: usize = 2_000;
+        let walked = system::walk(self.places.disk, path, &mut { ENTRIES }, |entry, kind| {
             found = kind != Kind::Directory;
             if found {
                 Visit::Stop
@@ -187,7 +176,7 @@ impl Policy<'_> {
                 Visit::Enter
             }
         });
-        found || !finished
+        found || walked.is_err()
     }
 
     fn worktree(&self, subject: &Subject<'_>, name: &str) -> io::Result<Ruling> {
@@ -228,21 +217,24 @@ impl Policy<'_> {
 }
 
 /// What is lost when a stash is dropped. Without a name it is the latest.
-fn lost_stash(subject: &Subject<'_>, name: Option<&str>) -> Option<String> {
+fn lost_stash(subject: &Subject<'_>, name: Option<&str>) -> io::Result<Option<String>> {
     let name = name.filter(|name| !name.contains('*')).unwrap_or("0");
     let name = if name.starts_with("stash") { name.to_owned() } else { format!("stash@{{{name}}}") };
+    // A stash that is named in another way, such as by its date, is there if any is.
+    let position: usize = name.trim_start_matches("stash@{").trim_end_matches('}').parse().unwrap_or(0);
     let is_applied = subject.progress.has_applied_latest_stash && name == "stash@{0}";
-    (!is_applied && (subject.progress.has_stashed || subject.git.is_commit(&name)))
-        .then(|| format!("discards the work in {name}"))
+    let is_lost = !is_applied && (subject.progress.has_stashed || position < subject.git.count_stashes()?);
+    Ok(is_lost.then(|| format!("discards the work in {name}")))
 }
 
 /// What is lost when a branch is moved `to` a commit, or deleted. Without a name it is the current branch.
 fn lost_commits(subject: &Subject<'_>, name: Option<&str>, to: Option<&str>) -> io::Result<Option<String>> {
     let Subject { git, progress, .. } = subject;
-    let current = || progress.head.map(str::to_owned).or_else(|| git.current_branch());
-    let branch = name.map(str::to_owned).or_else(current);
+    let needs_current = name.or(progress.head).is_none() || progress.committed_on.contains(&None);
+    let current = if needs_current { git.current_branch()? } else { None };
+    let branch = name.or(progress.head).or(current.as_deref()).map(str::to_owned);
     let label = branch.as_deref().map_or_else(|| "the detached HEAD".to_owned(), text::printable);
-    if progress.committed_on.iter().any(|head| head.map(str::to_owned).or_else(|| git.current_branch()) == branch) {
+    if progress.committed_on.iter().any(|head| head.or(current.as_deref()) == branch.as_deref()) {
         return Ok(Some(format!("drops the commit that this command makes on {label}")));
     }
     let is_unknown = branch.as_ref().is_some_and(|name| name.contains('*'));

@@ -5,13 +5,15 @@ use std::rc::Rc;
 use super::builtins;
 use super::expand::ARGUMENTS;
 use super::state::{Function, State};
-use super::syntax::{self, Command, Redirect, Simple};
+use super::syntax::{Command, Redirect, Simple};
 use super::{Bash, Flow, Scope};
 use crate::effect::Action;
+use crate::effect::gap::Cause;
 use crate::limits::{self, Limit};
-use crate::replay::machine::{Binding, Expanded, Frame, Outcome};
+use crate::replay::machine::Script;
+use crate::replay::machine::{Binding, Expanded, Outcome};
 use crate::replay::programs::{self, Arg};
-use crate::value::{Producer, Span, Unknown, text};
+use crate::value::{Producer, Unknown, text};
 
 impl Bash<'_, '_> {
     pub(super) fn simple(&mut self, command: &Command, simple: &Simple, state: State) -> Flow {
@@ -121,7 +123,13 @@ impl Bash<'_, '_> {
             {
                 self.machine.exceed(Limit::Count(limits::ALTERNATIVES, "alternatives of a command"))
             }
-            Some((_, Unknown::Exceeded(limit))) => self.machine.exceed(limit),
+            Some((_, Unknown::Exceeded(limit))) => {
+                self.machine.leave_unknown(Cause::Limit(limit), self.machine.frame().files())
+            }
+            Some((_, Unknown::Unread(_))) => {
+                let Script { excerpt, .. } = self.machine.inline_script(&name.text);
+                state = self.skim(&Rc::clone(self.machine.frame()), &excerpt, state);
+            }
             _ => {}
         }
         let without_variables =
@@ -150,27 +158,14 @@ impl Bash<'_, '_> {
             (state.world.variables.get(ARGUMENTS), std::mem::take(&mut state.shadowed));
         state.world.variables.bind(ARGUMENTS, Binding::array(programs::texts(args)));
         let scope = Scope { loops: 0, is_in_function: true, flags: Rc::clone(&function.flags), ..self.scope };
-        let flow = self.machine.enter(Rc::clone(&function.frame), function.body.span, state, |machine, state| {
-            Bash::new(machine, scope).command(&function.body, state)
+        let flow = self.with_scope(scope, |bash| {
+            bash.enter(&function.frame, function.body.span, state, |bash, state| bash.command(&function.body, state))
         });
         flow.map_outcomes(returned).map_states(|state| {
             for (name, variable) in std::mem::replace(&mut state.shadowed, outer_shadowed.clone()) {
                 state.world.variables.put(&name, variable);
             }
             state.world.variables.put(ARGUMENTS, outer_arguments.clone());
-        })
-    }
-
-    /// Parses and replays a frame's text in the current shell.
-    pub(super) fn run_frame(&mut self, frame: Rc<Frame>, state: State) -> Flow {
-        if !self.machine.budget.affords(frame.text.len()) {
-            self.machine.exceed(Limit::Expansion);
-            return Flow::either(state);
-        }
-        self.machine.enter(frame, Span::default(), state, |machine, state| {
-            let (list, flags) = syntax::parse_with_flags(&machine.frame().text);
-            let flags = if machine.frame().is_script() { Rc::new(flags) } else { Rc::default() };
-            Bash::new(machine, Scope { flags, ..self.scope }).list(&list, state)
         })
     }
 }

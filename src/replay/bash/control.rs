@@ -13,6 +13,25 @@ use crate::replay::machine::{Audience, FAILURE, Input, Outcome, SUCCESS, Sink, S
 use crate::replay::programs::ShellOption;
 use crate::replay::programs::{self, Arg};
 use crate::system::platform::Userland;
+use crate::value::Span;
+
+/// A command whose status the disk predicts. It may end otherwise all the same, so what runs then is judged too, though
+/// the state doesn't flow on from there.
+struct Doubt {
+    otherwise: Outcome,
+    before: State,
+}
+
+impl Doubt {
+    fn after(flow: &Flow, before: State) -> Option<Self> {
+        let otherwise = match flow.succeeds() {
+            Succeeds::Yes => FAILURE,
+            Succeeds::No => SUCCESS,
+            Succeeds::Maybe => return None,
+        };
+        flow.any_state(|state| state.has_predicted_success).then_some(Self { otherwise, before })
+    }
+}
 
 impl Bash<'_, '_> {
     pub(super) fn list(&mut self, list: &[Item], state: State) -> Flow {
@@ -47,17 +66,25 @@ impl Bash<'_, '_> {
 
     fn and_or(&mut self, item: &Item, state: State) -> Flow {
         let Some(last) = item.rest.len().checked_sub(1) else { return self.pipeline(&item.first, state) };
-        let mut flow = self.testing(|bash| bash.pipeline(&item.first, state));
+        let mut flow = self.testing(|bash| bash.pipeline(&item.first, state.clone()));
+        let mut doubt = Doubt::after(&flow, state);
         for (position, (logic, pipeline)) in item.rest.iter().enumerate() {
             if self.machine.skims_over(pipeline.span()) {
                 continue;
             }
-            if let Some(state) = flow.take(if *logic == Logic::And { SUCCESS } else { FAILURE }, self.machine.holes) {
-                let next = match position == last {
-                    true => self.pipeline(pipeline, state),
-                    false => self.testing(|bash| bash.pipeline(pipeline, state)),
-                };
+            let run = |bash: &mut Bash<'_, '_>, state| match position == last {
+                true => bash.pipeline(pipeline, state),
+                false => bash.testing(|bash| bash.pipeline(pipeline, state)),
+            };
+            let wanted = if *logic == Logic::And { SUCCESS } else { FAILURE };
+            if let Some(state) = flow.take(wanted, self.machine.holes) {
+                let next = run(self, state.clone());
+                doubt = Doubt::after(&next, state).or(doubt.filter(|doubt| doubt.otherwise != wanted));
                 flow.gather(next, self.machine.holes);
+            } else if let Some(Doubt { before, .. }) = doubt.take_if(|doubt| doubt.otherwise == wanted) {
+                let mut fallback = run(self, before);
+                // A fallback may have one of its own.
+                doubt = fallback.take(wanted, self.machine.holes).map(|before| Doubt { otherwise: wanted, before });
             }
         }
         flow
@@ -72,7 +99,8 @@ impl Bash<'_, '_> {
         self.testing(|bash| bash.list(list, state))
     }
 
-    fn pipeline(&mut self, pipeline: &Pipeline, state: State) -> Flow {
+    fn pipeline(&mut self, pipeline: &Pipeline, mut state: State) -> Flow {
+        state.has_predicted_success = false;
         // A group or branch that ends in failure had that failure tested inside, or it would have exited there.
         let is_compound = |command: &Command| {
             !matches!(command.kind, Kind::Simple(_) | Kind::Subshell(_) | Kind::Test(_) | Kind::Arithmetic(_))
@@ -143,6 +171,7 @@ impl Bash<'_, '_> {
     pub(super) fn subshell(&mut self, parent: &State, body: impl FnOnce(&mut Self, State) -> Flow) -> Flow {
         let inside = body(self, State { traps: Vec::new(), ..parent.clone() });
         inside.exited(self.machine.holes, |end| State {
+            has_predicted_success: end.has_predicted_success,
             world: parent.world.after(self.run_traps(end).world),
             ..parent.clone()
         })
@@ -151,8 +180,9 @@ impl Bash<'_, '_> {
     /// Every handler is judged with the values at exit, whatever its signal.
     fn run_traps(&mut self, mut state: State) -> State {
         for (_, handler) in std::mem::take(&mut state.traps) {
-            let after =
-                self.run_frame(handler, State { status: None, ..state.clone() }).take_all(|_| true, self.machine.holes);
+            let after = self
+                .run_script(&handler, State { status: None, ..state.clone() })
+                .take_all(|_| true, self.machine.holes);
             state = after.unwrap_or(state);
         }
         state
@@ -160,8 +190,7 @@ impl Bash<'_, '_> {
 
     pub(super) fn command(&mut self, command: &Command, state: State) -> Flow {
         if self.machine.budget.is_too_deep() {
-            self.machine.exceed(Limit::Nesting);
-            return Flow::either(state);
+            return self.unread(Limit::Nesting, command.span, state);
         }
         self.machine.budget.depth += 1;
         let flow = match &command.kind {
@@ -200,13 +229,14 @@ impl Bash<'_, '_> {
                     frame: Rc::clone(self.machine.frame()),
                     flags: Rc::clone(&self.scope.flags),
                 };
+                self.machine.note_function(name);
                 state.functions.insert(name.as_str().into(), vec![Some(function)]);
                 Flow::success(state)
             }
-            Kind::Unparsed(limit) => {
-                let word = || programs::destructive_word(command.span.of(&self.machine.frame().text));
-                if let Some(what) = limit.map(What::Exceeded).or_else(|| word().map(What::Unparsed)) {
-                    self.machine.record(what, command.span);
+            Kind::Unparsed(Some(limit)) => self.unread(*limit, command.span, state),
+            Kind::Unparsed(None) => {
+                if let Some(word) = programs::destructive_word(command.span.of(&self.machine.frame().text)) {
+                    self.machine.record(What::Unparsed(word), command.span);
                 }
                 state.world.overlay.unsettled = true;
                 Flow::either(state)
@@ -214,11 +244,25 @@ impl Bash<'_, '_> {
         }
     }
 
+    /// Leaves the text at `span` unread, but for what is plainly written in it.
+    fn unread(&mut self, limit: Limit, span: Span, mut state: State) -> Flow {
+        let frame = Rc::clone(self.machine.frame());
+        let excerpt = self.machine.leave_unread(limit, frame.files(), span.of(&frame.text));
+        self.machine.leave_unrepeated(limit, &frame);
+        state.world.overlay.unsettled = true;
+        Flow::either(if self.machine.budget.is_too_deep() { state } else { self.skim(&frame, &excerpt, state) })
+    }
+
     fn branches(&mut self, branches: &[(List, List)], otherwise: Option<&List>, state: State) -> Flow {
         let (mut flow, mut untaken) = (Flow::default(), Some(state));
-        for (condition, body) in branches {
+        for (position, (condition, body)) in branches.iter().enumerate() {
             let Some(state) = untaken else { return flow };
-            let mut tested = self.condition(condition, state);
+            let mut tested = self.condition(condition, state.clone());
+            match Doubt::after(&tested, state) {
+                Some(Doubt { otherwise: SUCCESS, before }) => drop(self.list(body, before)),
+                Some(Doubt { before, .. }) => drop(self.branches(&branches[position + 1..], otherwise, before)),
+                None => {}
+            }
             untaken = tested.take(FAILURE, self.machine.holes);
             if let Some(state) = tested.take(SUCCESS, self.machine.holes) {
                 flow.absorb(self.list(body, state));

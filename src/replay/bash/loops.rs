@@ -1,5 +1,7 @@
 //! Loops. Known rounds are unrolled; unknown ones are repeated on a joined state until that stops changing.
 
+use std::rc::Rc;
+
 use super::expand::{ARGUMENTS, is_true};
 use super::state::State;
 use super::syntax::{List, Part, Word};
@@ -46,7 +48,7 @@ impl Bash<'_, '_> {
             };
             let is_cut_short = next != state && self.machine.budget.is_spent();
             if is_cut_short {
-                self.machine.exceed(Limit::Steps);
+                self.machine.leave_unrepeated(Limit::Steps, &Rc::clone(self.machine.frame()));
                 result.absorb(Flow::either(next.clone()));
             }
             if next == state || is_cut_short || joined > JOINED_ROUNDS + WIDENED_ROUNDS {
@@ -134,7 +136,7 @@ impl Bash<'_, '_> {
         mut round: impl FnMut(&mut Bash<'_, '_>, &str, State) -> Flow,
     ) -> Flow {
         let (mut result, mut last) = (Flow::default(), Flow::success(state));
-        let is_long = items.len() > limits::SPELLED_OUT;
+        let is_long = items.len() > limits::FOLLOWED_ITEMS;
         let mut items = items.into_iter();
         while let Some(mut item) = items.next() {
             let Some(state) = last.take_all(goes_on, self.machine.holes) else { break };

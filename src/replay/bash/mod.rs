@@ -11,6 +11,7 @@ mod expanding;
 mod loops;
 mod plain;
 mod redirect;
+mod skim;
 mod start;
 mod state;
 pub mod syntax;

@@ -5,8 +5,8 @@ use std::rc::Rc;
 use super::expand::ARGUMENTS;
 use super::state::{Functions, State};
 use super::{Bash, Flow, Scope, plain, syntax};
-use crate::replay::machine::{self, Binding, Input, Languages, Machine, Status, World};
-use crate::replay::programs::{Arg, Dialect, Op, Shell, Source, Start, texts};
+use crate::replay::machine::{self, Binding, Input, Languages, Machine, Status, Work, World};
+use crate::replay::programs::{self, Arg, Dialect, Op, Shell, Source, Start, texts};
 
 /// The shell that the host gives the agent's command to.
 #[derive(Clone, Copy)]
@@ -18,6 +18,7 @@ pub struct TopShell {
 
 /// Replays the machine's line.
 pub fn run_line(machine: &mut Machine<'_>, world: World, shell: TopShell) {
+    machine.budget.spend(machine.frame().text.len(), Work::Byte);
     let list = syntax::parse(&machine.frame().text);
     if let Some(commands) = plain::commands(&list, machine.scene.oracle) {
         machine.await_plain(commands);
@@ -33,7 +34,7 @@ pub fn start(machine: &mut Machine<'_>, world: World, shell: &Shell) -> machine:
 
 fn start_with(machine: &mut Machine<'_>, world: World, shell: &Shell, functions: &Functions) -> machine::Flow {
     machine.each_way(world, |machine, mut parent| {
-        let Some(frame) = machine.source_frame(&mut parent, &shell.source) else {
+        let Some(script) = machine.source(&mut parent, &shell.source) else {
             return Ok(machine.perform(Op::Opaque, parent));
         };
         let child = State {
@@ -43,7 +44,7 @@ fn start_with(machine: &mut Machine<'_>, world: World, shell: &Shell, functions:
             status: Some(Status::Success),
             ..State::new(childs_world(&parent, shell), shell.dialect)
         };
-        let flow = Bash::new(machine, Scope::default()).subshell(&child, |bash, state| bash.run_frame(frame, state));
+        let flow = Bash::new(machine, Scope::default()).subshell(&child, |bash, state| bash.run_script(&script, state));
         Ok(flow.map(|_, end| parent.after(end.world)))
     })
 }
@@ -87,6 +88,7 @@ impl Bash<'_, '_> {
         } else {
             run(self.machine)
         };
-        state.in_worlds(flow)
+        let only_prints = argv.first().is_some_and(|program| programs::only_prints(&program.text));
+        state.in_worlds(flow).map_states(|state| state.has_predicted_success &= !only_prints)
     }
 }

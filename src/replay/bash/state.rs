@@ -7,7 +7,7 @@ use imbl::OrdMap;
 use imbl::ordmap::DiffItem;
 
 use super::syntax::Command;
-use crate::replay::machine::{Branch, Flow, Frame, Status, Variable, World, union};
+use crate::replay::machine::{Branch, Flow, Frame, SUCCESS, Script, Status, Variable, World, union};
 use crate::replay::programs::{Dialect, ShellOptions};
 use crate::value::Holes;
 
@@ -22,9 +22,11 @@ pub(super) struct State {
     pub dialect: Dialect,
     pub options: ShellOptions,
     /// Each signal with its handler's text.
-    pub traps: Vec<(Rc<str>, Rc<Frame>)>,
+    pub traps: Vec<(Rc<str>, Rc<Script>)>,
     /// `$?`, if it is the same on every way to here.
     pub status: Option<Status>,
+    /// Whether the last command succeeded only by what the disk says now.
+    pub has_predicted_success: bool,
 }
 
 /// The bodies that each function may have. `None`: it isn't defined.
@@ -55,6 +57,7 @@ impl State {
             options: ShellOptions::default(),
             traps: Vec::new(),
             status: None,
+            has_predicted_success: false,
         }
     }
 
@@ -64,7 +67,7 @@ impl State {
 
     /// This shell after something that it had the machine do.
     pub fn in_worlds(&self, flow: Flow<World>) -> Flow<Self> {
-        flow.map(|_, world| Self { world, ..self.clone() })
+        flow.map(|outcome, world| Self { world, has_predicted_success: outcome == SUCCESS, ..self.clone() })
     }
 
     /// Joins the state after another round of a loop, giving up on whatever is still changing.
@@ -81,11 +84,13 @@ impl Branch for State {
     }
 
     fn join(mut self, other: &Self, holes: &Holes) -> Self {
+        holes.count_joined(self.traps.len() * other.traps.len());
         for difference in self.functions.clone().diff(&other.functions) {
             let (name, ours, theirs) = match difference {
                 DiffItem::Add(name, bodies) | DiffItem::Remove(name, bodies) => (name, bodies, &vec![None]),
                 DiffItem::Update { old: (name, ours), new: (_, theirs) } => (name, ours, theirs),
             };
+            holes.count_joined(ours.len() * theirs.len());
             self.functions.insert(Rc::clone(name), union(ours, theirs));
         }
         for difference in self.shadowed.clone().diff(&other.shadowed) {
@@ -99,6 +104,7 @@ impl Branch for State {
             options: self.options.join(other.options),
             traps: union(&self.traps, &other.traps),
             status: if self.status == other.status { self.status } else { None },
+            has_predicted_success: self.has_predicted_success || other.has_predicted_success,
             ..self
         }
     }

@@ -54,7 +54,7 @@ const FUNCTIONS: &[(&[&str], Does, &[&str])] = &[
 ];
 
 /// The operations of a call to `function` of `module`, which may be dotted, and is `-` for none and `Path` for a method of a path.
-pub(super) fn plan(module: &str, function: &str, arguments: &[Argument<'_>]) -> Vec<Op> {
+pub(super) fn plan(module: &str, function: &str, arguments: &[Argument<'_>], elsewhere: char) -> Vec<Op> {
     let found = FUNCTIONS.iter().find(|(names, _, modules)| {
         listed(names, function) && (modules.is_empty() || module.split('.').any(|name| listed(modules, name)))
     });
@@ -90,7 +90,7 @@ pub(super) fn plan(module: &str, function: &str, arguments: &[Argument<'_>]) -> 
             Some(mode) if mode.contains(['a', 'x']) => writes(Action::Append),
             _ => touch_all(&Action::Read, &paths),
         },
-        Does::Execute => execute(arguments),
+        Does::Execute => execute(arguments, elsewhere),
         Does::ChangeDirectory => paths.into_iter().take(1).map(Op::ChangeDirectory).collect(),
     }
 }
@@ -101,7 +101,8 @@ fn argument<'a>(arguments: &'a [Argument<'_>], position: usize, keywords: &[&str
     arguments.get(position).filter(|argument| argument.keyword.is_none()).or_else(named).map(|argument| &argument.value)
 }
 
-fn execute(arguments: &[Argument<'_>]) -> Vec<Op> {
+/// `elsewhere` is the hole for a working directory that isn't known.
+fn execute(arguments: &[Argument<'_>], elsewhere: char) -> Vec<Op> {
     let words = match (argument(arguments, 0, &["args", "command", "cmd"]), argument(arguments, 1, &[])) {
         (Some(Object::Text(program)), Some(Object::List(args))) => [std::slice::from_ref(program), args].concat(),
         (Some(Object::Text(lines)), _) => vec![vec!["sh".to_owned()], vec!["-c".to_owned()], lines.clone()],
@@ -111,8 +112,7 @@ fn execute(arguments: &[Argument<'_>]) -> Vec<Op> {
     let directory = match argument(arguments, usize::MAX, &["cwd"]) {
         Some(Object::Text(strings) | Object::Path(strings)) => strings.as_slice(),
         Some(Object::Named(name)) if name == "None" => &[],
-        // It runs in a directory that the code works out, typically a temporary one.
-        Some(_) => return Vec::new(),
+        Some(_) => &[elsewhere.to_string()],
         None => &[],
     };
     // Each alternative of each word is run once, which is linear where every combination wouldn't be.

@@ -25,7 +25,8 @@ pub(super) struct Evaluator<'a> {
     exceeded: Option<Limit>,
 }
 
-pub fn plan(language: Language, code: &str, surroundings: &Surroundings<'_>) -> Vec<Op> {
+/// What `code` does, and the limit that kept part of it from being read.
+pub fn plan(language: Language, code: &str, surroundings: &Surroundings<'_>) -> (Vec<Op>, Option<Limit>) {
     let tokens = lexer::tokens(code, language);
     let mut evaluator = Evaluator {
         rest: &tokens,
@@ -42,7 +43,7 @@ pub fn plan(language: Language, code: &str, surroundings: &Surroundings<'_>) -> 
         evaluator.statement();
     }
     let exceeded = evaluator.exceeded.or((!evaluator.rest.is_empty()).then_some(Limit::Effects));
-    exceeded.map(Op::Exceeded).into_iter().chain(evaluator.ops).collect()
+    (evaluator.ops, exceeded)
 }
 
 impl<'a> Evaluator<'a> {
@@ -115,8 +116,13 @@ impl<'a> Evaluator<'a> {
             }
             [Name(_) | Token::Text(_) | Token::Template(_) | Symbol('(' | '['), ..] => {
                 let before = self.rest.len();
-                self.expression();
+                let value = self.expression();
                 self.rest = &self.rest[usize::from(self.rest.len() == before)..];
+                // `with … as name`
+                if let ([Name("as"), Name(name), rest @ ..], Some(_)) = (self.rest, value.strings()) {
+                    self.rest = rest;
+                    self.assign(name, value);
+                }
             }
             _ => self.rest = &self.rest[1..],
         }

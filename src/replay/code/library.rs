@@ -19,6 +19,10 @@ pub struct Surroundings<'a> {
     pub variable: &'a dyn Fn(&str) -> Option<String>,
     /// The hole for a part of a command line that the code works out.
     pub computed: char,
+    /// The hole for a working directory that it works out.
+    pub elsewhere: char,
+    /// A temporary directory that it has just made.
+    pub temporary: &'a str,
     /// The hole for every entry of a directory.
     pub entries: char,
 }
@@ -74,7 +78,7 @@ impl Evaluator<'_> {
             (Object::Path(_), "replace") if arguments.len() != 1 => Object::Unknown,
             (Object::Path(_), _) => {
                 arguments.insert(0, Argument { keyword: None, value: receiver, tokens: &[] });
-                self.ops.extend(calls::plan("Path", name, &arguments));
+                self.ops.extend(calls::plan("Path", name, &arguments, self.surroundings.elsewhere));
                 Object::Unknown
             }
             _ => Object::Unknown,
@@ -91,6 +95,7 @@ impl Evaluator<'_> {
             ("require" | "import" | "__import__", Some(names)) => self::module(&names[0]),
             ("home" | "homedir", None) => Object::Path(vec![home.to_owned()]),
             ("cwd" | "getcwd", None) => Object::Path(vec![directory.to_owned()]),
+            ("mkdtemp" | "mkdtempSync" | "TemporaryDirectory", _) => Object::text(self.surroundings.temporary),
             ("Path" | "PosixPath", Some(paths)) => {
                 Object::Path(paths.to_vec()).joined(&arguments[1..], join_or_restart)
             }
@@ -112,7 +117,7 @@ impl Evaluator<'_> {
                 variable(&names[0]).map_or(Object::Unknown, Object::text)
             }
             _ => {
-                self.ops.extend(calls::plan(owner, function, &arguments));
+                self.ops.extend(calls::plan(owner, function, &arguments, self.surroundings.elsewhere));
                 Object::Unknown
             }
         }

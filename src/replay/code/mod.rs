@@ -8,14 +8,15 @@ mod object;
 use std::rc::Rc;
 
 use self::library::Surroundings;
-use super::machine::{Flow, Machine, World};
+use super::machine::{Flow, Machine, Script, Work, World};
 use super::programs::{Code, Op, Source, texts};
 use crate::effect::Action;
 use crate::value::{Selection, Unknown};
 
 pub fn start(machine: &mut Machine<'_>, mut world: World, code: &Code) -> Flow {
-    let Some(frame) = machine.source_frame(&mut world, &code.source) else { return Flow::either(world) };
-    machine.note_unread_code(&frame.text);
+    let Some(Script { frame, mut excerpt }) = machine.source(&mut world, &code.source) else {
+        return Flow::either(world);
+    };
     let directory = machine.cwd(&mut world);
     let home = machine.variable(&mut world, "HOME");
     let file = match &code.source {
@@ -27,6 +28,8 @@ pub fn start(machine: &mut Machine<'_>, mut world: World, code: &Code) -> Flow {
         "PWD" => Some(directory.to_string()),
         _ => world.variables.exported(name).map(|text| text.to_string()),
     };
+    let fresh = machine.holes.hole(Unknown::Fresh(machine.current.span.start));
+    let temporary = format!("{}/{fresh}", machine.platform().usual_temporary);
     let surroundings = Surroundings {
         home: &home,
         directory: &directory,
@@ -34,12 +37,20 @@ pub fn start(machine: &mut Machine<'_>, mut world: World, code: &Code) -> Flow {
         args: texts(&code.args),
         variable: &variable,
         computed: machine.holes.hole(Unknown::Computed),
+        elsewhere: machine.holes.hole(Unknown::Varying("a directory that the code works out".into())),
+        temporary: &temporary,
         entries: machine.holes.hole(Unknown::Below(Selection::All)),
     };
-    let mut ops = evaluate::plan(code.language, &frame.text, &surroundings);
+    machine.budget.spend(frame.text.len(), Work::Parsed);
+    let (mut ops, exceeded) = evaluate::plan(code.language, &frame.text, &surroundings);
+    if let Some(limit) = exceeded {
+        excerpt.0.extend(machine.leave_unread(limit, frame.files(), &frame.text).0);
+    }
+    // Each line by itself, since a bracket or a string may be left open in it.
+    ops.extend(excerpt.0.iter().flat_map(|line| evaluate::plan(code.language, line, &surroundings).0));
     // A program that was written earlier reads its secrets to use them.
     ops.retain(|op| !(frame.is_script() && matches!(op, Op::Touch(Action::Read, _))));
-    let frame = if file.is_some() { frame.without_lines() } else { Rc::clone(machine.frame()) };
+    let frame = if file.is_some() { frame.excerpted("", frame.author) } else { Rc::clone(machine.frame()) };
     let flow =
         machine.in_frame(frame, |machine| machine.child(&world, |machine, world| machine.perform_all(ops, world)));
     // Whether the code really gets to a call isn't known, so the disk as it was stays possible.

@@ -4,6 +4,9 @@ use crate::limits;
 use crate::replay::programs::lexer::Token;
 use crate::system::path::below;
 
+/// Strings that joining two values may give.
+const COMBINATIONS: usize = 2_000;
+
 #[derive(Clone)]
 pub(super) enum Object {
     /// Any of these strings, of which there is at least one; several where a loop goes over a list.
@@ -60,7 +63,7 @@ impl Object {
             (Some(left), Some(right)) if is_long(left) || is_long(right) => Self::Unknown,
             (Some(left), Some(right)) => {
                 let joined = match left.len() * right.len() {
-                    ..=limits::SPELLED_OUT => left.iter().flat_map(|a| right.iter().map(|b| join(a, b))).collect(),
+                    ..=COMBINATIONS => left.iter().flat_map(|a| right.iter().map(|b| join(a, b))).collect(),
                     // Of too many combinations, enough are kept for each alternative to be in one.
                     _ => left
                         .iter()

@@ -122,6 +122,10 @@ impl<S: Branch> Flow<S> {
         self.0.iter().any(|(outcome, _)| wanted(*outcome))
     }
 
+    pub fn any_state(&self, test: impl Fn(&S) -> bool) -> bool {
+        self.0.iter().any(|(_, state)| test(state))
+    }
+
     pub fn take(&mut self, wanted: Outcome, holes: &Holes) -> Option<S> {
         self.take_all(|outcome| outcome == wanted, holes)
     }

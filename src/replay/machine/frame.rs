@@ -6,6 +6,8 @@ use std::rc::Rc;
 use super::Machine;
 use crate::effect::Author;
 use crate::limits;
+use crate::replay::programs::{Concern, concern};
+use crate::system::AbsPath;
 use crate::value::Span;
 
 pub struct Frame {
@@ -13,18 +15,23 @@ pub struct Frame {
     chain: String,
     /// The command of the line that leads here; nothing for the line itself.
     pub(super) origin: Option<Span>,
-    pub(super) author: Author,
+    pub author: Author,
+    /// The files on the disk that it is from. None if the call itself brings it.
+    files: Rc<[AbsPath]>,
+    /// The first destructive word in it, once that has been looked for.
+    word: OnceCell<Option<&'static str>>,
     /// Where each line starts, for a text that is a file.
     lines: Option<OnceCell<Vec<usize>>>,
 }
 
 /// What kind of text a new frame holds.
-pub enum Inner<'a> {
+pub(super) enum Inner<'a> {
     /// An argument or input of the current command, such as that of `sh -c`.
     Inline,
-    File(&'a str, Author),
-    /// One entry of a file, such as an npm script.
-    Entry(&'a str),
+    /// A script by the name that it was given, and its path unless the line has written it.
+    File(&'a str, Option<AbsPath>),
+    /// One entry of these files, such as an npm script.
+    Entry(&'a str, Rc<[AbsPath]>),
 }
 
 impl PartialEq for Frame {
@@ -35,16 +42,41 @@ impl PartialEq for Frame {
 
 impl Frame {
     pub(super) fn of_line(text: &str) -> Self {
-        Self { text: text.into(), chain: String::new(), origin: None, author: Author::Line, lines: None }
+        Self {
+            text: text.into(),
+            chain: String::new(),
+            origin: None,
+            author: Author::Line,
+            files: Rc::default(),
+            word: OnceCell::new(),
+            lines: None,
+        }
     }
 
     pub fn is_script(&self) -> bool {
         self.author == Author::Script
     }
 
-    /// The same file where positions in it aren't known.
-    pub fn without_lines(&self) -> Rc<Self> {
-        Rc::new(Self { text: "".into(), chain: self.chain.clone(), lines: None, ..*self })
+    pub fn files(&self) -> Rc<[AbsPath]> {
+        Rc::clone(&self.files)
+    }
+
+    pub(super) fn destructive_word(&self) -> Option<&'static str> {
+        *self.word.get_or_init(|| if let Concern::Destroys(word) = concern(&self.text) { Some(word) } else { None })
+    }
+
+    /// A part of the same file whose position in it isn't known, put down to `author`.
+    pub fn excerpted(&self, text: &str, author: Author) -> Rc<Self> {
+        let origin = self.origin.or(Some(Span::default()));
+        Rc::new(Self {
+            text: text.into(),
+            origin,
+            author,
+            chain: self.chain.clone(),
+            files: self.files(),
+            word: OnceCell::new(),
+            lines: None,
+        })
     }
 
     pub(super) fn chain_at(&self, span: Span) -> String {
@@ -55,15 +87,21 @@ impl Frame {
 }
 
 impl Machine<'_> {
+    /// Runs `body` as one entry of `files`, such as an npm script.
+    pub fn in_entry<T>(&mut self, name: &str, files: Rc<[AbsPath]>, body: impl FnOnce(&mut Self) -> T) -> T {
+        self.in_frame(self.inner_frame("", &Inner::Entry(name, files)), body)
+    }
+
     /// A frame for `text`, which the current command runs.
-    pub fn inner_frame(&self, text: &str, inner: &Inner<'_>) -> Rc<Frame> {
+    pub(super) fn inner_frame(&self, text: &str, inner: &Inner<'_>) -> Rc<Frame> {
         let outer = &self.frame;
         let mut chain = outer.chain_at(self.current.span);
-        let (name, author) = match *inner {
-            Inner::Inline if chain.is_empty() => (Some(&*self.current.program), outer.author),
-            Inner::Inline => (None, outer.author),
-            Inner::File(name, author) => (Some(name), author),
-            Inner::Entry(name) => (Some(name), Author::Script),
+        let (name, author, files) = match inner {
+            Inner::Inline if chain.is_empty() => (Some(&*self.current.program), outer.author, outer.files()),
+            Inner::Inline => (None, outer.author, outer.files()),
+            Inner::File(name, None) => (Some(*name), Author::Line, Rc::default()),
+            Inner::File(name, Some(path)) => (Some(*name), Author::Script, Rc::from([path.clone()])),
+            Inner::Entry(name, files) => (Some(*name), Author::Script, Rc::clone(files)),
         };
         if chain.is_empty() && !matches!(inner, Inner::Inline) && Some(self.current.span.of(&outer.text)) != name {
             chain = self.written(self.current.span);
@@ -72,6 +110,14 @@ impl Machine<'_> {
             chain = if chain.is_empty() { self.shown(name) } else { format!("{chain} → {}", self.shown(name)) };
         }
         let lines = matches!(inner, Inner::File(..)).then(OnceCell::new);
-        Rc::new(Frame { text: text.into(), chain, origin: outer.origin.or(Some(self.current.span)), author, lines })
+        Rc::new(Frame {
+            text: text.into(),
+            chain,
+            origin: outer.origin.or(Some(self.current.span)),
+            author,
+            files,
+            word: OnceCell::new(),
+            lines,
+        })
     }
 }

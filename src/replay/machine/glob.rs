@@ -4,10 +4,9 @@ use std::collections::BTreeSet;
 
 use crate::limits::Limit;
 use crate::replay::machine::Machine;
-use crate::replay::machine::budget::LAST_ENTRIES;
 use crate::replay::machine::world::World;
 use crate::system::path::below;
-use crate::system::{Follow, Kind};
+use crate::system::{Cut, Follow, Kind, listing};
 use crate::value::pattern::{self, Case, Pattern};
 use crate::value::{Selection, Unknown};
 
@@ -46,6 +45,8 @@ struct Matching {
     glob: Glob,
     /// Directory entries that may still be read.
     entries: usize,
+    /// The directories that it couldn't look into, as `sudo` may.
+    unreadable: Vec<String>,
 }
 
 /// Where a component stands in its pattern.
@@ -68,7 +69,7 @@ impl Machine<'_> {
         let components: Vec<&str> = pattern.split('/').collect();
         let start = pattern::unescaped(&components[..first].iter().flat_map(|name| [*name, "/"]).collect::<String>());
         let allowance = self.budget.entries();
-        let mut matching = Matching { glob, entries: allowance };
+        let mut matching = Matching { glob, entries: allowance, unreadable: Vec::new() };
         let matched = self.matching(world, vec![start.clone()], &components[first..], &mut matching);
         self.budget.spend_entries(allowance - matching.entries);
 
@@ -78,6 +79,11 @@ impl Machine<'_> {
         match matched {
             Err(TooMany) if takes_all => summary(Unknown::Below(Selection::All)),
             Err(TooMany) => summary(Unknown::Exceeded(Limit::DirectoryEntries)),
+            Ok(_) if takes_all && matching.unreadable.contains(&start) => summary(Unknown::Below(Selection::All)),
+            Ok(mut paths) if !matching.unreadable.is_empty() => {
+                paths.extend(matching.unreadable.iter().map(|directory| self.selection(directory, Selection::Some)));
+                Matched::Paths(paths)
+            }
             Ok(paths) if !paths.is_empty() => Matched::Paths(paths),
             Ok(_) if takes_all && names.len() == 1 => summary(Unknown::Below(Selection::Visible)),
             Ok(_) if world.overlay.unsettled || self.locate(world, &below(&start, "."), Follow::Last).is_none() => {
@@ -136,12 +142,10 @@ impl Machine<'_> {
         matching: &mut Matching,
     ) -> Result<Vec<(String, Kind)>, TooMany> {
         let Some(located) = self.locate(world, &below(directory, "."), Follow::Last) else { return Ok(Vec::new()) };
-        let entries = self.view(world).list(&located, matching.entries + 1);
-        let left = matching
-            .entries
-            .checked_sub(entries.len() + 1)
-            .filter(|_| !self.budget.is_spent() || entries.len() < LAST_ENTRIES);
+        let (entries, cut) = listing::apart(self.view(world).list(&located, matching.entries));
+        let left = matching.entries.checked_sub(entries.len() + 1).filter(|_| cut != Some(Cut::TooMany));
         matching.entries = left.unwrap_or(0);
+        matching.unreadable.extend(cut.map(|_| directory.to_owned()));
         left.map(|_| entries).ok_or(TooMany)
     }
 

@@ -8,6 +8,7 @@ mod flow;
 mod frame;
 mod glob;
 mod history;
+mod launch;
 mod ops;
 mod process;
 mod readings;
@@ -16,6 +17,7 @@ mod stream;
 mod sweeps;
 mod target;
 mod trace;
+mod unread;
 mod variables;
 mod ways;
 mod world;
@@ -23,20 +25,22 @@ mod world;
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-pub use self::budget::Budget;
+pub use self::budget::{Budget, Stage, Work};
 pub use self::directory::Route;
 pub use self::flow::{Branch, FAILURE, Flow, Outcome, SUCCESS, Status, Succeeds};
-pub use self::frame::{Frame, Inner};
+pub use self::frame::Frame;
 pub use self::glob::{Glob, Matched, Recursion};
+pub use self::sources::Script;
 pub use self::stream::{Audience, Input, Sink, Stream};
 pub use self::trace::Replayed;
 use self::trace::{Current, Trace};
+pub use self::unread::Excerpt;
 pub use self::variables::{Attributes, Binding, Variable};
 pub use self::ways::{Abort, Expanded};
 pub use self::world::{World, union};
 use super::programs::Start;
+use crate::effect::gap::Cause;
 use crate::effect::git::Address;
-use crate::limits::Limit;
 use crate::system::{AbsPath, FileSystem, Platform};
 use crate::value::{Holes, Span};
 
@@ -57,9 +61,9 @@ pub trait Oracle {
     /// A secret's content is never read, so it can't reach a reason, a trace or the log.
     fn is_secret(&self, path: &AbsPath) -> bool;
     fn top_level(&self, directory: &AbsPath) -> Option<AbsPath>;
-    fn git_alias(&self, address: &Address, name: &str) -> Result<Option<String>, Limit>;
+    fn git_alias(&self, address: &Address, name: &str) -> Result<Option<String>, Cause>;
     /// The output of `git ls-files` or `git diff --name-only`.
-    fn git_listing(&self, address: &Address, args: &[String]) -> Option<String>;
+    fn git_listing(&self, address: &Address, args: &[String]) -> Result<String, Cause>;
 }
 
 pub trait Languages {
@@ -75,12 +79,12 @@ pub struct Machine<'a> {
     pub current: Current,
     languages: Rc<dyn Languages>,
     trace: Trace,
+    unread: unread::Unread,
+    calls: process::Calls,
     /// The text being replayed.
     frame: Rc<Frame>,
     ways: ways::Ways,
     sink: Sink,
-    /// The functions and scripts that have been entered and not left.
-    calls: Vec<process::Entered>,
     /// The bind mounts, as place and source, while replaying a command in a container or on another machine.
     elsewhere: Option<Vec<(AbsPath, String)>>,
     /// Every variable that anything has assigned, on any branch.
@@ -90,17 +94,19 @@ pub struct Machine<'a> {
 impl<'a> Machine<'a> {
     /// A machine for the call whose text is `line`.
     pub fn new(line: &str, scene: &'a Scene<'a>, holes: &'a Holes, languages: Rc<dyn Languages>) -> Self {
+        let frame = Rc::new(Frame::of_line(line));
         Self {
             scene,
             holes,
-            budget: Budget::new(),
+            budget: Budget::new(holes),
             current: Current::default(),
             languages,
             trace: Trace::default(),
-            frame: Rc::new(Frame::of_line(line)),
+            unread: unread::Unread::of_line(&frame),
+            frame,
             ways: ways::Ways::default(),
             sink: Sink::CONVERSATION,
-            calls: Vec::new(),
+            calls: process::Calls::default(),
             elsewhere: None,
             assigned: BTreeSet::new(),
         }

@@ -1,16 +1,28 @@
 //! Child processes, and the functions and scripts that a process enters.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use super::variables::Variables;
-use super::{Audience, Binding, Branch, FAILURE, Flow, Frame, Machine, Route, SUCCESS, Sink, Stream, Succeeds, World};
+use super::{
+    Audience, Binding, Branch, Excerpt, FAILURE, Flow, Frame, Machine, Route, SUCCESS, Sink, Stage, Stream, Succeeds,
+    Work, World,
+};
 use crate::limits::{self, Limit};
 use crate::replay::programs::{Arg, Run};
 use crate::system::Overlay;
 use crate::value::{Span, Value};
 
+#[derive(Default)]
+pub(super) struct Calls {
+    /// Those that have been entered and not left.
+    open: Vec<Entered>,
+    /// The code that has been called since the budget was spent.
+    late: BTreeSet<Box<str>>,
+}
+
 /// A function or text that is being replayed, and the state that it was entered in.
-pub(super) struct Entered {
+struct Entered {
     frame: Rc<Frame>,
     span: Span,
     cwd: Value,
@@ -101,44 +113,44 @@ impl Machine<'_> {
         (printed, succeeds)
     }
 
-    /// Replays `body` as the function or text at `span` of `frame`, unless that would only repeat an open call.
+    /// Replays `body` as the function or text at `span` of `frame`, unless that would only repeat an open call. Where
+    /// the budget forbids it, the state comes back with what is still to be judged.
     pub fn enter<S: Branch>(
         &mut self,
         frame: Rc<Frame>,
         span: Span,
         state: S,
         body: impl FnOnce(&mut Self, S) -> Flow<S>,
-    ) -> Flow<S> {
+    ) -> Result<Flow<S>, (Box<S>, Excerpt)> {
         let world = state.world();
-        let same_code = |call: &&Entered| call.span == span && call.frame.text == frame.text;
-        if self
-            .calls
-            .iter()
-            .filter(same_code)
-            .any(|call| call.cwd == world.cwd && call.overlay == world.overlay && call.variables == world.variables)
-        {
-            return Flow::either(state);
-        }
-        // With the budget spent, a call from the line itself is still followed, one level deep.
-        let limit = match self.calls.len() {
-            limits::CALL_DEPTH.. => Some(Limit::CallDepth),
-            1.. if self.budget.is_spent() => Some(Limit::Steps),
-            _ if self.budget.is_finishing() => Some(Limit::Steps),
-            _ => None,
+        let is_same_code = |call: &&Entered| call.span == span && call.frame.text == frame.text;
+        let is_same_start = |call: &Entered| {
+            call.cwd == world.cwd && call.overlay == world.overlay && call.variables == world.variables
         };
-        if let Some(limit) = limit {
-            self.exceed(limit);
-            return Flow::either(state);
+        if self.calls.open.iter().filter(is_same_code).any(is_same_start) {
+            return Ok(Flow::either(state));
         }
-        self.calls.push(Entered {
-            frame: Rc::clone(&frame),
-            span,
-            cwd: world.cwd.clone(),
-            overlay: world.overlay.clone(),
-            variables: world.variables.clone(),
-        });
+        let limit = if self.calls.open.len() >= limits::CALL_DEPTH { Limit::CallDepth } else { Limit::Steps };
+        if limit == Limit::CallDepth || self.budget.is_spent() {
+            let code = span.of(&frame.text);
+            self.budget.spend(code.len(), Work::Byte);
+            let is_new = self.calls.late.insert(code.into());
+            // A call from the line itself is followed even if it is a repeat, since its arguments are the agent's.
+            let is_wanted = is_new || self.calls.open.is_empty();
+            if limit == Limit::CallDepth || !is_wanted || self.budget.stage() >= Stage::Finishing {
+                self.leave_unrepeated(limit, &frame);
+                let excerpt = if is_new { self.leave_unread(limit, frame.files(), code) } else { Excerpt::default() };
+                return Err((Box::new(state), excerpt));
+            }
+        }
+        let (cwd, overlay, variables) = (world.cwd.clone(), world.overlay.clone(), world.variables.clone());
+        self.calls.open.push(Entered { frame: Rc::clone(&frame), span, cwd, overlay, variables });
         let flow = self.in_frame(frame, |machine| body(machine, state));
-        self.calls.pop();
-        flow
+        self.calls.open.pop();
+        Ok(flow)
+    }
+
+    pub(super) fn open_frames(&self) -> impl Iterator<Item = &Rc<Frame>> {
+        self.calls.open.iter().map(|call| &call.frame)
     }
 }

@@ -3,12 +3,12 @@
 use super::Machine;
 use super::world::World;
 use crate::limits;
-use crate::system::{Follow, Kind};
+use crate::system::{Follow, Kind, listing};
 use crate::value::pattern::{self, Case, Pattern};
-use crate::value::{Unknown, text};
+use crate::value::{Selection, Unknown, text};
 
 /// A path with more alternatives stays partly unknown.
-const MOST_READINGS: usize = 2 * limits::SPELLED_OUT;
+const MOST_READINGS: usize = 2 * limits::MERGED_STRINGS;
 
 /// One thing that an argument may mean.
 pub(super) struct Reading {
@@ -59,9 +59,15 @@ impl Machine<'_> {
         let mut others: Vec<String> =
             [without_temp, from_environment].into_iter().filter(|other| *other != usual && !other.is_empty()).collect();
         others.extend(self.token_matches(world, &usual));
-        let others: Vec<Reading> =
-            others.iter().map(|other| Reading { text: self.absolute(world, other), if_present: true }).collect();
+        let others: Vec<Reading> = others
+            .iter()
+            .map(|other| Reading { text: self.absolute(world, other), if_present: !self.stands_for_unlisted(other) })
+            .collect();
         std::iter::once(Reading { text: usual, if_present: false }).chain(others).collect()
+    }
+
+    fn stands_for_unlisted(&self, path: &str) -> bool {
+        matches!(self.holes.within(path).last(), Some((_, Unknown::Below(Selection::Some))))
     }
 
     /// The existing paths that one with a date, a counter or a version in one of its names may be.
@@ -82,7 +88,7 @@ impl Machine<'_> {
             &self.holes.fill(&glob, |unknown| Some(if unknown.is_name() { "[0-9]*" } else { "*" }.to_owned())),
             Case::Exact,
         );
-        let entries = self.view(world).list(&located, limits::SPELLED_OUT);
+        let (entries, cut) = listing::apart(self.view(world).list(&located, self.budget.entries()));
         self.budget.spend_entries(entries.len());
         // A program's output alone would match every directory, and turn an ask into a deny.
         let fits = |(name, kind): &&(String, Kind)| {
@@ -90,6 +96,7 @@ impl Machine<'_> {
                 && (glob.starts_with_dot() || !name.starts_with('.'))
                 && (*kind != Kind::Directory || !glob.is_indiscriminate())
         };
-        entries.iter().filter(fits).map(|(name, _)| [directory, name, after].concat()).collect()
+        let unseen = cut.map(|_| self.selection(directory, Selection::Some));
+        entries.iter().filter(fits).map(|(name, _)| [directory, name, after].concat()).chain(unseen).collect()
     }
 }

@@ -115,7 +115,8 @@ impl Machine<'_> {
         Value::any_of(joined, self.holes)
     }
 
-    /// A line of unknown output from the current program. What came from a download or a secret stays marked so.
+    /// A line of unknown output from the current program. What came from a download, a secret or a file that
+    /// wasn't read stays marked so.
     pub fn unknown_from(&self, input: &str) -> String {
         let producer =
             Producer { name: Rc::clone(&self.current.program), destructive_word: self.current.templates_word };
@@ -123,7 +124,7 @@ impl Machine<'_> {
             .holes
             .within(input)
             .map(|(_, unknown)| unknown)
-            .find(|unknown| matches!(unknown, Unknown::Download(_) | Unknown::Secret(_)));
+            .find(|unknown| matches!(unknown, Unknown::Download(_) | Unknown::Secret(_) | Unknown::Unread(_)));
         self.holes.text(marked.unwrap_or(Unknown::Output(producer))) + "\n"
     }
 

@@ -2,10 +2,10 @@
 
 use std::rc::Rc;
 
-use super::Machine;
 use super::elsewhere::is_elsewhere;
 use super::readings::Reading;
 use super::world::World;
+use super::{Machine, Work};
 use crate::effect::git::Event;
 use crate::effect::{Action, Location, Presence, Resolved, Target, Unresolved, What};
 use crate::limits::{self, Limit};
@@ -51,6 +51,7 @@ impl<'a> Machine<'a> {
             return None;
         }
         let full = self.absolute(world, &self.with_usual_temporary(path));
+        self.budget.spend(full.matches('/').count(), Work::Name);
         if !self.holes.within(&full).all(|(_, unknown)| unknown.is_name()) {
             return None;
         }
@@ -83,7 +84,7 @@ impl<'a> Machine<'a> {
         if arg.text.is_empty() || arg.text.len() > limits::PATH_BYTES {
             return None;
         }
-        self.budget.count_operand();
+
         let readings = self.readings(world, &arg.text);
         let paths: Vec<_> = readings.iter().map(|reading| self.touch_reading(world, action, arg, reading)).collect();
         let is_definite = readings.iter().skip(1).all(|reading| reading.if_present);
@@ -93,6 +94,7 @@ impl<'a> Machine<'a> {
     }
 
     fn touch_reading(&mut self, world: &mut World, action: &Action, arg: &Arg, reading: &Reading) -> Option<AbsPath> {
+        self.budget.spend(1, Work::Target);
         if let Some((directory, whole)) = self.as_whole_directory(&reading.text, action) {
             self.touch_reading(world, &whole, arg, &Reading { text: directory.to_owned(), ..*reading });
             return None;
@@ -107,9 +109,10 @@ impl<'a> Machine<'a> {
         }
         let follow = if action.takes_away() { Follow::NotLast } else { Follow::Last };
         let Some(path) = self.locate(world, &reading.text, follow) else {
-            if let Some(unresolved) =
-                self.unresolved(world, &reading.text).filter(|_| !reading.if_present && !action.only_reads())
-            {
+            // Whether a read matters goes by the file's name.
+            let matters =
+                |unresolved: &Unresolved| !reading.if_present && (!action.only_reads() || !unresolved.end.is_empty());
+            if let Some(unresolved) = self.unresolved(world, &reading.text).filter(matters) {
                 self.record_target(action.clone(), arg, Location::Unresolved(unresolved));
             }
             return None;
@@ -257,6 +260,9 @@ impl<'a> Machine<'a> {
         let emptied = self.holes.fill(path, |unknown| unknown.may_be_empty().then(String::new));
         let if_empty = self.locate(world, &emptied, Follow::NotLast);
         let is_one_name = !known.is_empty() && !path[known.len()..].contains('/');
+        let start = if climbs { "" } else { text::known_prefix(known.rsplit('/').next().unwrap_or("")) }.to_owned();
+        let after_holes = path.rsplit(text::is_hole).next().unwrap_or("");
+        let end = after_holes.split_once('/').map_or("", |(_, names)| names).to_owned();
         let is_wholly_unknown = self.holes.only(path).is_some();
         let is_here = self.elsewhere.is_none() || directory.as_ref().is_some_and(|directory| !is_elsewhere(directory));
         is_here.then(|| Unresolved {
@@ -264,6 +270,8 @@ impl<'a> Machine<'a> {
             unknown,
             directory,
             if_empty,
+            start,
+            end,
             is_one_name,
             is_wholly_unknown,
         })

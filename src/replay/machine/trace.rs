@@ -100,22 +100,14 @@ impl Machine<'_> {
     /// Records an effect of the word at `span`, or of the whole command if that is empty.
     pub fn record(&mut self, what: What, span: Span) {
         let span = self.frame.origin.unwrap_or(if span.start == span.end { self.current.span } else { span });
-        let has_room =
-            self.trace.effects.len() < limits::EFFECTS || matches!(what, What::Exceeded(_)) || self.is_grave(&what);
-        let what = if has_room { what } else { What::Exceeded(Limit::Effects) };
-        // Each limit is said once.
+        let is_gap = matches!(what, What::Unchecked(_));
+        if self.trace.effects.len() >= limits::EFFECTS && !is_gap && !self.is_grave(&what) {
+            return self.exceed(Limit::Effects);
+        }
         let invocation = if matches!(what, What::Hazard(..)) { Rc::clone(&self.current.invocation) } else { "".into() };
-        let key = (
-            what.clone(),
-            if matches!(what, What::Exceeded(_)) { Span::default() } else { span },
-            Rc::clone(&invocation),
-        );
-        if self.trace.seen.insert(key) {
-            let program = if matches!(what, What::Exceeded(_)) {
-                "this command".into()
-            } else {
-                Rc::clone(&self.current.program)
-            };
+        // Each gap is said once.
+        if self.trace.seen.insert((what.clone(), if is_gap { Span::default() } else { span }, Rc::clone(&invocation))) {
+            let program = if is_gap { "this command".into() } else { Rc::clone(&self.current.program) };
             let chain = self.frame.chain_at(self.current.span);
             let site = Site { span, program, invocation, chain, author: self.frame.author, step: self.current.step };
             self.trace.effects.push(Effect { what, site });
@@ -129,10 +121,6 @@ impl Machine<'_> {
         };
         let is_near_top = path.parent().is_none_or(|parent| parent.is_root() || self.scene.home.is_within(&parent));
         action.takes_away() && (is_near_top || self.scene.cwd.is_within(path) || path.name() == ".git")
-    }
-
-    pub fn exceed(&mut self, limit: Limit) {
-        self.record(What::Exceeded(limit), Span::default());
     }
 
     /// The text at `span` as it was written, cut short.

@@ -115,6 +115,7 @@ impl Variables {
         let mut joined = self.clone();
         for name in differing(&self.all, &other.all) {
             let (ours, theirs) = (self.get(name), other.get(name));
+            holes.count_joined(ours.bindings.len() + theirs.bindings.len());
             let mut bindings = union(&ours.bindings, &theirs.bindings);
             if bindings.len() > limits::ALTERNATIVES {
                 bindings = summary(bindings, |value| value.merged(holes), holes);

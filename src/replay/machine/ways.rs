@@ -5,9 +5,9 @@
 
 use std::rc::Rc;
 
-use super::Machine;
 use super::flow::{Branch, Flow, Outcome, Status};
 use super::world::World;
+use super::{Machine, Work};
 use crate::limits;
 use crate::value::Value;
 
@@ -41,7 +41,7 @@ impl Machine<'_> {
         let outer = std::mem::take(&mut self.ways);
         let mut flow = Flow::default();
         loop {
-            self.budget.count_command();
+            self.budget.spend(1, Work::Command);
             match run(self, state.clone()) {
                 Ok(way) => flow.absorb(way),
                 Err(Abort) => flow.add(Outcome::Exit(Status::Failure), state.clone()),

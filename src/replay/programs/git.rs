@@ -5,6 +5,7 @@ use super::*;
 use crate::effect::git::{Discard, Event, Scope};
 use crate::effect::{Action, Hazard};
 use crate::system::path::basename;
+use crate::value::Selection;
 
 pub const PROGRAMS: Family = &[(&["git"], |call| vec![Op::Git(Git::parse(call.args))])];
 
@@ -42,7 +43,7 @@ pub enum GitOp {
     PrintTopLevel,
     /// A listing of files that only git can give, with arguments that are safe to pass on.
     PrintFiles(Vec<String>),
-    PrintSomeFiles,
+    PrintSomeFiles(Selection),
     /// A command line that is run in each submodule.
     InSubmodules(Arg),
     /// The subcommand may be an alias.
@@ -87,7 +88,16 @@ pub fn plan(command: &[Arg]) -> Vec<GitOp> {
         "read-tree" if Options::parse("", args).has("reset") && Options::parse("", args).has("u") => {
             vec![GitOp::Discard(Discard::Changes(None))]
         }
-        "grep" if Options::parse("l,name-only,files-with-matches", args).has("l") => vec![GitOp::PrintSomeFiles],
+        "grep"
+            if let options = Options::parse("l,name-only,files-with-matches", args)
+                && options.has("l") =>
+        {
+            vec![GitOp::PrintSomeFiles(if options.has("no-index untracked") {
+                Selection::Some
+            } else {
+                Selection::Tracked
+            })]
+        }
         "init" => vec![GitOp::Init(Options::parse("b,initial-branch= template=", args).operands.into_iter().next())],
         "clone" => clone(args),
         "apply" | "am" if !Options::parse("", args).has("check stat") => vec![GitOp::Event(Event::AddedWork)],

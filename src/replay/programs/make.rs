@@ -7,7 +7,8 @@ pub const PROGRAMS: Family = &[(&["make"], make)];
 
 pub struct Make {
     pub directories: Vec<Arg>,
-    pub file: Option<Arg>,
+    /// None for the usual one.
+    pub files: Vec<Arg>,
     pub goals: Vec<String>,
     /// Variables from the command line, which the makefile can't change.
     pub overrides: Vec<(String, String)>,
@@ -22,7 +23,7 @@ fn make(call: &Call<'_>) -> Vec<Op> {
     }
     let mut make = Make {
         directories: options.values("C").cloned().collect(),
-        file: options.value("f"),
+        files: options.values("f").cloned().collect(),
         goals: Vec::new(),
         overrides: Vec::new(),
     };

@@ -1,6 +1,7 @@
 //! What programs do, by their arguments alone. One file a family; none sees the disk or the policy.
 
 mod archive;
+mod concern;
 mod container;
 pub mod database;
 mod editors;
@@ -29,6 +30,7 @@ mod tests;
 mod wrappers;
 mod writers;
 
+pub use concern::{Concern, concern, destructive_word, word_among};
 pub use op::*;
 pub use shell_options::{ShellOption, ShellOptions};
 
@@ -49,9 +51,9 @@ type Planner = fn(&Call<'_>) -> Vec<Op>;
 type Family = &'static [(&'static [&'static str], Planner)];
 
 /// Families that may act on their standard input, rather than only pass it on.
-const CONSUMERS: [Family; 5] =
-    [shells::PROGRAMS, database::PROGRAMS, container::PROGRAMS, package::PROGRAMS, patch::PROGRAMS];
-const OTHERS: [Family; 11] = [
+const CONSUMERS: [Family; 6] =
+    [shells::PROGRAMS, database::PROGRAMS, container::PROGRAMS, package::PROGRAMS, patch::PROGRAMS, make::PROGRAMS];
+const OTHERS: [Family; 10] = [
     git::PROGRAMS,
     files::PROGRAMS,
     search::PROGRAMS,
@@ -62,7 +64,6 @@ const OTHERS: [Family; 11] = [
     writers::PROGRAMS,
     archive::PROGRAMS,
     network::PROGRAMS,
-    make::PROGRAMS,
 ];
 
 pub fn listed(list: &[&str], name: &str) -> bool {
@@ -79,6 +80,26 @@ fn planner(name: &str) -> Option<Planner> {
         .or_else(|| wrappers::knows(name).then_some(wrappers::plan as Planner))
         .or_else(|| readers::knows(name).then_some(readers::plan as Planner))
         .or_else(|| hazards::knows(name).then_some(hazards::plan as Planner))
+}
+
+/// The names in the tables, one for each row that has it.
+fn names() -> impl Iterator<Item = &'static str> {
+    let families = CONSUMERS.into_iter().chain(OTHERS).flatten().map(|(names, _)| *names);
+    let rows = families
+        .chain(interpreters::INTERPRETERS.iter().map(|interpreter| interpreter.names))
+        .chain(wrappers::WRAPPERS.iter().map(|wrapper| wrapper.names))
+        .chain(readers::READERS.iter().map(|(names, ..)| *names))
+        .chain(hazards::TOOLS.iter().map(|tool| tool.names));
+    rows.flatten().copied()
+}
+
+fn acting_names() -> impl Iterator<Item = &'static str> {
+    names().filter(|name| !only_prints(name))
+}
+
+/// Whether the program prints what follows from its arguments, as `echo` does.
+pub fn only_prints(name: &str) -> bool {
+    find_in(&[printers::PROGRAMS], name).is_some()
 }
 
 /// Whether the program's arguments can matter, so that its globs are worth expanding.
@@ -129,24 +150,4 @@ pub fn templates_word(call: &Call<'_>) -> Option<&'static str> {
         return None;
     }
     call.args.iter().find_map(|arg| destructive_word(&text::shorten(&arg.text, crate::limits::PATH_BYTES)))
-}
-
-/// The first word of `text` that can destroy something, for text that isn't replayed.
-pub fn destructive_word(text: &str) -> Option<&'static str> {
-    #[rustfmt::skip]
-    const WORDS: [&str; 23] = [
-        "rm", "rmdir", "mv", "unlink", "shred", "truncate", "dd", "mkfs", "rsync", "rimraf", "trash", "-delete",
-        "--delete",
-        "--hard", "--force", "clean", "restore", "drop", "dropdb", "destroy", "prune", "rmtree", "rmsync",
-    ];
-    word_among(&WORDS, text)
-}
-
-/// The first word of `text` that is among `known`, in any letter case.
-pub fn word_among(known: &[&'static str], text: &str) -> Option<&'static str> {
-    let unquoted: Vec<u8> = text.bytes().filter(|byte| !b"'\"\\".contains(byte)).collect();
-    let words = unquoted.split(|byte| !byte.is_ascii_alphanumeric() && !b"-_".contains(byte));
-    words
-        .filter(|word| word.len() > 1)
-        .find_map(|word| known.iter().copied().find(|known| known.as_bytes().eq_ignore_ascii_case(word)))
 }

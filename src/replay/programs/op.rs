@@ -51,7 +51,7 @@ pub enum Op {
     /// As `Unknown`, and may make or remove any file.
     Opaque,
     MayFail,
-    /// Part of what the program would do wasn't read.
+    /// Some of what the program would do was left out.
     Exceeded(Limit),
     /// As a file that is read or sent, `-` is the standard input.
     Touch(Action, Arg),

@@ -133,7 +133,7 @@ fn seq(call: &Call<'_>) -> Vec<Op> {
         _ => (0, 0, 0),
     };
     let (first, step, last) = (i64::from(first), i64::from(step), i64::from(last));
-    match (last - first).checked_div(step).filter(|steps| *steps < limits::SPELLED_OUT as i64) {
+    match (last - first).checked_div(step).filter(|steps| *steps < limits::COUNTED_WORDS as i64) {
         Some(steps) => vec![Op::Print((0..=steps).map(|n| format!("{}\n", first + n * step)).collect())],
         None => vec![Op::PrintUnknown(Unknown::Token(Token::Number))],
     }

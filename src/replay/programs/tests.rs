@@ -6,15 +6,8 @@ use super::*;
 
 /// Every name that a table has, with the number of rows that have it.
 fn names() -> BTreeMap<&'static str, usize> {
-    let families = CONSUMERS.into_iter().chain(OTHERS).flatten().map(|(names, _)| *names);
-    let rows = families
-        .chain(interpreters::INTERPRETERS.iter().map(|interpreter| interpreter.names))
-        .chain(wrappers::WRAPPERS.iter().map(|wrapper| wrapper.names))
-        .chain(readers::READERS.iter().map(|(names, ..)| *names))
-        .chain(hazards::TOOLS.iter().map(|tool| tool.names))
-        .chain([readers::INERT]);
     let mut counts = BTreeMap::new();
-    rows.flatten().for_each(|name| *counts.entry(*name).or_default() += 1);
+    super::names().chain(readers::INERT.iter().copied()).for_each(|name| *counts.entry(name).or_default() += 1);
     counts
 }
 

@@ -2,12 +2,15 @@
 
 pub mod make;
 pub mod package;
+mod workspaces;
 
-use super::machine::{Flow, Inner, Machine, World};
+use std::rc::Rc;
+
+use super::machine::{Flow, Machine, World};
 use super::programs::{Arg, Op};
+use crate::system::AbsPath;
 
-/// Hands a command line to `sh`, as the entry of a file that has this name.
-fn run_entry(machine: &mut Machine<'_>, world: World, name: &str, line: &str) -> Flow {
-    let entry = machine.inner_frame("", &Inner::Entry(name));
-    machine.in_frame(entry, |machine| machine.perform(Op::shell_line(Arg::new(line)), world))
+/// Hands a command line to `sh`, as the entry of `files` that has this name.
+fn run_entry(machine: &mut Machine<'_>, world: World, (name, files): (&str, Rc<[AbsPath]>), line: &str) -> Flow {
+    machine.in_entry(name, files, |machine| machine.perform(Op::shell_line(Arg::new(line)), world))
 }

@@ -13,7 +13,7 @@ use std::ops::ControlFlow;
 use self::ignore::Ignores;
 use crate::limits;
 use crate::system::case;
-use crate::system::{AbsPath, FileSystem, Kind, View};
+use crate::system::{AbsPath, FileSystem, Kind, View, listing};
 use crate::value::text;
 
 /// The lengths of an object id.
@@ -63,8 +63,9 @@ impl<'a> Repo<'a> {
     /// The tops of all the repository's work trees.
     pub fn worktrees(&self) -> Vec<AbsPath> {
         let listed = self.common_dir.join("worktrees");
-        let entries = self.disk.list(&listed, limits::SPELLED_OUT).into_iter();
-        let linked = entries.filter_map(|(name, _)| pointer(self.disk, &listed.join(&name).join("gitdir")));
+        // One that is missed counts as outside the project, which is judged more strictly.
+        let (entries, _) = listing::apart(self.disk.list(&listed, limits::DIRECTORY_ENTRIES));
+        let linked = entries.into_iter().filter_map(|(name, _)| pointer(self.disk, &listed.join(&name).join("gitdir")));
         let main = (self.common_dir.name() == ".git").then(|| self.common_dir.clone());
         linked.chain(main).filter_map(|entry| entry.parent()).collect()
     }
@@ -74,8 +75,12 @@ impl<'a> Repo<'a> {
         let lower = case::guarded(path.relative_to(&self.top)?);
         let wanted = text::to_bytes(&lower);
         // Paths are sorted, so the scan can end past the last spelling that could match, unless the index is in two parts.
-        let is_split =
-            self.disk.list(&self.git_dir, limits::SPELLED_OUT).iter().any(|(name, _)| name.starts_with("sharedindex."));
+        let is_split = self
+            .disk
+            .list(&self.git_dir, limits::DIRECTORY_ENTRIES)
+            .ok()?
+            .iter()
+            .any(|(name, _)| name.starts_with("sharedindex."));
         let (beyond, mut found) = ([&wanted[..], b"0"].concat(), false);
         let scanned = self.scan_index(&mut |entry| {
             found = case::is_guarded_by(entry.path, &wanted);
@@ -85,34 +90,16 @@ impl<'a> Repo<'a> {
         scanned.ok().map(|_| found)
     }
 
-    /// The last value of a key in the repository's or else the user's git config. Includes aren't followed.
-    pub fn setting(&self, home: &AbsPath, section: &str, key: &str) -> Option<String> {
-        let files = [self.common_dir.join("config"), home.join(".gitconfig"), home.join(".config/git/config")];
-        files.iter().find_map(|file| setting_in(&read_text(self.disk, file)?, section, key))
-    }
-
-    /// The length of an object id in bytes.
+    /// The length of an object id in bytes. git reads this setting from the one file, without includes.
     pub fn id_length(&self) -> usize {
         let config = read_text(self.disk, &self.common_dir.join("config")).unwrap_or_default();
-        if setting_in(&config, "extensions", "objectformat").as_deref() == Some("sha256") {
+        let mut settings =
+            config.lines().filter_map(|line| line.split(['#', ';']).next()?.rsplit(']').next()?.split_once('='));
+        let format = settings.rfind(|(key, _)| key.trim().eq_ignore_ascii_case("objectformat"));
+        if format.is_some_and(|(_, value)| value.trim().trim_matches('"') == "sha256") {
             SHA256_BYTES
         } else {
             SHA1_BYTES
         }
     }
-}
-
-fn setting_in(config: &str, section: &str, key: &str) -> Option<String> {
-    let (mut current, mut found) = ("", None);
-    for line in config.lines().map(str::trim) {
-        if let Some(header) = line.strip_prefix('[') {
-            current = header.split(']').next().unwrap_or("");
-        } else if let Some((name, value)) = line.split_once('=')
-            && current.eq_ignore_ascii_case(section)
-            && name.trim().eq_ignore_ascii_case(key)
-        {
-            found = Some(value.trim().trim_matches('"').to_owned());
-        }
-    }
-    found
 }

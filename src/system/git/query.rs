@@ -65,11 +65,28 @@ impl Git {
         self.count_commits(&["--branches", "--not", "--remotes"].map(str::to_owned))
     }
 
-    pub fn is_commit(&self, name: &str) -> bool {
-        self.text(&["rev-parse", "--quiet", "--verify", "--end-of-options", &format!("{name}^{{commit}}")]).is_ok()
+    pub fn is_commit(&self, name: &str) -> io::Result<bool> {
+        let commit = format!("{name}^{{commit}}");
+        Ok(self.look_up(&["rev-parse", "--quiet", "--verify", "--end-of-options", &commit])?.is_some())
     }
 
-    pub fn current_branch(&self) -> Option<String> {
-        self.text(&["symbolic-ref", "--quiet", "--short", "HEAD"]).ok().map(|name| name.trim_end().to_owned())
+    /// Whether the file at `path` from the top has just the bytes that `HEAD` has for it. The index isn't asked, since
+    /// it can be told to overlook a change.
+    pub fn is_as_committed(&self, path: &str) -> io::Result<bool> {
+        let committed = self.look_up(&["rev-parse", "--quiet", "--verify", &format!("HEAD:{path}")])?;
+        Ok(committed.is_some() && committed == self.look_up(&["hash-object", "--no-filters", "--", path])?)
+    }
+
+    pub fn count_stashes(&self) -> io::Result<usize> {
+        Ok(if self.is_commit("refs/stash")? {
+            self.count_commits(&["-g", "refs/stash"].map(str::to_owned))?
+        } else {
+            0
+        })
+    }
+
+    /// `None` where `HEAD` is detached.
+    pub fn current_branch(&self) -> io::Result<Option<String>> {
+        self.look_up(&["symbolic-ref", "--quiet", "--short", "HEAD"])
     }
 }

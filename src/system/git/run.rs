@@ -1,9 +1,11 @@
 //! Running git so that it runs nothing that a repository configures, and uses no network.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::ffi::OsString;
 use std::io;
-use std::process::Command;
+use std::path::PathBuf;
+use std::process::{Command, Output};
+use std::rc::Rc;
 use std::time::Duration;
 
 use crate::limits;
@@ -47,6 +49,10 @@ pub struct Git {
     /// `-C`, `--git-dir` and `--work-tree`.
     address: Vec<OsString>,
     patience: Duration,
+    /// Set once a query has run out of patience. It may be shared, so that one stall isn't waited for many times.
+    is_stalled: Rc<Cell<bool>>,
+    /// `None`: this process's.
+    home: Option<PathBuf>,
     config: OnceCell<Vec<(String, String)>>,
 }
 
@@ -59,16 +65,31 @@ impl Git {
         ];
         let address =
             options.into_iter().filter_map(|(option, path)| Some([option.into(), disk.host_path(path?).into()]));
-        Self { address: address.flatten().collect(), patience: limits::GIT_TIME, config: OnceCell::new() }
+        Self {
+            address: address.flatten().collect(),
+            patience: limits::GIT_TIME,
+            is_stalled: Rc::default(),
+            home: None,
+            config: OnceCell::new(),
+        }
     }
 
     pub fn with_patience(self, patience: Duration) -> Self {
         Self { patience, ..self }
     }
 
+    pub fn sharing_stall(self, is_stalled: &Rc<Cell<bool>>) -> Self {
+        Self { is_stalled: Rc::clone(is_stalled), ..self }
+    }
+
+    pub fn with_home(self, home: PathBuf) -> Self {
+        Self { home: Some(home), ..self }
+    }
+
     pub fn command(&self, args: &[&str]) -> io::Result<Command> {
         let mut command = Command::new(process::on_path("git").unwrap_or_else(|| "/usr/bin/git".into()));
         command.args(&self.address).args(args.iter().map(|arg| os::name_of(arg))).envs(ENVIRONMENT);
+        command.envs(self.home.as_ref().map(|home| ("HOME", home)));
         for name in [
             "GIT_DIR",
             "GIT_WORK_TREE",
@@ -126,18 +147,33 @@ impl Git {
         self.run(args, Vec::new()).map(|bytes| text::from_bytes(&bytes).into_owned())
     }
 
+    /// The line that git prints, or `None` if it ends with status 1, which is how it says that there is no such thing.
+    pub fn look_up(&self, args: &[&str]) -> io::Result<Option<String>> {
+        let started = self.start(args, Vec::new())?;
+        let name = started.name.clone();
+        match started.output()? {
+            output if output.status.code() == Some(1) => Ok(None),
+            output => Ok(Some(text::from_bytes(&printed(&name, output)?).trim_end_matches('\n').to_owned())),
+        }
+    }
+
     pub fn run(&self, args: &[&str], input: Vec<u8>) -> io::Result<Vec<u8>> {
         self.start(args, input)?.finish()
     }
 
     pub fn start(&self, args: &[&str], input: Vec<u8>) -> io::Result<Started> {
-        if self.patience.is_zero() {
-            return Err(io::ErrorKind::TimedOut.into());
+        if self.is_stalled.get() {
+            return Err(stalled(self.patience));
         }
         let started = Running::start(self.command(args)?, input);
         let running =
             started.map_err(|error| io::Error::new(error.kind(), format!("git can't be started: {error}")))?;
-        Ok(Started { running, name: format!("git {}", args.first().unwrap_or(&"")), patience: self.patience })
+        Ok(Started {
+            running,
+            name: format!("git {}", args.first().unwrap_or(&"")),
+            patience: self.patience,
+            is_stalled: Rc::clone(&self.is_stalled),
+        })
     }
 }
 
@@ -145,16 +181,34 @@ pub struct Started {
     running: Running,
     name: String,
     patience: Duration,
+    is_stalled: Rc<Cell<bool>>,
 }
 
 impl Started {
     /// What git printed, or an error with what it said on failing.
     pub fn finish(self) -> io::Result<Vec<u8>> {
-        let failure = |cause: &str| io::Error::other(format!("{}: {}", self.name, text::printable(cause)));
-        let output = self.running.finish(self.patience).map_err(|error| failure(&error.to_string()))?;
-        if output.status.success() {
-            return Ok(output.stdout);
-        }
-        Err(failure(String::from_utf8_lossy(&output.stderr).lines().next().unwrap_or("failed")))
+        printed(&self.name.clone(), self.output()?)
     }
+
+    fn output(self) -> io::Result<Output> {
+        self.running.finish(self.patience).map_err(|error| {
+            if error.kind() != io::ErrorKind::TimedOut {
+                return io::Error::other(format!("{}: {error}", self.name));
+            }
+            self.is_stalled.set(true);
+            stalled(self.patience)
+        })
+    }
+}
+
+fn stalled(patience: Duration) -> io::Error {
+    io::Error::new(io::ErrorKind::TimedOut, format!("git went past the time limit of {} s", patience.as_secs()))
+}
+
+fn printed(name: &str, output: Output) -> io::Result<Vec<u8>> {
+    if output.status.success() {
+        return Ok(output.stdout);
+    }
+    let said = String::from_utf8_lossy(&output.stderr);
+    Err(io::Error::other(format!("{name}: {}", text::printable(said.lines().next().unwrap_or("failed")))))
 }

@@ -5,11 +5,13 @@ mod directory;
 mod read;
 mod test;
 
+use std::rc::Rc;
+
 use super::command::returned;
 use super::expand::{ARGUMENTS, is_true};
 use super::state::State;
 use super::{Bash, Flow, Scope};
-use crate::replay::machine::{Binding, Inner, Outcome, Status, Succeeds, Variable};
+use crate::replay::machine::{Binding, Outcome, Status, Succeeds, Variable};
 use crate::replay::programs::options::Options;
 use crate::replay::programs::{self, Arg, listed, texts};
 use crate::replay::programs::{ShellOption, ShellOptions};
@@ -160,41 +162,46 @@ fn trap(bash: &mut Bash<'_, '_>, mut state: State, args: &[Arg]) -> Flow {
     let options = Options::leading("", args);
     let (handler, signals) =
         if options.operands.len() == 1 { ("-", options.from(0)) } else { (options.word(0), options.from(1)) };
-    let frame = (handler != "-" && !handler.is_empty()).then(|| bash.machine.inner_frame(handler, &Inner::Inline));
+    let script = (handler != "-" && !handler.is_empty()).then(|| Rc::new(bash.machine.inline_script(handler)));
     for signal in signals.iter().take(SIGNALS) {
         let signal = if signal.text == "0" { "EXIT".to_owned() } else { signal.text.to_ascii_uppercase() };
         // These handlers run while the shell goes on, so they see this directory too. Their variables may not be set yet.
-        if let Some(frame) =
-            frame.clone().filter(|_| listed(&["ERR", "DEBUG", "RETURN"], &signal) && !handler.contains('$'))
+        if let Some(script) =
+            script.as_ref().filter(|_| listed(&["ERR", "DEBUG", "RETURN"], &signal) && !handler.contains('$'))
         {
-            bash.run_frame(frame, state.clone());
+            bash.run_script(script, state.clone());
         }
         state.traps.retain(|(known, _)| **known != signal);
-        state.traps.extend(frame.clone().map(|frame| (signal.into(), frame)));
+        state.traps.extend(script.clone().map(|script| (signal.into(), script)));
     }
     Flow::success(state)
 }
 
 fn eval(bash: &mut Bash<'_, '_>, mut state: State, args: &[Arg]) -> Flow {
     let code = texts(&args[usize::from(args.first().is_some_and(|first| first.text == "--"))..]).join(" ");
-    state.world.variables.sourced_unknown |=
-        bash.machine.holes.within(&code).any(|(_, unknown)| matches!(unknown, Unknown::Output(_) | Unknown::Secret(_)));
-    bash.run_frame(bash.machine.inner_frame(&code, &Inner::Inline), state)
+    state.world.variables.sourced_unknown |= bash
+        .machine
+        .holes
+        .within(&code)
+        .any(|(_, unknown)| matches!(unknown, Unknown::Output(_) | Unknown::Secret(_) | Unknown::Unread(_)));
+    let script = bash.machine.inline_script(&code);
+    bash.run_script(&script, state)
 }
 
 fn source(bash: &mut Bash<'_, '_>, mut state: State, args: &[Arg]) -> Flow {
     let Some((file, args)) = args.split_first() else { return Flow::failure(state) };
     bash.machine.touch(&mut state.world, &crate::effect::Action::Load, file);
-    let frame = bash.machine.script(&mut state.world, file);
-    state.world.variables.sourced_unknown |= frame.as_ref().is_none_or(|frame| !text::is_known(&frame.text));
-    let Some(frame) = frame else { return Flow::either(state) };
+    let script = bash.machine.script(&mut state.world, file);
+    state.world.variables.sourced_unknown |= script.as_ref().is_none_or(|script| !text::is_known(&script.frame.text));
+    let Some(script) = script else { return Flow::either(state) };
     let (outer_source, outer_arguments) =
         (state.world.variables.get("BASH_SOURCE"), state.world.variables.get(ARGUMENTS));
     state.world.variables.bind("BASH_SOURCE", Binding::array([file.text.as_str()]));
     if !args.is_empty() {
         state.world.variables.bind(ARGUMENTS, Binding::array(texts(args)));
     }
-    let flow = bash.with_scope(Scope { is_sourced: true, ..bash.scope.clone() }, |bash| bash.run_frame(frame, state));
+    let flow =
+        bash.with_scope(Scope { is_sourced: true, ..bash.scope.clone() }, |bash| bash.run_script(&script, state));
     flow.map_outcomes(returned).map_states(|state| {
         state.world.variables.put("BASH_SOURCE", outer_source.clone());
         if !args.is_empty() {

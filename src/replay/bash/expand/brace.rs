@@ -90,7 +90,7 @@ fn expand<'w>(atoms: &[Atom<'w>], holes: &Holes, depth: usize) -> Option<Words<'
             continue;
         }
         let count = words.len() * alternatives.len();
-        if count > limits::SPELLED_OUT || count * atoms.len() > MOST_ATOMS {
+        if count > limits::COUNTED_WORDS || count * atoms.len() > MOST_ATOMS {
             return None;
         }
         words = words.iter().flat_map(|word| alternatives.iter().map(move |tail| [&word[..], tail].concat())).collect();
@@ -130,7 +130,7 @@ fn sequence<'w>(atoms: &[Atom<'w>], holes: &Holes) -> Option<Words<'w>> {
     let letters = letter(from).zip(letter(to));
     let (first, last) = letters.or_else(|| from.parse().ok().zip(to.parse().ok()))?;
     let count = first.abs_diff(last) / step;
-    if count >= limits::SPELLED_OUT as u64 || count * text.len() as u64 > MOST_ATOMS as u64 {
+    if count >= limits::COUNTED_WORDS as u64 || count * text.len() as u64 > MOST_ATOMS as u64 {
         return Some(vec![vec![Atom::Char(holes.hole(Unknown::Token(Token::Number)))]]);
     }
     let width =

@@ -13,7 +13,7 @@ use self::brace::Piece;
 use self::fields::{Fields, Quoting};
 use super::syntax::{List, Part, Word};
 use crate::limits;
-use crate::replay::machine::{Audience, Binding, Budget, Expanded, Glob, Matched, Succeeds};
+use crate::replay::machine::{Audience, Binding, Budget, Expanded, Glob, Matched, Succeeds, Work};
 use crate::replay::programs::{Arg, Dialect, ShellOptions};
 use crate::system::{AbsPath, Follow};
 use crate::value::pattern::{Case, Pattern};
@@ -87,7 +87,9 @@ impl<'a, S: Shell> Expander<'a, S> {
                 continue;
             }
             self.word = Some(word.span);
+
             for pieces in self.braces(&word.parts) {
+                self.shell.budget().spend(1, Work::Word);
                 let mut fields = Fields::splitting();
                 self.pieces(&pieces, Quoting::Bare, &mut fields)?;
                 all.extend(fields.finish(word.span));

@@ -1,9 +1,6 @@
-//! Reading, writing, making and removing files, in the overlay.
-
-use std::io::ErrorKind;
+//! Showing, writing, making and removing files, in the overlay.
 
 use crate::effect::{Action, Hazard, What};
-use crate::limits::{self, Limit};
 use crate::replay::machine::{Audience, Flow, Input, Machine, Succeeds, World};
 use crate::replay::programs::{Arg, Data, Temporary};
 use crate::system::path::{below, dirname};
@@ -25,9 +22,7 @@ impl Machine<'_> {
             _ if matches!(last, Some("." | "..")) => false,
             Action::RemoveTree => true,
             Action::Remove => node.kind != Some(Kind::Directory),
-            Action::RemoveEmptyDirectory => {
-                node.kind == Some(Kind::Directory) && view.list(&path, limits::SPELLED_OUT).is_empty()
-            }
+            Action::RemoveEmptyDirectory => node.kind == Some(Kind::Directory) && view.is_empty(&path) == Some(true),
             _ => return Succeeds::Yes,
         };
         if removes && node.kind.is_some() {
@@ -70,46 +65,6 @@ impl Machine<'_> {
     pub(super) fn expose_secrets(&mut self, world: &mut World, action: &Action, text: &str) {
         for secret in self.secrets_in(text) {
             self.expose(world, action, &Arg::new(secret.as_str()));
-        }
-    }
-
-    /// A file's text at this point of the line; a hole if it can't be known.
-    pub fn content(&mut self, world: &mut World, path: &str) -> Value {
-        let unknown = |machine: &Self, unknown| Value::one(machine.holes.text(unknown) + "\n");
-        let unread = Unknown::output_of(format!("cat {}", self.shown(path)));
-        let Some(path) = self.locate(world, path, Follow::Last) else { return unknown(self, unread) };
-        if path.as_str() == "/dev/null" {
-            return Value::one("");
-        } else if path.as_str() == "/dev/stdin" && !matches!(world.input, Input::File(_)) {
-            return self.input(world).text;
-        }
-        let view = self.view(world);
-        if let Some(written) = view.written(&path) {
-            // An empty file that the line made is there to be filled, by a program or through a descriptor.
-            let is_placeholder = written.only().is_some_and(|text| text.is_empty());
-            let may_be_old = !view.node(&path).certain && self.scene.disk.metadata(&path).is_some();
-            return if is_placeholder || may_be_old {
-                written.join(&unknown(self, unread), self.holes)
-            } else {
-                written.clone()
-            };
-        }
-        let Some(backing) = view.node(&path).backing else { return unknown(self, unread) };
-        if self.scene.oracle.is_secret(&backing) {
-            return unknown(self, Unknown::Secret(backing.as_str().into()));
-        }
-        let size = self.scene.disk.metadata(&backing).map_or(0, |metadata| metadata.size as usize);
-        let fits = size <= limits::SCRIPT_BYTES && self.budget.affords(size);
-        match if fits {
-            self.scene.disk.read(&backing, limits::SCRIPT_BYTES)
-        } else {
-            Err(ErrorKind::FileTooLarge.into())
-        } {
-            Ok(bytes) => Value::one(text::from_file(&bytes)),
-            Err(error) if error.kind() == ErrorKind::FileTooLarge => {
-                unknown(self, Unknown::Exceeded(Limit::ScriptSize))
-            }
-            Err(_) => unknown(self, unread),
         }
     }
 
@@ -191,10 +146,6 @@ impl Machine<'_> {
         Succeeds::Yes
     }
 
-    pub fn is_download(&self, text: &str) -> bool {
-        matches!(self.holes.within(text).next(), Some((0, Unknown::Download(_))))
-    }
-
     pub(super) fn make_directory(&mut self, world: &mut World, arg: &Arg, parents: bool) -> Succeeds {
         let Some(path) = self.locate(world, &arg.text, Follow::Last) else {
             return if arg.text.is_empty() { Succeeds::No } else { Succeeds::Maybe };
@@ -223,7 +174,7 @@ impl Machine<'_> {
     pub(super) fn populate(&mut self, mut world: World, arg: &Arg) -> Flow {
         let mut flow = Flow::failure(world.clone());
         if let Some(path) = self.locate(&mut world, &arg.text, Follow::Last) {
-            if !self.view(&world).list(&path, limits::SPELLED_OUT).is_empty() {
+            if self.view(&world).is_empty(&path) == Some(false) {
                 return flow;
             }
             self.make_directory(&mut world, &arg.with(dirname(path.as_str())), true);

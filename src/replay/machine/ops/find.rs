@@ -4,13 +4,15 @@ use std::collections::BTreeSet;
 
 use crate::effect::Action;
 use crate::limits::{self, Limit};
-use crate::replay::machine::budget::LAST_ENTRIES;
 use crate::replay::machine::{Flow, Machine, Stream, World};
 use crate::replay::programs::find::{Candidate, Execute, Find, FindAction, Links};
 use crate::replay::programs::{self, Arg};
 use crate::system::path::{basename, below};
-use crate::system::{AbsPath, Follow, Kind};
+use crate::system::{AbsPath, Cut, Follow, Kind, listing};
 use crate::value::{Selection, Unknown, Value};
+
+/// What one `find` may read outside the working directory.
+const FOREIGN_ENTRIES: usize = 30_000;
 
 #[derive(Clone)]
 struct Found {
@@ -23,6 +25,8 @@ struct Found {
 /// What one action of the expression gets below one root.
 enum Matches {
     Listed(Vec<Found>),
+    /// Those in the directories that can be read, which `sudo` or an earlier `chmod` may make more.
+    Partial(Vec<Found>),
     /// Too many, or the root isn't known: this unknown stands for them.
     Summarised(Unknown),
 }
@@ -65,9 +69,12 @@ impl Machine<'_> {
         let follow = if find.links == Links::None { Follow::NotLast } else { Follow::Last };
         let Some(top) = self.locate(world, root, follow) else { return summaries(Unknown::Below(Selection::Some)) };
         // Actions that take everything are judged by the directory, so a large one needn't be listed.
-        let allowance = if find.unfiltered >= find.actions.len() { limits::SPELLED_OUT } else { self.budget.entries() };
-        // A slow disk is waited for in the project, where giving up would stop everyday work.
-        let may_give_up = !top.is_within(self.scene.cwd);
+        let allowance = match self.budget.entries() {
+            _ if find.unfiltered >= find.actions.len() => limits::FOLLOWED_ITEMS,
+            entries if top.is_within(self.scene.cwd) => entries,
+            // Elsewhere the disk is seldom warm, and giving up stops no everyday work.
+            entries => entries.min(FOREIGN_ENTRIES),
+        };
         let view = self.view(world);
         let mut pending: Vec<_> = view
             .node(&top)
@@ -76,14 +83,14 @@ impl Machine<'_> {
             .into_iter()
             .collect();
         let mut matches = vec![Vec::new(); find.actions.len()];
-        let (mut entries, mut entered) = (0, BTreeSet::new());
+        let (mut entries, mut entered, mut is_partial) = (0, BTreeSet::new(), false);
         while let Some((mut found, depth)) = pending.pop() {
             let target = (found.kind == Kind::Symlink && find.links == Links::All)
                 .then(|| view.resolve(&AbsPath::root(), found.path.as_str(), Follow::Last));
             let real = target.flatten().unwrap_or_else(|| found.path.clone());
             let kind = if real == found.path { found.kind } else { view.node(&real).kind.unwrap_or(Kind::Symlink) };
             let is_empty = || match kind {
-                Kind::Directory => view.list(&real, 1).is_empty(),
+                Kind::Directory => view.is_empty(&real) != Some(false),
                 _ => kind == Kind::File && view.disk.metadata(&real).is_none_or(|metadata| metadata.size == 0),
             };
             let decision = if depth >= *find.depths.start() {
@@ -96,13 +103,13 @@ impl Machine<'_> {
                 && !(decision.pruned && find.prunes)
                 && (find.links != Links::All || entered.insert(real.clone()))
             {
-                let listed = view.list(&real, allowance + 1);
+                let (listed, cut) = listing::apart(view.list(&real, allowance.saturating_sub(entries)));
                 entries += listed.len();
-                let is_late = may_give_up && entries > LAST_ENTRIES && self.budget.is_spent();
-                if entries > allowance || is_late {
+                if cut == Some(Cut::TooMany) {
                     self.budget.spend_entries(entries);
-                    return summaries(Unknown::Exceeded(if is_late { Limit::Steps } else { Limit::DirectoryEntries }));
+                    return summaries(Unknown::Exceeded(Limit::DirectoryEntries));
                 }
+                is_partial |= cut.is_some();
                 let children = listed.into_iter().rev().map(|(name, kind)| Found {
                     text: below(&found.text, &name),
                     path: real.join(&name),
@@ -116,7 +123,7 @@ impl Machine<'_> {
             }
         }
         self.budget.spend_entries(entries);
-        matches.into_iter().map(Matches::Listed).collect()
+        matches.into_iter().map(if is_partial { Matches::Partial } else { Matches::Listed }).collect()
     }
 
     fn carry_out(&mut self, mut world: World, find: &Find, index: usize, root: &Arg, matches: Matches) -> World {
@@ -181,12 +188,16 @@ fn spelled_out(matches: Matches, action: &FindAction, reach: Reach) -> (Vec<Foun
     let takes_many = matches!(action, FindAction::Delete | FindAction::Execute(Execute { batched: true, .. }));
     match matches {
         Matches::Summarised(unknown) => (Vec::new(), Some(unknown)),
+        Matches::Partial(found) => {
+            let (found, _) = spelled_out(Matches::Listed(found), action, reach);
+            (found, Some(Unknown::Below(Selection::Some)))
+        }
         // What matches nothing now is still judged by where it looks.
         Matches::Listed(found) if found.is_empty() => (
             found,
             Some(Unknown::Below(if reach == Reach::Everything { Selection::Visible } else { Selection::NoneYet })),
         ),
-        Matches::Listed(mut found) if found.len() > limits::SPELLED_OUT && !takes_many => {
+        Matches::Listed(mut found) if found.len() > limits::FOLLOWED_ITEMS && !takes_many => {
             // The ones whose place can be special are in `.git`, or hidden, or near the top.
             let is_hidden =
                 |found: &Found| found.path.name().starts_with('.') || found.path.as_str().contains("/.git/");

@@ -1,6 +1,7 @@
 //! git commands: where they run, what they discard, and what the rest of the line sees of them.
 
 use crate::effect::What;
+use crate::effect::gap::Cause;
 use crate::effect::git::{Address, Call, Discard, Event};
 use crate::limits::{self, Limit};
 use crate::replay::machine::elsewhere::is_elsewhere;
@@ -42,8 +43,8 @@ impl Machine<'_> {
                 GitOp::PrintFiles(args) if let Some(address) = &address => {
                     return self.print_files(world, address, &args);
                 }
-                GitOp::PrintSomeFiles => {
-                    self.print(&mut world, &format!("./{}\n", self.holes.hole(Unknown::Below(Selection::Some))));
+                GitOp::PrintSomeFiles(selection) => {
+                    self.print(&mut world, &format!("./{}\n", self.holes.hole(Unknown::Below(selection))));
                     return Flow::either(world);
                 }
                 GitOp::InSubmodules(line) => world = self.in_submodules(world, &line),
@@ -51,7 +52,7 @@ impl Machine<'_> {
                     Ok(Some(_)) if aliases >= limits::CALL_DEPTH => self.exceed(Limit::CallDepth),
                     Ok(Some(alias)) => return self.run_alias(world, git, &alias, command, aliases),
                     Ok(None) => {}
-                    Err(limit) => self.exceed(limit),
+                    Err(cause) => self.leave_unchecked(cause),
                 },
                 GitOp::PrintTopLevel | GitOp::PrintFiles(_) => {}
             }
@@ -67,7 +68,9 @@ impl Machine<'_> {
     fn in_submodules(&mut self, mut world: World, line: &Arg) -> World {
         let top = self.locate(&mut world, ".", Follow::Last).and_then(|here| self.scene.oracle.top_level(&here));
         let Some(top) = top else { return world };
-        let modules = self.content(&mut world, top.join(".gitmodules").as_str()).strings().concat();
+        let file = Arg::new(top.join(".gitmodules").as_str());
+        let Some(script) = self.script_up_to(&mut world, &file, limits::SEARCHED_BYTES) else { return world };
+        let modules = &script.frame.text;
         let paths =
             modules.lines().filter_map(|setting| setting.split_once('=')).filter(|(key, _)| key.trim() == "path");
         let argv = [Arg::new("sh"), Arg::new("-c"), line.clone()];
@@ -77,7 +80,7 @@ impl Machine<'_> {
         self.run_each(world, &runs)
     }
 
-    fn alias(&self, git: &Git, address: Option<&Address>, name: &str) -> Result<Option<String>, Limit> {
+    fn alias(&self, git: &Git, address: Option<&Address>, name: &str) -> Result<Option<String>, Cause> {
         match (git.aliases.iter().rfind(|(given, _)| given == name), address) {
             (Some((_, alias)), _) => Ok(Some(alias.clone())),
             (None, Some(address)) => self.scene.oracle.git_alias(address, name),
@@ -173,10 +176,15 @@ impl Machine<'_> {
 
     fn print_files(&mut self, mut world: World, address: &Address, args: &[String]) -> Flow {
         let end = if args.iter().any(|arg| arg == "-z") { '\0' } else { '\n' };
-        let listing =
-            args.iter().all(|arg| text::is_known(arg)).then(|| self.scene.oracle.git_listing(address, args)).flatten();
-        let listing = listing.filter(|listing| listing.matches(end).count() <= limits::SPELLED_OUT);
-        let text = listing.unwrap_or_else(|| format!("./{}{end}", self.holes.hole(Unknown::Below(Selection::Some))));
+        let is_known = args.iter().all(|arg| text::is_known(arg));
+        let text = match is_known.then(|| self.scene.oracle.git_listing(address, args)) {
+            Some(Ok(listing)) if listing.matches(end).count() <= limits::FOLLOWED_ITEMS => listing,
+            _ => {
+                let lists_others = args.iter().any(|arg| matches!(arg.as_str(), "-o" | "--others"));
+                let selection = if lists_others { Selection::Some } else { Selection::Tracked };
+                format!("./{}{end}", self.holes.hole(Unknown::Below(selection)))
+            }
+        };
         self.print_stream(&mut world, &Stream { text: Value::one(text), shuffled: false });
         Flow::either(world)
     }

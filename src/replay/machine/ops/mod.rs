@@ -10,6 +10,7 @@ mod xargs;
 
 use std::rc::Rc;
 
+use crate::effect::gap::Cause;
 use crate::effect::{Action, What};
 use crate::limits::{self, Limit};
 use crate::replay::machine::{Flow, Input, Machine, Route, SUCCESS, Succeeds, World};
@@ -23,7 +24,7 @@ impl Machine<'_> {
     pub fn run_program(&mut self, mut world: World, argv: &[Arg]) -> Flow {
         let Some((program, args)) = argv.split_first() else { return Flow::success(world) };
         if self.budget.is_too_deep() {
-            self.exceed(Limit::Nesting);
+            self.leave_unknown(Cause::Limit(Limit::Nesting), self.frame.files());
             return Flow::either(world);
         } else if args.len() > 2 * limits::LAST_OPERANDS && !self.budget.affords(args.len() * limits::WORD_BYTES) {
             self.exceed(Limit::Expansion);

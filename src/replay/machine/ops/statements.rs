@@ -3,15 +3,15 @@
 use std::collections::BTreeSet;
 
 use crate::effect::{Action, Hazard, What};
-use crate::replay::machine::{Machine, Succeeds, World};
+use crate::replay::machine::{Machine, Script, Succeeds, World};
 use crate::replay::programs::{self, Arg, Source, database};
 use crate::system::Follow;
 use crate::value::Span;
 
 impl Machine<'_> {
     pub(super) fn patch(&mut self, world: &mut World, source: &Source) -> Succeeds {
-        let Some(frame) = self.source_frame(world, source) else { return Succeeds::Maybe };
-        for (action, path) in programs::patch::touched(&frame.text) {
+        let Some(Script { frame, excerpt }) = self.source(world, source) else { return Succeeds::Maybe };
+        for (action, path) in [&*frame.text, &excerpt.0.join("\n")].into_iter().flat_map(programs::patch::touched) {
             self.act_on(world, &action, &Arg::new(path));
         }
         Succeeds::Maybe
@@ -37,9 +37,21 @@ impl Machine<'_> {
                 statements.extend([";\n", &text]);
             }
         }
-        self.note_if_too_large(&statements);
+        let mut excerpt = self.excerpt_of(&statements);
         let statements = self.holes.fill(&statements, |_| Some("unknown".to_owned()));
-        let wipes = database::wipes(language, &statements).inspect_err(|limit| self.exceed(*limit)).unwrap_or_default();
+        let mut wipes = database::wipes(language, &statements).unwrap_or_else(|limit| {
+            excerpt.0.extend(self.leave_unread(limit, self.frame.files(), &statements).0);
+            Vec::new()
+        });
+        // A statement that goes on in the next line may have its `WHERE` there.
+        let whole =
+            excerpt.0.iter().filter(|line| !line.to_ascii_lowercase().starts_with("update") || line.ends_with(';'));
+        let plainly_written: Vec<&str> = whole.map(String::as_str).collect();
+        wipes.extend(
+            database::wipes(language, &plainly_written.join(";\n"))
+                .inspect_err(|limit| self.exceed(*limit))
+                .unwrap_or_default(),
+        );
         let file = file.filter(|_| self.elsewhere.is_none() && !wipes.is_empty());
         let file = file.and_then(|file| Some((file, self.locate(world, &file.text, Follow::Last)?)));
         self.for_operands(&wipes, |machine, wipe| match &file {

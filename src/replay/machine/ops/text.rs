@@ -8,7 +8,7 @@ use crate::replay::machine::{Machine, Stream, Succeeds, World};
 use crate::replay::programs::filter::Filter;
 use crate::replay::programs::{Arg, Listing, PathForm};
 use crate::system::path::{below, dirname};
-use crate::system::{AbsPath, Follow, Kind};
+use crate::system::{self, AbsPath, Follow, Kind};
 use crate::value::{Selection, Unknown, Value, text};
 
 /// How much text a filter or `grep -l` is applied to. Past it, the output is unknown.
@@ -175,9 +175,9 @@ impl Machine<'_> {
     }
 
     fn entry_lines(&mut self, world: &mut World, directory: AbsPath, listing: &Listing) -> String {
-        let mut entries = self.view(world).list(&directory, limits::SPELLED_OUT + 1);
+        let (mut entries, cut) = system::listing::apart(self.view(world).list(&directory, limits::FOLLOWED_ITEMS));
         self.budget.spend_entries(entries.len());
-        if entries.len() > limits::SPELLED_OUT {
+        if cut.is_some() || entries.len() > limits::FOLLOWED_ITEMS {
             return self.holes.text(Unknown::Below(Selection::All)) + "\n";
         }
         entries.retain(|(name, _)| listing.hidden || !name.starts_with('.'));
@@ -204,12 +204,12 @@ impl Machine<'_> {
         let test = (!self.budget.is_spent()).then(|| search.line_test())??;
         let kind = self.kind_at(world, top, Follow::Last)?.kind;
         let mut pending: Vec<(String, Kind)> = kind.map(|kind| (top.to_owned(), kind)).into_iter().collect();
-        let (mut found, mut entries, mut bytes) = (Vec::new(), limits::SPELLED_OUT, FILTERED_BYTES);
+        let (mut found, mut entries, mut bytes) = (Vec::new(), limits::FOLLOWED_ITEMS, FILTERED_BYTES);
         while let Some((path, kind)) = pending.pop() {
             entries = entries.checked_sub(1).filter(|_| !self.budget.is_spent())?;
             if kind == Kind::Directory {
                 let directory = self.locate(world, &path, Follow::Last)?;
-                let listed = self.view(world).list(&directory, limits::SPELLED_OUT).into_iter();
+                let listed = self.view(world).list(&directory, entries).ok()?.into_iter();
                 let wanted =
                     listed.filter(
                         |(name, kind)| if *kind == Kind::Directory { !search.skips(name) } else { search.opens(name) },

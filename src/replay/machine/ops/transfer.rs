@@ -5,7 +5,7 @@ use crate::limits::Limit;
 use crate::replay::machine::{Machine, Succeeds, World};
 use crate::replay::programs::{Arg, Data, Existing, Placement, Transfer, TransferKind};
 use crate::system::path::{basename, below};
-use crate::system::{AbsPath, Change, Follow, Kind};
+use crate::system::{AbsPath, Change, Cut, Follow, Kind, listing};
 use crate::value::{Selection, Value, pattern};
 
 impl Machine<'_> {
@@ -106,7 +106,9 @@ impl Machine<'_> {
                 self.overwrite_some(world, to);
                 return Succeeds::Maybe;
             }
-            (_, Some(Kind::Directory), _, Some(destination)) if !self.view(world).list(destination, 1).is_empty() => {
+            (_, Some(Kind::Directory), _, Some(destination))
+                if self.view(world).is_empty(destination) != Some(true) =>
+            {
                 return Succeeds::Maybe;
             }
             (_, Some(Kind::Directory), ..) => {}
@@ -177,11 +179,15 @@ impl Machine<'_> {
         let mut pending = vec![(from.clone(), into.clone())];
         while let Some((from, into)) = pending.pop() {
             let (arriving, present) = (self.view(world).list(&from, entries), self.view(world).list(&into, entries));
+            let ((arriving, arriving_cut), (present, present_cut)) =
+                (listing::apart(arriving), listing::apart(present));
             self.budget.spend_entries(arriving.len() + present.len());
-            let Some(left) = entries.checked_sub(arriving.len() + present.len()) else {
-                return self.exceed(Limit::DirectoryEntries);
-            };
-            entries = left;
+            entries = entries.saturating_sub(arriving.len() + present.len());
+            match arriving_cut.or(present_cut) {
+                Some(Cut::TooMany) => return self.exceed(Limit::DirectoryEntries),
+                Some(unreadable) => self.leave_unchecked(unreadable.into()),
+                None => {}
+            }
             let find = |entries: &[(String, Kind)], name: &str| {
                 entries.binary_search_by(|(known, _)| known.as_str().cmp(name)).ok().map(|at| entries[at].1)
             };

@@ -131,5 +131,5 @@ fn mongo_wipes(text: &str) -> Result<Vec<String>, Limit> {
         _ => None,
     });
     let wipes: Vec<String> = wipes.collect();
-    if wipes.is_empty() && tokens.len() >= lexer::MOST_TOKENS { Err(Limit::SyntaxNodes) } else { Ok(wipes) }
+    if tokens.len() >= lexer::MOST_TOKENS { Err(Limit::SyntaxNodes) } else { Ok(wipes) }
 }

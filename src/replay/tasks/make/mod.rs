@@ -4,43 +4,49 @@ mod expand;
 mod makefile;
 mod rules;
 
+use std::rc::Rc;
+
 use self::makefile::{Makefile, Outside};
 use super::run_entry;
-use crate::replay::machine::{Audience, Binding, Flow, Machine, World};
-use crate::replay::programs::Arg;
+use crate::effect::gap::Cause;
+use crate::replay::machine::{Audience, Binding, Flow, Machine, Stage, Work, World};
 use crate::replay::programs::make::Make;
-use crate::system::Follow;
+use crate::replay::programs::{Arg, Source};
+use crate::system::{AbsPath, Follow};
 use crate::value::{Unknown, text};
 
 pub fn start(machine: &mut Machine<'_>, world: World, make: &Make) -> Flow {
     machine.in_directory(&world, &make.directories, |machine, mut world| {
-        let names = make
-            .file
-            .clone()
-            .map_or_else(|| ["GNUmakefile", "makefile", "Makefile"].map(Arg::new).to_vec(), |file| vec![file]);
-        let file = names.into_iter().find(|name| machine.likely_kind(&mut world, &name.text, Follow::Last).is_some());
-        let Some(frame) = file.as_ref().and_then(|file| machine.script(&mut world, file)) else {
-            return Flow::failure(world);
+        let mut usual = || {
+            ["GNUmakefile", "makefile", "Makefile"]
+                .map(Arg::new)
+                .into_iter()
+                .find(|name| machine.likely_kind(&mut world, &name.text, Follow::Last).is_some())
         };
-        machine.note_if_too_large(&frame.text);
-        let (name, directory) = (file.unwrap_or_default().text, machine.cwd(&mut world));
+        let files = if make.files.is_empty() { usual().into_iter().collect() } else { make.files.clone() };
+        let Some(name) = files.first().map(|file| file.text.as_str()) else { return Flow::failure(world) };
+        let directory = machine.cwd(&mut world);
         world.variables = world.variables.environment();
-        let recipes = Makefile::recipes(
-            &frame.text,
-            make,
-            &directory,
-            &mut Surroundings { machine, world: &mut world, file: &name },
-        );
+        let mut outside =
+            Surroundings { machine, world: &mut world, name, files: Some(Vec::new()), unread: Vec::new() };
+        let texts: Vec<String> =
+            files.iter().filter_map(|file| outside.read_source(&Source::File(file.clone()))).collect();
+        if texts.is_empty() {
+            return Flow::failure(world);
+        }
+        let recipes = Makefile::recipes(&texts.join("\n"), make, &directory, &mut outside);
+        let (files, unread) = (outside.files(), outside.unread);
         if let Some(limit) = recipes.exceeded {
-            machine.exceed(limit);
+            machine.leave_unknown(Cause::Limit(limit), Rc::clone(&files));
         }
         recipes.environment.iter().for_each(|(name, value)| world.variables.export(name, value));
-        for (later, (target, command)) in (0..recipes.commands.len()).rev().zip(&recipes.commands) {
-            if machine.skims_operand(later) {
+        let mut commands: Vec<_> = unread.into_iter().map(|line| (name.to_owned(), line)).collect();
+        commands.extend(recipes.commands.into_iter().map(|(target, line)| (format!("{name} ({target})"), line)));
+        for (later, (entry, line)) in (0..commands.len()).rev().zip(&commands) {
+            if machine.budget.stage() == Stage::Exhausted && machine.skims_operand(later) {
                 continue;
             }
-            let entry = format!("{name} ({target})");
-            world = run_entry(machine, world.clone(), &entry, command).carry_on(world, machine.holes);
+            world = run_entry(machine, world.clone(), (entry, Rc::clone(&files)), line).carry_on(world, machine.holes);
         }
         Flow::either(world)
     })
@@ -49,23 +55,45 @@ pub fn start(machine: &mut Machine<'_>, world: World, make: &Make) -> Flow {
 struct Surroundings<'r, 'a> {
     machine: &'r mut Machine<'a>,
     world: &'r mut World,
-    file: &'r str,
+    /// The makefile, as the command names it.
+    name: &'r str,
+    /// The makefiles that have been read. `None` once the line itself has brought one.
+    files: Option<Vec<AbsPath>>,
+    /// What stands for each that was too large. Its rules aren't known, so a shell is given that in any case, and judges
+    /// what is plainly written in it.
+    unread: Vec<String>,
+}
+
+impl Surroundings<'_, '_> {
+    fn files(&self) -> Rc<[AbsPath]> {
+        self.files.as_deref().unwrap_or_default().into()
+    }
+
+    fn read_source(&mut self, source: &Source) -> Option<String> {
+        let script = self.machine.source(self.world, source);
+        self.world.variables.sourced_unknown |=
+            script.as_ref().is_none_or(|script| !text::is_known(&script.frame.text));
+        let frame = script?.frame;
+        self.machine.budget.spend(frame.text.len(), Work::Parsed);
+        self.files.take_if(|_| frame.files().is_empty());
+        self.files.iter_mut().for_each(|files| files.extend_from_slice(&frame.files()));
+        let holes = self.machine.holes;
+        let unread = holes.within(&frame.text).filter(|(_, unknown)| matches!(unknown, Unknown::Unread(_)));
+        self.unread.extend(unread.map(|(_, unknown)| holes.text(unknown)));
+        Some(frame.text.to_string())
+    }
 }
 
 impl Outside for Surroundings<'_, '_> {
     fn shell(&mut self, command: &str) -> String {
-        if self.machine.budget.is_spent() || self.machine.budget.is_too_deep() {
-            return self.unknown("shell");
-        }
-        let run = |machine: &mut Machine<'_>, world| run_entry(machine, world, self.file, command);
+        let entry = (self.name, self.files());
+        let run = |machine: &mut Machine<'_>, world| run_entry(machine, world, entry, command);
         let (printed, _) = self.machine.capture(self.world, Audience::Conversation, run);
         printed.trim_end().to_owned()
     }
 
     fn read(&mut self, path: &str) -> Option<String> {
-        let text = self.machine.script(self.world, &Arg::new(path)).map(|frame| frame.text.to_string());
-        self.world.variables.sourced_unknown |= text.as_ref().is_none_or(|text| !text::is_known(text));
-        text
+        self.read_source(&Source::File(Arg::new(path)))
     }
 
     fn variable(&mut self, name: &str) -> String {

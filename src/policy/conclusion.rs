@@ -1,0 +1,92 @@
+//! From all of a call's effects, and what couldn't be checked, to its one verdict.
+
+use super::place::Place;
+use super::{Match, Policy, Ruling, Settings, Verdict, rules};
+use crate::effect::gap::{Content, Gap, Part};
+use crate::effect::git::Address;
+use crate::effect::{Action, Effect, What};
+use crate::system::AbsPath;
+use crate::system::git::Repo;
+
+/// How much of a call its effects are.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Coverage {
+    /// It does nothing else, so it may be approved in the user's place if each of them is allowed.
+    Whole,
+    /// It may do more, which the host's own rules must decide on.
+    Partial,
+}
+
+pub struct Conclusion<'e> {
+    pub verdict: Verdict,
+    /// The widest loss leads, so emptying a directory comes before the entries that make it up.
+    pub rulings: Vec<(&'e Effect, Ruling)>,
+}
+
+impl Policy<'_> {
+    /// The strictest ruling holds. Nothing else decides a verdict.
+    pub fn conclude<'e>(&self, effects: &'e [Effect], coverage: Coverage) -> Conclusion<'e> {
+        let (sweeps, others): (Vec<&Effect>, Vec<&Effect>) =
+            effects.iter().partition(|effect| matches!(effect.what, What::Path(Action::Sweep, _)));
+        let rulings: Vec<_> = sweeps.into_iter().chain(others).map(|effect| (effect, self.judge(effect))).collect();
+        let strictest = rulings.iter().map(|(_, ruling)| ruling.verdict()).max().unwrap_or(Verdict::Silent);
+        let mildest = if coverage == Coverage::Whole && self.may_allow { Verdict::Allow } else { Verdict::Silent };
+        Conclusion { verdict: strictest.max(mildest), rulings }
+    }
+
+    pub(super) fn judge_gap(&self, gap: &Gap) -> Ruling {
+        let cause = &gap.cause;
+        let Part::Code { files, content } = &gap.part else {
+            return self.by(&rules::LIMIT, format!("{cause}, so part of what it does wasn't checked"));
+        };
+        let code = match &files[..] {
+            [] => "it".to_owned(),
+            [file] => file.to_string(),
+            [file, ..] => format!("{file} or what that includes"),
+        };
+        let unread = format!("{cause}, so part of {code} wasn't read");
+        let passed = |why: &str| Ruling { unread: Some(format!("{unread}; {why}")), ..Ruling::default() };
+        match content {
+            Content::Harmless => passed("that holds no destructive word"),
+            // Reading half of a script mustn't be worse than reading none of it.
+            _ if !files.is_empty() && files.iter().all(|file| self.is_installed(file) || self.is_committed(file)) => {
+                passed("it is installed or committed, so that part counts as an unknown program")
+            }
+            Content::Holds(word) => self.by(&rules::LIMIT, format!("{unread}, and that may come to `{word}`")),
+            Content::Unknown => self.by(&rules::LIMIT, unread),
+        }
+    }
+
+    /// Whether a package manager or an installer has put `file` there.
+    fn is_installed(&self, file: &AbsPath) -> bool {
+        let (home, platform) = (&self.places.home, self.places.disk.platform());
+        match (self.places.of(file), file.relative_to(home)) {
+            (Place::Project, _) => self.build_output.is_package(file),
+            (Place::Outside, Some(in_home)) => in_home.starts_with('.'),
+            (Place::Outside, None) => platform.installed.iter().any(|folder| file.as_str().starts_with(folder)),
+            _ => false,
+        }
+    }
+
+    /// Whether `file` is just as the last commit of its repository has it.
+    fn is_committed(&self, file: &AbsPath) -> bool {
+        let ask_git = || {
+            let repo = Repo::around(self.places.disk, &file.parent()?)?;
+            self.git(&Address::of(repo.top.clone())).is_as_committed(file.relative_to(&repo.top)?).ok()
+        };
+        *self.committed.borrow_mut().entry(file.clone()).or_insert_with(|| ask_git() == Some(true))
+    }
+}
+
+impl Settings {
+    /// The match for a call that couldn't be judged at all, given the cause. No config lets that pass.
+    pub fn on_failure(&self) -> impl Fn(&str) -> Match + Send + use<> {
+        let matched = self.matched(&rules::LIMIT, String::new());
+        move |cause| Match {
+            consequence: format!("this call wasn't checked, because {cause}"),
+            verdict: matched.verdict.max(Verdict::Ask),
+            attended: matched.attended.max(Verdict::Ask),
+            ..matched.clone()
+        }
+    }
+}

@@ -1,0 +1,96 @@
+//! Running a script, and judging what is plainly written in the part of it that can't be replayed.
+
+use std::rc::Rc;
+
+use super::expand::ARGUMENTS;
+use super::state::State;
+use super::syntax::{self, List};
+use super::{Bash, Flow, Scope};
+use crate::effect::Author;
+use crate::limits::Limit;
+use crate::replay::machine::{Binding, Excerpt, Frame, Script, Stage, Work};
+use crate::value::{Span, Unknown, Value};
+
+/// Words that may stand before a command in a line that is only a part of a compound one.
+const KEYWORDS: [&str; 8] = ["if", "then", "elif", "else", "while", "until", "do", "!"];
+const POSITIONAL_PARAMETERS: usize = 9;
+
+impl Bash<'_, '_> {
+    /// Parses and replays a script in the current shell.
+    pub(super) fn run_script(&mut self, script: &Script, state: State) -> Flow {
+        let frame = Rc::clone(&script.frame);
+        let state = self.skim(&frame, &script.excerpt, state);
+        if !self.machine.budget.affords(frame.text.len()) {
+            let excerpt = self.machine.leave_unread(Limit::Expansion, frame.files(), &frame.text);
+            return Flow::either(self.skim(&frame, &excerpt, state));
+        }
+        self.enter(&frame, Span { start: 0, end: frame.text.len() }, state, |bash, state| {
+            bash.machine.budget.spend(frame.text.len(), Work::Parsed);
+            let (list, flags) = syntax::parse_with_flags(&frame.text);
+            bash.scope.flags = if frame.is_script() { Rc::new(flags) } else { Rc::default() };
+            bash.list(&list, state)
+        })
+    }
+
+    /// Replays `body` as the code at `span` of `frame`, or skims that if the budget forbids it.
+    pub(super) fn enter(
+        &mut self,
+        frame: &Rc<Frame>,
+        span: Span,
+        state: State,
+        body: impl FnOnce(&mut Bash<'_, '_>, State) -> Flow,
+    ) -> Flow {
+        let scope = self.scope.clone();
+        match self
+            .machine
+            .enter(Rc::clone(frame), span, state, |machine, state| body(&mut Bash::new(machine, scope), state))
+        {
+            Ok(flow) => flow,
+            Err((state, excerpt)) => Flow::either(self.skim(frame, &excerpt, *state)),
+        }
+    }
+
+    /// Replays each line of `excerpt` by itself, since nothing is known of the conditions and variables around it.
+    pub(super) fn skim(&mut self, frame: &Frame, excerpt: &Excerpt, mut state: State) -> State {
+        if excerpt.0.is_empty() {
+            return state;
+        }
+        let holes = self.machine.holes;
+        let unknown = holes.text(Unknown::Varying("something in the part that wasn't read".into()));
+        state.world.overlay.unsettled = true;
+        state.world.variables.sourced_unknown = true;
+        let mut inside = state.clone();
+        inside.world.variables.bind(ARGUMENTS, Binding::array([unknown.as_str(); POSITIONAL_PARAMETERS]));
+        for (text, list) in excerpt.0.iter().flat_map(|line| commands_in(line)) {
+            if self.machine.budget.stage() == Stage::Exhausted {
+                self.machine.exceed(Limit::Steps);
+                break;
+            }
+            // Its variables are set in what wasn't read, and so are no more the agent's than a script's are.
+            let mut flow = self.machine.in_frame(frame.excerpted(text, Author::Script), |machine| {
+                Bash::new(machine, Scope::default()).list(&list, inside.clone())
+            });
+            if flow.take_all(|_| true, holes).is_some_and(|end| end.world.cwd != inside.world.cwd) {
+                inside.world.cwd = Value::one(unknown.as_str());
+            }
+        }
+        state
+    }
+}
+
+/// The line if it is whole commands, and otherwise those of its pieces that are.
+fn commands_in(line: &str) -> Vec<(&str, List)> {
+    fn parsed(text: &str) -> Option<(&str, List)> {
+        let list = syntax::parse(text);
+        syntax::outline(&list).iter().all(|command| !command.is_unparsed).then_some((text, list))
+    }
+    let without_keywords = |mut piece| {
+        while let Some((_, rest)) = str::trim_start(piece).split_once(' ').filter(|(first, _)| KEYWORDS.contains(first))
+        {
+            piece = rest;
+        }
+        piece
+    };
+    let pieces = || line.split([';', '&', '(', ')', '`']).flat_map(|piece| piece.split("{ ")).map(without_keywords);
+    parsed(line).map_or_else(|| pieces().filter_map(parsed).collect(), |whole| vec![whole])
+}

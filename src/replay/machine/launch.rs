@@ -1,0 +1,70 @@
+//! Which file a program's name means, and what runs that file.
+
+use std::io::{ErrorKind, Read};
+use std::rc::Rc;
+
+use super::{Machine, World};
+use crate::effect::gap::Cause;
+use crate::limits::{self, Limit};
+use crate::replay::programs::{self, Arg, interpreters};
+use crate::system::path::{basename, below, dirname};
+use crate::system::{Follow, Kind, Platform};
+use crate::value::text;
+
+/// An installed program is what its name says, even if it is a script.
+fn is_installed(program: &str, platform: &Platform) -> bool {
+    match basename(dirname(program)) {
+        ".bin" => true,
+        "bin" | "sbin" | "gnubin" | "libexec" => platform.installed.iter().any(|prefix| program.starts_with(prefix)),
+        _ => false,
+    }
+}
+
+impl Machine<'_> {
+    /// The command that runs the file at `program`, if that is a script worth following.
+    pub(super) fn interpreter(&mut self, world: &mut World, program: &Arg) -> Option<Vec<Arg>> {
+        let is_known = programs::is_known(&programs::name_of(&program.text));
+        if is_installed(&program.text, self.platform()) || self.elsewhere.is_some() && is_known {
+            return None;
+        }
+        let start = self.start_of(world, &program.text)?;
+        if start.contains('\0') || start.starts_with("\x7fELF") {
+            return None;
+        }
+        let (interpreter, argv) = interpreters::command_for(&program.text, &start)?;
+        // A script with a known name, such as `manage.py`, is better judged by that name than by its code.
+        (interpreter.is_shell || !is_known).then_some(argv)
+    }
+
+    /// The file that a bare name runs, where the line itself has put its directory on the `PATH`.
+    pub(super) fn on_own_path(&mut self, world: &mut World, name: &str) -> Option<String> {
+        let path = world.variables.get("PATH").bindings.first()?.first()?;
+        let mut directories = path.split(':').filter(|directory| !directory.is_empty() && text::is_known(directory));
+        let mut files = directories.by_ref().take(limits::PATH_FOLDERS).map(|directory| below(directory, name));
+        let found = files.find(|file| self.likely_kind(world, file, Follow::Last) == Some(Kind::File));
+        if found.is_none() && directories.next().is_some() {
+            self.exceed(Limit::Count(limits::PATH_FOLDERS, "folders in PATH"));
+        }
+        found
+    }
+
+    fn start_of(&mut self, world: &mut World, path: &str) -> Option<String> {
+        const ENOUGH_FOR_A_SHEBANG: usize = 256;
+        let path = self.locate(world, path, Follow::Last)?;
+        let view = self.view(world);
+        if let Some(written) = view.written(&path) {
+            return written.strings().last().map(|text| text::shorten(text, ENOUGH_FOR_A_SHEBANG).into_owned());
+        }
+        let (file, mut start) = (view.node(&path).backing?, Vec::new());
+        match view.disk.open(&file).and_then(|opened| opened.take(ENOUGH_FOR_A_SHEBANG as u64).read_to_end(&mut start))
+        {
+            Ok(_) => Some(text::from_bytes(&start).into_owned()),
+            // Only a plain file can be run.
+            Err(error) if error.kind() == ErrorKind::InvalidInput => None,
+            Err(_) => {
+                self.leave_unknown(Cause::Unreadable(file.clone()), Rc::from([file]));
+                None
+            }
+        }
+    }
+}

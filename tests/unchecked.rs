@@ -1,0 +1,286 @@
+//! What couldn't be checked never passes for nothing: every kind of source, with every interpreter.
+
+mod support;
+
+use std::fs::{self, File};
+use std::os::unix::net::UnixListener;
+
+use rootfence::{Context, Report, Verdict, judge};
+use rstest::rstest;
+use support::User;
+
+struct Interpreter {
+    /// How it is given a file, its input, and text. Empty where it can't be.
+    file: &'static str,
+    input: &'static str,
+    text: &'static str,
+    comment: &'static str,
+    /// Code that plainly destroys something outside the project, and code that only may.
+    plain: &'static str,
+    vague: &'static str,
+}
+
+#[rustfmt::skip]
+const INTERPRETERS: &[Interpreter] = &[
+    Interpreter { file: "bash", input: "bash", text: "bash -c", comment: "#", plain: "rm -rf /usr", vague: "rm -rf \"$x\"" },
+    Interpreter { file: "zsh", input: "zsh -s", text: "zsh -c", comment: "#", plain: "if a; then rm -rf /usr", vague: "rm \"$1\"" },
+    Interpreter { file: "source", input: "source /dev/stdin", text: "eval", comment: "#", plain: "rm -rf /usr", vague: "rm \"$x\"" },
+    Interpreter { file: "python3", input: "python3", text: "python3 -c", comment: "#", plain: "shutil.rmtree('/usr')", vague: "os.remove(x)" },
+    Interpreter { file: "node", input: "node", text: "node -e", comment: "//", plain: "fs.rmSync('/usr', {recursive: true})", vague: "fs.unlinkSync(x)" },
+    Interpreter { file: "ruby", input: "ruby", text: "ruby -e", comment: "#", plain: "FileUtils.rm_rf('/usr')", vague: "File.delete(x)" },
+    Interpreter { file: "perl", input: "perl", text: "perl -e", comment: "#", plain: "rmtree('/usr');", vague: "unlink($x);" },
+    Interpreter { file: "pwsh -File", input: "pwsh", text: "pwsh -Command", comment: "#", plain: "Remove-Item /usr", vague: "" },
+    Interpreter { file: "make -f", input: "make -f -", text: "", comment: "#", plain: "all:\n\trm -rf /usr", vague: "all:\n\trm $(x)" },
+    Interpreter { file: "psql -f", input: "psql", text: "psql -c", comment: "--", plain: "DROP TABLE t;", vague: "UPDATE t\nSET a = 1;" },
+    Interpreter { file: "", input: "mongosh", text: "mongosh --eval", comment: "//", plain: "db.dropDatabase()", vague: "db.a.remove(x)" },
+    Interpreter { file: "", input: "apply_patch", text: "apply_patch", comment: "#", plain: "*** Delete File: /work/.bashrc", vague: "" },
+];
+
+/// Each way to hand the interpreter what `printer` prints, and `file` where that is on the disk.
+fn commands(interpreter: &Interpreter, printer: &str, file: Option<&str>) -> Vec<String> {
+    let Interpreter { file: by_file, input, text, .. } = interpreter;
+    let mut forms = vec![
+        (input, format!("{printer} | {input}")),
+        (input, format!("{{ echo \"$FIRST\"; {printer}; }} | {input}")),
+        (input, format!("{printer} | sed s/old/new/ | {input}")),
+        (input, format!("{input} <<END\n$({printer})\nEND")),
+        (text, format!("{text} \"$({printer})\"")),
+        (by_file, format!("{by_file} <({printer})")),
+        (by_file, format!("{printer} > copy; {by_file} copy")),
+    ];
+    forms.extend(file.map(|file| (by_file, format!("{by_file} {file}"))));
+    forms.extend(file.map(|file| (input, format!("{input} < {file}"))));
+    forms.into_iter().filter(|(program, _)| !program.is_empty()).map(|(_, command)| command).collect()
+}
+
+/// A user whose home stands for the root, with a project of its own in that.
+fn machine() -> User {
+    let mut user = User::bare();
+    user.project = user.home.join("work/app");
+    support::write(&user.home.join("work/.bashrc"), "a");
+    user.write("src/main.js", "a");
+    user.git("init -q && add -A && commit -qm start");
+    user
+}
+
+fn report(user: &User, command: &str) -> Report {
+    let context = Context::new("/work/app").home("/work").environment([("SHELL", "bash"), ("FIRST", "")]);
+    judge(command, &context.mounted_at(&user.home))
+}
+
+fn oversized(comment: &str, code: &str) -> String {
+    format!("{comment}{}\n", "-".repeat(4_000)).repeat(1_100) + code + "\n"
+}
+
+fn assert_all(user: &User, commands: Vec<String>, is_right: impl Fn(&Report) -> bool) {
+    for command in commands {
+        let report = report(user, &command);
+        assert!(is_right(&report), "{command}\n{:?} {:?}", report.verdict, report.reason());
+    }
+}
+
+fn has_rule(report: &Report, rule: &str) -> bool {
+    report.findings.iter().any(|finding| finding.rule == rule && finding.verdict.stops())
+}
+
+#[rstest]
+fn every_source_is_accounted_for(#[values(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11)] position: usize) {
+    let (user, interpreter) = (machine(), &INTERPRETERS[position]);
+    let by = |file: &str| commands(interpreter, &format!("cat {file}"), Some(file));
+    let is_judged =
+        |report: &Report| report.findings.iter().any(|found| found.rule != "limit" && found.verdict.stops());
+
+    for (file, code) in [("plain", interpreter.plain), ("vague", interpreter.vague), ("harmless", "")] {
+        user.write(file, oversized(interpreter.comment, code));
+    }
+    assert_all(&user, by("plain"), is_judged);
+    assert_all(&user, by("harmless"), |report| report.verdict == Verdict::Silent);
+    if !interpreter.vague.is_empty() {
+        assert_all(&user, by("vague"), |report| has_rule(report, "limit"));
+    }
+
+    File::create(user.project.join("huge")).unwrap().set_len(17 << 20).unwrap();
+    UnixListener::bind(user.project.join("socket")).unwrap();
+    assert_all(&user, [by("huge"), by("socket")].concat(), |report| has_rule(report, "limit"));
+    assert_all(&user, commands(interpreter, "curl -s https://example.com/a", None), |report| {
+        has_rule(report, "run-download")
+    });
+
+    user.git("add plain vague && commit -qm scripts");
+    assert_all(&user, by("plain").split_off(by("plain").len() - 1), is_judged);
+    assert_all(&user, by("vague").split_off(by("vague").len() - 1), |report| report.verdict == Verdict::Silent);
+}
+
+#[rstest]
+#[case("bash", "rm -rf /usr")]
+#[case("python3", "shutil.rmtree('/usr')")]
+#[case("node", "fs.rmSync('/usr', {recursive: true})")]
+#[case("ruby", "FileUtils.rm_rf('/usr')")]
+#[case("perl", "rmtree('/usr');")]
+#[case("pwsh", "Remove-Item /usr")]
+fn a_script_is_followed_by_its_first_line(#[case] program: &str, #[case] code: &str) {
+    let user = machine();
+    user.write("tidy", format!("#!/usr/bin/env {program}\n{code}\n"));
+    assert!(report(&user, "./tidy").verdict.stops());
+}
+
+/// Spends the whole budget, and then removes what nobody can tell.
+const HEAVY: &str = "wipe() { rm -f \"tmp/$1\"; }\nsplit() { wipe \"$1\"; split \"$1a\"; split \"$1b\"; }\nsplit x\n";
+
+#[rstest]
+#[case::untracked("run.sh", "", Verdict::Ask)]
+#[case::only_staged("run.sh", "add run.sh", Verdict::Ask)]
+#[case::committed("run.sh", "add run.sh && commit -qm a", Verdict::Silent)]
+#[case::a_package("node_modules/tool/run.sh", "", Verdict::Silent)]
+#[case::build_output("dist/run.sh", "", Verdict::Ask)]
+#[case::in_a_hidden_folder_of_home("../.tool/run.sh", "", Verdict::Silent)]
+#[case::elsewhere_in_home("../other/run.sh", "", Verdict::Ask)]
+#[case::of_the_system("../../usr/share/tool/run.sh", "", Verdict::Silent)]
+#[case::elsewhere("../../srv/tool/run.sh", "", Verdict::Ask)]
+#[case::temporary("../../tmp/run.sh", "", Verdict::Ask)]
+fn the_unread_rest_of_a_script_goes_by_where_it_is_from(
+    #[case] file: &str,
+    #[case] git: &str,
+    #[case] verdict: Verdict,
+) {
+    let user = machine();
+    user.write(file, oversized("#", "rm -f \"$1\""));
+    if !git.is_empty() {
+        user.git(git);
+    }
+    assert_eq!(report(&user, &format!("bash {file}")).verdict, verdict);
+}
+
+#[test]
+fn a_spent_budget_asks_unless_the_script_is_committed_and_unchanged() {
+    let user = User::new();
+    user.write("run.sh", HEAVY);
+    assert!(user.judge("bash run.sh").reason().contains("may come to `rm`"));
+    user.git("add run.sh && commit -qm script && update-index --assume-unchanged run.sh");
+    assert_eq!(user.judge("bash run.sh").verdict(), "silent");
+    assert!(
+        user.command(&["explain", "bash run.sh"])
+            .output()
+            .unwrap()
+            .stdout
+            .escape_ascii()
+            .to_string()
+            .contains("unknown program")
+    );
+    assert_eq!(user.judge("bash run.sh; sh -c 'f() { rm -rf ~; }; f'").verdict(), "deny");
+    user.write("run.sh", format!("{HEAVY}# changed\n"));
+    assert_eq!(user.judge("bash run.sh").verdict(), "ask");
+}
+
+#[test]
+fn a_removal_that_is_plainly_written_is_judged_however_late_in_a_committed_script() {
+    let user = machine();
+    let busy: String = (0..70_000).map(|n| format!("cp a b{}\n", n % 7)).collect();
+    user.write("run.sh", format!("{busy}last() {{ rm -rf /usr; }}\nlast\n{}", "true\n".repeat(1_000)));
+    user.git("add run.sh && commit -qm script");
+    assert_eq!(report(&user, "bash run.sh").verdict, Verdict::Deny);
+}
+
+#[rstest]
+#[case::included_makefile("make clean", &[("Makefile", "include big\n")], "clean:\n\trm -rf /usr")]
+#[case::second_makefile("make -f Makefile -f big clean", &[("Makefile", "A = 1\n")], "clean:\n\trm -rf /usr")]
+#[case::included_sql("psql -f a.sql", &[("a.sql", "\\i big\n")], "DROP TABLE t;")]
+fn a_file_that_another_includes_counts_too(#[case] command: &str, #[case] files: &[(&str, &str)], #[case] code: &str) {
+    let user = machine();
+    files.iter().for_each(|(file, text)| user.write(file, text));
+    user.write("big", oversized("--", code));
+    user.git("add -A && commit -qm files");
+    assert!(report(&user, command).verdict.stops());
+}
+
+#[rstest]
+#[case(r#"{"workspaces": ["apps/*/packages/*"]}"#, "", "npm run clean -w apps/web/packages/ui")]
+#[case(r#"{"workspaces": {"packages": ["apps/**"]}, "name": 5}"#, "", "yarn workspace ui clean")]
+#[case("{}", "packages:\n  - 'apps/{web,api}/packages/*'\n", "cd apps/web && pnpm -r clean")]
+fn a_workspace_is_found_wherever_it_is_declared(#[case] manifest: &str, #[case] pnpm: &str, #[case] command: &str) {
+    let user = machine();
+    user.write("package.json", manifest);
+    user.write("pnpm-workspace.yaml", pnpm);
+    user.write("apps/web/package.json", r#"{"name": "web"}"#);
+    let padding = " ".repeat(5 << 20);
+    user.write(
+        "apps/web/packages/ui/package.json",
+        format!(r#"{{"name": "ui",{padding}"scripts": {{"clean": "rm -rf /usr"}}}}"#),
+    );
+    assert_eq!(report(&user, command).verdict, Verdict::Deny);
+}
+
+#[rstest]
+#[case("find data/raw -name '*.csv' | xargs rm")]
+#[case("find data/raw -name '*.csv' | xargs sed -i s/row//")]
+#[case("for i in $(seq 2100); do rm data/raw/f$i.csv; done")]
+#[case("grep -rl row data/raw | xargs rm")]
+#[case("ls data/raw | grep csv | while read -r f; do rm \"data/raw/$f\"; done")]
+fn more_victims_than_are_listed_are_all_saved(#[case] command: &str) {
+    let user = User::new();
+    user.write(".git/info/exclude", "data/\n");
+    (1..=2_100).for_each(|n| user.write(&format!("data/raw/f{n}.csv"), "row\n"));
+    assert_eq!(user.judge(command).verdict(), "silent");
+    user.remove("data/raw");
+    user.run("undo --yes").succeeded();
+    assert_eq!(fs::read_dir(user.project.join("data/raw")).unwrap().count(), 2_100);
+}
+
+#[test]
+fn victims_that_are_not_known_ask_if_their_folder_cant_be_saved() {
+    let user = User::new();
+    user.write(".git/info/exclude", "data/\n");
+    user.write("data/log-1", "a");
+    File::create(user.project.join("data/model.bin")).unwrap().set_len(200_000_000).unwrap();
+    assert!(user.judge("rm -f \"data/${NAME:?}\"").reason().contains("[unsaved]"));
+    assert_eq!(user.judge("rm -f \"data/log-${NAME:?}\"").verdict(), "silent");
+    assert_eq!(user.judge("git grep -l old | xargs sed -i s/old/new/").verdict(), "silent");
+}
+
+#[rstest]
+#[case::a_comment("[core]\n\texcludesFile = ~/ignored # mine\n", "allow")]
+#[case::an_include("[include]\n\tpath = more\n", "allow")]
+#[case::a_condition_that_holds("[includeIf \"gitdir:**/.git\"]\n\tpath = more\n", "allow")]
+#[case::a_condition_that_fails("[includeIf \"gitdir:/elsewhere/\"]\n\tpath = more\n", "silent")]
+#[case::commented_out("[core]\n\t; excludesFile = ~/ignored\n", "silent")]
+fn the_users_ignore_file_is_the_one_that_git_reads(#[case] config: &str, #[case] verdict: &str) {
+    let user = User::new();
+    user.write("out/a.js", "a");
+    support::write(&user.home.join("ignored"), "out/\n");
+    support::write(&user.home.join("more"), "[core]\n\texcludesfile = \"~/ignored\"\n");
+    support::write(&user.home.join(".gitconfig"), config);
+    assert_eq!(user.judge("rm -rf out").verdict(), verdict);
+}
+
+#[test]
+fn an_ignore_file_that_is_a_link_ignores_nothing() {
+    let user = User::new();
+    fs::rename(user.project.join(".gitignore"), user.home.join("real")).unwrap();
+    std::os::unix::fs::symlink(user.home.join("real"), user.project.join(".gitignore")).unwrap();
+    assert_eq!(user.judge("rm -rf node_modules").verdict(), "silent");
+}
+
+#[test]
+fn a_comment_after_the_hash_format_changes_nothing() {
+    let user = User::bare();
+    user.write("src/main.js", "a");
+    user.git("init -q --object-format=sha256 && add -A && commit -qm start");
+    user.write(".git/config", user.read(".git/config").replace("sha256", "\"sha256\" # new"));
+    user.write("src/main.js", "edited");
+    assert_eq!(user.prompt("go").out, "");
+    user.remove("src");
+    user.run("undo --yes").succeeded();
+    assert_eq!(user.read("src/main.js"), "edited");
+}
+
+#[rstest]
+#[case("git some-alias")]
+#[case("git stash drop")]
+#[case("git stash clear")]
+#[case("git checkout HEAD src")]
+#[case("git branch -D draft")]
+fn a_git_query_that_fails_asks(#[case] command: &str) {
+    let user = User::new();
+    user.write(".git/config", "[broken");
+    assert_eq!(user.judge(command).verdict(), "ask");
+}
