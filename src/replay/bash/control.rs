@@ -38,7 +38,7 @@ impl Bash<'_, '_> {
         let Some((first, rest)) = list.split_first() else { return Flow::success(state) };
         let (mut last, mut left) = (self.item(first, state), Flow::default());
         for item in rest {
-            if self.machine.skims_over(item.span()) {
+            if self.skips(item.span(), &mut last) {
                 continue;
             }
             // `cd x; [ $? = 0 ] || exit` ties the status to the directory, so the two are kept apart there.
@@ -69,7 +69,7 @@ impl Bash<'_, '_> {
         let mut flow = self.testing(|bash| bash.pipeline(&item.first, state.clone()));
         let mut doubt = Doubt::after(&flow, state);
         for (position, (logic, pipeline)) in item.rest.iter().enumerate() {
-            if self.machine.skims_over(pipeline.span()) {
+            if self.skips(pipeline.span(), &mut flow) {
                 continue;
             }
             let run = |bash: &mut Bash<'_, '_>, state| match position == last {
@@ -280,7 +280,9 @@ impl Bash<'_, '_> {
             let subject = bash.expander(&mut state).text(&subject.parts)?;
             let (mut flow, mut testing, mut falling) = (Flow::default(), Some(state), None::<State>);
             for arm in arms {
-                if bash.machine.skims_over(arm.span()) {
+                let mut skipped = testing.clone().map_or_else(Flow::default, Flow::success);
+                if bash.skips(arm.span(), &mut skipped) {
+                    testing = skipped.take_done(bash.machine.holes);
                     continue;
                 }
                 let mut tested =

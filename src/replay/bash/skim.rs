@@ -8,7 +8,8 @@ use super::syntax::{self, List};
 use super::{Bash, Flow, Scope};
 use crate::effect::Author;
 use crate::limits::Limit;
-use crate::replay::machine::{Binding, Excerpt, Frame, Script, Stage, Work};
+use crate::replay::machine::{Binding, Excerpt, Frame, Script, Stage, Variables, Work};
+use crate::replay::programs;
 use crate::value::{Span, Unknown, Value};
 
 /// Words that may stand before a command in a line that is only a part of a compound one.
@@ -50,16 +51,47 @@ impl Bash<'_, '_> {
         }
     }
 
+    /// Whether the budget leaves no room for the commands at `span`. If so, what they may change in the shell is no
+    /// longer known in `flow`.
+    pub(super) fn skips(&mut self, span: Span, flow: &mut Flow) -> bool {
+        if !self.machine.skims_over(span) {
+            return false;
+        }
+        let (frame, unknown) = (Rc::clone(self.machine.frame()), self.unread_value());
+        // Once the budget is exhausted the call asks anyway, and nothing more is looked at.
+        let code = if self.machine.budget.stage() == Stage::Exhausted { "" } else { span.of(&frame.text) };
+        let moves = programs::word_among(&["cd", "pushd", "popd"], code).is_some();
+        let before_signs = code.match_indices('=').map(|(at, _)| code[..at].trim_end_matches('+'));
+        let names: Vec<&str> = before_signs
+            .filter_map(|before| before.rsplit([' ', '\t', '\n', ';']).next())
+            .filter(|name| syntax::is_name(name))
+            .collect();
+        self.machine.budget.spend(names.len(), Work::Word);
+        *flow = std::mem::take(flow).map_states(|state| {
+            state.world.overlay.unsettled = true;
+            names.iter().for_each(|name| state.world.variables.bind(name, Binding::Text(unknown.as_str().into())));
+            if moves {
+                state.world.cwd = Value::one(unknown.as_str());
+            }
+        });
+        true
+    }
+
+    fn unread_value(&self) -> String {
+        self.machine.holes.text(Unknown::Varying("something in the part that wasn't read".into()))
+    }
+
     /// Replays each line of `excerpt` by itself, since nothing is known of the conditions and variables around it.
     pub(super) fn skim(&mut self, frame: &Frame, excerpt: &Excerpt, mut state: State) -> State {
         if excerpt.0.is_empty() {
             return state;
         }
         let holes = self.machine.holes;
-        let unknown = holes.text(Unknown::Varying("something in the part that wasn't read".into()));
+        let unknown = self.unread_value();
         state.world.overlay.unsettled = true;
         state.world.variables.sourced_unknown = true;
         let mut inside = state.clone();
+        inside.world.variables = Variables::unknown();
         inside.world.variables.bind(ARGUMENTS, Binding::array([unknown.as_str(); POSITIONAL_PARAMETERS]));
         for (text, list) in excerpt.0.iter().flat_map(|line| commands_in(line)) {
             if self.machine.budget.stage() == Stage::Exhausted {

@@ -32,7 +32,7 @@ pub enum Stage {
     Skimming,
     /// Of those, only the ones with a destructive word or a function's name, each once.
     Finishing,
-    /// Only the end.
+    /// Only the end, and a command's last operands.
     Exhausted,
 }
 

@@ -35,7 +35,7 @@ pub use self::stream::{Audience, Input, Sink, Stream};
 pub use self::trace::Replayed;
 use self::trace::{Current, Trace};
 pub use self::unread::Excerpt;
-pub use self::variables::{Attributes, Binding, Variable};
+pub use self::variables::{Attributes, Binding, Variable, Variables};
 pub use self::ways::{Abort, Expanded};
 pub use self::world::{World, union};
 use super::programs::Start;

@@ -148,7 +148,7 @@ impl Machine<'_> {
 
     /// Whether the budget leaves no room for an operand that has `later` more after it.
     pub fn skims_operand(&mut self, later: usize) -> bool {
-        later >= limits::LAST_OPERANDS && self.budget.stage() >= Stage::Skimming && self.skip_unseen()
+        later >= limits::LAST_OPERANDS && self.budget.stage() == Stage::Exhausted && self.skip_unseen()
     }
 
     /// Records, once, that something is skipped without a look at it.

@@ -74,6 +74,11 @@ impl Variables {
         Self { cleared: true, ..Self::default() }
     }
 
+    /// Those of a process of which nothing is known.
+    pub fn unknown() -> Self {
+        Self { sourced_unknown: true, ..Self::default() }
+    }
+
     pub fn get(&self, name: &str) -> Variable {
         let inherited = || Variable { bindings: vec![Binding::Inherited], attributes: Attributes::default() };
         self.all.get(name).cloned().unwrap_or_else(inherited)

@@ -9,7 +9,7 @@ use std::rc::Rc;
 use self::makefile::{Makefile, Outside};
 use super::run_entry;
 use crate::effect::gap::Cause;
-use crate::replay::machine::{Audience, Binding, Flow, Machine, Stage, Work, World};
+use crate::replay::machine::{Audience, Binding, Flow, Machine, Work, World};
 use crate::replay::programs::make::Make;
 use crate::replay::programs::{Arg, Source};
 use crate::system::{AbsPath, Follow};
@@ -43,7 +43,7 @@ pub fn start(machine: &mut Machine<'_>, world: World, make: &Make) -> Flow {
         let mut commands: Vec<_> = unread.into_iter().map(|line| (name.to_owned(), line)).collect();
         commands.extend(recipes.commands.into_iter().map(|(target, line)| (format!("{name} ({target})"), line)));
         for (later, (entry, line)) in (0..commands.len()).rev().zip(&commands) {
-            if machine.budget.stage() == Stage::Exhausted && machine.skims_operand(later) {
+            if machine.skims_operand(later) {
                 continue;
             }
             world = run_entry(machine, world.clone(), (entry, Rc::clone(&files)), line).carry_on(world, machine.holes);
