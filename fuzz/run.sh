@@ -17,7 +17,7 @@ while IFS= read -r command; do
     command=${command//⇥/$'\t'}
     printf %s "${command//⏎/$'\n'}"
   fi > "$corpus/seed-$count"
-done < <(sed -n 's/^[^|#]* | //p' ../sandbox-fixtures/*/cases.txt)
+done < <(sed -n 's/^[^|#]* | //p' ../sandbox-fixtures/*/*.txt)
 
 # The words of the source that reads the input get the fuzzer into each program's and host's branches.
 case $target in

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use rootfence::{Context, Report, Verdict, judge};
 use rstest::rstest;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Machine {
     top: PathBuf,
     home: String,
@@ -66,7 +66,6 @@ fn holds(expectation: &str, report: &Report) -> bool {
     let fields: Vec<&str> = expectation.split_whitespace().collect();
     let (verdict, rule) = fields[0].split_once(':').map_or((fields[0], None), |(verdict, rule)| (verdict, Some(rule)));
     let has_verdict = match verdict {
-        "stop" => report.verdict.stops(),
         "quiet" => !report.verdict.stops(),
         "not-allow" => report.verdict != Verdict::Allow,
         exact => report.verdict.name() == exact,
@@ -76,7 +75,10 @@ fn holds(expectation: &str, report: &Report) -> bool {
             .targets
             .iter()
             .any(|target| [target.path.as_ref().map_or("?", |path| path.as_str()), target.place.name()] == fields[1..]);
-    has_verdict && has_target && rule.is_none_or(|rule| report.findings[0].rule == rule)
+    // A stop can come about for the wrong reason, so its case has to name the rule.
+    let has_rule =
+        rule.map_or(!report.verdict.stops(), |rule| report.findings.first().is_some_and(|first| first.rule == rule));
+    has_verdict && has_target && has_rule
 }
 
 #[rstest]
@@ -89,8 +91,15 @@ fn every_case_gets_its_answer(#[files("sandbox-fixtures/*/tree.txt")] tree: Path
     std::os::unix::fs::symlink("/", mirror).unwrap();
     lines(&tree).iter().for_each(|(_, instruction)| machine.follow(instruction));
 
+    let files = fs::read_dir(tree.parent().unwrap()).unwrap().map(|entry| entry.unwrap().path());
+    let wrong: Vec<String> =
+        files.filter(|file| *file != tree).flat_map(|file| wrong_answers(machine.clone(), &file)).collect();
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+fn wrong_answers(mut machine: Machine, cases: &Path) -> Vec<String> {
     let mut wrong = Vec::new();
-    for (number, line) in lines(&tree.with_file_name("cases.txt")) {
+    for (number, line) in lines(cases) {
         let Some((expectation, command)) = line.split_once(" | ") else {
             machine.follow(&line);
             continue;
@@ -98,12 +107,9 @@ fn every_case_gets_its_answer(#[files("sandbox-fixtures/*/tree.txt")] tree: Path
         let report = machine.judge(command);
         if !holds(expectation, &report) {
             let targets: Vec<_> = report.targets.iter().take(3).map(|target| (&target.path, target.place)).collect();
-            wrong.push(format!(
-                "line {number}: {line}\n    got {:?} {targets:?} {:?}",
-                report.verdict,
-                report.reason()
-            ));
+            let (file, verdict) = (cases.display(), report.verdict);
+            wrong.push(format!("{file}:{number}: {line}\n    got {verdict:?} {targets:?} {:?}", report.reason()));
         }
     }
-    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+    wrong
 }

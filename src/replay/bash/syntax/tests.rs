@@ -77,7 +77,8 @@ fn count_calls(node: &Value) -> usize {
 fn corpus() -> Vec<String> {
     let read = |file| std::fs::read_to_string(file).unwrap();
     let Some(folder) = std::env::var_os("ROOTFENCE_CORPUS") else {
-        let cases = read("sandbox-fixtures/plain/cases.txt".into());
+        let cases: String =
+            std::fs::read_dir("sandbox-fixtures/plain").unwrap().map(|entry| read(entry.unwrap().path())).collect();
         return cases.lines().filter_map(|line| Some(line.split_once(" | ")?.1.replace('⏎', "\n"))).collect();
     };
     let files = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
