@@ -1,4 +1,4 @@
-//! The bounds that users may meet, which `docs/limits.md` states. One that only tunes a single file stands there.
+//! The bounds that users may meet, which `docs/limits.md` states. A bound that only one file uses is in that file.
 
 use std::fmt;
 use std::time::Duration;

@@ -155,7 +155,7 @@ fn the_unread_rest_of_a_script_goes_by_where_it_is_from(
 fn a_spent_budget_asks_unless_the_script_is_committed_and_unchanged() {
     let user = User::new();
     user.write("run.sh", HEAVY);
-    assert!(user.judge("bash run.sh").reason().contains("may come to `rm`"));
+    assert!(user.judge("bash run.sh").reason().contains("the code holds `rm`"));
     user.git("add run.sh && commit -qm script && update-index --assume-unchanged run.sh");
     assert_eq!(user.judge("bash run.sh").verdict(), "silent");
     assert!(
@@ -292,4 +292,103 @@ fn a_git_query_that_fails_asks(#[case] command: &str) {
     let user = User::new();
     user.write(".git/config", "[broken");
     assert_eq!(user.judge(command).verdict(), "ask");
+}
+
+fn assert_stopped_by(user: &User, rule: &str, commands: &[&str]) {
+    assert_all(user, commands.iter().map(|&command| command.to_owned()).collect(), |report| has_rule(report, rule));
+}
+
+fn assert_quiet(user: &User, commands: &[&str]) {
+    assert_all(user, commands.iter().map(|&command| command.to_owned()).collect(), |report| !report.verdict.stops());
+}
+
+#[test]
+fn a_long_listing_keeps_its_secrets_and_its_folder() {
+    let user = machine();
+    (0..2_100).for_each(|n| user.write(&format!("many/{n}.csv"), "row"));
+    assert_quiet(&user, &["for f in many/*; do mv \"$f\" src/; done", "for f in $(ls many); do rm -f \"$f\"; done"]);
+    user.write("many/z/id_rsa", "key");
+    user.write("many/id_dsa", "key");
+    let listings = ["find many -name '[0-9i]*' -type f | xargs", "git ls-files -o | xargs"];
+    for (program, rule) in [("cat", "read-secret"), ("rm", "change-secret")] {
+        listings.iter().for_each(|listing| assert_stopped_by(&user, rule, &[&format!("{listing} {program}")]));
+        assert_stopped_by(&user, rule, &[&format!("for f in many/*; do {program} \"$f\"; done")]);
+    }
+    assert_stopped_by(&user, "read-secret", &["find . -type f -exec cat {} +", "find . -type f | xargs grep key"]);
+    assert_quiet(&user, &["find . -name '*.csv' | xargs cat", "find . -type f | xargs grep absent"]);
+}
+
+#[test]
+fn a_listing_that_git_fails_to_give_may_hold_a_secret() {
+    let user = machine();
+    user.write(".env", "A=1");
+    user.write(".git/index", "junk");
+    assert_stopped_by(&user, "change-secret", &["git ls-files -o | xargs rm"]);
+    assert_stopped_by(&user, "read-secret", &["git ls-files -o | xargs cat"]);
+    assert_quiet(&user, &["git ls-files | wc -l"]);
+}
+
+#[rstest]
+#[case::continued("sh big", "rm -rf \\\n  /usr", "remove-top-level")]
+#[case::a_pattern_like_a_comment("sh big", "--all) rm -rf /usr ;;", "remove-top-level")]
+#[case::a_quiet_recipe("make -f big", "all:\n\t@rm -rf /usr", "remove-top-level")]
+#[case::a_variable_of_an_include("make", "OUT = /usr", "remove-top-level")]
+#[case::a_variable_that_is_sourced("OUT=dist; . ./big; rm -rf \"$OUT\"", "OUT=/usr", "limit")]
+#[case::a_directory_that_is_sourced(". ./big; rm -rf usr", "cd /", "unknown-target")]
+#[case::an_overwrite("python3 big", "open('/work/.bashrc', 'w')", "protected-path")]
+fn what_is_plain_in_a_huge_committed_file_counts(#[case] command: &str, #[case] code: &str, #[case] rule: &str) {
+    let user = machine();
+    user.write("Makefile", "OUT = dist\ninclude big\nclean:\n\trm -rf $(OUT)\n");
+    user.write("big", oversized("#", code));
+    user.git("add -A && commit -qm big");
+    assert_stopped_by(&user, rule, &[command]);
+}
+
+#[test]
+fn text_that_a_huge_script_only_prints_is_not_denied() {
+    let user = machine();
+    user.write("big", oversized("#", "cat <<'END'\nrm -rf /usr\nEND"));
+    user.git("add -A && commit -qm big");
+    assert_quiet(&user, &["sh big"]);
+}
+
+#[test]
+fn a_filter_hides_no_large_source() {
+    let user = machine();
+    user.write("large.sql", "-- a comment\n".repeat(100_000) + "DROP TABLE t;\n");
+    assert_stopped_by(&user, "wipe-database", &["sed s/old/new/ large.sql | psql"]);
+    assert_stopped_by(&user, "limit", &["cat large.sql | sed s/old/new/ | psql"]);
+    assert_quiet(&user, &["cat large.sql | grep comment | wc -l"]);
+}
+
+#[rstest]
+#[case::a_repeated_key("package.json", r#"{"name": "a", "name": "a", "scripts": {"x": "rm -rf /usr"}}"#, "npm run x")]
+#[case::a_trailing_comma("package.json", r#"{"scripts": {"x": "rm -rf /usr",}}"#, "bun run x")]
+#[case::all_workspaces("a/package.json", r#"{"scripts": {"x": "rm -rf /usr"}}"#, "npm run x -ws")]
+#[case::included_by_a_glob("b.mk", "clean:\n\trm -rf /usr\n", "make clean")]
+#[case::through_a_wrapper("tidy", "#!/bin/busybox sh\nrm -rf /usr\n", "./tidy")]
+#[case::through_uv("tidy", "#!/usr/bin/env -S uv run --script\nshutil.rmtree('/usr')\n", "./tidy")]
+#[case::by_uv("tidy.py", "shutil.rmtree('/usr')\n", "uv run tidy.py")]
+#[case::in_a_folder_like_npms(".bin/tidy", "#!/bin/sh\nrm -rf /usr\n", ".bin/tidy")]
+#[case::after_powershell("a", "", "bash -c \"pwsh -c 'rm -rf /usr'; rm -rf /usr\"")]
+#[case::a_short_member("a", "", "node -e \"const cwd = '/'; child_process.execSync('rm -rf usr', {cwd})\"")]
+fn no_script_is_passed_over(#[case] file: &str, #[case] text: &str, #[case] command: &str) {
+    let user = machine();
+    user.write("package.json", r#"{"workspaces": ["*"]}"#);
+    user.write("Makefile", "-include *.mk\n");
+    user.write(file, text);
+    assert_stopped_by(&user, "remove-top-level", &[command]);
+}
+
+#[test]
+fn a_directory_that_code_works_out_is_unknown() {
+    let changed = "python3 -c \"import os; os.chdir(f()); os.system('rm -rf src')\"";
+    let unpacked = "python3 -c \"subprocess.run('rm -rf src', shell=True, **dict(cwd=f()))\"";
+    assert_stopped_by(&machine(), "unknown-target", &[changed, unpacked]);
+}
+
+#[test]
+fn a_status_that_is_compared_as_text_guards_what_follows() {
+    let guards = ["cd missing; [ \"$?\" != 0 ] && exit; rm -rf *", "cd missing; test 0 -lt $? && exit; rm -rf *"];
+    assert_quiet(&machine(), &guards);
 }

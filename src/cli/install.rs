@@ -8,7 +8,7 @@ use super::{Format, diff, doctor};
 use crate::guard::Guard;
 use crate::hosts::Asks;
 use crate::setup::install::wanted::{self, Want};
-use crate::setup::install::{Choices, Earlier, Plan, SandboxChoice, Scope, Strictness, Target, caches, program};
+use crate::setup::install::{Choices, Earlier, Installation, Plan, SandboxChoice, Scope, Strictness, caches, program};
 use crate::setup::permissions::HostSettings;
 use crate::store::placeholders;
 use crate::system::AbsPath;
@@ -43,7 +43,7 @@ enum Sandbox {
 }
 
 impl Sandbox {
-    fn of(target: &Target, earlier: Option<&Earlier>, choice: SandboxChoice) -> Self {
+    fn of(target: &Installation, earlier: Option<&Earlier>, choice: SandboxChoice) -> Self {
         match choice {
             SandboxChoice::Wanted if wanted::missing_sandbox_programs().is_empty() => Self::SetUp,
             _ if target.has_sandbox_on() && earlier.is_some_and(|earlier| earlier.turned_sandbox_on) => Self::KeptUp,
@@ -58,23 +58,23 @@ impl Sandbox {
     }
 }
 
-fn target(guard: &Guard<'_>, choice: &SettingsChoice) -> io::Result<Target> {
+fn target(guard: &Guard<'_>, choice: &SettingsChoice) -> io::Result<Installation> {
     if choice.project && guard.places.project.is_none() {
         return Err(io::Error::other("home and / are never a project; run `--project` inside one"));
     }
     let scope = if choice.project { Scope::Project } else { Scope::User };
-    Ok(Target::new(guard, scope))
+    Ok(Installation::new(guard, scope))
 }
 
 fn left_alone(error: &io::Error) -> io::Error {
     io::Error::new(error.kind(), format!("{error}. Nothing was changed"))
 }
 
-fn shown(target: &Target) -> String {
+fn shown(target: &Installation) -> String {
     text::printable(&target.file.display().to_string())
 }
 
-fn rehearse(target: &Target, plan: &Plan, out: &mut dyn Write) -> io::Result<ExitCode> {
+fn rehearse(target: &Installation, plan: &Plan, out: &mut dyn Write) -> io::Result<ExitCode> {
     if plan.before != plan.after {
         writeln!(out, "--- {0}\n+++ {0}", shown(target))?;
         diff::unified(plan.before.as_deref().unwrap_or(""), plan.after.as_deref().unwrap_or(""), out)?;
@@ -188,7 +188,7 @@ fn rules_and_sandbox(
 
 fn remarks(
     guard: &Guard<'_>,
-    target: &Target,
+    target: &Installation,
     earlier: Option<&Earlier>,
     choices: Choices,
     sandbox: Sandbox,

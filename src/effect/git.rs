@@ -6,7 +6,7 @@ pub use crate::system::git::run::Address;
 /// A git command that may discard work.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Call {
-    /// Nothing if replay doesn't know where it runs.
+    /// `None` if replay doesn't know where it runs.
     pub address: Option<Address>,
     pub discard: Discard,
     /// What the line did before it, each with the directory or file concerned.
@@ -45,12 +45,12 @@ pub enum Event {
     Wrote,
     /// A pop, patch or soft reset, which may have put any change into the work tree.
     AddedWork,
-    Stash(Scope),
+    Stash(Gathered),
     /// Applied the latest stash, and kept it.
     AppliedStash,
     DroppedStash,
     /// Staged these paths, or with none all that the scope covers.
-    Stage(Scope, Vec<String>),
+    Stage(Gathered, Vec<String>),
     Unstage,
     Commit,
     ResetHard,
@@ -64,7 +64,7 @@ pub enum Event {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Scope {
+pub enum Gathered {
     Tracked,
     Untracked,
     Ignored,

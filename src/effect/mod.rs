@@ -11,7 +11,7 @@ use std::rc::Rc;
 pub use search::{Reach, Search};
 
 use crate::system::{AbsPath, Kind};
-use crate::value::{Span, Unknown};
+use crate::value::{Selection, Span, Unknown};
 
 #[derive(Clone, Debug)]
 pub struct Effect {
@@ -180,6 +180,13 @@ pub struct Unresolved {
     pub is_wholly_unknown: bool,
 }
 
+impl Unresolved {
+    /// Whether it may be any file below its directory.
+    pub fn may_be_any(&self) -> bool {
+        matches!(self.unknown, Unknown::Below(Selection::All | Selection::Unlisted)) && self.end.is_empty()
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Hazard {
     ForcePush,
@@ -201,7 +208,7 @@ pub enum Hazard {
 
 /// One command as replay saw it, for `explain`.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Step {
+pub struct Traced {
     pub chain: String,
     pub command: String,
     /// What it changed in the shell: "now in ~/src".

@@ -7,7 +7,7 @@ use crate::effect::gap::{Cause, Gap, Part};
 use crate::effect::git::{Address, Call, Discard};
 use crate::effect::{Action, Effect, Site, What};
 use crate::hosts::{Act, AgentShell, Missing, ToolCall};
-use crate::limits;
+use crate::limits::{self, Limit};
 use crate::policy::Coverage;
 use crate::replay::bash::TopShell;
 use crate::replay::programs::patch;
@@ -122,8 +122,8 @@ fn without_trace(effects: Vec<Effect>) -> Replayed {
 
 /// Adds what only `shell` would do. A line that was too much for one replay gets no second.
 fn add_reading(replayed: &mut Replayed, command: &str, shell: TopShell, scene: &Scene<'_>) {
-    if replayed.effects.iter().any(|effect| matches!(effect.what, What::Unchecked(Gap { cause: Cause::Limit(_), .. })))
-    {
+    let is_spent = |effect: &Effect| matches!(effect.what, What::Unchecked(Gap { cause: Cause::Limit(limit), .. }) if limit != Limit::ScriptSize);
+    if replayed.effects.iter().any(is_spent) {
         return;
     }
     let known: BTreeSet<&What> = replayed.effects.iter().map(|effect| &effect.what).collect();

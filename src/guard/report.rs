@@ -7,7 +7,7 @@ use camino::Utf8PathBuf;
 use serde::Serialize;
 
 use super::reason;
-use crate::effect::{self, Action, Effect, Location, Step, What};
+use crate::effect::{self, Action, Effect, Location, Traced, What};
 use crate::policy::place::Place;
 use crate::policy::{Conclusion, Exposure, Match, Policy, Risk, Verdict, rules};
 use crate::system::AbsPath;
@@ -32,7 +32,7 @@ pub struct Report {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) unread: Vec<String>,
     #[serde(skip)]
-    pub(crate) steps: Vec<Step>,
+    pub(crate) steps: Vec<Traced>,
     #[serde(skip)]
     pub(crate) at_risk: Vec<Risk>,
     /// The scripts and other files that were read to tell what the command does.

@@ -2,9 +2,10 @@
 
 use super::place::Place;
 use super::{Match, Policy, Ruling, Settings, Verdict, rules};
-use crate::effect::gap::{Content, Gap, Part};
+use crate::effect::gap::{Cause, Content, Gap, Part};
 use crate::effect::git::Address;
 use crate::effect::{Action, Effect, What};
+use crate::limits::Limit;
 use crate::system::AbsPath;
 use crate::system::git::Repo;
 
@@ -24,7 +25,7 @@ pub struct Conclusion<'e> {
 }
 
 impl Policy<'_> {
-    /// The strictest ruling holds. Nothing else decides a verdict.
+    /// The strictest ruling holds. Only the user's approval, and a host that can't ask, change what comes of it.
     pub fn conclude<'e>(&self, effects: &'e [Effect], coverage: Coverage) -> Conclusion<'e> {
         let (sweeps, others): (Vec<&Effect>, Vec<&Effect>) =
             effects.iter().partition(|effect| matches!(effect.what, What::Path(Action::Sweep, _)));
@@ -35,6 +36,20 @@ impl Policy<'_> {
     }
 
     pub(super) fn judge_gap(&self, gap: &Gap) -> Ruling {
+        let advice = match gap.cause {
+            Cause::Unreadable(_) => "Make that readable, or check it yourself.",
+            Cause::Git(_) => "See what `git status` says, and try again.",
+            Cause::Limit(Limit::ScriptSize | Limit::SearchedSize) => "Check that file yourself.",
+            Cause::Limit(_) => rules::LIMIT.advice,
+        };
+        let mut ruling = self.weigh_gap(gap);
+        if let Some(matched) = &mut ruling.matched {
+            advice.clone_into(&mut matched.advice);
+        }
+        ruling
+    }
+
+    fn weigh_gap(&self, gap: &Gap) -> Ruling {
         let cause = &gap.cause;
         let Part::Code { files, content } = &gap.part else {
             return self.by(&rules::LIMIT, format!("{cause}, so part of what it does wasn't checked"));
@@ -44,7 +59,10 @@ impl Policy<'_> {
             [file] => file.to_string(),
             [file, ..] => format!("{file} or what that includes"),
         };
-        let unread = format!("{cause}, so part of {code} wasn't read");
+        let unread = match cause {
+            Cause::Unreadable(_) => cause.to_string(),
+            _ => format!("{cause}, so part of {code} wasn't read"),
+        };
         let passed = |why: &str| Ruling { unread: Some(format!("{unread}; {why}")), ..Ruling::default() };
         match content {
             Content::Harmless => passed("that holds no destructive word"),
@@ -52,7 +70,7 @@ impl Policy<'_> {
             _ if !files.is_empty() && files.iter().all(|file| self.is_installed(file) || self.is_committed(file)) => {
                 passed("it is installed or committed, so that part counts as an unknown program")
             }
-            Content::Holds(word) => self.by(&rules::LIMIT, format!("{unread}, and that may come to `{word}`")),
+            Content::Holds(word) => self.by(&rules::LIMIT, format!("{unread}, and the code holds `{word}`")),
             Content::Unknown => self.by(&rules::LIMIT, unread),
         }
     }
@@ -88,5 +106,18 @@ impl Settings {
             attended: matched.attended.max(Verdict::Ask),
             ..matched.clone()
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_failure_asks_even_where_the_config_lets_limits_pass() {
+        let mut settings = Settings::default();
+        settings.verdicts.insert(rules::LIMIT.id.to_owned(), Verdict::Silent);
+        let matched = settings.on_failure()("of a test");
+        assert_eq!((matched.verdict, matched.attended), (Verdict::Ask, Verdict::Ask));
     }
 }

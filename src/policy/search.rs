@@ -1,5 +1,7 @@
 //! Whether a search through a directory would print a line of a secret.
 
+use std::cell::LazyCell;
+
 use super::{Policy, Ruling, secrets};
 use crate::effect::Search;
 use crate::limits;
@@ -16,8 +18,8 @@ impl Policy<'_> {
         }
         let (disk, mut found) = (self.places.disk, None);
         let goes_deep = secrets::is_asked_for(search);
-        let is_ignored =
-            |path: &AbsPath| Repo::around(disk, directory).is_some_and(|repo| repo.ignores(path, &self.places.home));
+        let repo = LazyCell::new(|| Repo::around(disk, directory));
+        let is_ignored = |path: &AbsPath| repo.as_ref().is_some_and(|repo| repo.ignores(path, &self.places.home));
         let is_reached = |path: &AbsPath| search.reach.ignored || search.names(path.name()) || !is_ignored(path);
         let visit = |path: &AbsPath, kind| {
             let name = path.name();

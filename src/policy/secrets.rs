@@ -6,7 +6,7 @@ use std::io::{ErrorKind, Read};
 use super::place::{Place, Places};
 use super::{Policy, Ruling, rules};
 use crate::effect::{Action, Author, Presence, Resolved, Search, Unresolved};
-use crate::system::{AbsPath, Kind, PathGlob, case};
+use crate::system::{self, AbsPath, Cut, Kind, PathGlob, Visit, case};
 use crate::value::text;
 
 /// Folders and files below home that hold credentials.
@@ -130,6 +130,9 @@ impl Policy<'_> {
 
     /// A read in a directory that isn't known, by the names that are.
     pub(super) fn judge_unresolved_read(&self, action: &Action, target: &Unresolved, author: Author) -> Ruling {
+        if let Some(directory) = target.directory.as_ref().filter(|_| target.may_be_any()) {
+            return self.judge_read_of_all(action, directory);
+        }
         // Of a path such as `.aws/credentials`, the unknown start may be home.
         let base = if target.end.contains('/') { &self.places.home } else { &self.places.home.join("…") };
         let is_secret = has_secret_name(&base.join(&target.end), self.places, &[]);
@@ -139,6 +142,29 @@ impl Policy<'_> {
             _ if is_secret => self.exposure_of(&text::printable(&target.described), action),
             _ => Ruling::default(),
         }
+    }
+
+    /// A read of any file below `directory`, by the first secret there.
+    fn judge_read_of_all(&self, action: &Action, directory: &AbsPath) -> Ruling {
+        let mut found = Ruling::default();
+        let visit = |path: &AbsPath, kind| {
+            if kind == Kind::File && self.is_secret(path) {
+                let (path, spelled) = (path.clone(), path.clone());
+                let file = Resolved { path, spelled, presence: Presence::There(kind), because: Vec::new() };
+                found = self.judge_read(action, &file);
+            }
+            match kind {
+                _ if found.matched.is_some() => Visit::Stop,
+                Kind::Directory if path.name() != ".git" && !self.build_output.holds(path) => Visit::Enter,
+                _ => Visit::Skip,
+            }
+        };
+        // What the user can't list, the program can't either.
+        let unseen = self.looking(|entries| match system::walk(self.places.disk, directory, entries, visit) {
+            Err(Cut::Unreadable(_)) => Ok(()),
+            walked => walked,
+        });
+        found.or(unseen)
     }
 
     fn exposure_of(&self, secret: &dyn Display, action: &Action) -> Ruling {

@@ -161,7 +161,7 @@ impl Policy<'_> {
     }
 
     /// Looks below a directory of the project for what no checkpoint can bring back.
-    fn look_inside(&self, action: &Action, top: &AbsPath) -> Ruling {
+    pub(super) fn look_inside(&self, action: &Action, top: &AbsPath) -> Ruling {
         let mut found = Ruling::default();
         let visit = |path: &AbsPath, kind| {
             let is_built = kind == Kind::Directory && self.build_output.holds(path);

@@ -85,6 +85,9 @@ impl Policy<'_> {
             );
         };
         let rule = match around {
+            Some(Place::Project) if selection == Selection::Unlisted && action.destroys() => {
+                return self.look_inside(action, directory);
+            }
             Some(Place::Project | Place::Temp) => return Ruling::default(),
             Some(Place::Git) if selection == Selection::NoneYet => return Ruling::default(),
             _ if self.places.disk.metadata(directory).is_none() => return Ruling::default(),

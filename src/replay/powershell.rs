@@ -8,7 +8,7 @@ use crate::value::Span;
 
 pub fn start(machine: &mut Machine<'_>, mut world: World, source: &Source) -> Flow {
     let Some(Script { frame, excerpt }) = machine.source(&mut world, source) else { return Flow::either(world) };
-    let code = [&*frame.text, &excerpt.0.join("\n")].join("\n");
+    let code = [&*frame.text, &excerpt.lines.join("\n")].join("\n");
     // Its own removals depend on commands and variables that bash doesn't know. They are stopped by their word.
     let is_meant = |effect: &Effect| match &effect.what {
         What::Path(action, _) => !action.takes_away() || effect.site.author == Author::Script,

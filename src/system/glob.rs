@@ -9,7 +9,7 @@ use crate::value::pattern::{self, Pattern};
 pub struct PathGlob {
     /// The directory that the glob starts in, with links resolved.
     base: AbsPath,
-    /// Nothing stands for `**`.
+    /// `None` stands for `**`.
     components: Vec<Option<Pattern>>,
 }
 

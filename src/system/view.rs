@@ -16,7 +16,7 @@ pub struct View<'a> {
 /// What is at a path at this point of the line.
 #[derive(Clone, Debug, Default)]
 pub struct Node {
-    /// Nothing if the path doesn't exist.
+    /// `None` if the path doesn't exist.
     pub kind: Option<Kind>,
     pub certain: bool,
     /// Where the disk has its content now; nothing if the line made it.
@@ -120,7 +120,7 @@ impl<'a> View<'a> {
     }
 
     /// Where `path` leads from the resolved directory `base`. Missing components are taken as written.
-    /// Nothing if the kernel would refuse it for its length or for a loop of links.
+    /// `None` if the kernel would refuse it for its length or for a loop of links.
     pub fn resolve(&self, base: &AbsPath, path: &str, follow: Follow) -> Option<AbsPath> {
         if path.len() > limits::PATH_BYTES {
             return None;

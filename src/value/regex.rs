@@ -32,7 +32,7 @@ pub fn translate(pattern: &str, flavor: Flavor) -> String {
     translated
 }
 
-/// Nothing if the expression is partly unknown, too large, or uses what the crate lacks, such as back-references.
+/// `None` if the expression is partly unknown, too large, or uses what the crate lacks, such as back-references.
 pub fn compile(translated: &str, case: Case) -> Option<Regex> {
     const COMPILED_BYTES: usize = 1 << 16;
     let mut builder = RegexBuilder::new(translated);

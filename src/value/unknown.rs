@@ -97,8 +97,10 @@ pub enum Selection {
     All,
     /// Those that `*` matches, which are none at present or can't be listed.
     Visible,
-    /// Some that replay couldn't list.
+    /// Some that replay doesn't follow one by one.
     Some,
+    /// Any, secrets too, since the listing failed.
+    Unlisted,
     /// Some that git tracks.
     Tracked,
     /// Those that a name test matches, which are none at present.

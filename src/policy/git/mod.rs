@@ -8,7 +8,7 @@ use self::progress::Progress;
 use super::{Exposure, Policy, Rule, Ruling, rules};
 use crate::effect::git::{Address, Call, Discard};
 use crate::system::git::Repo;
-use crate::system::git::query::Change;
+use crate::system::git::query::Difference;
 use crate::system::git::run::Git;
 use crate::system::{self, AbsPath, Kind, View, Visit};
 use crate::value::{pattern, text};
@@ -98,7 +98,7 @@ impl Policy<'_> {
         self.loss(rule, subject, &Discard::Paths { source, paths: paths.to_vec() })
     }
 
-    fn changes(&self, subject: &Subject<'_>, paths: &[String], is_lost: fn(&Change) -> bool) -> io::Result<Ruling> {
+    fn changes(&self, subject: &Subject<'_>, paths: &[String], is_lost: fn(&Difference) -> bool) -> io::Result<Ruling> {
         let changes = self.changes_by_then(subject, paths, subject.git.changes(paths)?);
         let lost: Vec<AbsPath> =
             changes.iter().filter(|change| is_lost(change)).map(|change| subject.top.join(&change.path)).collect();
@@ -113,7 +113,7 @@ impl Policy<'_> {
     }
 
     /// `now`, after what the line does first. Of the files that it writes, those among `paths` count.
-    fn changes_by_then(&self, subject: &Subject<'_>, paths: &[String], now: Vec<Change>) -> Vec<Change> {
+    fn changes_by_then(&self, subject: &Subject<'_>, paths: &[String], now: Vec<Difference>) -> Vec<Difference> {
         let repo = Repo::at(self.places.disk, subject.top.clone());
         subject.progress.apply(now, &subject.top, |written| {
             let is_named = |path: &String| {
@@ -133,7 +133,7 @@ impl Policy<'_> {
         let (ignored, unignored): (Vec<AbsPath>, Vec<AbsPath>) =
             listed.partition(|path| repo.as_ref().is_some_and(|repo| repo.ignores(path, &self.places.home)));
         let as_change = |path: &AbsPath| {
-            Some(Change {
+            Some(Difference {
                 path: path.relative_to(&subject.top)?.to_owned(),
                 staged: false,
                 unstaged: false,

@@ -1,8 +1,8 @@
 //! What the earlier commands of a line do to a repository before the one being judged runs.
 
-use crate::effect::git::{Event, Scope};
+use crate::effect::git::{Event, Gathered};
 use crate::system::AbsPath;
-use crate::system::git::query::Change;
+use crate::system::git::query::Difference;
 
 #[derive(Default)]
 pub(super) struct Progress<'a> {
@@ -31,7 +31,7 @@ impl<'a> Progress<'a> {
                     progress.has_stashed = true;
                     progress.has_applied_latest_stash = false;
                     progress.may_have_added_work = false;
-                    progress.has_stashed_ignored |= *scope == Scope::Ignored;
+                    progress.has_stashed_ignored |= *scope == Gathered::Ignored;
                 }
                 Event::AppliedStash => progress.has_applied_latest_stash = true,
                 Event::DroppedStash => progress.has_applied_latest_stash = false,
@@ -67,30 +67,30 @@ impl<'a> Progress<'a> {
     /// The changes after the events. `tracked` says of a written file whether git tracks it, if it counts at all.
     pub fn apply(
         &self,
-        mut changes: Vec<Change>,
+        mut changes: Vec<Difference>,
         top: &AbsPath,
         tracked: impl Fn(&AbsPath) -> Option<bool>,
-    ) -> Vec<Change> {
+    ) -> Vec<Difference> {
         for (at, event) in &self.events {
             match event {
                 Event::Wrote if let (Some(is_tracked), Some(path)) = (tracked(at), at.relative_to(top)) => {
                     changes.retain(|change| change.path != path || change.staged);
-                    changes.push(Change {
+                    changes.push(Difference {
                         path: path.to_owned(),
                         staged: false,
                         unstaged: is_tracked,
                         untracked: !is_tracked,
                     });
                 }
-                Event::Stash(Scope::Tracked) | Event::ResetHard => changes.retain(|change| change.untracked),
+                Event::Stash(Gathered::Tracked) | Event::ResetHard => changes.retain(|change| change.untracked),
                 Event::Stash(_) => changes.clear(),
                 Event::Stage(scope, paths) => {
-                    let is_named = |change: &Change| {
+                    let is_named = |change: &Difference| {
                         paths.is_empty() || paths.iter().any(|path| top.join(&change.path).is_within(&at.join(path)))
                     };
                     for change in changes
                         .iter_mut()
-                        .filter(|change| is_named(change) && (!change.untracked || *scope != Scope::Tracked))
+                        .filter(|change| is_named(change) && (!change.untracked || *scope != Gathered::Tracked))
                     {
                         (change.staged, change.unstaged, change.untracked) = (true, false, false);
                     }

@@ -131,10 +131,13 @@ impl Bash<'_, '_> {
     /// Replays `round` for each item. An item with a hole stands for any number of items.
     pub(super) fn for_each(
         &mut self,
-        items: Vec<String>,
-        state: State,
+        mut items: Vec<String>,
+        mut state: State,
         mut round: impl FnMut(&mut Bash<'_, '_>, &str, State) -> Flow,
     ) -> Flow {
+        if items.len() > limits::FOLLOWED_ITEMS {
+            items = self.machine.summary_of(&mut state.world, &items).unwrap_or(items);
+        }
         let (mut result, mut last) = (Flow::default(), Flow::success(state));
         let is_long = items.len() > limits::FOLLOWED_ITEMS;
         let mut items = items.into_iter();

@@ -60,7 +60,7 @@ impl Bash<'_, '_> {
         let (frame, unknown) = (Rc::clone(self.machine.frame()), self.unread_value());
         // Once the budget is exhausted the call asks anyway, and nothing more is looked at.
         let code = if self.machine.budget.stage() == Stage::Exhausted { "" } else { span.of(&frame.text) };
-        let moves = programs::word_among(&["cd", "pushd", "popd"], code).is_some();
+        let moves = programs::changes_directory(code);
         let before_signs = code.match_indices('=').map(|(at, _)| code[..at].trim_end_matches('+'));
         let names: Vec<&str> = before_signs
             .filter_map(|before| before.rsplit([' ', '\t', '\n', ';']).next())
@@ -83,17 +83,20 @@ impl Bash<'_, '_> {
 
     /// Replays each line of `excerpt` by itself, since nothing is known of the conditions and variables around it.
     pub(super) fn skim(&mut self, frame: &Frame, excerpt: &Excerpt, mut state: State) -> State {
-        if excerpt.0.is_empty() {
+        let holes = self.machine.holes;
+        for (name, _) in &excerpt.assignments {
+            state.world.variables.bind(name, Binding::Text(holes.text(Unknown::Exceeded(Limit::ScriptSize)).into()));
+        }
+        if excerpt.lines.is_empty() {
             return state;
         }
-        let holes = self.machine.holes;
         let unknown = self.unread_value();
         state.world.overlay.unsettled = true;
         state.world.variables.sourced_unknown = true;
         let mut inside = state.clone();
         inside.world.variables = Variables::unknown();
         inside.world.variables.bind(ARGUMENTS, Binding::array([unknown.as_str(); POSITIONAL_PARAMETERS]));
-        for (text, list) in excerpt.0.iter().flat_map(|line| commands_in(line)) {
+        for (text, list) in excerpt.lines.iter().flat_map(|line| commands_in(line)) {
             if self.machine.budget.stage() == Stage::Exhausted {
                 self.machine.exceed(Limit::Steps);
                 break;
@@ -106,6 +109,7 @@ impl Bash<'_, '_> {
                 inside.world.cwd = Value::one(unknown.as_str());
             }
         }
+        state.world.cwd = inside.world.cwd;
         state
     }
 }
@@ -116,6 +120,8 @@ fn commands_in(line: &str) -> Vec<(&str, List)> {
         let list = syntax::parse(text);
         syntax::outline(&list).iter().all(|command| !command.is_unparsed).then_some((text, list))
     }
+    // In a makefile, these marks stand before a command.
+    let line = line.trim_start_matches(['@', '-', '+']);
     let without_keywords = |mut piece| {
         while let Some((_, rest)) = str::trim_start(piece).split_once(' ').filter(|(first, _)| KEYWORDS.contains(first))
         {

@@ -109,10 +109,12 @@ fn execute(arguments: &[Argument<'_>], elsewhere: char) -> Vec<Op> {
         (Some(Object::List(argv)), _) => argv.clone(),
         _ => Vec::new(),
     };
-    let directory = match argument(arguments, usize::MAX, &["cwd"]) {
+    let directory = match argument(arguments, usize::MAX, &["cwd", "chdir"]) {
         Some(Object::Text(strings) | Object::Path(strings)) => strings.as_slice(),
         Some(Object::Named(name)) if name == "None" => &[],
         Some(_) => &[elsewhere.to_string()],
+        // Options that are put together, as by `**dict(cwd=…)`.
+        None if arguments.iter().skip(1).any(|argument| argument.mentions("cwd")) => &[elsewhere.to_string()],
         None => &[],
     };
     // Each alternative of each word is run once, which is linear where every combination wouldn't be.

@@ -273,6 +273,8 @@ impl<'a> Evaluator<'a> {
             self.eat('{');
             if let [Token::Name(name), Token::Symbol('=' | ':'), rest @ ..] = self.rest {
                 (keyword, self.rest) = (Some(*name), rest);
+            } else if let [Token::Name("cwd"), Token::Symbol(',' | '}'), ..] = self.rest {
+                keyword = (self.language == Language::JavaScript && !arguments.is_empty()).then_some("cwd");
             }
             let mut value = self.expression();
             self.eat('}');

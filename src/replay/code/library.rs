@@ -108,7 +108,7 @@ impl Evaluator<'_> {
                 shell_words::split(&lines[0]).map_or(Object::Unknown, Object::list)
             }
             ("chdir", None) => {
-                self.ops.push(Op::ChangeDirectory(Arg::new(self.surroundings.computed)));
+                self.ops.push(Op::ChangeDirectory(Arg::new(self.surroundings.elsewhere)));
                 Object::Unknown
             }
             ("dirname", _) => first.map(|path| dirname(path).to_owned()),

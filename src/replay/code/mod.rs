@@ -44,10 +44,10 @@ pub fn start(machine: &mut Machine<'_>, mut world: World, code: &Code) -> Flow {
     machine.budget.spend(frame.text.len(), Work::Parsed);
     let (mut ops, exceeded) = evaluate::plan(code.language, &frame.text, &surroundings);
     if let Some(limit) = exceeded {
-        excerpt.0.extend(machine.leave_unread(limit, frame.files(), &frame.text).0);
+        excerpt.add(machine.leave_unread(limit, frame.files(), &frame.text));
     }
     // Each line by itself, since a bracket or a string may be left open in it.
-    ops.extend(excerpt.0.iter().flat_map(|line| evaluate::plan(code.language, line, &surroundings).0));
+    ops.extend(excerpt.lines.iter().flat_map(|line| evaluate::plan(code.language, line, &surroundings).0));
     // A program that was written earlier reads its secrets to use them.
     ops.retain(|op| !(frame.is_script() && matches!(op, Op::Touch(Action::Read, _))));
     let frame = if file.is_some() { frame.excerpted("", frame.author) } else { Rc::clone(machine.frame()) };

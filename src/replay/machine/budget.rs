@@ -1,5 +1,5 @@
-//! What is left of the work that one replay may do. It counts steps and bytes and never looks at a clock, so the same
-//! call on the same disk always gets the same verdict.
+//! What is left of the work that one replay may do. It counts steps and bytes and never looks at a clock, so a busy
+//! machine replays as far as a quiet one.
 //!
 //! A step is a command, or about as much other work. As they run out, replay does less and less, in [`Stage`]s.
 
@@ -30,7 +30,7 @@ pub enum Stage {
     Spent,
     /// Only a text's end is replayed, and the commands that may act by their words.
     Skimming,
-    /// Of those, only the ones with a destructive word or a function's name, each once.
+    /// Only the end, and once each the commands with a destructive word or a function's name.
     Finishing,
     /// Only the end, and a command's last operands.
     Exhausted,
@@ -116,5 +116,65 @@ impl Budget {
     pub fn spend_entries(&mut self, entries: usize) {
         self.entries += entries;
         self.spend(entries, Work::Entry);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+
+    use super::*;
+
+    fn fresh() -> Budget {
+        Budget::new(&Holes::default())
+    }
+
+    /// The figures are those of `docs/limits.md`.
+    #[rstest]
+    #[case(20_000, Stage::Summarising)]
+    #[case(40_000, Stage::Spent)]
+    #[case(45_000, Stage::Skimming)]
+    #[case(50_000, Stage::Finishing)]
+    #[case(55_000, Stage::Exhausted)]
+    fn a_stage_begins_just_past_its_steps(#[case] steps: usize, #[case] stage: Stage) {
+        let mut budget = fresh();
+        budget.spend(steps, Work::Command);
+        assert!(budget.stage() < stage);
+        assert_eq!((budget.should_summarise(), budget.is_spent()), (steps > 20_000, steps > 40_000));
+        budget.spend(1, Work::Byte);
+        assert_eq!((budget.stage(), budget.should_summarise(), budget.is_spent()), (stage, true, steps >= 40_000));
+    }
+
+    #[test]
+    fn two_targets_cost_three_commands() {
+        let (mut targets, mut commands) = (fresh(), fresh());
+        targets.spend(2, Work::Target);
+        commands.spend(3, Work::Command);
+        assert_eq!(targets.work, commands.work);
+    }
+
+    #[test]
+    fn text_is_afforded_up_to_its_limits_and_a_small_string_always() {
+        let mut budget = fresh();
+        assert!(!budget.affords(limits::VALUE_BYTES + 1));
+        assert!((0..limits::EXPANDED_BYTES / limits::VALUE_BYTES).all(|_| budget.affords(limits::VALUE_BYTES)));
+        assert!(!budget.affords(SMALL_BYTES + 1) && budget.affords(SMALL_BYTES));
+        assert!(budget.is_spent());
+    }
+
+    #[test]
+    fn a_listing_gets_half_of_the_entries_that_are_left() {
+        let mut budget = fresh();
+        assert_eq!(budget.entries(), 100_000);
+        [60_000, 40_000].into_iter().for_each(|entries| budget.spend_entries(entries));
+        assert_eq!(budget.entries(), 50_000);
+        budget.spend(limits::STEPS, Work::Command);
+        assert_eq!(budget.entries(), LAST_ENTRIES);
+    }
+
+    #[test]
+    fn depth_is_bounded() {
+        let is_too_deep = |depth| Budget { depth, ..fresh() }.is_too_deep();
+        assert!(!is_too_deep(limits::REPLAY_DEPTH - 1) && is_too_deep(limits::REPLAY_DEPTH));
     }
 }

@@ -62,7 +62,8 @@ impl Frame {
     }
 
     pub(super) fn destructive_word(&self) -> Option<&'static str> {
-        *self.word.get_or_init(|| if let Concern::Destroys(word) = concern(&self.text) { Some(word) } else { None })
+        let word_in = |line| if let Concern::Destroys(word) = concern(line) { Some(word) } else { None };
+        *self.word.get_or_init(|| super::excerpt::statements(&self.text).find_map(word_in))
     }
 
     /// A part of the same file whose position in it isn't known, put down to `author`.

@@ -7,33 +7,38 @@ use super::{Machine, World};
 use crate::effect::gap::Cause;
 use crate::limits::{self, Limit};
 use crate::replay::programs::{self, Arg, interpreters};
-use crate::system::path::{basename, below, dirname};
-use crate::system::{Follow, Kind, Platform};
+use crate::system::path::{below, dirname};
+use crate::system::{Follow, Kind};
 use crate::value::text;
-
-/// An installed program is what its name says, even if it is a script.
-fn is_installed(program: &str, platform: &Platform) -> bool {
-    match basename(dirname(program)) {
-        ".bin" => true,
-        "bin" | "sbin" | "gnubin" | "libexec" => platform.installed.iter().any(|prefix| program.starts_with(prefix)),
-        _ => false,
-    }
-}
 
 impl Machine<'_> {
     /// The command that runs the file at `program`, if that is a script worth following.
     pub(super) fn interpreter(&mut self, world: &mut World, program: &Arg) -> Option<Vec<Arg>> {
         let is_known = programs::is_known(&programs::name_of(&program.text));
-        if is_installed(&program.text, self.platform()) || self.elsewhere.is_some() && is_known {
+        if self.is_what_its_name_says(world, &program.text) || self.elsewhere.is_some() && is_known {
             return None;
         }
         let start = self.start_of(world, &program.text)?;
         if start.contains('\0') || start.starts_with("\x7fELF") {
             return None;
         }
-        let (interpreter, argv) = interpreters::command_for(&program.text, &start)?;
+        let argv = interpreters::command_for(&program.text, &start)?;
         // A script with a known name, such as `manage.py`, is better judged by that name than by its code.
-        (interpreter.is_shell || !is_known).then_some(argv)
+        let is_shell = interpreters::named(&argv.first()?.text).is_some_and(|interpreter| interpreter.is_shell);
+        (is_shell || !is_known).then_some(argv)
+    }
+
+    /// Whether `program` is in one of the system's or a package manager's folders of programs.
+    fn is_what_its_name_says(&mut self, world: &mut World, program: &str) -> bool {
+        let Some(folder) = self.locate(world, dirname(program), Follow::NotLast) else { return false };
+        let is_of_system = self.platform().installed.iter().any(|prefix| program.starts_with(prefix))
+            && !program.contains("/../")
+            && (self.scene.cwd.is_root() || !folder.is_within(self.scene.cwd));
+        match folder.name() {
+            ".bin" => folder.parent().is_some_and(|above| above.name() == "node_modules"),
+            "bin" | "sbin" | "gnubin" | "libexec" => is_of_system,
+            _ => false,
+        }
     }
 
     /// The file that a bare name runs, where the line itself has put its directory on the `PATH`.

@@ -4,6 +4,7 @@
 mod budget;
 mod directory;
 mod elsewhere;
+mod excerpt;
 mod flow;
 mod frame;
 mod glob;
@@ -27,6 +28,7 @@ use std::rc::Rc;
 
 pub use self::budget::{Budget, Stage, Work};
 pub use self::directory::Route;
+pub use self::excerpt::Excerpt;
 pub use self::flow::{Branch, FAILURE, Flow, Outcome, SUCCESS, Status, Succeeds};
 pub use self::frame::Frame;
 pub use self::glob::{Glob, Matched, Recursion};
@@ -34,7 +36,6 @@ pub use self::sources::Script;
 pub use self::stream::{Audience, Input, Sink, Stream};
 pub use self::trace::Replayed;
 use self::trace::{Current, Trace};
-pub use self::unread::Excerpt;
 pub use self::variables::{Attributes, Binding, Variable, Variables};
 pub use self::ways::{Abort, Expanded};
 pub use self::world::{World, union};

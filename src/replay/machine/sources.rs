@@ -32,7 +32,7 @@ impl Machine<'_> {
         self.content_up_to(world, path, limits::SCRIPT_BYTES)
     }
 
-    fn content_up_to(&mut self, world: &mut World, path: &str, most: usize) -> Value {
+    pub(super) fn content_up_to(&mut self, world: &mut World, path: &str, most: usize) -> Value {
         let line = |unknown| Value::one(self.holes.text(unknown) + "\n");
         let printed = line(Unknown::output_of(format!("cat {}", self.shown(path))));
         let holes = self.holes;
@@ -136,7 +136,7 @@ impl Machine<'_> {
                 Unknown::Exceeded(limit) if starts_statement(at) => {
                     self.leave_unknown(Cause::Limit(limit), self.frame.files())
                 }
-                Unknown::Unread(path) => excerpt.0.extend(self.search(AbsPath::root().join(&path)).0),
+                Unknown::Unread(path) => excerpt.add(self.search(AbsPath::root().join(&path))),
                 _ => {}
             }
         }

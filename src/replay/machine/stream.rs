@@ -120,11 +120,9 @@ impl Machine<'_> {
     pub fn unknown_from(&self, input: &str) -> String {
         let producer =
             Producer { name: Rc::clone(&self.current.program), destructive_word: self.current.templates_word };
-        let marked = self
-            .holes
-            .within(input)
-            .map(|(_, unknown)| unknown)
-            .find(|unknown| matches!(unknown, Unknown::Download(_) | Unknown::Secret(_) | Unknown::Unread(_)));
+        let marked = self.holes.within(input).map(|(_, unknown)| unknown).find(|unknown| {
+            matches!(unknown, Unknown::Download(_) | Unknown::Secret(_) | Unknown::Unread(_) | Unknown::Exceeded(_))
+        });
         self.holes.text(marked.unwrap_or(Unknown::Output(producer))) + "\n"
     }
 

@@ -79,6 +79,26 @@ impl<'a> Machine<'a> {
         below(directory, &self.holes.text(Unknown::Below(selection)))
     }
 
+    /// Those of `paths` that are secrets. What stands for a long listing keeps them, as saving its folder wouldn't.
+    pub(super) fn secrets_among<'p>(&self, directory: &AbsPath, paths: impl Iterator<Item = &'p str>) -> Vec<String> {
+        paths.filter(|path| self.scene.oracle.is_secret(&directory.join(path))).map(str::to_owned).collect()
+    }
+
+    /// What stands for `paths`, if they are known and lie below one directory that isn't the working one.
+    pub fn summary_of(&mut self, world: &mut World, paths: &[String]) -> Option<Vec<String>> {
+        let here = self.locate(world, ".", Follow::Last)?;
+        let first = paths.first()?;
+        let is_shared = |start: &&str| paths.iter().all(|path| path.starts_with(start) && !path.contains("/../"));
+        let directory = first.rmatch_indices('/').map(|(at, _)| &first[..=at]).find(is_shared)?;
+        let is_known = paths.iter().all(|path| text::is_known(path));
+        if !is_known || here.is_within(&self.locate(world, directory, Follow::Last)?) {
+            return None;
+        }
+        let mut summary = self.secrets_among(&here, paths.iter().map(String::as_str));
+        summary.push(self.selection(directory, Selection::Some));
+        Some(summary)
+    }
+
     /// Records that the current program does `action` to `arg`. Gives the path if there is exactly one.
     pub fn touch(&mut self, world: &mut World, action: &Action, arg: &Arg) -> Option<AbsPath> {
         if arg.text.is_empty() || arg.text.len() > limits::PATH_BYTES {
@@ -109,9 +129,10 @@ impl<'a> Machine<'a> {
         }
         let follow = if action.takes_away() { Follow::NotLast } else { Follow::Last };
         let Some(path) = self.locate(world, &reading.text, follow) else {
-            // Whether a read matters goes by the file's name.
-            let matters =
-                |unresolved: &Unresolved| !reading.if_present && (!action.only_reads() || !unresolved.end.is_empty());
+            // Whether a read matters goes by the file's name, or else by what its directory holds.
+            let matters = |unresolved: &Unresolved| {
+                !reading.if_present && (!action.only_reads() || !unresolved.end.is_empty() || unresolved.may_be_any())
+            };
             if let Some(unresolved) = self.unresolved(world, &reading.text).filter(matters) {
                 self.record_target(action.clone(), arg, Location::Unresolved(unresolved));
             }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use super::Machine;
-use crate::effect::{Effect, Location, Resolved, Site, Step, Target, What};
+use crate::effect::{Effect, Location, Resolved, Site, Target, Traced, What};
 use crate::limits::{self, Limit};
 use crate::system::AbsPath;
 use crate::value::{Span, text};
@@ -18,7 +18,7 @@ const COMMAND_SHOWN: usize = 60;
 #[derive(Default)]
 pub struct Replayed {
     pub effects: Vec<Effect>,
-    pub steps: Vec<Step>,
+    pub steps: Vec<Traced>,
     /// Whether the line does nothing but these effects: all of it was replayed, and it is only `cd`, plain assignments
     /// and the system's removal programs.
     pub is_plain: bool,
@@ -44,7 +44,7 @@ pub struct Current {
 #[derive(Default)]
 pub(super) struct Trace {
     effects: Vec<Effect>,
-    steps: Vec<Step>,
+    steps: Vec<Traced>,
     pub gathers_files: bool,
     /// The commands of the line that have to be replayed for it to be plain. `None` if it can't be.
     awaited: Option<BTreeSet<Span>>,
@@ -65,8 +65,10 @@ impl Machine<'_> {
 
     /// Runs `body`, and keeps only those of its effects that `is_meant`.
     pub fn keeping_effects<T>(&mut self, is_meant: impl Fn(&Effect) -> bool, body: impl FnOnce(&mut Self) -> T) -> T {
-        let start = self.trace.effects.len();
+        let (start, seen) = (self.trace.effects.len(), std::mem::take(&mut self.trace.seen));
         let result = body(self);
+        // One that is dropped here may come again, and count then.
+        self.trace.seen = seen;
         let new = self.trace.effects.split_off(start);
         self.trace.effects.extend(new.into_iter().filter(is_meant));
         result
@@ -83,7 +85,7 @@ impl Machine<'_> {
             let chain = self.frame.chain_at(span);
             step = *self.trace.step_at.entry((chain.clone(), span)).or_insert(next);
             if step == next {
-                self.trace.steps.push(Step { chain, command: self.written(span), notes: Vec::new() });
+                self.trace.steps.push(Traced { chain, command: self.written(span), notes: Vec::new() });
             }
         }
         Current { span, program: "the shell".into(), step, ..Current::default() }

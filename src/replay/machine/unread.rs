@@ -1,26 +1,17 @@
-//! What replay leaves out. Each way to do so goes through here, and records a gap for policy to weigh.
+//! Recording what replay leaves out, as a gap for policy to weigh.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use super::budget::{Stage, Work};
-use super::{Frame, Machine};
+use super::excerpt::{self, Searched};
+use super::{Excerpt, Frame, Machine};
 use crate::effect::What;
 use crate::effect::gap::{Cause, Content, Gap, Part};
 use crate::limits::{self, Limit};
 use crate::replay::programs::{Concern, concern};
 use crate::system::AbsPath;
 use crate::value::{Span, text};
-
-/// Of the lines of one text that hold a destructive word, and of those that may act otherwise.
-const DESTROYING_BYTES: usize = 2 << 20;
-const ACTING_BYTES: usize = 64 << 10;
-
-/// The lines of unread code that may do something, in order and each once. What is plainly written in them is still
-/// to be judged.
-#[must_use]
-#[derive(Clone, Default)]
-pub struct Excerpt(pub Vec<String>);
 
 #[derive(Default)]
 pub(super) struct Unread {
@@ -65,29 +56,12 @@ impl Machine<'_> {
             return Excerpt::default();
         }
         self.budget.spend(code.len(), Work::Parsed);
-        let (mut lines, mut seen, mut content) = (Vec::new(), BTreeSet::new(), Content::Harmless);
-        let (mut destroying, mut acting) = (0, 0);
-        let pieces =
-            code.lines().flat_map(|line| line.split_inclusive(|c| c == ';' && line.len() > limits::PATH_BYTES));
-        for line in pieces.map(str::trim).filter(|line| !["#", "//", "--"].iter().any(|mark| line.starts_with(mark))) {
-            let (taken, most) = match concern(line) {
-                Concern::None => continue,
-                Concern::Acts => (&mut acting, ACTING_BYTES),
-                Concern::Destroys(word) => {
-                    content = if content == Content::Harmless { Content::Holds(word) } else { content };
-                    (&mut destroying, DESTROYING_BYTES)
-                }
-            };
-            if *taken <= most && seen.insert(line) {
-                *taken += line.len();
-                lines.push(line.to_owned());
-            }
-        }
-        if destroying > DESTROYING_BYTES {
+        let Searched { excerpt, content, is_cut } = excerpt::search(code);
+        if is_cut {
             self.exceed(limit);
         }
         self.record_code(Cause::Limit(limit), files, content);
-        Excerpt(lines)
+        excerpt
     }
 
     /// Records that code of `frame` isn't replayed again. It may lead to a function of any text that has been read.

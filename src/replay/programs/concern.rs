@@ -15,8 +15,13 @@ const DESTRUCTIVE_IN_CODE: &[&str] = &[
     "remove", "removesync", "remove_tree", "rm_rf", "rm_r", "rm_f", "rmdirsync", "unlinksync", "remove-item", "delete",
     "deletemany", "update", "updatemany", "dropdatabase", "flushall", "flushdb",
 ];
-/// The shell's own commands that lead to another directory, or to more code.
-const LEADING_ON: &[&str] = &["cd", "pushd", "popd", "source", "eval"];
+const CHANGING_DIRECTORY: &[&str] = &["cd", "pushd", "popd"];
+/// Words besides programs' names that lead to more code or write a file: in a shell, in other code and in a patch.
+#[rustfmt::skip]
+const ACTING: &[&str] = &[
+    "source", "eval", "open", "write", "write_text", "write_bytes", "writefile", "writefilesync", "rename", "renamesync",
+    "move", "file",
+];
 /// No word of these lists is longer.
 const LONGEST_WORD: usize = 24;
 
@@ -32,7 +37,8 @@ pub enum Concern {
 pub fn concern(text: &str) -> Concern {
     /// Only a call that goes past a limit pays for this.
     static WORDS: LazyLock<HashMap<&[u8], Concern>> = LazyLock::new(|| {
-        let acting = super::acting_names().chain(LEADING_ON.iter().copied()).map(|word| (word, Concern::Acts));
+        let acting = super::acting_names().chain(CHANGING_DIRECTORY.iter().chain(ACTING).copied());
+        let acting = acting.map(|word| (word, Concern::Acts));
         let destroying = DESTRUCTIVE.iter().chain(DESTRUCTIVE_IN_CODE).map(|word| (*word, Concern::Destroys(word)));
         acting.chain(destroying).map(|(word, concern)| (word.as_bytes(), concern)).collect()
     });
@@ -42,6 +48,10 @@ pub fn concern(text: &str) -> Concern {
         matches!(found, Concern::Destroys(_)).then_some(found)
     });
     destroying.unwrap_or(found)
+}
+
+pub fn changes_directory(text: &str) -> bool {
+    word_among(CHANGING_DIRECTORY, text).is_some()
 }
 
 /// The first word of `text` that can destroy something in a shell.

@@ -2,7 +2,7 @@
 
 use super::options::Options;
 use super::*;
-use crate::effect::git::{Discard, Event, Scope};
+use crate::effect::git::{Discard, Event, Gathered};
 use crate::effect::{Action, Hazard};
 use crate::system::path::basename;
 use crate::value::Selection;
@@ -201,9 +201,9 @@ fn clean(args: &[Arg]) -> Vec<GitOp> {
 fn stash(args: &[Arg]) -> Vec<GitOp> {
     let options = Options::parse("m,message= u,include-untracked a,all k,keep-index p,patch S,staged", args);
     let scope = match () {
-        () if options.has("a") => Scope::Ignored,
-        () if options.has("u") => Scope::Untracked,
-        () => Scope::Tracked,
+        () if options.has("a") => Gathered::Ignored,
+        () if options.has("u") => Gathered::Untracked,
+        () => Gathered::Tracked,
     };
     let events = match options.word(0) {
         "drop" => {
@@ -301,7 +301,7 @@ fn push(args: &[Arg]) -> Vec<GitOp> {
 
 fn add(args: &[Arg]) -> Vec<GitOp> {
     let options = Options::parse("A,all u,update p,patch n,dry-run N,intent-to-add", args);
-    let scope = if options.has("u") { Scope::Tracked } else { Scope::Untracked };
+    let scope = if options.has("u") { Gathered::Tracked } else { Gathered::Untracked };
     let stages = !options.has("p n N") && (options.has("A u") || !options.operands.is_empty());
     stages.then(|| GitOp::Event(Event::Stage(scope, texts(&options.operands)))).into_iter().collect()
 }
@@ -311,7 +311,7 @@ fn commit(args: &[Arg]) -> Vec<GitOp> {
     if options.has("dry-run") || !options.operands.is_empty() {
         return Vec::new();
     }
-    let stage = options.has("a").then_some(Event::Stage(Scope::Tracked, Vec::new()));
+    let stage = options.has("a").then_some(Event::Stage(Gathered::Tracked, Vec::new()));
     stage.into_iter().chain([Event::Commit]).map(GitOp::Event).collect()
 }
 

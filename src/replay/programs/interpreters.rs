@@ -38,7 +38,7 @@ pub fn named(name: &str) -> Option<&'static Interpreter> {
 
 /// The command that runs the script at `path`, whose text begins with `start`. Without a `#!` line a shell runs it
 /// itself, but one that is named for another language is read as its author meant it.
-pub fn command_for(path: &str, start: &str) -> Option<(&'static Interpreter, Vec<Arg>)> {
+pub fn command_for(path: &str, start: &str) -> Option<Vec<Arg>> {
     let words: Vec<&str> = match start.trim_start_matches('\u{feff}').strip_prefix("#!") {
         Some(rest) => {
             let belongs_to_env = |word: &&str| word.ends_with("/env") || word.starts_with('-') || word.contains('=');
@@ -52,7 +52,7 @@ pub fn command_for(path: &str, start: &str) -> Option<(&'static Interpreter, Vec
     };
     let (program, args) = words.split_first()?;
     let name = name_of(program);
-    Some((named(&name)?, std::iter::once(name.as_str()).chain(args.iter().copied()).map(Arg::new).collect()))
+    is_known(&name).then(|| std::iter::once(name.as_str()).chain(args.iter().copied()).map(Arg::new).collect())
 }
 
 /// The languages whose code is searched for calls, without following its control flow.

@@ -30,7 +30,7 @@ mod tests;
 mod wrappers;
 mod writers;
 
-pub use concern::{Concern, concern, destructive_word, word_among};
+pub use concern::{Concern, changes_directory, concern, destructive_word, word_among};
 pub use op::*;
 pub use shell_options::{ShellOption, ShellOptions};
 

@@ -24,7 +24,10 @@ fn manager(call: &Call<'_>) -> Vec<Op> {
     if call.name == "bun" && call.args.first().is_some_and(|first| listed(&["-e", "--eval"], &first.text)) {
         return super::plan(&Call { name: "node", ..*call });
     }
-    let before = Options::leading(&spec, call.args);
+    // npm reads `-ws` as one option.
+    let args: Vec<Arg> =
+        call.args.iter().map(|arg| if arg.text == "-ws" { arg.with("--ws") } else { arg.clone() }).collect();
+    let before = Options::leading(&spec, &args);
     // npm takes its own options anywhere before `--`; the others pass on whatever follows the script's name.
     let after = if call.name == "npm" {
         Options::parse(&spec, before.from(1))

@@ -50,7 +50,7 @@ pub(super) const WRAPPERS: &[Wrapper] = &[
     wrapper(&["script"], "shell,c,command=", 1),
     runner(&["uv"], &["run"],
         "with= with-requirements= with-editable= p,python= project= chdir,directory= env-file= extra= group= \
-                         only-group= no-group= package= index= index-url= cache-dir= config-file=",
+                         only-group= no-group= package= index= index-url= cache-dir= config-file= script,s",
     ),
     runner(&["poetry", "pipenv", "pdm", "hatch", "rye", "pixi", "dotenvx", "op", "doppler"], &["run"],
         "e= f= env-file="),
@@ -110,6 +110,9 @@ pub fn plan(call: &Call<'_>) -> Vec<Op> {
     run.argv = argv.split_off(settings);
     if run.argv.is_empty() || options.has("query") || options.only_informs() {
         return vec![Op::Unknown];
+    }
+    if call.name == "uv" && (options.has("script") || run.argv[0].text.ends_with(".py")) {
+        run.argv.insert(0, run.argv[0].with("python"));
     }
     // The wrapper itself may fail, or end the command early.
     vec![Op::Run(run), Op::MayFail]

@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::rc::Rc;
 
-use serde::Deserialize;
 use serde_json::Value;
 
 use crate::limits::{self, Limit};
@@ -11,6 +10,7 @@ use crate::replay::machine::{Machine, World};
 use crate::replay::programs::Arg;
 use crate::system::{AbsPath, Cut, Follow, Kind, listing};
 use crate::value::pattern;
+use crate::value::text;
 
 /// Levels below the top at which a package is looked for even if nothing declares it.
 const USUAL_DEPTH: usize = 3;
@@ -23,15 +23,6 @@ pub(super) struct Manifest {
     name: String,
     /// The patterns for its workspaces' directories.
     workspaces: Vec<String>,
-}
-
-/// The fields that matter. A package manager runs scripts whatever type the others have.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Fields {
-    name: Value,
-    scripts: Value,
-    workspaces: Value,
 }
 
 /// The nearest package, or those of the workspaces around it that `filters` name.
@@ -72,7 +63,10 @@ fn members(machine: &mut Machine<'_>, world: &mut World, top: &Manifest) -> Vec<
             // The package manager can't look into it either.
             Some(Cut::Unreadable(_)) | None => {}
         }
-        for (name, _) in entries.iter().filter(|(name, kind)| *kind == Kind::Directory && name != "node_modules") {
+        for (name, kind) in entries
+            .iter()
+            .filter(|(name, kind)| matches!(kind, Kind::Directory | Kind::Symlink) && name != "node_modules")
+        {
             let inner = directory.join(name);
             let names: Vec<&str> = inner.relative_to(&top.directory).unwrap_or("").split('/').collect();
             let declares = |deeper| top.workspaces.iter().any(|declared| reaches(declared, &names, deeper));
@@ -80,7 +74,7 @@ fn members(machine: &mut Machine<'_>, world: &mut World, top: &Manifest) -> Vec<
                 continue;
             }
             let member = read(machine, world, inner.clone());
-            if declares(1) || (member.is_none() && names.len() < USUAL_DEPTH) {
+            if *kind == Kind::Directory && (declares(1) || (member.is_none() && names.len() < USUAL_DEPTH)) {
                 pending.push_back(inner.clone());
             }
             members.extend(member);
@@ -104,10 +98,13 @@ fn read(machine: &mut Machine<'_>, world: &mut World, directory: AbsPath) -> Opt
     let mut read =
         |name: &str| machine.script_up_to(world, &Arg::new(directory.join(name).as_str()), limits::SEARCHED_BYTES);
     let frame = read("package.json")?.frame;
-    // What isn't JSON runs nothing.
-    let Fields { name, scripts, workspaces } = serde_json::from_str(&frame.text).unwrap_or_default();
+    // Bun takes comments and trailing commas, and where the line writes the file, a number in it may be a hole.
+    let leniently =
+        || jsonc_parser::parse_to_serde_value(&frame.text.replace(text::is_hole, "0"), &Default::default()).ok();
+    let fields: Value = serde_json::from_str(&frame.text).ok().or_else(leniently).unwrap_or_default();
+    let (name, scripts, workspaces) = (&fields["name"], &fields["scripts"], &fields["workspaces"]);
     let text = |value: &Value| value.as_str().map(str::to_owned);
-    let declared = workspaces.get("packages").unwrap_or(&workspaces).as_array().into_iter().flatten().filter_map(text);
+    let declared = workspaces.get("packages").unwrap_or(workspaces).as_array().into_iter().flatten().filter_map(text);
     let of_pnpm = read("pnpm-workspace.yaml").map(|script| listed_in(&script.frame.text));
     Some(Manifest {
         files: frame.files(),
@@ -117,7 +114,7 @@ fn read(machine: &mut Machine<'_>, world: &mut World, directory: AbsPath) -> Opt
             .flatten()
             .filter_map(|(name, line)| Some((name.clone(), text(line)?)))
             .collect(),
-        name: text(&name).unwrap_or_default(),
+        name: text(name).unwrap_or_default(),
         workspaces: declared.chain(of_pnpm.into_iter().flatten()).collect(),
         directory,
     })

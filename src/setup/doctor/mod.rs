@@ -13,7 +13,7 @@ use crate::guard::Guard;
 use crate::hosts::{self, Host};
 use crate::setup::install::handler::Handler;
 use crate::setup::install::wanted::KEY_RULES;
-use crate::setup::install::{Earlier, SandboxChoice, Scope, Strictness, Target};
+use crate::setup::install::{Earlier, Installation, SandboxChoice, Scope, Strictness};
 use crate::setup::permissions::HostSettings;
 use crate::store::checkpoint::Store;
 use crate::store::log;
@@ -68,7 +68,7 @@ pub fn examine(guard: &Guard<'_>) -> Examination {
     let (host, settings) = (guard.context.host, HostSettings::load(guard));
     let installs: Vec<(Scope, Earlier)> = [Scope::User, Scope::Project]
         .into_iter()
-        .filter_map(|scope| Some((scope, Target::new(guard, scope).earlier()?)))
+        .filter_map(|scope| Some((scope, Installation::new(guard, scope).earlier()?)))
         .collect();
     let install = &install_again(host, installs.first());
     let mut checks = ignored_files(host, &settings);

@@ -60,7 +60,7 @@ pub enum Scope {
 }
 
 /// One settings file of one host.
-pub struct Target {
+pub struct Installation {
     pub file: PathBuf,
     pub scope: Scope,
     receipt: PathBuf,
@@ -81,7 +81,7 @@ struct Receipt {
     edits: Vec<Edit>,
 }
 
-/// A change to a settings file that hasn't been made yet. Nothing stands for no file.
+/// A change to a settings file that hasn't been made yet. `None` stands for no file.
 pub struct Plan {
     pub before: Option<String>,
     pub after: Option<String>,
@@ -90,7 +90,7 @@ pub struct Plan {
     receipt: Option<Receipt>,
 }
 
-impl Target {
+impl Installation {
     /// The file of the guard's host.
     pub fn new(guard: &Guard<'_>, scope: Scope) -> Self {
         let (context, files) = (guard.context, &guard.context.host.files);

@@ -10,7 +10,7 @@ use crate::value::{pattern, text};
 pub struct Rule<'s> {
     written: &'s str,
     pub tool: &'s str,
-    /// Nothing for the whole tool.
+    /// `None` for the whole tool.
     pub specifier: Option<&'s str>,
     file: &'s SettingsFile,
     settings: &'s HostSettings,

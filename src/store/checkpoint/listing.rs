@@ -18,7 +18,7 @@ use crate::system::os::Seen;
 /// A path that git tracks or doesn't ignore.
 pub struct Listed {
     pub path: Vec<u8>,
-    /// Nothing if it isn't on the disk.
+    /// `None` if it isn't on the disk.
     pub seen: Option<Seen>,
     pub indexed: Option<Entry>,
     /// Whether the index's object is the file, byte for byte.

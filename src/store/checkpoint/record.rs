@@ -23,7 +23,7 @@ pub struct Record {
     pub tree: String,
     /// The commit at `refs/checkpoints/NAME`, which holds some of the tree's objects.
     pub commit: Option<String>,
-    /// What a partial checkpoint covers. Nothing for the whole work tree.
+    /// What a partial checkpoint covers. `None` for the whole work tree.
     pub paths: Option<Vec<String>>,
     /// Files that were there but were not saved.
     pub skipped: Vec<Skipped>,

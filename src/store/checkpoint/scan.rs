@@ -219,7 +219,7 @@ impl<'s, 'a> Scan<'s, 'a> {
         }
     }
 
-    /// Nothing if the file has gone. It takes up room unless it is the object `stored`.
+    /// `None` if the file has gone. It takes up room unless it is the object `stored`.
     fn hash(&mut self, path: &[u8], seen: &Seen, stored: Option<Id>) -> Result<Option<Id>, Why> {
         if seen.size > self.store.config.checkpoints.max_file_mb.saturating_mul(MEGABYTE) {
             return Err(Why::TooLarge);

@@ -18,6 +18,7 @@ use crate::value::text;
 pub(super) struct Ignores {
     by_directory: RefCell<BTreeMap<AbsPath, Search>>,
     everywhere: OnceCell<Search>,
+    case: OnceCell<Case>,
 }
 
 impl Repo<'_> {
@@ -28,10 +29,11 @@ impl Repo<'_> {
 
     fn names_ignored(&self, path: &AbsPath, home: &AbsPath) -> bool {
         let is_directory = self.disk.kind(path).is_none_or(|kind| kind == Kind::Directory);
+        let folds = || matches!(self.own_setting("ignorecase").as_deref(), Some("true" | "yes" | "on" | "1"));
+        let case = *self.ignores.case.get_or_init(|| if folds() { Case::Fold } else { Case::Sensitive });
         let verdict = |search: &Search, base: &AbsPath| {
             let relative = text::to_bytes(path.relative_to(base)?);
-            let found =
-                search.pattern_matching_relative_path((*relative).into(), Some(is_directory), Case::Sensitive)?;
+            let found = search.pattern_matching_relative_path((*relative).into(), Some(is_directory), case)?;
             Some(!found.pattern.is_negative())
         };
         let mut by_directory = self.ignores.by_directory.borrow_mut();

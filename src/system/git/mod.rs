@@ -54,7 +54,10 @@ impl<'a> Repo<'a> {
                 let git_dir = pointer(disk, &entry)?;
                 (git_dir.clone(), pointer(disk, &git_dir.join("commondir")).unwrap_or(git_dir))
             }
-            _ => Some(View::real_path(disk, &entry)).map(|git_dir| (git_dir.clone(), git_dir))?,
+            _ => {
+                let git_dir = View::real_path(disk, &entry);
+                (git_dir.clone(), git_dir)
+            }
         };
         disk.metadata(&git_dir.join("HEAD"))?;
         Some(Self { disk, top, git_dir, common_dir, ignores: Ignores::default() })
@@ -70,7 +73,7 @@ impl<'a> Repo<'a> {
         linked.chain(main).filter_map(|entry| entry.parent()).collect()
     }
 
-    /// Whether the index has `path` or anything below it. Nothing if the index can't be read.
+    /// Whether the index has `path` or anything below it. `None` if the index can't be read.
     pub fn tracks(&self, path: &AbsPath) -> Option<bool> {
         let lower = case::guarded(path.relative_to(&self.top)?);
         let wanted = text::to_bytes(&lower);
@@ -90,16 +93,17 @@ impl<'a> Repo<'a> {
         scanned.ok().map(|_| found)
     }
 
-    /// The length of an object id in bytes. git reads this setting from the one file, without includes.
+    /// The length of an object id in bytes.
     pub fn id_length(&self) -> usize {
+        if self.own_setting("objectformat").as_deref() == Some("sha256") { SHA256_BYTES } else { SHA1_BYTES }
+    }
+
+    /// One of the settings that git writes into the repository's own config when it makes it.
+    fn own_setting(&self, name: &str) -> Option<String> {
         let config = read_text(self.disk, &self.common_dir.join("config")).unwrap_or_default();
         let mut settings =
             config.lines().filter_map(|line| line.split(['#', ';']).next()?.rsplit(']').next()?.split_once('='));
-        let format = settings.rfind(|(key, _)| key.trim().eq_ignore_ascii_case("objectformat"));
-        if format.is_some_and(|(_, value)| value.trim().trim_matches('"') == "sha256") {
-            SHA256_BYTES
-        } else {
-            SHA1_BYTES
-        }
+        let (_, value) = settings.rfind(|(key, _)| key.trim().eq_ignore_ascii_case(name))?;
+        Some(value.trim().trim_matches('"').to_ascii_lowercase())
     }
 }

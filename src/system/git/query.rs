@@ -6,7 +6,7 @@ use super::run::Git;
 
 /// A file that differs from `HEAD` in a way that holds content. A deletion holds none.
 #[derive(Clone, Debug)]
-pub struct Change {
+pub struct Difference {
     /// From the top of the work tree.
     pub path: String,
     pub staged: bool,
@@ -16,7 +16,7 @@ pub struct Change {
 
 impl Git {
     /// The changes among `paths`; everywhere if there are none.
-    pub fn changes(&self, paths: &[String]) -> io::Result<Vec<Change>> {
+    pub fn changes(&self, paths: &[String]) -> io::Result<Vec<Difference>> {
         let options = [
             "status",
             "--porcelain",
@@ -30,7 +30,7 @@ impl Git {
         let changes = listing.split_terminator('\0').filter_map(|line| {
             let (&[index, tree, _], path) = (line.as_bytes().first_chunk()?, line.get(3..)?);
             let holds = |state: u8| !b" D?".contains(&state);
-            Some(Change {
+            Some(Difference {
                 path: path.trim_end_matches('/').to_owned(),
                 staged: holds(index),
                 unstaged: holds(tree),

@@ -132,14 +132,17 @@ impl Bash<'_, '_> {
     }
 
     fn binary(&mut self, mut state: State, left: &str, operator: &str, right: &str) -> Flow {
+        let holes = self.machine.holes;
+        let is_failure = |text: &str| holes.only(text) == Some(Unknown::Token(Token::FailedStatus));
+        let is_failure_and_zero = (is_failure(left) && right == "0") || (left == "0" && is_failure(right));
         match operator {
             "!=" => self.binary(state, left, "=", right).negated(),
+            "=" | "==" if is_failure_and_zero => Flow::failure(state),
             "=" | "==" if right.is_empty() => self.unary(state, "-z", left),
             "=" | "==" => Flow::decided(self.expander(&mut state).pattern_matches(right, left), state),
             _ => {
-                let number = |text: &str| match self.machine.holes.within(text).next() {
-                    Some((_, Unknown::Token(Token::FailedStatus))) if right == "0" => Some(1),
-                    _ => text.trim().parse::<i64>().ok(),
+                let number = |text: &str| {
+                    if is_failure_and_zero && is_failure(text) { Some(1) } else { text.trim().parse::<i64>().ok() }
                 };
                 let order = number(left).zip(number(right)).map(|(left, right)| left.cmp(&right));
                 let holds = order.and_then(|order| match operator {

@@ -70,7 +70,7 @@ fn pieces<'w>(atoms: &[Atom<'w>]) -> Vec<Piece<'w>> {
     pieces
 }
 
-/// Nothing if there would be too many words.
+/// `None` if there would be too many words.
 fn expand<'w>(atoms: &[Atom<'w>], holes: &Holes, depth: usize) -> Option<Words<'w>> {
     let (mut words, mut at) = (vec![Vec::new()], 0);
     while at < atoms.len() {

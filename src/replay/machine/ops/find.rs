@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::effect::Action;
 use crate::limits::{self, Limit};
+use crate::replay::machine::Oracle;
 use crate::replay::machine::{Flow, Machine, Stream, World};
 use crate::replay::programs::find::{Candidate, Execute, Find, FindAction, Links};
 use crate::replay::programs::{self, Arg};
@@ -129,7 +130,7 @@ impl Machine<'_> {
     fn carry_out(&mut self, mut world: World, find: &Find, index: usize, root: &Arg, matches: Matches) -> World {
         let action = &find.actions[index];
         let reach = if index < find.unfiltered { Reach::Everything } else { Reach::Filtered };
-        let (found, stand_in) = spelled_out(matches, action, reach);
+        let (found, stand_in) = spelled_out(matches, action, reach, self.scene.oracle);
         let top = self.locate(&mut world, &root.text, Follow::NotLast);
         let is_leaf = |top: &AbsPath| matches!(self.view(&world).node(top).kind, Some(Kind::Symlink | Kind::File));
         let descends = find.links != Links::None || !top.as_ref().is_some_and(is_leaf);
@@ -182,14 +183,19 @@ impl Machine<'_> {
 }
 
 /// The matches that are followed one by one, and what stands for any others.
-fn spelled_out(matches: Matches, action: &FindAction, reach: Reach) -> (Vec<Found>, Option<Unknown>) {
-    /// Of too many to run a command for each, this many are kept.
+fn spelled_out(
+    matches: Matches,
+    action: &FindAction,
+    reach: Reach,
+    oracle: &dyn Oracle,
+) -> (Vec<Found>, Option<Unknown>) {
+    /// Of too many to run a command for each, this many are kept, and the secrets.
     const SAMPLE: usize = 64;
     let takes_many = matches!(action, FindAction::Delete | FindAction::Execute(Execute { batched: true, .. }));
     match matches {
         Matches::Summarised(unknown) => (Vec::new(), Some(unknown)),
         Matches::Partial(found) => {
-            let (found, _) = spelled_out(Matches::Listed(found), action, reach);
+            let (found, _) = spelled_out(Matches::Listed(found), action, reach, oracle);
             (found, Some(Unknown::Below(Selection::Some)))
         }
         // What matches nothing now is still judged by where it looks.
@@ -202,7 +208,8 @@ fn spelled_out(matches: Matches, action: &FindAction, reach: Reach) -> (Vec<Foun
             let is_hidden =
                 |found: &Found| found.path.name().starts_with('.') || found.path.as_str().contains("/.git/");
             found.sort_by_cached_key(|found| (!is_hidden(found), found.text.matches('/').count()));
-            found.truncate(SAMPLE);
+            let rest = found.split_off(SAMPLE);
+            found.extend(rest.into_iter().filter(|found| oracle.is_secret(&found.path)));
             (found, Some(Unknown::Below(Selection::Some)))
         }
         Matches::Listed(found) => (found, None),

@@ -176,14 +176,18 @@ impl Machine<'_> {
 
     fn print_files(&mut self, mut world: World, address: &Address, args: &[String]) -> Flow {
         let end = if args.iter().any(|arg| arg == "-z") { '\0' } else { '\n' };
+        let lists_others = args.iter().any(|arg| matches!(arg.as_str(), "-o" | "--others"));
+        let listed = if lists_others { Selection::Some } else { Selection::Tracked };
+        let stand_in = |selection| format!("./{}{end}", self.holes.hole(Unknown::Below(selection)));
         let is_known = args.iter().all(|arg| text::is_known(arg));
         let text = match is_known.then(|| self.scene.oracle.git_listing(address, args)) {
             Some(Ok(listing)) if listing.matches(end).count() <= limits::FOLLOWED_ITEMS => listing,
-            _ => {
-                let lists_others = args.iter().any(|arg| matches!(arg.as_str(), "-o" | "--others"));
-                let selection = if lists_others { Selection::Some } else { Selection::Tracked };
-                format!("./{}{end}", self.holes.hole(Unknown::Below(selection)))
+            Some(Ok(listing)) => {
+                let secrets = self.secrets_among(&address.directory, listing.split_terminator(end));
+                secrets.iter().map(|secret| format!("{secret}{end}")).chain([stand_in(listed)]).collect()
             }
+            Some(Err(_)) if self.scene.oracle.top_level(&address.directory).is_some() => stand_in(Selection::Unlisted),
+            Some(Err(_)) | None => stand_in(listed),
         };
         self.print_stream(&mut world, &Stream { text: Value::one(text), shuffled: false });
         Flow::either(world)

@@ -11,7 +11,7 @@ use crate::value::Span;
 impl Machine<'_> {
     pub(super) fn patch(&mut self, world: &mut World, source: &Source) -> Succeeds {
         let Some(Script { frame, excerpt }) = self.source(world, source) else { return Succeeds::Maybe };
-        for (action, path) in [&*frame.text, &excerpt.0.join("\n")].into_iter().flat_map(programs::patch::touched) {
+        for (action, path) in [&*frame.text, &excerpt.lines.join("\n")].into_iter().flat_map(programs::patch::touched) {
             self.act_on(world, &action, &Arg::new(path));
         }
         Succeeds::Maybe
@@ -40,12 +40,12 @@ impl Machine<'_> {
         let mut excerpt = self.excerpt_of(&statements);
         let statements = self.holes.fill(&statements, |_| Some("unknown".to_owned()));
         let mut wipes = database::wipes(language, &statements).unwrap_or_else(|limit| {
-            excerpt.0.extend(self.leave_unread(limit, self.frame.files(), &statements).0);
+            excerpt.add(self.leave_unread(limit, self.frame.files(), &statements));
             Vec::new()
         });
         // A statement that goes on in the next line may have its `WHERE` there.
         let whole =
-            excerpt.0.iter().filter(|line| !line.to_ascii_lowercase().starts_with("update") || line.ends_with(';'));
+            excerpt.lines.iter().filter(|line| !line.to_ascii_lowercase().starts_with("update") || line.ends_with(';'));
         let plainly_written: Vec<&str> = whole.map(String::as_str).collect();
         wipes.extend(
             database::wipes(language, &plainly_written.join(";\n"))

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::effect::{Action, Search};
-use crate::limits;
+use crate::limits::{self, Limit};
 use crate::replay::machine::{Machine, Stream, Succeeds, World};
 use crate::replay::programs::filter::Filter;
 use crate::replay::programs::{Arg, Listing, PathForm};
@@ -74,12 +74,13 @@ impl Machine<'_> {
         if !self.sink.wanted {
             return Succeeds::Maybe;
         }
+        let most = if matches!(filter, Filter::Copy | Filter::Shuffle) { limits::SCRIPT_BYTES } else { FILTERED_BYTES };
         let mut input = Stream::default();
         self.for_operands(files, |machine, file| {
             let next = if file.text == "-" {
                 machine.input(world)
             } else {
-                Stream { text: machine.content(world, &file.text), shuffled: false }
+                Stream { text: machine.content_up_to(world, &file.text, most), shuffled: false }
             };
             input = Stream {
                 text: machine.concatenate(&input.text, &next.text),
@@ -101,7 +102,7 @@ impl Machine<'_> {
         if matches!(filter, Filter::Copy | Filter::Shuffle) {
             return vec![input.to_owned()];
         } else if input.len() > FILTERED_BYTES || !self.budget.affords(input.len() * FILTER_COST) {
-            return vec![self.unknown_from(input)];
+            return vec![self.holes.text(Unknown::Exceeded(Limit::Count(FILTERED_BYTES, "bytes in a filter"))) + "\n"];
         }
         let end = if input.contains('\0') { '\0' } else { '\n' };
         let lines: Vec<&str> = input.split_inclusive(end).collect();
@@ -178,7 +179,9 @@ impl Machine<'_> {
         let (mut entries, cut) = system::listing::apart(self.view(world).list(&directory, limits::FOLLOWED_ITEMS));
         self.budget.spend_entries(entries.len());
         if cut.is_some() || entries.len() > limits::FOLLOWED_ITEMS {
-            return self.holes.text(Unknown::Below(Selection::All)) + "\n";
+            // The names are used without their directory, and only those of the working one are all that is there.
+            let is_here = self.locate(world, ".", Follow::Last) == Some(directory);
+            return self.holes.text(Unknown::Below(if is_here { Selection::All } else { Selection::Some })) + "\n";
         }
         entries.retain(|(name, _)| listing.hidden || !name.starts_with('.'));
         let paths: BTreeSet<AbsPath> = entries.iter().map(|(name, _)| directory.join(name)).collect();

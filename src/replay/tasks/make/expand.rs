@@ -67,9 +67,11 @@ impl Makefile<'_> {
         }
         let values: Vec<String> = written.iter().map(|argument| self.expand(argument)).collect();
         let values: Vec<&str> = values.iter().map(String::as_str).collect();
-        let size = values.iter().fold(1_usize, |size, value| size.saturating_mul(value.len().max(1)));
         match (name, values.as_slice()) {
-            _ if size > limits::VALUE_BYTES => self.outside.unknown(name),
+            _ if largest_result(name, &values) > limits::VALUE_BYTES => {
+                self.budget = 0;
+                self.outside.unknown(name)
+            }
             ("shell", [command]) => self.outside.shell(command).replace('\n', " "),
             ("realpath", [paths]) => self.outside.shell(&format!("realpath -e {paths}")).replace('\n', " "),
             ("abspath", [paths]) => self.outside.shell(&format!("realpath -s {paths}")).replace('\n', " "),
@@ -91,6 +93,17 @@ impl Makefile<'_> {
             ("info" | "warning" | "error" | "eval", _) => String::new(),
             _ => self.outside.unknown(name),
         }
+    }
+}
+
+/// An upper bound on the size of a function's result, where that can be many times its arguments'.
+fn largest_result(function: &str, arguments: &[&str]) -> usize {
+    match (function, arguments) {
+        ("subst", [from, to, text]) => text.matches(from).count().saturating_mul(to.len()),
+        ("patsubst", [_, added, words]) | ("addprefix" | "addsuffix", [added, words]) => {
+            words.split_whitespace().count().saturating_mul(added.len())
+        }
+        _ => 0,
     }
 }
 

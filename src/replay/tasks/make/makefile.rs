@@ -170,7 +170,15 @@ impl<'a> Makefile<'a> {
 
     fn include(&mut self, names: &str) {
         // A compiler's dependency files, of which there is one for each source, hold no commands.
+        let mut files = Vec::new();
         for name in self.expand(names).split_whitespace().filter(|name| !name.ends_with(".d")) {
+            files.push(if name.contains(['*', '?', '[']) {
+                self.outside.shell(&format!("ls -d {name}"))
+            } else {
+                name.to_owned()
+            });
+        }
+        for name in files.iter().flat_map(|files| files.lines()) {
             if let Some(text) = (self.includes <= INCLUDES).then(|| self.outside.read(name)).flatten() {
                 self.includes += 1;
                 self.read(&text);

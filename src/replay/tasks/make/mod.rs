@@ -9,6 +9,7 @@ use std::rc::Rc;
 use self::makefile::{Makefile, Outside};
 use super::run_entry;
 use crate::effect::gap::Cause;
+use crate::replay::machine::Script;
 use crate::replay::machine::{Audience, Binding, Flow, Machine, Work, World};
 use crate::replay::programs::make::Make;
 use crate::replay::programs::{Arg, Source};
@@ -73,14 +74,17 @@ impl Surroundings<'_, '_> {
         let script = self.machine.source(self.world, source);
         self.world.variables.sourced_unknown |=
             script.as_ref().is_none_or(|script| !text::is_known(&script.frame.text));
-        let frame = script?.frame;
+        let Script { frame, excerpt } = script?;
         self.machine.budget.spend(frame.text.len(), Work::Parsed);
-        self.files.take_if(|_| frame.files().is_empty());
-        self.files.iter_mut().for_each(|files| files.extend_from_slice(&frame.files()));
+        match &mut self.files {
+            Some(files) if !frame.files().is_empty() => files.extend_from_slice(&frame.files()),
+            files => *files = None,
+        }
         let holes = self.machine.holes;
         let unread = holes.within(&frame.text).filter(|(_, unknown)| matches!(unknown, Unknown::Unread(_)));
         self.unread.extend(unread.map(|(_, unknown)| holes.text(unknown)));
-        Some(frame.text.to_string())
+        let assignments = excerpt.assignments.iter().map(|(_, line)| line.as_str());
+        Some(std::iter::once(&*frame.text).chain(assignments).collect::<Vec<_>>().join("\n"))
     }
 }
 
