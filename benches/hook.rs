@@ -240,15 +240,82 @@ fn checkpoints() {
     );
 }
 
+/// After a call, in the same repository. Each step has ended before anything else is timed.
+fn steps() {
+    let user = project(50_000, 10);
+    user.prompt("go");
+    let after = |tool: &str, input: Value| call(&user, tool, input).replace("PreToolUse", "PostToolUse");
+    let edit = |round: usize| {
+        user.settle();
+        std::thread::sleep(Duration::from_millis(20));
+        user.write(&format!("src/module{}/file{}.js", round % 5, round % 5 * 50), format!("{:?}", Instant::now()));
+    };
+    for command in ["git status", "grep -n x src/main.js | head"] {
+        compare(
+            &user,
+            &format!("after {command}"),
+            &[BINARY, "hook"],
+            &after("Bash", json!({"command": command})),
+            1000,
+            |_| {},
+        );
+    }
+    let changing = after("Bash", json!({"command": "cargo test 2>&1 | tail -n 20"}));
+    compare(&user, "after cargo test", &[BINARY, "hook"], &changing, 100, edit);
+    let edited = after("Edit", json!({"file_path": user.project.join("src/main.js")}));
+    compare(&user, "after the Edit tool", &[BINARY, "hook"], &edited, 100, edit);
+
+    let round = |round: usize| {
+        edit(round);
+        let started = Instant::now();
+        time(&user, &[BINARY, "hook"], &changing);
+        user.settle();
+        let step = started.elapsed().as_secs_f64();
+        edit(round);
+        (step, time(&user, &["git", "--no-optional-locks", "status"], ""))
+    };
+    let (step, status): (Vec<f64>, Vec<f64>) = (0..41).map(round).unzip();
+    let (step, status) = (quantile(step, 0.5), quantile(status, 0.5));
+    println!("a step {:.0} ms, git status {:.0} ms: {:.2}×", step * 1000.0, status * 1000.0, step / status);
+}
+
+/// What the store and the repository grow to over 2,000 calls, each of which writes 100 kB that doesn't compress.
+fn growth() {
+    let (user, mut rng) = (project(50_000, 10), fastrand::Rng::with_seed(1));
+    user.configure("[checkpoints]\nmax-store-mb = 50\n");
+    let megabytes = || {
+        let sizes = [user.state(), user.project.join(".git")].map(|top| {
+            let said = support::finish(process(&user, &["du", "-sk", top.to_str().unwrap()]), b"").out;
+            said.split_whitespace().next().unwrap().parse::<f64>().unwrap()
+        });
+        sizes.iter().sum::<f64>() * 1024.0 / 1e6
+    };
+    let (start, mut most) = (megabytes(), 0.0_f64);
+    for n in 0..2_000 {
+        if n % 10 == 0 {
+            user.prompt("go on");
+            most = most.max(megabytes() - start);
+        }
+        let file = format!("{}{}.bin", ["src/new", "data/rows"][n % 2], n % 20);
+        let command = if n % 3 == 0 { format!("generate > {file}") } else { "generate".to_owned() };
+        user.call(&command, || user.write(&file, (0..100_000).map(|_| rng.u8(..)).collect::<Vec<_>>()));
+        if n % 500 == 499 {
+            println!("after {:4} calls: {:.0} MB, at most {most:.0} MB", n + 1, megabytes() - start);
+        }
+    }
+}
+
 fn main() {
     let wanted: Vec<String> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
-    let sections: [(&str, fn()); 6] = [
+    let sections: [(&str, fn()); 8] = [
         ("latency", latency),
         ("corpus", corpus),
         ("peers", peers),
         ("scaling", scaling),
         ("limits", limits),
         ("checkpoints", checkpoints),
+        ("steps", steps),
+        ("growth", growth),
     ];
     for (name, section) in
         sections.into_iter().filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|wanted| wanted == name))

@@ -16,7 +16,7 @@ touch src/main.js
 git init -q . && git add -A
 
 profile() {
-  printf '{"session_id":"s","cwd":"%s","permission_mode":"default","hook_event_name":"PreToolUse","tool_name":"%s","tool_input":{"%s":"%s"}}' "$PWD" "$@" |
+  printf '{"session_id":"s","cwd":"%s","permission_mode":"default","hook_event_name":"%s","tool_name":"%s","tool_input":{"%s":"%s"}}' "$PWD" "${event:-PreToolUse}" "$@" |
     env -i HOME="$home" "$(command -v valgrind)" -q --tool=callgrind --demangle=no --compress-strings=no \
       --callgrind-out-file="$home/calls" "$binary" hook >/dev/null
   sed -n "s/^fn=\([A-Za-z_][^']*\).*/\1/p" "$home/calls" | sort -u
@@ -27,8 +27,11 @@ profile() {
   profile Bash command 'cd src && cargo test 2>&1 | tail -n 20; grep -n \"x\" main.js; ls -la'
   profile Read file_path "$PWD/src/main.js"
   profile Edit file_path "$PWD/src/main.js"
+  event=PostToolUse profile Bash command 'git status && grep -n x src/main.js | head'
   profile Bash command 'rm -rf node_modules'
   profile Bash command 'cd / && rm -rf usr \"$OUT/\"'
+  profile Bash command 'rm -rf \"$OUT/\"'
+  event=PostToolUse profile Bash command 'cargo test 2>&1 | tail -n 20'
 } > "$home/functions"
 
 {

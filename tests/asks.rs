@@ -74,8 +74,8 @@ fn every_finding_is_named_and_the_irreversible_comes_first() {
     let reason = busy().judge("git checkout -- src/main.js && terraform destroy -auto-approve").reason();
     let lines: Vec<&str> = reason.lines().collect();
     assert!(lines[0].contains("terraform") && lines[2].contains("src/main.js"), "{reason}");
-    assert!(reason.ends_with("1 saved file of the project, but the rest can't be undone."), "{reason}");
-    assert!(busy().judge("git checkout -- src/main.js").reason().ends_with("1 saved file of the project."));
+    assert!(reason.ends_with("1 saved file, but the rest can't be undone."), "{reason}");
+    assert!(busy().judge("git checkout -- src/main.js").reason().ends_with("1 saved file."));
 }
 
 #[rstest]

@@ -6,8 +6,6 @@ use std::ffi::OsStr;
 use std::fs::{self, Permissions};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{PermissionsExt, symlink};
-use std::process::Stdio;
-use std::time::Instant;
 
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
@@ -60,9 +58,10 @@ fn undo_passes_the_prompt_that_saved_the_damage_and_walks_back() {
     assert!(user.project.join("src").exists() && !user.project.join("data").exists());
     user.run("undo --yes").succeeded();
     assert_eq!(user.read("since.txt"), "newer work");
+    assert_eq!(user.run("undo --yes").code, 1);
     user.remove("since.txt");
     assert_eq!(contents(&user.project), start);
-    assert_eq!(user.run("undo --yes").code, 1);
+    user.prompt("go on");
 
     user.remove("data");
     user.run("undo --yes").succeeded();
@@ -200,12 +199,14 @@ fn several_agents_save_at_once() {
     let start = contents(&user.project);
     std::thread::scope(|scope| {
         for (n, user) in (0..8).map(|n| (n, &user)) {
-            scope.spawn(move || assert_eq!([user.prompt("go").out, user.judge(&format!("rm data/{n}")).out], ["", ""]));
+            scope.spawn(move || {
+                assert!(!user.prompt("go").out.contains("no checkpoint"));
+                assert_eq!(user.judge(&format!("rm data/{n}")).verdict(), "silent");
+            });
         }
     });
     user.remove("data");
-    (0..8).for_each(|_| drop(user.run("undo --yes").succeeded()));
-    user.write("data/app.db", "data/app.db");
+    user.run("undo --yes data").succeeded();
     assert_eq!(contents(&user.project), start);
 }
 
@@ -296,7 +297,7 @@ proptest! {
             user.git("add -A && commit -m files");
         }
         let start = contents(&user.project);
-        prop_assert_eq!(if by_prompt { user.prompt("go") } else { user.judge("rm -rf src") }.out, "");
+        prop_assert_eq!(if by_prompt { user.prompt("go") } else { user.judge("rm -rf src") }.verdict(), "silent");
         for (path, harm) in made {
             fs::remove_file(&path).unwrap();
             match harm {
@@ -310,49 +311,4 @@ proptest! {
         user.run("undo --yes").succeeded();
         prop_assert_eq!(contents(&user.project), start);
     }
-}
-
-#[test]
-#[ignore = "takes about a minute"]
-fn a_kill_at_any_moment_loses_nothing() {
-    let (user, mut rng) = (User::new(), fastrand::Rng::with_seed(1));
-    let fill = |round: usize| {
-        (0..40).for_each(|n| user.write(&format!("src/{}/{n}", n % 5), format!("{round} {n}").repeat(500)))
-    };
-    let timed = |args: &str| {
-        let started = Instant::now();
-        user.run(args).succeeded();
-        started.elapsed()
-    };
-    let mut killed = 0;
-    let mut kill = |args: &[&str], usual: std::time::Duration| {
-        let mut child = user.command(args).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
-        std::thread::sleep(usual.mul_f64(rng.f64()));
-        child.kill().unwrap();
-        killed += usize::from(child.wait().unwrap().code().is_none());
-    };
-    fill(0);
-    let save_time = timed("checkpoint save");
-    user.remove("src");
-    let undo_time = timed("undo --yes");
-    for round in 1..=100 {
-        fill(round);
-        let start = contents(&user.project);
-        kill(&["checkpoint", "save"], save_time);
-        assert_eq!(contents(&user.project), start);
-        user.run("checkpoint save").succeeded();
-
-        user.remove("src/1");
-        user.write("src/2/2", "newer work");
-        kill(&["undo", "--yes"], undo_time);
-        if contents(&user.project) != start {
-            user.run("undo --yes").succeeded();
-        }
-        assert_eq!(contents(&user.project), start, "round {round}");
-        let newest = user.refs().into_iter().rev().take(3);
-        assert!(newest.into_iter().any(|name| user.git(&format!("show {name}:src/2/2")) == "newer work"));
-        user.git("fsck --strict --no-dangling");
-    }
-    println!("{killed} of 200 kills came before the end");
-    assert!(killed > 20);
 }

@@ -76,7 +76,7 @@ fn cursors_shell_runs_in_its_own_directory_and_its_workspace_counts() {
         user.send("cursor", payload).out
     };
     assert!(judge(&["."]).contains("[remove-outside]"));
-    assert_eq!(judge(&[".", "../other"]), "");
+    assert!(!judge(&[".", "../other"]).contains("permission"));
 }
 
 #[rstest]

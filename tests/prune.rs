@@ -90,5 +90,55 @@ fn the_size_limit_holds_where_later_checkpoints_share_a_large_file() {
         user.write("large", round.repeat(600_000));
         ["one", "two"].iter().for_each(|notes| turn(&user, notes));
     }
-    assert_eq!(user.run("checkpoint list --json").json().as_array().unwrap().len(), 3);
+    assert_eq!(user.run("checkpoint list --json").json().as_array().unwrap().len(), 2);
+}
+
+#[test]
+fn neither_logs_nor_scratch_files_push_out_the_only_copy_of_a_database() {
+    let user = User::new();
+    user.configure("[checkpoints]\nkeep-count = 4\n");
+    user.write("data/app.db", (0..2000).map(|n| n.to_string()).collect::<String>());
+    user.judge("rm -rf data");
+    user.remove("data");
+    for n in 0..6 {
+        ["debug.log", &format!("scratch{n}")].iter().for_each(|file| user.write(file, n.to_string()));
+        user.judge("npm test > debug.log");
+        user.judge(&format!("rm scratch{n}"));
+    }
+    user.run("checkpoint prune").succeeded();
+    assert_eq!(user.run("checkpoint list --json").json().as_array().unwrap().len(), 4);
+    user.run("undo --yes data").succeeded();
+    assert!(user.read("data/app.db").ends_with("1999"));
+}
+
+#[test]
+fn the_size_limit_counts_what_goes_into_the_repository_and_spares_what_git_needs() {
+    let (user, mut rng) = (User::new(), fastrand::Rng::with_seed(1));
+    user.configure("[checkpoints]\nmax-store-mb = 2\n");
+    user.write("large", vec![b'x'; 1_000_001]);
+    let mut dropped_stash = String::new();
+    for round in 0..12 {
+        user.write("src/main.js", (0..300_000).map(|_| rng.u8(..)).collect::<Vec<_>>());
+        user.prompt("go");
+        if round == 1 {
+            dropped_stash = user.git("stash create");
+        }
+    }
+    assert!(!user.git("rev-list --objects --all").contains("large"));
+    let size = |top: &std::path::Path| support::contents(top).values().map(|(_, bytes)| bytes.len()).sum::<usize>();
+    let taken = size(&user.project.join(".git/objects")) + size(&user.state());
+    assert!(taken < 2_700_000, "{taken}");
+    user.git(&format!("cat-file -e {dropped_stash}:src/main.js && fsck"));
+}
+
+#[test]
+fn what_a_cut_off_save_left_is_swept_at_the_next_prompt() {
+    let user = User::new();
+    ["one", "two"].iter().for_each(|notes| turn(&user, notes));
+    let store = fs::read_dir(user.state().join("projects")).unwrap().next().unwrap().unwrap().path();
+    let left = ["scratch/.tmpSave", "objects/ab/tmp_obj_x", "objects/ab/cdef"].map(|file| store.join(file));
+    left.iter().for_each(|file| support::write(file, "x"));
+    turn(&user, "three");
+    assert!(left.iter().all(|file| !file.exists()));
+    assert_eq!(saved_notes(&user), ["one", "two", "three"]);
 }

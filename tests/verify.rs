@@ -53,3 +53,21 @@ fn a_turn_without_a_checkpoint_never_undoes_the_one_before() {
     user.send("claude", json!({"hook_event_name": "Stop"})).succeeded();
     assert_eq!(user.read("first.txt"), "the first turn's work");
 }
+
+#[test]
+fn a_restore_leaves_another_agents_work() {
+    let user = User::new();
+    user.configure("[verify]\ncommand = 'false'\non-failure = 'restore'\n");
+    ["mine", "other"].iter().for_each(|session| drop(user.event(session, "UserPromptSubmit", json!({"prompt": "go"}))));
+    user.call_in("other", "tool src/util.js theirs.js", || {
+        ["src/util.js", "theirs.js"].iter().for_each(|file| user.write(file, "theirs"))
+    });
+    user.call_in("mine", "tool src/main.js new.js", || {
+        ["src/main.js", "new.js"].iter().for_each(|file| user.write(file, "broken"));
+        user.write("meanwhile.js", "theirs");
+    });
+    assert!(user.event("mine", "Stop", json!({})).message().contains("Another agent is at work here"));
+    let files = ["src/main.js", "src/util.js", "theirs.js", "meanwhile.js"].map(|file| user.read(file));
+    assert_eq!(files, ["src/main.js", "theirs", "theirs", "theirs"]);
+    assert!(!user.has("new.js"));
+}

@@ -38,15 +38,11 @@ pub enum Command {
     /// Say yes to the newest call that was refused because the agent couldn't ask you
     #[command(after_help = "Exits 1 if nothing was approved.")]
     Approve(Approve),
-    /// Restore the newest checkpoint that would change something; repeat to go further back
-    Undo {
-        /// Don't ask first
-        #[arg(long, short)]
-        yes: bool,
-        /// Also delete the files that were made since, within what the checkpoint covers
-        #[arg(long)]
-        exact: bool,
-    },
+    /// Bring back the newest loss, or just these paths; repeat to go further back
+    #[command(after_help = "Exits 1 if it restores nothing, or not all.")]
+    Undo(Undo),
+    /// Tell which prompts and calls changed or lost which files
+    History(History),
     /// Save, list, compare, restore and prune checkpoints
     #[command(subcommand)]
     Checkpoint(Checkpoint),
@@ -71,6 +67,36 @@ pub enum Command {
     },
     /// Print the man page
     Man,
+    /// What the hook runs in the background after a call
+    #[command(name = crate::hook::steps::SUBCOMMAND, hide = true)]
+    RecordStep { project: PathBuf, root: PathBuf },
+}
+
+#[derive(Args)]
+pub struct Undo {
+    /// Only these files and directories, from however far back
+    pub paths: Vec<PathBuf>,
+    /// Don't ask first
+    #[arg(long, short)]
+    pub yes: bool,
+    /// Also delete the files that were made since, within what the checkpoint covers
+    #[arg(long, conflicts_with = "paths")]
+    pub exact: bool,
+    /// Print one JSON array; without --yes it only says what would be restored
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Args)]
+pub struct History {
+    /// Only what happened to this file or directory
+    pub path: Option<PathBuf>,
+    /// Only the last N entries
+    #[arg(long, short = 'n', value_name = "N", default_value_t = 50)]
+    pub limit: usize,
+    /// Print one JSON array
+    #[arg(long)]
+    pub json: bool,
 }
 
 #[derive(Args)]
@@ -175,7 +201,7 @@ pub enum Checkpoint {
         #[arg(long)]
         json: bool,
     },
-    /// Show what restoring a checkpoint would change
+    /// Show what restoring a checkpoint would change, as a patch that `git apply` takes
     Diff {
         /// The checkpoint [default: the one that `undo` would restore]
         name: Option<String>,

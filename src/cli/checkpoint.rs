@@ -1,212 +1,185 @@
-//! `rootfence checkpoint`, and what `rootfence undo` shares with it.
+//! `rootfence checkpoint`, and how a restore is reported.
 
-use std::cell::Cell;
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::time::{Duration, Instant};
 
-use jiff::Timestamp;
 use serde_json::json;
 
 use super::arguments::Checkpoint;
-use super::{Format, diff};
-use crate::guard::{Context, Guard, absolute};
-use crate::store::checkpoint::{
-    self, Cause, Change, Comparison, Newer, Portion, Record, Request, Restored, Store, Watch,
-};
-use crate::system::git::Repo;
-use crate::system::{Follow, Overlay, View};
+use super::timeline::{Source, Timeline};
+use super::{Format, diff, patch};
+use crate::guard::Guard;
+use crate::store::checkpoint::{Cause, Change, Comparison, Newer, Plan, Record, Request, Restored, Store};
 use crate::value::text;
-
-/// Without git, the project is the nearest directory at or above this one that has checkpoints.
-pub fn context() -> Context {
-    let context = Context::new(".");
-    let disk = context.disk();
-    let has_store = |directory: &_| checkpoint::has_any(&context.folders, directory);
-    let found =
-        context.cwd.ancestors().find(|directory| has_store(directory) || Repo::at(&disk, directory.clone()).is_some());
-    match found.filter(has_store) {
-        Some(root) => context.project(root.to_os()),
-        None => context,
-    }
-}
 
 pub fn newer(exact: bool) -> Newer {
     if exact { Newer::Go } else { Newer::Stay }
 }
 
-/// Opens the project's checkpoints for `work`, which reports progress once it has taken a while.
-pub fn with_store(
-    guard: &Guard<'_>,
-    work: impl FnOnce(&Store<'_>, &Watch<'_>) -> io::Result<ExitCode>,
-) -> io::Result<ExitCode> {
-    guard.config.errors.iter().for_each(|error| eprintln!("warning: {error}"));
-    // A configured root inside another repository has a store of its own.
-    let own_store =
-        Some(guard.context.project.clone()).filter(|root| checkpoint::has_any(&guard.context.folders, root));
-    let root = own_store.or_else(|| guard.work_tree()).ok_or_else(|| {
-        io::Error::other("home and / are never a project, so they have no checkpoints; run this in a project")
-    })?;
-    let (is_terminal, next) = (io::stderr().is_terminal(), Cell::new(Instant::now() + Duration::from_secs(1)));
-    let progress = |files: usize| {
-        if Instant::now() > next.get() {
-            // On a terminal the cursor goes back, so that the next line covers this one.
-            eprint!("{files} files…{}", if is_terminal { "\r" } else { "\n" });
-            next.set(Instant::now() + Duration::from_millis(if is_terminal { 100 } else { 2000 }));
-        }
-    };
-    work(&Store::new(guard, &guard.policy(), root), &Watch::reporting(&progress))
-}
-
-pub fn records(store: &Store<'_>) -> io::Result<Vec<Record>> {
-    let (records, unreadable) = store.checkpoints()?;
-    unreadable.iter().for_each(|error| eprintln!("warning: {}", text::printable(&error.to_string())));
-    Ok(records)
-}
-
-fn named<'r>(records: &'r [Record], name: &str) -> io::Result<&'r Record> {
-    let found = records.iter().find(|record| record.name == name.trim_start_matches("refs/checkpoints/"));
-    found.ok_or_else(|| {
-        io::Error::other(format!("there is no checkpoint `{name}` here; `rootfence checkpoint list` shows them"))
-    })
-}
-
 pub fn heading(record: &Record) -> String {
-    format!(
-        "{} ({}, {})",
-        record.name,
-        super::local_time(Timestamp::from_second(record.time).unwrap_or_default()),
-        record.describe()
-    )
+    format!("{} ({}, {})", record.name, super::local_time(super::time_of(record)), record.describe())
 }
 
-pub fn report(restored: &Restored, paths: &[PathBuf], out: &mut dyn Write) -> io::Result<ExitCode> {
-    restored
-        .blocked
-        .iter()
-        .try_for_each(|skipped| writeln!(out, "Left as it is, because it couldn't be saved first: {skipped}."))?;
-    let exact = if restored.done.iter().any(|change| matches!(change.kind, checkpoint::Kind::Create(_))) {
-        " --exact"
-    } else {
-        ""
+/// The command that takes a restore back.
+pub fn way_back(timeline: &Timeline<'_>, store: &Store<'_>, plan: &Plan, restored: &Restored) -> String {
+    let from_here = |path: &Vec<u8>| {
+        let path = store.absolute(path);
+        let short =
+            path.relative_to(&timeline.guard.context.cwd).filter(|short| !short.is_empty() && !short.starts_with('-'));
+        format!(" {}", text::printable(&shell_words::quote(short.unwrap_or(path.as_str()))))
     };
-    let paths: String = paths
-        .iter()
-        .map(|path| format!(" {}", text::printable(&shell_words::quote(&path.to_string_lossy()))))
-        .collect();
-    writeln!(
-        out,
-        "Restored {}. To go back: rootfence checkpoint restore {}{paths}{exact}",
-        text::count(diff::count(&restored.done), "file"),
-        restored.way_back
-    )?;
-    Ok(super::status(restored.blocked.is_empty()))
+    let paths: String = plan.paths.iter().flatten().map(from_here).collect();
+    let exact = if restored.done.iter().any(Change::is_creation) { " --exact" } else { "" };
+    format!("rootfence checkpoint restore {}{paths}{exact}", timeline.name_of(store, &restored.way_back))
+}
+
+pub fn report(
+    timeline: &Timeline<'_>,
+    store: &Store<'_>,
+    plan: &Plan,
+    restored: &Restored,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    for skipped in &restored.blocked {
+        writeln!(out, "Left as it is, because it couldn't be saved first: {skipped}.")?;
+    }
+    for (wanted, made) in plan.things.iter().filter(|thing| !thing.is_staged()).zip(&restored.things) {
+        match wanted == made {
+            true => writeln!(out, "Brought back {made}.")?,
+            false => writeln!(out, "Left {wanted} where it is now, and made {made} for what it had.")?,
+        }
+    }
+    if restored.done.is_empty() && !restored.things.is_empty() {
+        return Ok(());
+    }
+    let files = text::count(diff::count(&restored.done), "file");
+    writeln!(out, "Restored {files}. To go back: {}", way_back(timeline, store, plan, restored))
 }
 
 pub fn run(guard: &Guard<'_>, command: Checkpoint, out: &mut dyn Write) -> io::Result<ExitCode> {
-    with_store(guard, |store, watch| {
+    Timeline::open(guard, |timeline| {
         match command {
-            Checkpoint::Save { message } => save(store, watch, message.unwrap_or_default(), out)?,
-            Checkpoint::List { json } => list(store, &mut Comparison::new(store, watch), Format::of(json), out)?,
-            Checkpoint::Prune => writeln!(out, "Dropped {}.", text::count(store.prune()?.len(), "checkpoint"))?,
-            Checkpoint::Diff { name, paths } => show_diff(guard, store, watch, name.as_deref(), &paths, out)?,
+            Checkpoint::Save { message } => save(timeline, message.unwrap_or_default(), out)?,
+            Checkpoint::List { json } => list(timeline, Format::of(json), out)?,
+            Checkpoint::Prune => {
+                let dropped = timeline.store.prune()?.into_iter().filter(|record| !record.is_observation());
+                writeln!(out, "Dropped {}.", text::count(dropped.count(), "checkpoint"))?;
+            }
+            Checkpoint::Diff { name, paths } => show_diff(timeline, name.as_deref(), &paths, out)?,
             Checkpoint::Restore { name, paths, exact, .. } => {
-                return restore(guard, store, watch, &name, &paths, newer(exact), out);
+                return restore(timeline, &name, &paths, newer(exact), out);
             }
         }
         Ok(ExitCode::SUCCESS)
     })
 }
 
-fn save(store: &Store<'_>, watch: &Watch<'_>, message: String, out: &mut dyn Write) -> io::Result<()> {
-    let saved = store.save(&Request::work_tree(Cause::Manual, message), watch)?;
+fn save(timeline: &Timeline<'_>, message: String, out: &mut dyn Write) -> io::Result<()> {
+    if timeline.store.is_outside() {
+        return Err(io::Error::other(
+            "home and / are never a project, so they have no checkpoints; run this in a project",
+        ));
+    }
+    let saved = timeline.store.save(&Request::work_tree(Cause::Manual, message), timeline.watch)?;
     saved.record.skipped.iter().try_for_each(|skipped| writeln!(out, "Left out: {skipped}."))?;
+    if !saved.uncovered.is_empty() {
+        writeln!(out, "Left out, as `checkpoints.max-ignored-mb` leaves no room: {}.", saved.uncovered)?;
+    }
     match saved.is_new {
         true => writeln!(out, "Saved {} as {}.", text::count(saved.files, "file"), saved.record.name),
         false => writeln!(out, "Nothing has changed since {}.", saved.record.name),
     }
 }
 
-fn show_diff(
-    guard: &Guard<'_>,
-    store: &Store<'_>,
-    watch: &Watch<'_>,
-    name: Option<&str>,
-    paths: &[PathBuf],
-    out: &mut dyn Write,
-) -> io::Result<()> {
-    let (records, mut comparison) = (records(store)?, Comparison::new(store, watch));
-    let record = match name {
-        Some(name) => named(&records, name)?,
+/// What restoring the checkpoint of this name would do at `paths`, or without any everywhere.
+fn named<'a>(timeline: &Timeline<'a>, name: &str, paths: &[PathBuf], newer: Newer) -> io::Result<(Store<'a>, Plan)> {
+    let (root, own_name) = timeline.store.locate(name.trim_start_matches("refs/checkpoints/"));
+    let Source { store, records, .. } = timeline.source(root);
+    let record = records.iter().find(|record| record.name == own_name).ok_or_else(|| {
+        io::Error::other(format!("there is no checkpoint `{name}` here; `rootfence checkpoint list` shows them"))
+    })?;
+    let inside = |path: &PathBuf| {
+        let outside = || io::Error::other(format!("{} is outside the project {}", path.display(), store.root));
+        store.relative(&timeline.locate(path)).ok_or_else(outside)
+    };
+    let mut comparison = Comparison::new(&store, timeline.watch);
+    let plan = match &paths.iter().map(inside).collect::<io::Result<Vec<_>>>()?[..] {
+        [] => comparison.plan(&records, record, newer)?,
+        paths => comparison.plan_paths(record, paths, newer)?,
+    };
+    drop(comparison);
+    Ok((store, plan))
+}
+
+fn show_diff(timeline: &Timeline<'_>, name: Option<&str>, paths: &[PathBuf], out: &mut dyn Write) -> io::Result<()> {
+    let (store, plan) = match name {
+        Some(name) => named(timeline, name, paths, Newer::Stay)?,
         None => {
-            comparison
-                .undo_target(&records, Newer::Stay)?
+            timeline.catch_up();
+            let newest = super::undo::newest_loss(timeline, Newer::Stay)?.into_iter().next();
+            newest
+                .map(|part| (part.store, part.plan))
                 .ok_or_else(|| io::Error::other("no checkpoint would change anything"))?
-                .0
         }
     };
-    let changes = within(guard, store, comparison.changes(record, Newer::Stay)?, paths)?;
-    writeln!(out, "Restoring {} would change {}.", heading(record), text::count(diff::count(&changes), "file"))?;
-    diff::patches(guard, store, &mut comparison, &changes, out)
+    writeln!(
+        out,
+        "Restoring {} would change {}.",
+        heading(&plan.record),
+        text::count(diff::count(&plan.changes), "file")
+    )?;
+    plan.things.iter().try_for_each(|thing| writeln!(out, "It would bring back {thing}."))?;
+    let mut comparison = Comparison::new(&store, timeline.watch);
+    diff::shown(&plan.changes).try_for_each(|change| patch::write(&change.path, comparison.versions(change), out))
 }
 
 fn restore(
-    guard: &Guard<'_>,
-    store: &Store<'_>,
-    watch: &Watch<'_>,
+    timeline: &Timeline<'_>,
     name: &str,
     paths: &[PathBuf],
     newer: Newer,
     out: &mut dyn Write,
 ) -> io::Result<ExitCode> {
-    let (records, mut comparison) = (records(store)?, Comparison::new(store, watch));
-    let record = named(&records, name)?;
-    let changes = within(guard, store, comparison.changes(record, newer)?, paths)?;
-    if !changes.is_empty() {
-        diff::summary(&changes, out)?;
-        let portion = if paths.is_empty() { Portion::All } else { Portion::Some };
-        return report(&comparison.restore(record, changes, portion)?, paths, out);
+    let (store, plan) = named(timeline, name, paths, newer)?;
+    let mut comparison = Comparison::new(&store, timeline.watch);
+    diff::summary(&store, &plan, out)?;
+    if !plan.is_empty() {
+        if comparison.is_of_another_branch(&plan.record) {
+            writeln!(out, "This checkpoint is from before a switch, reset or merge.")?;
+        }
+        let restored = comparison.restore(plan.clone())?;
+        return report(timeline, &store, &plan, &restored, out).map(|()| super::status(restored.blocked.is_empty()));
     } else if let Some(path) = paths.iter().find(|path| path.symlink_metadata().is_err()) {
-        return Err(io::Error::other(format!("checkpoint {} has nothing at {}", record.name, path.display())));
+        return Err(io::Error::other(format!("checkpoint {} has nothing at {}", plan.record.name, path.display())));
     }
-    writeln!(out, "Nothing to restore: the files are as checkpoint {} has them.", record.name)?;
+    let rest = if plan.left.is_empty() { "the" } else { "the other" };
+    writeln!(out, "Nothing to restore: {rest} files are as checkpoint {} has them.", plan.record.name)?;
     Ok(ExitCode::SUCCESS)
 }
 
-/// The changes at or below `paths`, which are written from the current directory.
-fn within(guard: &Guard<'_>, store: &Store<'_>, changes: Vec<Change>, paths: &[PathBuf]) -> io::Result<Vec<Change>> {
-    let view = View { disk: guard.places.disk, overlay: &Overlay::default() };
-    let relative = |path: &PathBuf| {
-        let written = absolute(path);
-        let real = if written.is_within(&store.root) {
-            Some(written)
-        } else {
-            view.resolve(&store.root, written.as_str(), Follow::NotLast)
-        };
-        let inside = real.and_then(|real| Some(text::to_bytes(real.relative_to(&store.root)?).into_owned()));
-        inside.ok_or_else(|| io::Error::other(format!("{} is outside the project {}", path.display(), store.root)))
-    };
-    let paths = paths.iter().map(relative).collect::<io::Result<Vec<_>>>()?;
-    Ok(if paths.is_empty() { changes } else { checkpoint::only_within(changes, &paths) })
-}
-
-fn list(store: &Store<'_>, comparison: &mut Comparison<'_, '_>, format: Format, out: &mut dyn Write) -> io::Result<()> {
-    let records = records(store)?;
-    let counted = records
-        .iter()
-        .rev()
-        .map(|record| (record, comparison.changes(record, Newer::Stay).ok().map(|changes| diff::count(&changes))));
-    let time = |record: &Record| Timestamp::from_second(record.time).unwrap_or_default();
+fn list(timeline: &Timeline<'_>, format: Format, out: &mut dyn Write) -> io::Result<()> {
+    let Source { store, records, .. } = timeline.source(timeline.store.root.clone());
+    let mut comparison = Comparison::new(&store, timeline.watch);
+    let checkpoints: Vec<&Record> = records.iter().rev().filter(|record| !record.is_observation()).collect();
+    let counted = checkpoints.iter().map(|record| {
+        (
+            *record,
+            comparison
+                .plan(&records, record, Newer::Stay)
+                .ok()
+                .map(|plan| diff::count(&plan.changes) + plan.things.len()),
+        )
+    });
     if format == Format::Json {
         let row = |(record, changes): (&Record, _)| {
             json!({
-                "name": record.name, "time": time(record).to_string(), "cause": record.cause, "detail": record.detail,
-                "partial": record.paths.is_some(), "changes": changes,
+                "name": record.name, "time": super::time_of(record).to_string(), "cause": record.cause,
+                "detail": record.detail, "partial": !record.is_whole(), "changes": changes,
             })
         };
         return super::print_json(out, &counted.map(row).collect::<Vec<_>>());
-    } else if records.is_empty() {
+    } else if checkpoints.is_empty() {
         return writeln!(
             out,
             "{} has no checkpoints yet. One is saved on each prompt, and before a command destroys a file.",
@@ -215,7 +188,8 @@ fn list(store: &Store<'_>, comparison: &mut Comparison<'_, '_>, format: Format, 
     }
     for (record, changes) in counted {
         let changes = changes.map_or_else(|| "unreadable".to_owned(), |count| text::count(count, "change"));
-        writeln!(out, "{:20}  {}  {changes:>12}  {}", record.name, super::local_time(time(record)), record.describe())?;
+        let time = super::local_time(super::time_of(record));
+        writeln!(out, "{:20}  {time}  {changes:>12}  {}", record.name, record.describe())?;
     }
     Ok(())
 }

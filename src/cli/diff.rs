@@ -5,15 +5,14 @@ use std::io::{self, Write};
 use anstyle::{AnsiColor, Style};
 use similar::TextDiff;
 
-use crate::guard::Guard;
 use crate::limits;
-use crate::store::checkpoint::{Change, Comparison, Kind, Store};
+use crate::store::checkpoint::{Change, Kind, Plan, Store};
 use crate::value::text;
 
 const LISTED: usize = 30;
 
 /// The changes worth a line: a directory is left out where something in it is listed.
-fn shown(changes: &[Change]) -> impl Iterator<Item = &Change> {
+pub fn shown(changes: &[Change]) -> impl Iterator<Item = &Change> {
     let is_implied = |at: usize| {
         changes[at].is_directory()
             && matches!(changes[at].kind, Kind::Create(_))
@@ -26,71 +25,60 @@ pub fn count(changes: &[Change]) -> usize {
     shown(changes).count()
 }
 
-fn line(change: &Change) -> String {
-    let (verb, color) = match change.kind {
-        Kind::Create(_) => ("bring back", AnsiColor::Green),
-        Kind::Replace(_) => ("revert", AnsiColor::Yellow),
-        Kind::SetMode(_) => ("set mode", AnsiColor::Yellow),
-        Kind::Delete => ("delete", AnsiColor::Red),
-    };
+pub fn verb(change: &Change) -> &'static str {
+    match change.kind {
+        Kind::Create(_) => "bring back",
+        Kind::Replace(_) => "revert",
+        Kind::SetMode(_) => "set mode",
+        Kind::Delete => "delete",
+    }
+}
+
+fn line(verb: &str, color: AnsiColor, what: &str) -> String {
     let style = color.on_default();
-    format!(
-        "  {style}{verb:10}{style:#}  {}{}",
-        text::printable(&text::from_bytes(&change.path)),
-        if change.is_directory() { "/" } else { "" }
-    )
+    format!("  {style}{verb:10}{style:#}  {what}")
 }
 
-pub fn summary(changes: &[Change], out: &mut dyn Write) -> io::Result<()> {
+pub fn summary(store: &Store<'_>, plan: &Plan, out: &mut dyn Write) -> io::Result<()> {
+    let name = |path: &[u8]| {
+        format!("{}{}", if store.is_outside() { "/" } else { "" }, text::printable(&text::from_bytes(path)))
+    };
+    for thing in plan.things.iter().take(LISTED) {
+        writeln!(out, "{}", line("bring back", AnsiColor::Green, &thing.to_string()))?;
+    }
     // What would be replaced or deleted matters more to the decision than what comes back.
-    let mut sorted: Vec<&Change> = shown(changes).collect();
-    sorted.sort_by_key(|change| matches!(change.kind, Kind::Create(_)));
-    sorted.iter().take(LISTED).try_for_each(|change| writeln!(out, "{}", line(change)))?;
-    match sorted.len().saturating_sub(LISTED) {
-        0 => Ok(()),
-        more => writeln!(out, "  and {more} more; `rootfence checkpoint diff` shows all"),
-    }
-}
-
-pub fn patches(
-    guard: &Guard<'_>,
-    store: &Store<'_>,
-    comparison: &mut Comparison<'_, '_>,
-    changes: &[Change],
-    out: &mut dyn Write,
-) -> io::Result<()> {
-    let (disk, policy) = (guard.places.disk, guard.policy());
-    for change in shown(changes) {
-        writeln!(out, "{}", line(change))?;
-        let (Kind::Create(entry) | Kind::Replace(entry)) = change.kind else { continue };
-        let path = store.root.join(&text::from_bytes(&change.path));
-        let now = match disk.kind(&path) {
-            _ if change.is_directory() || policy.is_secret(&path) => continue,
-            Some(crate::system::Kind::File) => disk.read(&path, limits::SCRIPT_BYTES).ok(),
-            _ => Some(disk.read_link(&path).unwrap_or_default().into_bytes()),
+    let mut sorted: Vec<&Change> = shown(&plan.changes).collect();
+    sorted.sort_by_key(|change| change.is_creation());
+    for change in sorted.iter().take(LISTED) {
+        let color = match change.kind {
+            Kind::Create(_) => AnsiColor::Green,
+            Kind::Replace(_) | Kind::SetMode(_) => AnsiColor::Yellow,
+            Kind::Delete => AnsiColor::Red,
         };
-        let mut buffer = vec![0; limits::SCRIPT_BYTES];
-        let mut then = io::Cursor::new(&mut buffer[..]);
-        let then = comparison
-            .copy(entry.id, "blob", &mut then)
-            .ok()
-            .map(|()| then.position() as usize)
-            .map(|length| &buffer[..length]);
-        match now.as_deref().zip(then).filter(|(now, then)| !now.contains(&0) && !then.contains(&0)) {
-            Some((now, then)) => unified(&text::from_bytes(now), &text::from_bytes(then), out)?,
-            None => writeln!(out, "(binary, or too large to show)")?,
-        }
+        let slash = if change.is_directory() { "/" } else { "" };
+        writeln!(out, "{}{slash}", line(verb(change), color, &name(&change.path)))?;
     }
-    Ok(())
+    if sorted.len() > LISTED {
+        writeln!(out, "  and {} more; `rootfence checkpoint diff` shows all", sorted.len() - LISTED)?;
+    }
+    for left in plan.left.iter().take(LISTED) {
+        writeln!(out, "{} ({})", line("leave", AnsiColor::Blue, &name(&left.path)), left.why)?;
+    }
+    match plan.left.len() {
+        0 => Ok(()),
+        1..=LISTED => writeln!(out, "  `rootfence undo PATH` reverts a file that is left."),
+        all => writeln!(out, "  and {} more that are left; `rootfence undo PATH` reverts one.", all - LISTED),
+    }
 }
 
 pub fn unified(before: &str, after: &str, out: &mut dyn Write) -> io::Result<()> {
     let patch = TextDiff::configure().timeout(limits::GIT_TIME).diff_lines(before, after).unified_diff().to_string();
-    patch.lines().try_for_each(|line| {
+    patch.split_terminator('\n').try_for_each(|line| {
+        let (line, end) = line.strip_suffix('\r').map_or((line, ""), |line| (line, "\r"));
         let color = [('+', AnsiColor::Green), ('-', AnsiColor::Red), ('@', AnsiColor::Cyan)]
             .into_iter()
             .find(|(mark, _)| line.starts_with(*mark));
         let style = color.map_or(Style::new(), |(_, color)| color.on_default());
-        writeln!(out, "{style}{}{style:#}", line.split('\t').map(text::printable).collect::<Vec<_>>().join("\t"))
+        writeln!(out, "{style}{}{style:#}{end}", line.split('\t').map(text::printable).collect::<Vec<_>>().join("\t"))
     })
 }

@@ -6,9 +6,12 @@ mod checkpoint;
 mod diff;
 mod doctor;
 mod explain;
+mod history;
 mod install;
 mod log;
+mod patch;
 mod rules;
+mod timeline;
 mod trace;
 mod undo;
 
@@ -22,6 +25,7 @@ use self::arguments::{Arguments, Command, Install, SettingsChoice};
 use crate::guard::{Context, Guard};
 use crate::hook;
 use crate::hosts::{self, Host};
+use crate::store::checkpoint::Record;
 use crate::value::text;
 
 /// Runs the command with this process's arguments.
@@ -67,7 +71,8 @@ fn dispatch(command: Command, out: &mut dyn Write) -> io::Result<ExitCode> {
     let context = match &command {
         Command::Hook(choice) => hook::run(choice.host),
         Command::Explain(arguments) => explain::context(arguments)?,
-        Command::Undo { .. } | Command::Checkpoint(_) => checkpoint::context(),
+        Command::Undo(_) | Command::History(_) | Command::Checkpoint(_) => timeline::context(),
+        Command::RecordStep { project, root } => Context::new(root).project(project),
         Command::Install(Install { settings: SettingsChoice { host, .. }, .. })
         | Command::Uninstall(SettingsChoice { host, .. })
         | Command::Doctor { host, .. } => Context::new(".").of_host(host.host),
@@ -83,7 +88,9 @@ fn dispatch(command: Command, out: &mut dyn Write) -> io::Result<ExitCode> {
         Command::Approve(arguments) => approve::run(&guard, &arguments, out),
         Command::Doctor { json, .. } => doctor::doctor(&guard, Format::of(json), out),
         Command::Selftest => doctor::selftest(&guard, out),
-        Command::Undo { yes, exact } => undo::run(&guard, Consent::of(yes), checkpoint::newer(exact), out),
+        Command::Undo(arguments) => undo::run(&guard, &arguments, out),
+        Command::History(arguments) => history::run(&guard, &arguments, out),
+        Command::RecordStep { .. } => hook::steps::record(&guard).map(|()| ExitCode::SUCCESS),
         Command::Checkpoint(command) => checkpoint::run(&guard, command, out),
         Command::Log(arguments) => log::run(&guard, &arguments, out),
         Command::Rules { json } => rules::list(&guard, Format::of(json), out),
@@ -109,7 +116,7 @@ fn man(out: &mut dyn Write) -> io::Result<()> {
     let nested = command
         .get_subcommands()
         .flat_map(|subcommand| std::iter::once(subcommand).chain(subcommand.get_subcommands()));
-    for subcommand in nested.filter(|subcommand| subcommand.get_arguments().count() > 1) {
+    for subcommand in nested.filter(|subcommand| !subcommand.is_hide_set() && subcommand.get_arguments().count() > 1) {
         let mut section = Vec::new();
         clap_mangen::Man::new(subcommand.clone()).render_options_section(&mut section)?;
         let title = format!(".SH \"{}\"", subcommand.get_bin_name().unwrap_or(subcommand.get_name()).to_uppercase());
@@ -164,6 +171,10 @@ impl Consent {
         }
         Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
     }
+}
+
+fn time_of(record: &Record) -> jiff::Timestamp {
+    jiff::Timestamp::from_second(record.time).unwrap_or_default()
 }
 
 fn local_time(time: jiff::Timestamp) -> String {

@@ -1,58 +1,149 @@
 //! `rootfence undo`.
 
 use std::io::{self, Write};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use super::checkpoint::{heading, records, report, with_store};
+use serde_json::{Value, json};
+
+use super::arguments::Undo;
+use super::checkpoint::{heading, newer, report, way_back};
+use super::timeline::Timeline;
 use super::{Consent, diff};
 use crate::guard::Guard;
-use crate::store::checkpoint::{Change, Comparison, Newer, Portion, Record, Store, Watch};
+use crate::store::checkpoint::{Comparison, Newer, Plan, Restored, Store};
+use crate::value::text;
 
-/// The checkpoint that `undo` would go to in one work tree.
-struct Candidate<'s, 'a> {
-    store: &'s Store<'a>,
-    record: Record,
-    changes: Vec<Change>,
+/// What is to be restored in one store.
+pub struct Part<'a> {
+    pub store: Store<'a>,
+    pub plan: Plan,
 }
 
-fn candidate<'s, 'a>(
-    store: &'s Store<'a>,
-    watch: &'s Watch<'s>,
-    newer: Newer,
-) -> io::Result<Option<Candidate<'s, 'a>>> {
-    let records = records(store)?;
-    let target = Comparison::new(store, watch).undo_target(&records, newer)?;
-    Ok(target.map(|(record, changes)| Candidate { store, record: record.clone(), changes }))
-}
-
-/// Goes to the newest checkpoint of this work tree, or of those that its agent has caused in others.
-pub fn run(guard: &Guard<'_>, consent: Consent, newer: Newer, out: &mut dyn Write) -> io::Result<ExitCode> {
-    with_store(guard, |store, watch| {
-        let policy = guard.policy();
-        let others: Vec<_> =
-            store.elsewhere().into_iter().map(|(root, names)| (Store::new(guard, &policy, root), names)).collect();
-        let mut candidates = Vec::from_iter(candidate(store, watch, newer)?);
-        for (other, names) in &others {
-            candidates.extend(candidate(other, watch, newer)?.filter(|found| names.contains(&found.record.name)));
-        }
-        let Some(newest) = candidates.into_iter().max_by_key(|found| found.store.made_at(&found.record)) else {
-            let why = if !guard.config.checkpoints.enabled {
-                "has checkpoints switched off in the config"
-            } else if others.is_empty() && store.checkpoints()?.0.is_empty() {
-                "has no checkpoints yet"
-            } else {
-                "has no earlier checkpoint that would change anything"
-            };
-            return writeln!(out, "Nothing to undo: {} {why}.", store.root).map(|()| ExitCode::FAILURE);
+pub fn run(guard: &Guard<'_>, arguments: &Undo, out: &mut dyn Write) -> io::Result<ExitCode> {
+    Timeline::open(guard, |timeline| {
+        timeline.catch_up();
+        let parts = match &arguments.paths[..] {
+            [] => newest_loss(timeline, newer(arguments.exact))?,
+            paths => at_paths(timeline, paths)?,
         };
-        if newest.store.root != store.root {
-            writeln!(out, "In {}, which has checkpoints of its own:", newest.store.root)?;
+        let restore = |part: &Part<'_>| Comparison::new(&part.store, timeline.watch).restore(part.plan.clone());
+        if arguments.json {
+            let restored = |part| if arguments.yes { restore(part).map(Some) } else { Ok(None) };
+            let done = parts.iter().map(|part| Ok((part, restored(part)?))).collect::<io::Result<Vec<_>>>()?;
+            super::print_json(
+                out,
+                &done.iter().map(|(part, done)| as_json(timeline, part, done.as_ref())).collect::<Vec<_>>(),
+            )?;
+            let is_whole = |done: &Option<Restored>| done.as_ref().is_some_and(|done| done.blocked.is_empty());
+            return Ok(super::status(!done.is_empty() && done.iter().all(|(_, done)| is_whole(done))));
+        } else if parts.is_empty() {
+            return writeln!(out, "Nothing to undo: {} {}.", timeline.store.root, why_not(timeline))
+                .map(|()| ExitCode::FAILURE);
         }
-        writeln!(out, "Checkpoint {}:", heading(&newest.record))?;
-        diff::summary(&newest.changes, out)?;
-        if !consent.is_given_to("Restore?")? {
+        for Part { store, plan } in &parts {
+            if store.is_outside() {
+                writeln!(out, "Outside the project:")?;
+            } else if store.root != timeline.store.root {
+                writeln!(out, "In {}, which has checkpoints of its own:", text::printable(store.root.as_str()))?;
+            }
+            writeln!(out, "Checkpoint {}:", heading(&plan.record))?;
+            diff::summary(store, plan, out)?;
+        }
+        if !Consent::of(arguments.yes).is_given_to("Restore?")? {
             return writeln!(out, "Nothing was changed.").map(|()| ExitCode::FAILURE);
         }
-        report(&Comparison::new(newest.store, watch).restore(&newest.record, newest.changes, Portion::All)?, &[], out)
+        let mut is_whole = true;
+        for part in &parts {
+            let restored = restore(part)?;
+            report(timeline, &part.store, &part.plan, &restored, out)?;
+            is_whole &= restored.blocked.is_empty();
+        }
+        Ok(super::status(is_whole))
+    })
+}
+
+fn why_not(timeline: &Timeline<'_>) -> &'static str {
+    let records = timeline.store.records().0;
+    let comparison = Comparison::new(&timeline.store, timeline.watch);
+    if !timeline.guard.config.checkpoints.enabled {
+        "has checkpoints switched off in the config"
+    } else if records.is_empty() {
+        "has no checkpoints yet"
+    } else if records.iter().any(|record| comparison.is_of_another_branch(record)) {
+        "has no checkpoint that would change anything, but for those from before a switch, reset or merge; \
+         `rootfence history` shows them"
+    } else {
+        "has no earlier checkpoint that would change anything"
+    }
+}
+
+/// The newest loss of this work tree or of those that concern it, with what the same call cost in the others.
+pub fn newest_loss<'a>(timeline: &Timeline<'a>, newer: Newer) -> io::Result<Vec<Part<'a>>> {
+    let mut parts = Vec::new();
+    for source in timeline.sources() {
+        let plan = Comparison::new(&source.store, timeline.watch)
+            .undo(&source.records, newer, |record| source.counts(record))?;
+        parts.extend(plan.map(|plan| Part { store: source.store, plan }));
+    }
+    // A last resort of one store comes after a loss in another, however old.
+    let Some(newest) =
+        parts.iter().map(|part| &part.plan).max_by_key(|plan| (!plan.is_last_resort, plan.record.moment()))
+    else {
+        return Ok(parts);
+    };
+    let (moment, call) = (newest.record.moment(), newest.record.story.call.clone());
+    parts.retain(|part| {
+        part.plan.record.moment() == moment || (!call.is_empty() && part.plan.record.story.call == call)
+    });
+    Ok(parts)
+}
+
+/// Nothing is restored unless every path has something to bring back.
+fn at_paths<'a>(timeline: &Timeline<'a>, paths: &[PathBuf]) -> io::Result<Vec<Part<'a>>> {
+    let mut parts: Vec<Part<'a>> = Vec::new();
+    for written in paths {
+        let (path, mut found) = (timeline.locate(written), Vec::new());
+        for source in timeline.sources_around(&path) {
+            let Some(inside) = source.store.relative(&path) else { continue };
+            let plan = Comparison::new(&source.store, timeline.watch).undo_path(&source.records, &inside)?;
+            found.extend(plan.map(|plan| Part { store: source.store, plan }));
+        }
+        let newest = found.into_iter().max_by_key(|part| part.plan.record.moment()).ok_or_else(|| {
+            let what = if written.symlink_metadata().is_ok() { "earlier version of" } else { "copy of" };
+            io::Error::other(format!(
+                "no {what} {} has been saved; `rootfence history` shows what has",
+                written.display()
+            ))
+        })?;
+        let is_same = |part: &&mut Part<'_>| {
+            part.store.root == newest.store.root && part.plan.record.name == newest.plan.record.name
+        };
+        match parts.iter_mut().find(is_same) {
+            Some(part) => part.plan.join(newest.plan),
+            None => parts.push(newest),
+        }
+    }
+    Ok(parts)
+}
+
+fn as_json(timeline: &Timeline<'_>, Part { store, plan }: &Part<'_>, restored: Option<&Restored>) -> Value {
+    let path = |path: &[u8]| text::lossy(store.absolute(path).as_str());
+    let changes = restored.map_or(&plan.changes, |restored| &restored.done);
+    let changes = diff::shown(changes).map(|change| json!({"path": path(&change.path), "action": diff::verb(change)}));
+    let left = plan.left.iter().map(|left| json!({"path": path(&left.path), "why": left.why}));
+    let blocked = restored.iter().flat_map(|restored| &restored.blocked);
+    let blocked =
+        blocked.map(|skipped| json!({"path": path(&text::to_bytes(&skipped.path)), "why": skipped.to_string()}));
+    json!({
+        "checkpoint": timeline.name_of(store, &plan.record.name),
+        "time": super::time_of(&plan.record).to_string(),
+        "cause": plan.record.cause,
+        "detail": plan.record.detail,
+        "changes": changes.collect::<Vec<_>>(),
+        "git": restored.map_or(&plan.things, |restored| &restored.things).iter().map(ToString::to_string).collect::<Vec<_>>(),
+        "left": left.chain(blocked).collect::<Vec<_>>(),
+        "restored": restored.is_some(),
+        "way_back": restored.map(|restored| way_back(timeline, store, plan, restored)),
     })
 }

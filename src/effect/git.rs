@@ -36,6 +36,7 @@ pub enum Discard {
     },
     Stash(Option<String>),
     AllStashes,
+    Tags(Vec<String>),
     Worktree(String),
 }
 
@@ -76,7 +77,9 @@ impl Discard {
         let texts: Vec<&mut String> = match &mut self {
             Self::Changes(text) | Self::Stash(text) => text.iter_mut().collect(),
             Self::Paths { source, paths } => source.iter_mut().chain(paths).collect(),
-            Self::CommitOrPaths(paths) | Self::Untracked { paths, .. } => paths.iter_mut().collect(),
+            Self::CommitOrPaths(paths) | Self::Untracked { paths, .. } | Self::Tags(paths) => {
+                paths.iter_mut().collect()
+            }
             Self::Branch { name, to } => name.iter_mut().chain(to).collect(),
             Self::Worktree(path) => vec![path],
             Self::AllStashes => Vec::new(),

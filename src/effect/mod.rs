@@ -71,6 +71,8 @@ pub enum Action {
     /// Moves it, to the given path if that is known.
     Move(Option<AbsPath>),
     Overwrite,
+    /// Writes it anew from what it holds, as `sed -i` does.
+    Edit,
     /// Wipes data in a database that is this file, with a phrase for the statement.
     Wipe(String),
     /// Creates it or adds to it, which loses nothing.
@@ -98,7 +100,12 @@ impl Action {
     }
 
     pub fn destroys(&self) -> bool {
-        self.takes_away() || matches!(self, Self::Overwrite | Self::Wipe(_))
+        self.takes_away() || matches!(self, Self::Overwrite | Self::Edit | Self::Wipe(_))
+    }
+
+    /// Whether a file with new content is at the path afterwards.
+    pub fn writes(&self) -> bool {
+        matches!(self, Self::Overwrite | Self::Edit | Self::Append)
     }
 
     pub fn only_reads(&self) -> bool {
@@ -115,7 +122,7 @@ impl Action {
             Self::Remove | Self::RemoveTree | Self::RemoveEmptyDirectory => "remove",
             Self::Empty | Self::Sweep => "empty",
             Self::Move(_) => "move",
-            Self::Overwrite => "overwrite",
+            Self::Overwrite | Self::Edit => "overwrite",
             Self::Wipe(_) => "wipe",
             Self::Append => "write",
             Self::ChangeAccess | Self::ChangeAccessBelow => "change access to",

@@ -14,7 +14,7 @@ use crate::replay::programs::patch;
 use crate::replay::{self, Dialect, Replayed, Scene};
 use crate::system::AbsPath;
 use crate::system::git::Repo;
-use crate::system::{self, Cut, Kind, View, Visit};
+use crate::system::{self, Cut, Kind, View, Visit, platform};
 use crate::value::text;
 
 impl Guard<'_> {
@@ -42,8 +42,8 @@ impl Guard<'_> {
 
     fn file_tool(&self, tool: &str, touched: &[(Action, String)], missing: Missing) -> Report {
         let mut report = self.judge(|scene| self.files(tool, touched, missing, scene));
-        // The host's own rewind covers its edits, but not what a patch deletes.
-        if !touched.iter().any(|(action, _)| action.takes_away()) {
+        // An edit keeps the rest of its file, and the step after it has the old text.
+        if !report.verdict.stops() && touched.iter().all(|(action, _)| *action == Action::Edit) {
             report.at_risk.clear();
         }
         report
@@ -109,6 +109,24 @@ impl Guard<'_> {
         let as_effect =
             |discard| of_tool(tool, What::Git(Call { address: Some(address.clone()), discard, earlier: Vec::new() }));
         discards.map(as_effect).into()
+    }
+}
+
+/// Whether the call may have changed files.
+pub fn may_change_files(call: &ToolCall) -> bool {
+    match &call.act {
+        Act::Command(command) => !replay::bash::only_looks(command, platform::NATIVE.userland),
+        Act::Files(touched, _) => touched.iter().any(|(action, _)| !action.only_reads()),
+        Act::PowerShell(_) | Act::Patch(_) | Act::RemoveWorktree => true,
+    }
+}
+
+/// The paths that a file tool was given.
+pub fn paths_of(call: &ToolCall) -> Vec<String> {
+    match &call.act {
+        Act::Files(touched, _) => touched.iter().map(|(_, path)| path.clone()).collect(),
+        Act::Patch(patch) => patch::touched(patch).into_iter().map(|(_, path)| path).collect(),
+        Act::Command(_) | Act::PowerShell(_) | Act::RemoveWorktree => Vec::new(),
     }
 }
 

@@ -15,6 +15,7 @@ mod unreadable_tests;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::thread;
 
+pub(crate) use self::calls::{may_change_files, paths_of};
 pub use self::context::Context;
 pub(crate) use self::context::absolute;
 pub(crate) use self::fate::AskFate;

@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::reason;
 use crate::effect::{self, Action, Effect, Location, Traced, What};
 use crate::policy::place::Place;
-use crate::policy::{Conclusion, Exposure, Match, Policy, Risk, Verdict, rules};
+use crate::policy::{Conclusion, Doomed, Match, Policy, Risk, Verdict, rules};
 use crate::system::AbsPath;
 use crate::value::{Span, text};
 
@@ -35,6 +35,8 @@ pub struct Report {
     pub(crate) steps: Vec<Traced>,
     #[serde(skip)]
     pub(crate) at_risk: Vec<Risk>,
+    #[serde(skip)]
+    pub(crate) doomed: Vec<Doomed>,
     /// The scripts and other files that were read to tell what the command does.
     #[serde(skip)]
     pub(crate) sources: Vec<AbsPath>,
@@ -89,7 +91,7 @@ impl Does {
             _ if action.only_reads() => Self::Read,
             Action::Remove | Action::RemoveTree | Action::RemoveEmptyDirectory => Self::Remove,
             Action::Empty | Action::Sweep => Self::Empty,
-            Action::Overwrite => Self::Overwrite,
+            Action::Overwrite | Action::Edit => Self::Overwrite,
             Action::Append => Self::Append,
             _ => Self::OtherChange,
         }
@@ -109,7 +111,7 @@ pub struct Finding {
     /// The verdict if the config weren't `unattended`.
     #[serde(skip)]
     pub(crate) attended: Verdict,
-    /// Whether what it is about is saved before the command runs.
+    /// Whether what it is about is saved before the command runs, as far as the limits allow.
     #[serde(skip)]
     pub(crate) is_saved: bool,
     /// The path that it is about: the target's, or one inside that.
@@ -208,6 +210,7 @@ impl Report {
             unread: Vec::new(),
             steps: Vec::new(),
             at_risk: Vec::new(),
+            doomed: Vec::new(),
             sources: Vec::new(),
             gathers_files: false,
             omitted: BTreeMap::new(),
@@ -243,13 +246,14 @@ impl Report {
                     does: Does::of(action),
                 });
             }
-            let is_saved = ruling.at_risk.iter().any(|risk| risk.exposure == Exposure::Lost);
+            let is_saved = !ruling.doomed.is_empty() || ruling.at_risk.iter().any(|risk| risk.exposure.is_certain());
             for matched in ruling.matched.into_iter().chain(ruling.besides) {
                 if matched.verdict != Verdict::Silent {
                     self.offer(matched, effect, is_saved, origin());
                 }
             }
             self.at_risk.extend(ruling.at_risk);
+            self.doomed.extend(ruling.doomed);
             self.unread.extend(ruling.unread.map(|unread| format!("This command {unread}.")));
         }
     }

@@ -3,11 +3,12 @@
 use serde_json::Value;
 
 use super::saving::{self, Victims};
-use super::{TRIAL_SESSION, first_told, watchdog};
+use super::{TRIAL_SESSION, first_told, steps, watchdog};
 use crate::guard::{AskFate, Guard, Report};
 use crate::hosts::{Event, Host, ToolCall};
 use crate::policy::{Settings, Verdict};
 use crate::store::approvals::{self, Approvals, Ask, Shelf};
+use crate::store::inbox::{self, Inbox, Notice};
 use crate::store::log;
 use crate::store::placeholders;
 use crate::value::text;
@@ -50,6 +51,7 @@ fn stop(report: &Report, fate: &AskFate, way_on: &str) -> (Verdict, String) {
 pub fn on_tool_call(guard: &Guard<'_>, event: &Event, call: &ToolCall) -> Option<Value> {
     let (host, mode, approvals) = (guard.context.host, event.mode.as_deref(), Approvals(&guard.context.folders));
     watchdog::fall_back_on(unchecked(host, mode, &guard.config.settings));
+    steps::before_call(guard, call);
     let mut report = guard.call(call);
     let fate_of =
         |report: &Report| if report.is_approvable() { guard.fate_of_ask(call, report, mode) } else { AskFate::Prompts };
@@ -66,7 +68,7 @@ pub fn on_tool_call(guard: &Guard<'_>, event: &Event, call: &ToolCall) -> Option
     let mut victims = Victims::default();
     if !is_refused || may_be_approved(&report) {
         let was_stopped = report.verdict.stops();
-        victims = saving::save_victims(guard, &mut report, call.label());
+        victims = saving::save_victims(guard, &mut report, call);
         if !was_stopped {
             fate = fate_of(&report);
         }
@@ -76,11 +78,13 @@ pub fn on_tool_call(guard: &Guard<'_>, event: &Event, call: &ToolCall) -> Option
     let mut notices = first_told(guard.context, std::mem::take(&mut report.notices));
     if !report.verdict.stops() {
         if victims.checkpoint.is_some() {
+            post(guard, victims.notice(guard, &report, call));
             append_to_log(guard, &report, call, "saved", victims);
         }
         return host.reply(report.verdict, report.reason().unwrap_or(""), &notices);
     }
     if may_be_approved(&report) && approvals.spend(&Ask::new(guard, call, &report), call, &own_name()) {
+        post(guard, victims.notice(guard, &report, call));
         append_to_log(guard, &report, call, "approved", victims);
         return host.reply(Verdict::Silent, "", &notices);
     }
@@ -91,6 +95,9 @@ pub fn on_tool_call(guard: &Guard<'_>, event: &Event, call: &ToolCall) -> Option
         notices.push(TO_THE_USER.to_owned());
     } else if verdict == Verdict::Ask {
         reason.push_str(&victims.way_back(&report));
+        let once_it_has_run =
+            |notice| Notice { after_call: Some(steps::key(guard.context, call)), is_ahead: false, ..notice };
+        post(guard, victims.notice(guard, &report, call).map(once_it_has_run));
     }
     append_to_log(guard, &report, call, report.verdict.name(), victims);
     let mut reply = host.reply(verdict, &reason, &notices)?;
@@ -100,6 +107,13 @@ pub fn on_tool_call(guard: &Guard<'_>, event: &Event, call: &ToolCall) -> Option
         (check.add_to_prompt)(&mut reply, input, &reason);
     }
     Some(reply)
+}
+
+/// What has been saved can be brought back whether or not anybody hears of it.
+fn post(guard: &Guard<'_>, notice: Option<Notice>) {
+    if let Some(notice) = notice {
+        let _ = Inbox(&guard.context.folders).post(&inbox::session_key(&guard.context.session), &notice);
+    }
 }
 
 /// The name under which the host's settings have started this process.

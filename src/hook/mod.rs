@@ -3,7 +3,9 @@
 //! A host takes any exit status but 0 and 2 for "go ahead", so every path through here ends in one of those.
 
 mod call;
+mod notices;
 mod saving;
+pub mod steps;
 mod turn;
 mod verify;
 mod watchdog;
@@ -69,6 +71,10 @@ fn answer(registered: &'static Host) -> Option<Value> {
     match event.request {
         Request::Other => return None,
         Request::Tool(_) => watchdog::fall_back_on(call::unchecked(host, event.mode.as_deref(), &Settings::default())),
+        Request::AfterTool(_) => {
+            signals::never_refuse();
+            watchdog::fall_back_on(|_| None);
+        }
         _ => turn::expect_answer(turn::PROMPT_TIME),
     }
     let context = context(host, &event);
@@ -76,15 +82,27 @@ fn answer(registered: &'static Host) -> Option<Value> {
         // Failing to note it never changes an answer.
         let _ = log::calls::note(&context.folders, host);
     }
+    let is_idle = matches!(&event.request, Request::AfterTool(finished) if !steps::may_need_step(finished));
+    let mut reply = if is_idle { None } else { handle(&context, &event) };
+    notices::deliver(&context, &event, &mut reply);
+    reply
+}
+
+fn handle(context: &Context, event: &Event) -> Option<Value> {
     let disk = context.disk();
-    let guard = Guard::new(&context, &disk);
+    let guard = Guard::new(context, &disk);
     match &event.request {
-        Request::Tool(call) => call::on_tool_call(&guard, &event, call),
+        Request::Tool(call) => call::on_tool_call(&guard, event, call),
+        Request::AfterTool(finished) => {
+            steps::after_call(&guard, finished);
+            None
+        }
         Request::Prompt(prompt) => turn::on_prompt(&guard, prompt),
         Request::Stop { is_repeat } => {
             // The next prompt says so if this fails.
             let _ = placeholders::hide_only_present(&guard);
-            if *is_repeat { None } else { verify::on_stop(&guard, host, &event.session) }
+            steps::at_end_of_turn(&guard);
+            if *is_repeat { None } else { verify::on_stop(&guard, context.host, &event.session) }
         }
         Request::DirectoryAdded(directory) => {
             let directory = context.cwd.join(&text::from_os(directory)).as_str().to_owned();

@@ -11,7 +11,8 @@ use crate::guard::Guard;
 use crate::hosts;
 use crate::policy::Verdict;
 use crate::store::checkpoint::{Cause, Request, Store, Watch};
-use crate::store::placeholders;
+use crate::store::inbox::Inbox;
+use crate::store::{log, placeholders};
 use crate::system::signals;
 use crate::value::digest::short_hash;
 use crate::value::text;
@@ -22,6 +23,8 @@ pub const PROMPT_TIME: Duration = Duration::from_secs(25);
 /// Leaves room to say that the save didn't finish.
 const SAVE_TIME: Duration = Duration::from_secs(22);
 
+pub const TURN_PREFIX: &str = "turn-";
+
 pub fn expect_answer(patience: Duration) {
     signals::never_refuse();
     watchdog::expect_within(patience, |cause| {
@@ -31,7 +34,7 @@ pub fn expect_answer(patience: Duration) {
 
 /// Holds the name of the turn's checkpoint from the prompt until the check has run.
 pub fn turn_file(store: &Store<'_>, session: &str) -> PathBuf {
-    store.directory.join(format!("turn-{}", short_hash(session)))
+    store.directory.join(format!("{TURN_PREFIX}{}", short_hash(session)))
 }
 
 pub fn on_prompt(guard: &Guard<'_>, prompt: &str) -> Option<Value> {
@@ -44,7 +47,7 @@ pub fn on_prompt(guard: &Guard<'_>, prompt: &str) -> Option<Value> {
     if let Some(root) = guard.work_tree().filter(|_| guard.config.checkpoints.enabled) {
         let policy = guard.policy();
         match checkpoint(guard, &Store::new(guard, &policy, root), &guard.context.session, prompt) {
-            Ok(skipped) => warnings.extend(skipped),
+            Ok(more) => warnings.extend(more),
             Err(error) => warnings
                 .push(format!("no checkpoint was saved for this prompt: {error}. `rootfence doctor` may say more")),
         }
@@ -52,23 +55,46 @@ pub fn on_prompt(guard: &Guard<'_>, prompt: &str) -> Option<Value> {
     (!warnings.is_empty()).then(|| hosts::warning(&warnings.join("\n")))
 }
 
-/// Gives a warning the first time that a file is too large or can't be read.
-fn checkpoint(guard: &Guard<'_>, store: &Store<'_>, session: &str, prompt: &str) -> io::Result<Option<String>> {
+/// Gives warnings, as the first time that a file is too large or can't be read.
+fn checkpoint(guard: &Guard<'_>, store: &Store<'_>, session: &str, prompt: &str) -> io::Result<Vec<String>> {
     if guard.config.verify.is_some() {
         // One left by an interrupted turn would stand for this turn's start if the save fails.
         let _ = fs::remove_file(turn_file(store, session));
     }
     let prompt = serde_json::from_str(prompt).unwrap_or_else(|_| prompt.to_owned());
-    let saved = store
-        .save(&Request::work_tree(Cause::Prompt, short_hash(&prompt)), &Watch::until(Instant::now() + SAVE_TIME))?;
+    let request = Request { words: first_words(&prompt), ..Request::work_tree(Cause::Prompt, short_hash(&prompt)) };
+    let saved = store.save(&request, &Watch::until(Instant::now() + SAVE_TIME))?;
+    if !saved.is_new {
+        store.note_turn(&request)?;
+    }
     if guard.config.verify.is_some() {
         fs::write(turn_file(store, session), &saved.record.name)?;
     }
-    if saved.is_new
-        && let Err(error) = store.prune_if_due()
-    {
-        return Ok(Some(format!("old checkpoints couldn't be pruned: {error}")));
+    let mut warnings = Vec::new();
+    Inbox(&guard.context.folders).drop_stale();
+    if let Err(error) = store.prune_if_due() {
+        warnings.push(format!("old checkpoints couldn't be pruned: {error}"));
     }
     let skipped: Vec<_> = saved.newly_skipped.iter().filter(|skipped| !skipped.why.is_deliberate()).collect();
-    Ok(skipped.first().map(|first| format!("checkpoints leave out {}: {first}", text::count(skipped.len(), "file"))))
+    warnings.extend(
+        skipped.first().map(|first| format!("checkpoints leave out {}: {first}", text::count(skipped.len(), "file"))),
+    );
+    // With git only ignored files are left out, which is for `doctor` to say.
+    if !saved.uncovered.is_empty()
+        && !store.has_git()
+        && !first_told(guard.context, vec![store.root.to_string()]).is_empty()
+    {
+        warnings.push(format!(
+            "{} has no git and is too large to be saved whole, so checkpoints leave out {}. Start the agent in a \
+             project's folder, or raise `checkpoints.max-ignored-mb`",
+            text::printable(store.root.as_str()),
+            saved.uncovered
+        ));
+    }
+    Ok(warnings)
+}
+
+fn first_words(prompt: &str) -> String {
+    const CHARS: usize = 60;
+    log::redacted_start(prompt.trim_start(), CHARS).split_whitespace().collect::<Vec<_>>().join(" ")
 }

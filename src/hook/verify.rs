@@ -1,5 +1,6 @@
 //! The user's own check when the agent stops. It never blocks the user: a failure to run it is a warning.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::process::Command;
@@ -7,11 +8,12 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::turn::{PROMPT_TIME, expect_answer, turn_file};
+use super::turn::{PROMPT_TIME, TURN_PREFIX, expect_answer, turn_file};
 use crate::guard::Guard;
 use crate::hosts::{self, Host};
 use crate::policy::config::{OnFailure, Verify};
-use crate::store::checkpoint::{Comparison, Newer, Portion, Store, Watch};
+use crate::store::checkpoint::{Comparison, Newer, Record, Store, Watch};
+use crate::store::inbox;
 use crate::system::process::Running;
 use crate::value::text;
 
@@ -32,7 +34,7 @@ fn check(store: &Store<'_>, verify: &Verify, host: &Host, session: &str) -> io::
     fs::remove_file(turn_file(store, session))?;
     let patience = Duration::from_secs(verify.timeout_seconds.min(LONGEST_CHECK));
     expect_answer(patience + 2 * PROMPT_TIME);
-    let (watch, (records, _)) = (Watch::reporting(&|_| {}), store.checkpoints()?);
+    let (watch, (records, _)) = (Watch::reporting(&|_| {}), store.records());
     let record = records
         .iter()
         .find(|record| record.name == name)
@@ -45,11 +47,48 @@ fn check(store: &Store<'_>, verify: &Verify, host: &Host, session: &str) -> io::
         return Ok(Some((host.resume)(&format!("The user's check after this turn {failure}"))));
     }
     let mut comparison = Comparison::new(store, &watch);
-    let changes = comparison.changes(record, Newer::Go)?;
-    let restored = comparison.restore(record, changes, Portion::All)?;
+    let mut plan = comparison.plan(&records, record, Newer::Go)?;
+    let own = own_files(store, &records, record, session);
+    if let Some(own) = &own {
+        plan.keep(|change| own.contains(&change.path));
+        plan.paths = Some(own.iter().cloned().collect());
+    }
+    if plan.is_empty() || comparison.is_of_another_branch(record) {
+        let why = "the branch has changed, or its work can't be told from another agent's";
+        return Ok(Some((host.resume)(&format!(
+            "The user's check after this turn {failure}\nThe turn wasn't undone, as {why}."
+        ))));
+    }
+    let restored = comparison.restore(plan)?;
     let except: String = restored.blocked.iter().map(|skipped| format!(" But {skipped}, so it stays.")).collect();
     let way_back = format!("`rootfence checkpoint restore {} --exact` brings its work back", restored.way_back);
-    Ok(Some(hosts::warning(&format!("the check {failure}\nThe turn has been undone; {way_back}.{except}"))))
+    let undone = match own {
+        None => "The turn has been undone",
+        Some(_) => "Another agent is at work here, so only the files that this turn named have been restored",
+    };
+    Ok(Some(hosts::warning(&format!("the check {failure}\n{undone}; {way_back}.{except}"))))
+}
+
+/// If another agent has been at work since `start`: the files that this session's calls named, and the other's didn't.
+fn own_files(store: &Store<'_>, records: &[Record], start: &Record, session: &str) -> Option<BTreeSet<Vec<u8>>> {
+    /// A turn that began longer ago was cut off.
+    const LONGEST_TURN: Duration = Duration::from_secs(6 * 60 * 60);
+    let key = inbox::session_key(session);
+    let since = records.iter().filter(|record| record.name > start.name && !record.story.session.is_empty());
+    let (own, others): (Vec<&Record>, Vec<&Record>) = since.partition(|record| record.story.session == key);
+    let is_turn = |file: &fs::DirEntry| {
+        let age = file.metadata().and_then(|file| file.modified()).ok().and_then(|time| time.elapsed().ok());
+        file.file_name().as_encoded_bytes().starts_with(TURN_PREFIX.as_bytes())
+            && age.is_some_and(|age| age < LONGEST_TURN)
+    };
+    if others.is_empty() && !fs::read_dir(&store.directory).into_iter().flatten().flatten().any(|file| is_turn(&file)) {
+        return None;
+    }
+    let named = |records: Vec<&Record>| -> BTreeSet<Vec<u8>> {
+        let changes = records.into_iter().flat_map(|record| &record.story.changes).filter(|change| change.is_named);
+        changes.map(|change| text::to_bytes(&change.path).into_owned()).collect()
+    };
+    Some(&named(own) - &named(others))
 }
 
 /// How the check failed, with the end of its output.

@@ -11,6 +11,7 @@ pub const HOST: Host = Host {
     started_in: StartedIn::Variable("CLAUDE_PROJECT_DIR"),
     events: Events {
         tool: &["PreToolUse"],
+        after_tool: &["PostToolUse", "PostToolUseFailure"],
         prompt: &["UserPromptSubmit"],
         stop: &["Stop"],
         directory_added: &["DirectoryAdded"],
@@ -19,9 +20,9 @@ pub const HOST: Host = Host {
         ("Bash", Tool::Shell),
         ("Monitor", Tool::Watcher),
         ("Write", Tool::Write),
-        ("Edit", Tool::Write),
-        ("MultiEdit", Tool::Write),
-        ("NotebookEdit", Tool::Write),
+        ("Edit", Tool::Edit),
+        ("MultiEdit", Tool::Edit),
+        ("NotebookEdit", Tool::Edit),
         ("Read", Tool::Read),
         ("Grep", Tool::Search(SearchShows::Names)),
         ("PowerShell", Tool::PowerShell),
@@ -30,6 +31,7 @@ pub const HOST: Host = Host {
     rewrites: &[],
     decision,
     resume,
+    briefing: Briefing { events: &["PreToolUse", "PostToolUse", "PostToolUseFailure", "UserPromptSubmit"], add: brief },
     files: Files {
         folder: ".claude",
         moved_by: MovedBy::Folder("CLAUDE_CONFIG_DIR"),
@@ -91,6 +93,11 @@ const PLACEHOLDERS: &[&str] = &[
 
 pub fn decision(verdict: Verdict, reason: &str) -> Value {
     json!({"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": verdict, "permissionDecisionReason": reason}})
+}
+
+pub fn brief(reply: &mut Value, event: &str, text: &str) {
+    reply["hookSpecificOutput"]["hookEventName"] = event.into();
+    reply["hookSpecificOutput"]["additionalContext"] = text.into();
 }
 
 pub fn resume(reason: &str) -> Value {

@@ -11,6 +11,7 @@ pub const HOST: Host = Host {
     started_in: StartedIn::Variable("COPILOT_PROJECT_DIR"),
     events: Events {
         tool: &["preToolUse"],
+        after_tool: &["postToolUse"],
         prompt: &["userPromptSubmitted"],
         stop: &["agentStop"],
         directory_added: &[],
@@ -18,7 +19,7 @@ pub const HOST: Host = Host {
     tools: &[
         ("bash", Tool::Shell),
         ("create", Tool::Write),
-        ("edit", Tool::Write),
+        ("edit", Tool::Edit),
         ("view", Tool::Read),
         ("grep", Tool::Search(SearchShows::Names)),
         ("rg", Tool::Search(SearchShows::Names)),
@@ -27,6 +28,7 @@ pub const HOST: Host = Host {
     rewrites: &[],
     decision: |verdict, reason| json!({"permissionDecision": verdict, "permissionDecisionReason": reason}),
     resume: claude::resume,
+    briefing: Briefing { events: &["postToolUse"], add: |reply, _, text| reply["additionalContext"] = text.into() },
     files: Files {
         folder: ".copilot",
         moved_by: MovedBy::Folder("COPILOT_HOME"),

@@ -11,6 +11,7 @@ pub const HOST: Host = Host {
     started_in: StartedIn::Variable("CURSOR_PROJECT_DIR"),
     events: Events {
         tool: &["preToolUse", "beforeShellExecution", "PreToolUse"],
+        after_tool: &["postToolUse"],
         prompt: &["beforeSubmitPrompt", "UserPromptSubmit"],
         stop: &["stop", "Stop"],
         directory_added: &[],
@@ -19,7 +20,7 @@ pub const HOST: Host = Host {
         ("Shell", Tool::Shell),
         ("Bash", Tool::Shell),
         ("Write", Tool::Write),
-        ("Edit", Tool::Write),
+        ("Edit", Tool::Edit),
         ("Read", Tool::Read),
         ("Grep", Tool::Search(SearchShows::Lines)),
         ("Delete", Tool::Delete),
@@ -27,6 +28,7 @@ pub const HOST: Host = Host {
     rewrites: &[],
     decision: |verdict, reason| json!({"permission": verdict, "user_message": reason, "agent_message": reason}),
     resume: |reason| json!({"followup_message": reason}),
+    briefing: Briefing { events: &["postToolUse"], add: |reply, _, text| reply["additional_context"] = text.into() },
     files: Files {
         folder: ".cursor",
         moved_by: MovedBy::Nothing,

@@ -5,6 +5,8 @@ use camino::Utf8PathBuf;
 use crate::effect::Action;
 
 pub struct Event {
+    /// The host's name for it.
+    pub name: String,
     pub request: Request,
     pub cwd: Option<Utf8PathBuf>,
     /// The directories that the agent was given to work in, if the payload names any. The first is the project.
@@ -17,7 +19,8 @@ pub struct Event {
 
 pub enum Request {
     Tool(ToolCall),
-    /// With the prompt as it was sent, to be hashed.
+    AfterTool(Finished),
+    /// With the prompt as it was sent, in JSON.
     Prompt(String),
     /// `is_repeat` if the agent is already going on because of a hook.
     Stop {
@@ -25,6 +28,13 @@ pub enum Request {
     },
     DirectoryAdded(Utf8PathBuf),
     Other,
+}
+
+/// A call that has ended, well or not.
+pub enum Finished {
+    Known(ToolCall),
+    /// A tool that rootfence doesn't judge, by its name.
+    Unknown(String),
 }
 
 pub struct ToolCall {

@@ -10,11 +10,17 @@ pub const HOST: Host = Host {
     asks: Asks::Never,
     on_allow: OnAllow::NotSent,
     started_in: StartedIn::Variable("GEMINI_PROJECT_DIR"),
-    events: Events { tool: &["BeforeTool"], prompt: &["BeforeAgent"], stop: &["AfterAgent"], directory_added: &[] },
+    events: Events {
+        tool: &["BeforeTool"],
+        after_tool: &["AfterTool"],
+        prompt: &["BeforeAgent"],
+        stop: &["AfterAgent"],
+        directory_added: &[],
+    },
     tools: &[
         ("run_shell_command", Tool::Shell),
         ("write_file", Tool::Write),
-        ("replace", Tool::FindAndWrite),
+        ("replace", Tool::FindAndEdit),
         ("read_file", Tool::Read),
         ("read_many_files", Tool::Read),
         ("grep_search", Tool::Search(SearchShows::Lines)),
@@ -23,6 +29,7 @@ pub const HOST: Host = Host {
     rewrites: &[Rewrite::DropsNul, Rewrite::DropsAt, Rewrite::DecodesPercent],
     decision: |verdict, reason| json!({"decision": verdict, "reason": reason}),
     resume: |reason| json!({"decision": "deny", "reason": reason}),
+    briefing: Briefing { events: &["AfterTool", "BeforeAgent"], add: claude::brief },
     files: Files {
         folder: ".gemini",
         moved_by: MovedBy::Home("GEMINI_CLI_HOME"),

@@ -20,7 +20,7 @@ use serde_json::{Value, json};
 
 pub use self::asks::{Asks, OwnCheck};
 pub use self::claude::OWN_CHECK as CLAUDE_CHECK;
-pub use self::event::{Act, Event, Missing, Request, ToolCall};
+pub use self::event::{Act, Event, Finished, Missing, Request, ToolCall};
 pub use self::files::{Files, Layer, MovedBy};
 pub use self::payload::Payload;
 use self::schema::Schema;
@@ -47,9 +47,18 @@ pub struct Host {
     pub decision: fn(Verdict, &str) -> Value,
     /// The reply to the end of a turn that sends the agent back to work.
     pub resume: fn(&str) -> Value,
+    pub briefing: Briefing,
     pub files: Files,
     pub registration: Registration,
     pub sandbox: Sandbox,
+}
+
+/// How a reply tells the agent something without stopping it.
+pub struct Briefing {
+    /// The events whose replies can.
+    pub events: &'static [&'static str],
+    /// Adds the text to the reply to an event of this name.
+    pub add: fn(reply: &mut Value, event: &str, text: &str),
 }
 
 /// How a host runs its commands.
@@ -82,6 +91,8 @@ pub enum StartedIn {
 /// The names of the events that rootfence listens to, the usual one first.
 pub struct Events {
     pub tool: &'static [&'static str],
+    /// A call has ended. Each of these is needed, as one may be for success and one for failure.
+    pub after_tool: &'static [&'static str],
     pub prompt: &'static [&'static str],
     pub stop: &'static [&'static str],
     /// The user has given the agent another directory to work in.
@@ -132,7 +143,9 @@ pub fn named(name: &str) -> Option<&'static Host> {
 
 impl Events {
     fn has(&self, name: &str) -> bool {
-        [self.tool, self.prompt, self.stop, self.directory_added].iter().any(|names| names.contains(&name))
+        [self.tool, self.after_tool, self.prompt, self.stop, self.directory_added]
+            .iter()
+            .any(|names| names.contains(&name))
     }
 }
 
@@ -158,10 +171,7 @@ impl Host {
     pub fn reply(&self, verdict: Verdict, reason: &str, notices: &[String]) -> Option<Value> {
         let is_sent = verdict.stops() || (verdict == Verdict::Allow && self.on_allow == OnAllow::SkipsPrompt);
         let mut reply = is_sent.then(|| (self.decision)(verdict, reason));
-        if !notices.is_empty() {
-            reply.get_or_insert_with(|| json!({}))["systemMessage"] =
-                warning(&notices.join("\n"))["systemMessage"].take();
-        }
+        notices.iter().for_each(|notice| add_warning(&mut reply, notice));
         reply
     }
 }
@@ -198,4 +208,13 @@ impl fmt::Debug for Host {
 /// A message for the user that the model doesn't see.
 pub fn warning(message: &str) -> Value {
     json!({"systemMessage": format!("rootfence: {message}")})
+}
+
+/// Adds a line to what `reply` shows the user.
+pub fn add_warning(reply: &mut Option<Value>, message: &str) {
+    let shown = &mut reply.get_or_insert_with(|| json!({}))["systemMessage"];
+    *shown = match shown.as_str() {
+        Some(earlier) => format!("{earlier}\n{message}").into(),
+        None => warning(message)["systemMessage"].take(),
+    };
 }

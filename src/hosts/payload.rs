@@ -6,7 +6,7 @@ use camino::Utf8PathBuf;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::{Act, Event, Host, Request, Tool, ToolCall};
+use super::{Act, Event, Finished, Host, Request, Tool, ToolCall};
 
 /// A JSON object whose members are parsed only when they are needed, so an unknown one can be anything.
 pub struct Payload<'a>(BTreeMap<String, &'a RawValue>);
@@ -51,32 +51,45 @@ impl<'a> Payload<'a> {
     }
 
     pub fn event(&self, host: &Host) -> Result<Event, String> {
+        let name = self.event_name().or_else(|| self.implied_name(host)).ok_or("it has no `hook_event_name`")?;
+        let is = |names: &[&str]| names.contains(&name.as_str());
         let mut event = Event {
+            name: name.clone(),
             request: Request::Other,
             cwd: self.directory(&["cwd"]),
             workspace: self.get(&["workspace_roots"]).unwrap_or_default(),
             session: self.get(&["session_id", "sessionId", "conversation_id"]).unwrap_or_default(),
             mode: self.get(&["permission_mode"]),
         };
-        let name = self.event_name();
-        // Copilot's own payloads don't name their event, so it is told by what they hold.
-        let is = |names: &[&str], keys: &[&str]| {
-            name.as_deref().map_or_else(|| self.raw(keys).is_some(), |name| names.contains(&name))
-        };
-        if is(host.events.tool, &["tool_name", "toolName"]) {
+        if is(host.events.tool) {
             event.request = self.tool_call(host, &mut event)?.map_or(Request::Other, Request::Tool);
-        } else if is(host.events.prompt, &["prompt"]) {
+        } else if is(host.events.after_tool) {
+            // The call has run, so one that can't be read is only a call that may have changed anything.
+            let unknown = || Finished::Unknown(self.get(&["tool_name", "toolName"]).unwrap_or_default());
+            let call = self.tool_call(host, &mut event).ok().flatten();
+            event.request = Request::AfterTool(call.map_or_else(unknown, Finished::Known));
+        } else if is(host.events.prompt) {
             event.request = Request::Prompt(self.raw(&["prompt"]).unwrap_or("").to_owned());
-        } else if is(host.events.stop, &["stopReason"]) {
+        } else if is(host.events.stop) {
             let is_repeat = self.get(&["stop_hook_active"]).unwrap_or(false)
                 || self.get::<u32>(&["loop_count"]).is_some_and(|count| count > 0);
             event.request = Request::Stop { is_repeat };
-        } else if is(host.events.directory_added, &[]) {
+        } else if is(host.events.directory_added) {
             event.request = self.directory(&["directory"]).map_or(Request::Other, Request::DirectoryAdded);
-        } else if name.is_none() {
-            return Err("it has no `hook_event_name`".to_owned());
         }
         Ok(event)
+    }
+
+    /// Copilot's own payloads don't name their event, so it is told by what they hold.
+    fn implied_name(&self, host: &Host) -> Option<String> {
+        let signs: [(&[&str], &[&str]); 4] = [
+            (&["toolResult"], host.events.after_tool),
+            (&["tool_name", "toolName"], host.events.tool),
+            (&["prompt"], host.events.prompt),
+            (&["stopReason"], host.events.stop),
+        ];
+        let (_, names) = signs.into_iter().find(|(keys, _)| self.raw(keys).is_some())?;
+        names.first().map(|name| (*name).to_owned())
     }
 
     /// The call, if it is one that rootfence judges. A shell tool's own directory becomes the event's.

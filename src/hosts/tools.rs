@@ -13,8 +13,9 @@ pub enum Tool {
     Watcher,
     PowerShell,
     Write,
-    /// Writes to a file, which it looks for if it isn't where the path says.
-    FindAndWrite,
+    Edit,
+    /// Edits a file, which it looks for if it isn't where the path says.
+    FindAndEdit,
     Read,
     Search(SearchShows),
     Delete,
@@ -48,6 +49,10 @@ impl Rewrite {
 }
 
 impl Tool {
+    pub fn only_reads(self) -> bool {
+        matches!(self, Self::Read | Self::Search(_))
+    }
+
     /// What a call with `input` does. `None`: nothing that rootfence judges.
     pub(super) fn act(self, input: &Payload<'_>, host: &Host) -> Result<Option<Act>, String> {
         let file = || input.required(&["file_path", "notebook_path", "path", "absolute_path"]).map(|path| vec![path]);
@@ -61,7 +66,8 @@ impl Tool {
                 let discards = input.raw(&["discard_changes"]).is_some_and(|discards| discards != "false");
                 return Ok((discards && input.required(&["action"])? == "remove").then_some(Act::RemoveWorktree));
             }
-            Self::Write | Self::FindAndWrite => (Action::Overwrite, file()?),
+            Self::Write => (Action::Overwrite, file()?),
+            Self::Edit | Self::FindAndEdit => (Action::Edit, file()?),
             Self::Read => (Action::Read, input.get(&["include", "paths"]).map_or_else(file, Ok)?),
             Self::Delete => (Action::RemoveTree, file()?),
             Self::Search(usually) => {
@@ -70,7 +76,7 @@ impl Tool {
             }
         };
         let touched = paths.into_iter().flat_map(|path| readings(path, host)).map(|path| (action.clone(), path));
-        let missing = if self == Self::FindAndWrite { Missing::LookedUp } else { Missing::AsWritten };
+        let missing = if self == Self::FindAndEdit { Missing::LookedUp } else { Missing::AsWritten };
         Ok(Some(Act::Files(touched.collect(), missing)))
     }
 }

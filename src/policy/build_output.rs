@@ -63,7 +63,11 @@ pub enum Glance {
 }
 
 pub fn is_database(path: &AbsPath) -> bool {
-    DATABASES.iter().any(|extension| path.name().ends_with(extension))
+    names_database(path.name().as_bytes())
+}
+
+pub fn names_database(path: &[u8]) -> bool {
+    DATABASES.iter().any(|extension| path.ends_with(extension.as_bytes()))
 }
 
 impl<'a> BuildOutput<'a> {

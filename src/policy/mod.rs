@@ -6,11 +6,13 @@ pub mod config;
 mod git;
 pub mod place;
 mod protected;
+mod risk;
 pub mod rules;
 mod search;
 pub mod secrets;
 mod settings;
 mod targets;
+pub mod transient;
 mod unresolved;
 
 use std::cell::{Cell, LazyCell, RefCell};
@@ -19,6 +21,7 @@ use std::rc::Rc;
 
 use self::build_output::BuildOutput;
 pub use self::conclusion::{Conclusion, Coverage};
+pub use self::risk::{Doomed, Exposure, GitThing, Risk};
 pub use self::rules::Rule;
 pub use self::settings::{CustomRule, Settings};
 use crate::effect::gap::{Gap, Part};
@@ -48,28 +51,12 @@ pub struct Ruling {
     pub matched: Option<Match>,
     /// The matches of other things that go with it, such as a secret in a directory.
     pub besides: Vec<Match>,
-    /// What in the project would be destroyed, and so should be saved first.
+    /// The files that would be destroyed, and so should be saved first.
     pub at_risk: Vec<Risk>,
+    /// Likewise what a repository would drop.
+    pub doomed: Vec<Doomed>,
     /// What wasn't read, where that is no reason to stop the call. It follows "this command".
     pub unread: Option<String>,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Risk {
-    pub path: AbsPath,
-    pub exposure: Exposure,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Exposure {
-    /// It and all below it would be gone, so failing to save it is a reason to ask.
-    Lost,
-    /// It moves within the project, so it is saved if that is cheap.
-    Moved,
-    /// Some unknown files below it would be gone, so all of it is saved, and failing to is a reason to ask.
-    Partly,
-    /// As `Partly`, of the files that git tracks.
-    Tracked,
 }
 
 /// Finding them costs system calls that a command which changes nothing needn't pay.
@@ -102,6 +89,7 @@ impl Ruling {
         }
         self.besides.extend(other.besides);
         self.at_risk.extend(other.at_risk);
+        self.doomed.extend(other.doomed);
         self
     }
 

@@ -72,9 +72,7 @@ fn listed(table: impl IntoIterator<Item = Listed>, path: &str) -> Option<Protect
 impl Policy<'_> {
     pub(super) fn judge_protected(&self, action: &Action, target: &Resolved) -> Ruling {
         let is_there = matches!(target.presence, Presence::There(_));
-        if (!is_there && !matches!(action, Action::Overwrite | Action::Append))
-            || *action == Action::RemoveEmptyDirectory
-        {
+        if (!is_there && !action.writes()) || *action == Action::RemoveEmptyDirectory {
             return Ruling::default();
         }
         let names = [&target.path, &target.spelled];

@@ -108,7 +108,7 @@ rules! {
     ["echo hi > ~/todo.txt", "sed -i s/a/b/ ../other/lib.js"] ["echo hi > ~/Documents/new.md", "echo hi >> ~/todo.txt"]
 
     OVERWRITE_PROJECT "overwrite-project" Silent
-    "Overwriting a file in the project. A shell command's victims are saved first." "`rootfence undo` brings it back."
+    "Overwriting a file in the project. It is saved first, unless a file tool only edits it." "`rootfence undo` brings it back."
     ["echo x > notes.txt"] ["echo x > new.txt"]
 
     CHANGE_ACCESS_SYSTEM "change-access-system" Deny

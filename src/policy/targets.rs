@@ -29,7 +29,7 @@ impl Policy<'_> {
         let by_place = match action {
             _ if target.presence == Presence::MadeByLine && action.takes_away() => return Ruling::default(),
             _ if action.takes_away() => self.removal(action, target, place),
-            Action::Overwrite | Action::Append => self.write(action, target, place),
+            _ if action.writes() => self.write(action, target, place),
             Action::Wipe(what) if place != Place::Temp && target.presence != Presence::MadeByLine => {
                 let in_project = (place == Place::Project).then(|| path.clone());
                 self.by(&rules::WIPE_DATABASE, format!("would {what} in {path}")).risking(in_project, Exposure::Lost)
@@ -38,6 +38,11 @@ impl Policy<'_> {
             _ => Ruling::default(),
         };
         let special = self.judge_protected(action, target).or(self.judge_secret_change(action, target, place));
+        let is_objected_to = by_place.matched.is_some() || special.matched.is_some();
+        let is_changed = matches!(target.presence, Presence::There(_)) && (action.destroys() || action.writes());
+        let has_own_risks = matches!(place, Place::Project | Place::Temp);
+        let by_place =
+            by_place.risking((is_objected_to && is_changed && !has_own_risks).then(|| path.clone()), Exposure::Lost);
         let subject = special.matched.as_ref().and_then(|matched| matched.subject.as_ref());
         if subject.is_some_and(|subject| subject.is_below(path)) && by_place.verdict() == Verdict::Ask {
             return special.and(by_place);
@@ -116,10 +121,14 @@ impl Policy<'_> {
         let path = &target.path;
         let what = |what: &str| format!("would {} {path}, {what}", action.verb());
         let ordinary = self.by(&rules::REMOVE_PROJECT, what("which is in the project"));
-        if let Action::Move(destination) = action
-            && destination.as_ref().is_some_and(|destination| self.places.of(destination) == Place::Project)
+        if let Action::Move(Some(destination)) = action
+            && self.places.of(destination) == Place::Project
         {
-            return ordinary.risking((!self.build_output.holds(path)).then(|| path.clone()), Exposure::Moved);
+            // The next clean removes build output without a word.
+            let is_thrown_away = destination.parent().is_some_and(|folder| self.build_output.holds(&folder))
+                || (target.presence == Presence::There(Kind::Directory) && self.build_output.holds(destination));
+            let exposure = if is_thrown_away { Exposure::Lost } else { Exposure::Moved };
+            return ordinary.risking((!self.build_output.holds(path)).then(|| path.clone()), exposure);
         }
         let root = self.places.root_of(path).unwrap_or_else(AbsPath::root);
         if let Some(nested) =
@@ -189,8 +198,7 @@ impl Policy<'_> {
     fn write(&self, action: &Action, target: &Resolved, place: Place) -> Ruling {
         let path = &target.path;
         let by = |rule, what: &str| self.by(rule, format!("would {} {path}, {what}", action.verb()));
-        let is_lost =
-            *action == Action::Overwrite && matches!(target.presence, Presence::There(Kind::File | Kind::Symlink));
+        let is_lost = action.destroys() && matches!(target.presence, Presence::There(Kind::File | Kind::Symlink));
         match place {
             Place::Git if self.is_history(path) && !path.name().ends_with(".lock") => {
                 by(&rules::OVERWRITE_GIT, "part of this repository's history")
@@ -199,8 +207,9 @@ impl Policy<'_> {
             Place::Git => by(&rules::CHANGE_GIT, "one of git's own files"),
             Place::Project => {
                 let is_kept = !self.build_output.holds(path) || super::build_output::is_database(path);
+                let exposure = if *action == Action::Edit { Exposure::Edited } else { Exposure::Replaced };
                 by(&rules::OVERWRITE_PROJECT, "which is in the project")
-                    .risking(is_kept.then(|| path.clone()), Exposure::Lost)
+                    .risking(is_kept.then(|| path.clone()), exposure)
             }
             Place::Temp => Ruling::default(),
             _ => by(&rules::OVERWRITE_OUTSIDE, "which is outside the project"),

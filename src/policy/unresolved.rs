@@ -20,9 +20,7 @@ impl Policy<'_> {
         let ruling = match &target.unknown {
             Unknown::Below(selection) => self.judge_selection(action, target, *selection, around),
             // Each file that such a name can be now has an effect of its own.
-            Unknown::Output(_)
-                if *action == Action::Overwrite && target.is_one_name && around == Some(Place::Project) =>
-            {
+            Unknown::Output(_) if action.writes() && target.is_one_name && around == Some(Place::Project) => {
                 return Ruling::default();
             }
             _ if stays_temporary => Ruling::default(),
@@ -96,7 +94,9 @@ impl Policy<'_> {
             _ if *action == Action::ChangeAccessBelow => &rules::CHANGE_ACCESS_OUTSIDE,
             _ => &rules::OVERWRITE_OUTSIDE,
         };
-        self.by(rule, format!("would {} whatever matches below {directory}", action.verb()))
+        let ruling = self.by(rule, format!("would {} whatever matches below {directory}", action.verb()));
+        let is_saved = action.destroys() && around != Some(Place::Git);
+        ruling.risking(is_saved.then(|| directory.clone()), Exposure::Partly)
     }
 }
 

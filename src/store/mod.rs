@@ -2,6 +2,7 @@
 
 pub mod approvals;
 pub mod checkpoint;
+pub mod inbox;
 pub mod log;
 pub mod memory;
 pub mod placeholders;

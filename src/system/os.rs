@@ -80,3 +80,21 @@ pub fn touch(path: &Path) -> io::Result<()> {
     const NOW: Timespec = Timespec { tv_sec: 0, tv_nsec: UTIME_NOW };
     Ok(rustix::fs::utimensat(CWD, path, &Timestamps { last_access: NOW, last_modification: NOW }, AtFlags::empty())?)
 }
+
+/// What tells a folder from every other, and stays the same when it is renamed. `None` if the disk keeps no time of
+/// birth, since an inode's number alone is soon used again.
+pub fn identity(folder: &Path) -> Option<String> {
+    let metadata = folder.metadata().ok()?;
+    let born = metadata.created().ok()?.duration_since(std::time::UNIX_EPOCH).ok()?;
+    Some(format!("{}-{}", metadata.ino(), born.as_nanos()))
+}
+
+/// Waits until all that has been written to the disk of `folder` would outlast a power cut.
+pub fn sync_disk(folder: &Path) -> io::Result<()> {
+    let folder = File::open(folder)?;
+    #[cfg(target_os = "linux")]
+    rustix::fs::syncfs(&folder)?;
+    #[cfg(not(target_os = "linux"))]
+    rustix::fs::sync();
+    folder.sync_all()
+}

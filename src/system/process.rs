@@ -1,4 +1,4 @@
-//! Running another program with a time limit.
+//! Running another program, with a time limit or in the background.
 
 use std::io::{self, Write};
 use std::os::unix::process::CommandExt;
@@ -21,6 +21,12 @@ pub fn on_path(name: &str) -> Option<PathBuf> {
     let mut candidates =
         std::env::split_paths(&path).filter(|directory| directory.is_absolute()).map(|directory| directory.join(name));
     candidates.find(|program| rustix::fs::access(program, Access::EXEC_OK).is_ok() && program.is_file())
+}
+
+/// Starts `command` so that it outlives this process, and holds neither its streams nor its directory.
+pub fn detach(mut command: Command) -> io::Result<()> {
+    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).current_dir("/").process_group(0);
+    command.spawn().map(drop)
 }
 
 impl Running {

@@ -121,6 +121,17 @@ pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
+/// "a", "a and b", "a, b and 3 more". `items` are the first of `all` things, and at most `most` of them are named.
+pub fn some_of(items: &[String], all: usize, most: usize) -> String {
+    let mut named: Vec<String> = items.iter().take(most).cloned().collect();
+    named.extend((all > named.len()).then(|| format!("{} more", all - named.len())));
+    match named.split_last() {
+        Some((last, [])) => last.clone(),
+        Some((last, others)) => format!("{} and {last}", others.join(", ")),
+        None => String::new(),
+    }
+}
+
 /// "just now", "3 hours ago".
 pub fn ago(elapsed: std::time::Duration) -> String {
     let units = [(24 * 60 * 60, "day"), (60 * 60, "hour"), (60, "minute")];

@@ -17,6 +17,7 @@ from typing import Any
 Json = Any
 HOST, CLIENT, CALLS = sys.argv[1], sys.argv[2], json.loads(sys.argv[3])
 results: list[str] = []
+requests: list[str] = []
 
 
 def next_call(seen: list[Json], offers_tools: bool) -> Json:
@@ -96,6 +97,7 @@ class Model(BaseHTTPRequestHandler):
         if not self.path.split("?")[0].endswith(endpoint):
             self.send_error(404)
             return
+        requests.append(request.decode())
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
         self.end_headers()
@@ -133,7 +135,7 @@ def main() -> None:
         [CLIENT, *arguments, *sys.argv[4:]],
         env={**os.environ, **environment}, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=240, check=False,
     )
-    json.dump({"results": results, "stdout": done.stdout, "stderr": done.stderr}, sys.stdout)
+    json.dump({"results": results, "read": max(requests, key=len, default=""), "stdout": done.stdout, "stderr": done.stderr}, sys.stdout)
 
 
 if __name__ == "__main__":

@@ -56,6 +56,47 @@ fn claude_code_is_guarded_after_install(#[values(&[][..], &["--strict"][..])] op
 }
 
 #[rstest]
+#[case("claude", "python3 -m tidy")]
+#[case("claude", "python3 -m tidy && false")]
+#[case("codex", "python3 -m tidy")]
+#[case("gemini", "python3 -m tidy")]
+#[case("copilot", "python3 -m tidy")]
+#[ignore = "needs bubblewrap, socat and the clients"]
+fn what_an_unknown_program_destroys_is_told_and_comes_back(#[case] host: &str, #[case] command: &str) {
+    let machine = Machine::new();
+    support::write(&machine.path(".git/info/exclude"), "data/\n__pycache__/\n");
+    support::write(&machine.path("data/app.db"), "rows");
+    support::write(&machine.path("tidy.py"), "import os\nos.remove('data/app.db')\nos.remove('new.js')\n");
+    let args: &[&str] = if host == "claude" {
+        machine.install(&[]);
+        &["--permission-mode", "bypassPermissions", "--verbose"]
+    } else {
+        machine.run(&["/opt/rootfence", "install", "--host", host]).succeeded();
+        &[]
+    };
+    let report =
+        machine.start(host, &client(host), &json!(["echo work > new.js", command, "make --version", "ls"]), args);
+    let loss = format!("`{command}` destroyed the only copies of data/app.db and new.js. They are saved");
+    assert!(
+        report["read"].as_str().unwrap().replace("\\u0026", "&").contains(&format!("{loss}. If that wasn't meant")),
+        "{report}"
+    );
+    if host == "claude" {
+        assert!(
+            report["stdout"].as_str().unwrap().contains(&format!("{loss}: `rootfence undo ")),
+            "{}",
+            report["stdout"]
+        );
+    }
+    assert!(!machine.path("data/app.db").exists());
+    machine.run(&["/opt/rootfence", "undo", "--yes"]).succeeded();
+    assert_eq!(
+        ["data/app.db", "new.js"].map(|file| std::fs::read_to_string(machine.path(file)).unwrap()),
+        ["rows", "work\n"]
+    );
+}
+
+#[rstest]
 #[ignore = "needs bubblewrap and the Claude Code client"]
 fn explain_predicts_claude_code(
     #[values(

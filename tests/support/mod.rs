@@ -129,6 +129,11 @@ impl Ran {
         reply["hookSpecificOutput"]["permissionDecision"].as_str().unwrap_or("silent").to_owned()
     }
 
+    /// What the user is shown. Empty if nothing.
+    pub fn message(&self) -> String {
+        if self.out.is_empty() { String::new() } else { self.json()["systemMessage"].as_str().unwrap_or("").to_owned() }
+    }
+
     pub fn reason(&self) -> String {
         self.json()["hookSpecificOutput"]["permissionDecisionReason"].as_str().unwrap().to_owned()
     }
@@ -237,6 +242,44 @@ impl User {
 
     pub fn prompt(&self, text: &str) -> Ran {
         self.send("claude", json!({"hook_event_name": "UserPromptSubmit", "prompt": text})).succeeded()
+    }
+
+    /// One event of Claude Code's in a session.
+    pub fn event(&self, session: &str, name: &str, mut fields: Value) -> Ran {
+        (fields["hook_event_name"], fields["session_id"]) = (name.into(), session.into());
+        self.send("claude", fields).succeeded()
+    }
+
+    /// A whole shell call: it is judged, `effect` stands for running it, and it is reported. Gives both replies.
+    pub fn call_in(&self, session: &str, command: &str, effect: impl FnOnce()) -> [Ran; 2] {
+        let fields = json!({"tool_name": "Bash", "tool_use_id": fastrand::u64(..).to_string(), "tool_input": {"command": command}});
+        let before = self.event(session, "PreToolUse", fields.clone());
+        assert_ne!(before.verdict(), "deny");
+        effect();
+        let after = self.event(session, "PostToolUse", fields);
+        self.settle();
+        [before, after]
+    }
+
+    /// The same in the session that `prompt` uses.
+    pub fn call(&self, command: &str, effect: impl FnOnce()) -> [Ran; 2] {
+        self.call_in("", command, effect)
+    }
+
+    /// Waits until the steps of all reported calls have been recorded.
+    pub fn settle(&self) {
+        let is_job = |entry: fs::DirEntry| entry.file_name().to_string_lossy().starts_with("job.");
+        for _ in 0..60_000 {
+            if !fs::read_dir(self.state().join("inbox")).into_iter().flatten().flatten().any(is_job) {
+                return;
+            }
+            std::thread::sleep(std::time::Duration::from_millis(1));
+        }
+        panic!("a step was never recorded");
+    }
+
+    pub fn has(&self, path: &str) -> bool {
+        self.project.join(path).symlink_metadata().is_ok()
     }
 
     pub fn refs(&self) -> Vec<String> {

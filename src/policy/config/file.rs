@@ -46,13 +46,23 @@ pub struct Checkpoints {
     pub max_file_mb: u64,
     /// What one checkpoint may add to the store.
     pub max_save_mb: u64,
-    /// What a project's private store may hold before the oldest checkpoints go.
+    /// What a whole checkpoint takes of the files that git ignores, or of a project without git.
+    pub max_ignored_mb: u64,
+    /// What a project's checkpoints may take, in its private store and its repository, before some go.
     pub max_store_mb: u64,
 }
 
 impl Default for Checkpoints {
     fn default() -> Self {
-        Self { enabled: true, keep_days: 14, keep_count: 200, max_file_mb: 100, max_save_mb: 500, max_store_mb: 2000 }
+        Self {
+            enabled: true,
+            keep_days: 14,
+            keep_count: 200,
+            max_file_mb: 100,
+            max_save_mb: 500,
+            max_ignored_mb: 100,
+            max_store_mb: 2000,
+        }
     }
 }
 
@@ -65,6 +75,7 @@ pub struct CheckpointKeys {
     keep_count: Option<usize>,
     max_file_mb: Option<u64>,
     max_save_mb: Option<u64>,
+    max_ignored_mb: Option<u64>,
     max_store_mb: Option<u64>,
 }
 
@@ -76,6 +87,7 @@ impl CheckpointKeys {
             keep_count: self.keep_count.unwrap_or(old.keep_count),
             max_file_mb: self.max_file_mb.unwrap_or(old.max_file_mb),
             max_save_mb: self.max_save_mb.unwrap_or(old.max_save_mb),
+            max_ignored_mb: self.max_ignored_mb.unwrap_or(old.max_ignored_mb),
             max_store_mb: self.max_store_mb.unwrap_or(old.max_store_mb),
         }
     }

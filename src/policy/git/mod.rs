@@ -5,7 +5,7 @@ mod progress;
 use std::io;
 
 use self::progress::Progress;
-use super::{Exposure, Policy, Rule, Ruling, rules};
+use super::{Doomed, Exposure, GitThing, Policy, Rule, Ruling, rules};
 use crate::effect::git::{Address, Call, Discard};
 use crate::system::git::Repo;
 use crate::system::git::query::Difference;
@@ -21,10 +21,17 @@ struct Subject<'a> {
     progress: Progress<'a>,
 }
 
+impl Subject<'_> {
+    fn dooming(&self, ruling: Ruling, things: impl IntoIterator<Item = GitThing>) -> Ruling {
+        let doomed = things.into_iter().map(|thing| Doomed { top: self.top.clone(), thing });
+        ruling.or(Ruling { doomed: doomed.collect(), ..Ruling::default() })
+    }
+}
+
 fn rule_for(discard: &Discard) -> &'static Rule {
     match discard {
         Discard::Changes(_) | Discard::Paths { .. } | Discard::CommitOrPaths(_) => &rules::GIT_DISCARD_CHANGES,
-        Discard::Branch { .. } => &rules::GIT_LOSE_COMMITS,
+        Discard::Branch { .. } | Discard::Tags(_) => &rules::GIT_LOSE_COMMITS,
         Discard::Untracked { .. } => &rules::GIT_CLEAN,
         Discard::Stash(_) | Discard::AllStashes => &rules::GIT_DROP_STASH,
         Discard::Worktree(_) => &rules::GIT_REMOVE_WORKTREE,
@@ -35,6 +42,9 @@ impl Policy<'_> {
     pub(super) fn judge_git(&self, call: &Call) -> Ruling {
         let rule = rule_for(&call.discard);
         let Some(address) = &call.address else {
+            if matches!(call.discard, Discard::Tags(_)) {
+                return Ruling::default();
+            }
             return self.by(rule, "may discard work, in a directory that can't be known before it runs".to_owned());
         };
         let disk = self.places.disk;
@@ -61,7 +71,9 @@ impl Policy<'_> {
     }
 
     fn loss(&self, rule: &Rule, subject: &Subject<'_>, discard: &Discard) -> io::Result<Ruling> {
-        let said = |loss: Option<String>| loss.map_or_else(Ruling::default, |loss| self.by(rule, loss));
+        let said = |loss: Option<String>, thing: GitThing| {
+            loss.map_or_else(Ruling::default, |loss| subject.dooming(self.by(rule, loss), [thing]))
+        };
         match discard {
             Discard::Changes(_) => self.changes(subject, &[], |change| change.staged || change.unstaged),
             Discard::Paths { source: None, paths } => self.changes(subject, paths, |change| change.unstaged),
@@ -70,11 +82,21 @@ impl Policy<'_> {
             }
             Discard::CommitOrPaths(words) => self.checkout(rule, subject, words),
             Discard::Untracked { options, paths } => self.untracked(subject, options, paths),
-            Discard::Branch { name, to } => lost_commits(subject, name.as_deref(), to.as_deref()).map(said),
-            Discard::Stash(name) => lost_stash(subject, name.as_deref()).map(said),
+            Discard::Branch { name, to } => {
+                let branch = GitThing::Branch(name.as_deref().or(subject.progress.head).map(str::to_owned));
+                Ok(said(lost_commits(subject, name.as_deref(), to.as_deref())?, branch))
+            }
+            Discard::Tags(names) => Ok(subject.dooming(Ruling::default(), names.iter().cloned().map(GitThing::Tag))),
+            Discard::Stash(name) => {
+                // Once the line has changed the list, or where the name has a hole, any entry may be meant.
+                let is_certain =
+                    !subject.progress.has_changed_stashes && !name.as_ref().is_some_and(|name| name.contains('*'));
+                let name = stash_name(name.as_deref());
+                Ok(said(lost_stash(subject, &name)?, GitThing::Stash(is_certain.then_some(name))))
+            }
             Discard::AllStashes => {
                 let has_any = subject.progress.has_stashed || subject.git.count_stashes()? > 0;
-                Ok(said(has_any.then(|| "discards the work in every stash".to_owned())))
+                Ok(said(has_any.then(|| "discards the work in every stash".to_owned()), GitThing::Stash(None)))
             }
             Discard::Worktree(name) => self.worktree(subject, name),
         }
@@ -108,7 +130,13 @@ impl Policy<'_> {
                 "may discard work that an earlier step of this command brings in".to_owned(),
             ),
             true => Ruling::default(),
-            false => self.losing(&rules::GIT_DISCARD_CHANGES, "discards changes in", lost, &subject.top),
+            false => {
+                let unstages =
+                    is_lost(&Difference { path: String::new(), staged: true, unstaged: false, untracked: false });
+                let staged = changes.iter().filter(|change| change.staged && unstages);
+                let ruling = self.losing(&rules::GIT_DISCARD_CHANGES, "discards changes in", lost, &subject.top);
+                subject.dooming(ruling, staged.map(|change| GitThing::Staged(change.path.clone())))
+            }
         })
     }
 
@@ -212,14 +240,18 @@ impl Policy<'_> {
         let unsaved =
             |secret| self.by(&rules::CHANGE_SECRET, format!("would lose what is in {secret}, which holds credentials"));
         let ruling = ruling.and(secret.map(unsaved).unwrap_or_default());
-        ruling.risking(lost.into_iter().filter(|path| self.places.root_of(path).is_some()), Exposure::Lost)
+        ruling.risking(lost, Exposure::Discarded)
     }
 }
 
-/// What is lost when a stash is dropped. Without a name it is the latest.
-fn lost_stash(subject: &Subject<'_>, name: Option<&str>) -> io::Result<Option<String>> {
+/// Without a name it is the latest.
+fn stash_name(name: Option<&str>) -> String {
     let name = name.filter(|name| !name.contains('*')).unwrap_or("0");
-    let name = if name.starts_with("stash") { name.to_owned() } else { format!("stash@{{{name}}}") };
+    if name.starts_with("stash") { name.to_owned() } else { format!("stash@{{{name}}}") }
+}
+
+/// What is lost when a stash is dropped.
+fn lost_stash(subject: &Subject<'_>, name: &str) -> io::Result<Option<String>> {
     // A stash that is named in another way, such as by its date, is there if any is.
     let position: usize = name.trim_start_matches("stash@{").trim_end_matches('}').parse().unwrap_or(0);
     let is_applied = subject.progress.has_applied_latest_stash && name == "stash@{0}";

@@ -16,6 +16,7 @@ pub(super) struct Progress<'a> {
     pub may_have_added_work: bool,
     pub has_stashed: bool,
     pub has_stashed_ignored: bool,
+    pub has_changed_stashes: bool,
     pub has_applied_latest_stash: bool,
 }
 
@@ -25,6 +26,7 @@ impl<'a> Progress<'a> {
         let mut progress = Self::default();
         for step @ (_, event) in earlier.iter().filter(|(path, _)| is_here(path)) {
             progress.events.push(step);
+            progress.has_changed_stashes |= matches!(event, Event::Stash(_) | Event::DroppedStash);
             match event {
                 Event::AddedWork => progress.may_have_added_work = true,
                 Event::Stash(scope) => {

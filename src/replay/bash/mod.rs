@@ -8,6 +8,7 @@ mod command;
 mod control;
 mod expand;
 mod expanding;
+mod looking;
 mod loops;
 mod plain;
 mod redirect;
@@ -20,6 +21,7 @@ mod variables;
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
+pub use self::looking::only_looks;
 pub use self::start::{TopShell, run_line, start};
 use self::state::State;
 use super::machine::{self, Expanded, Machine, Sink, Succeeds};

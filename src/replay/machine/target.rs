@@ -183,7 +183,7 @@ impl<'a> Machine<'a> {
                 }
             }
         }
-        if matches!(action, Action::Overwrite | Action::Append) {
+        if action.writes() {
             world.history.push(path.clone(), Event::Wrote);
         }
     }

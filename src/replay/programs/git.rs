@@ -118,6 +118,17 @@ pub fn leaves_work_tree(subcommand: &str) -> bool {
     listed(&["status", "log", "diff", "show", "rev-parse", "branch", "add", "commit"], subcommand)
 }
 
+/// Whether the command changes no file in the work tree, and runs nothing that might.
+pub fn only_looks(command: &[Arg]) -> bool {
+    #[rustfmt::skip]
+    const LOOKING: &[&str] = &[
+        "status", "log", "diff", "show", "rev-parse", "blame", "grep", "describe", "shortlog", "rev-list", "ls-files",
+        "ls-tree", "cat-file", "for-each-ref", "show-ref", "merge-base", "check-ignore", "remote", "fetch", "branch",
+    ];
+    let acts = |op: &GitOp| matches!(op, GitOp::Discard(_) | GitOp::Plain(Op::Write(..)));
+    command.first().is_none_or(|name| listed(LOOKING, &name.text)) && !plan(command).iter().any(acts)
+}
+
 fn hazard(hazard: Hazard, what: impl Into<String>) -> Vec<GitOp> {
     vec![GitOp::Plain(Op::Hazard(hazard, what.into()))]
 }
@@ -330,7 +341,8 @@ fn keep(name: &str, args: &[Arg]) -> Vec<GitOp> {
         Options::parse(&format!("{strategy} m,message= F,file= X= d,delete l,list v,verify squash no-commit"), args);
     let commit = match (name, first(&options)) {
         _ if options.has("squash no-commit") => return vec![GitOp::Event(Event::AddedWork)],
-        ("tag", Some(_)) if !options.has("d n v") && !options.has(LISTING) => {
+        ("tag", Some(_)) if options.has("d") => return vec![GitOp::Discard(Discard::Tags(texts(&options.operands)))],
+        ("tag", Some(_)) if !options.has("n v") && !options.has(LISTING) => {
             options.operands.get(1).map_or("HEAD".to_owned(), |arg| arg.text.clone())
         }
         ("merge", Some(merged)) => merged,

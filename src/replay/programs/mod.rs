@@ -139,6 +139,21 @@ pub fn only_counts_or_names(argv: &[Arg], userland: Userland) -> bool {
         || matches!(plan(&Call { name: &program.text, args: &args, userland })[..], [Op::ListMatches(..)])
 }
 
+/// Whether the program, with these arguments, is known to change no file and to start nothing.
+pub fn only_looks(call: &Call<'_>) -> bool {
+    fn looks(op: &Op) -> bool {
+        match op {
+            Op::Touch(action, _) => action.only_reads(),
+            Op::IfInput(with, without) => with.iter().chain(without).all(looks),
+            Op::Git(git) => git::only_looks(&git.command),
+            Op::Unknown | Op::MayFail | Op::Print(_) | Op::PrintUnknown(_) | Op::ShowInput | Op::Filter(..) => true,
+            Op::List(_) | Op::ListMatches(..) | Op::PrintPath(..) => true,
+            _ => false,
+        }
+    }
+    plan(call).iter().all(looks)
+}
+
 /// Whether the program changes no file and shows none, as `wc` does.
 pub fn is_inert(name: &str) -> bool {
     readers::is_inert(name)

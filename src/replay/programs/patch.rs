@@ -16,7 +16,8 @@ pub fn touched(patch: &str) -> Vec<(Action, String)> {
         }
         match verb {
             "Delete File" => touched.push((Action::Remove, path.to_owned())),
-            "Add File" | "Update File" | "Move to" => touched.push((Action::Overwrite, path.to_owned())),
+            "Update File" => touched.push((Action::Edit, path.to_owned())),
+            "Add File" | "Move to" => touched.push((Action::Overwrite, path.to_owned())),
             _ => {}
         }
     }

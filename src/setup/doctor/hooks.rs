@@ -50,6 +50,10 @@ pub fn examine(host: &Host, settings: &HostSettings, project: &Path, install: &s
             install,
         ));
     }
+    if host.events.after_tool.iter().any(|event| settings.handlers(event).is_empty()) {
+        let message = "no hook runs after every call, so work that is made and lost within one turn may not come back";
+        checks.push(Check::advice("steps", message, install));
+    }
     checks.extend(switched_off(host, settings));
     checks.extend((host.name == "codex").then(|| codex_trust(settings)));
     checks

@@ -15,7 +15,7 @@ use crate::setup::install::handler::Handler;
 use crate::setup::install::wanted::KEY_RULES;
 use crate::setup::install::{Earlier, Installation, SandboxChoice, Scope, Strictness};
 use crate::setup::permissions::HostSettings;
-use crate::store::checkpoint::Store;
+use crate::store::checkpoint::{Store, Watch};
 use crate::store::log;
 use crate::system::AbsPath;
 use crate::value::text;
@@ -86,6 +86,7 @@ pub fn examine(guard: &Guard<'_>) -> Examination {
     }
     checks.extend(config(guard));
     checks.push(checkpoints(guard));
+    checks.extend(uncovered(guard));
     checks.extend(old_git(guard));
     let has_stop_hook = host.events.stop.iter().any(|event| !settings.handlers(event).is_empty());
     if guard.config.verify.is_some() && !(has_stop_hook && guard.config.checkpoints.enabled) {
@@ -220,4 +221,13 @@ fn checkpoints(guard: &Guard<'_>) -> Check {
             ),
         },
     }
+}
+
+/// What an unknown program could destroy for good, because a prompt's checkpoint has no room for it.
+fn uncovered(guard: &Guard<'_>) -> Option<Check> {
+    let (policy, root) = (guard.policy(), guard.work_tree().filter(|_| guard.config.checkpoints.enabled)?);
+    let uncovered = Store::new(guard, &policy, root).uncovered(&Watch::reporting(&|_| {})).ok()?;
+    let message = format!("too large to be covered, so saved only before a command that names it: {uncovered}");
+    let fix = "keep a copy of your own, or raise `checkpoints.max-ignored-mb` and `max-file-mb`";
+    (!uncovered.is_empty()).then(|| Check::advice("coverage", message, fix))
 }

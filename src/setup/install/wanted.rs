@@ -15,6 +15,9 @@ const TOOL_TIMEOUT: u64 = 30;
 const PROMPT_TIMEOUT: u64 = 30;
 const STOP_TIMEOUT: u64 = 600;
 
+/// A server's tool may change any file.
+const MCP_TOOLS: &str = "mcp_.*";
+
 pub const KEY_RULES: [&str; 2] = ["Read(~/.ssh/**)", "Read(~/.aws/**)"];
 /// These also keep an app in the sandbox from loading its `.env`, and the Write tool from making a `.env.test`.
 pub const STRICT_RULES: [&str; 2] = ["Read(./.env)", "Read(./.env.*)"];
@@ -60,19 +63,20 @@ pub fn hooks(host: &Host, program: &str) -> Vec<Want> {
     if let FailClosed::With(key, value) = registration.fail_closed {
         before_tool[key] = value.into();
     }
-    let matcher = host.tools.iter().map(|(name, _)| *name).collect::<Vec<_>>().join("|");
-    let events = [
-        (host.events.tool[0], before_tool),
-        (host.events.prompt[0], handler(PROMPT_TIMEOUT)),
-        (host.events.stop[0], handler(STOP_TIMEOUT)),
+    let judged: Vec<&str> = host.tools.iter().map(|(name, _)| *name).collect();
+    let changing = host.tools.iter().filter(|(_, tool)| !tool.only_reads()).map(|(name, _)| *name);
+    let changing: Vec<&str> = changing.chain([MCP_TOOLS]).collect();
+    let mut events = vec![
+        (host.events.tool[0], &judged[..], before_tool),
+        (host.events.prompt[0], &[], handler(PROMPT_TIMEOUT)),
+        (host.events.stop[0], &[], handler(STOP_TIMEOUT)),
     ];
-    let added = host.events.directory_added.first().map(|event| (*event, handler(PROMPT_TIMEOUT)));
-    let entries = events.into_iter().chain(added).map(|(event, handler)| match registration.layout {
+    events.extend(host.events.directory_added.first().map(|event| (*event, &[][..], handler(PROMPT_TIMEOUT))));
+    events.extend(host.events.after_tool.iter().map(|event| (*event, &changing[..], handler(TOOL_TIMEOUT))));
+    let entries = events.into_iter().map(|(event, tools, handler)| match registration.layout {
         Layout::Flat => Want::Hook(event, handler),
-        Layout::Grouped if event == host.events.tool[0] => {
-            Want::Hook(event, json!({"matcher": matcher, "hooks": [handler]}))
-        }
-        Layout::Grouped => Want::Hook(event, json!({"hooks": [handler]})),
+        Layout::Grouped if tools.is_empty() => Want::Hook(event, json!({"hooks": [handler]})),
+        Layout::Grouped => Want::Hook(event, json!({"matcher": tools.join("|"), "hooks": [handler]})),
     });
     (registration.layout == Layout::Flat)
         .then(|| Want::Default("version", json!(1)))

@@ -21,7 +21,9 @@ pub struct Listed {
     /// `None` if it isn't on the disk.
     pub seen: Option<Seen>,
     pub indexed: Option<Entry>,
-    /// Whether the index's object is the file, byte for byte.
+    /// Whether git would take it for unchanged without reading it.
+    pub is_clean: bool,
+    /// Whether the index's object is then the file, byte for byte.
     pub is_vouched_for: bool,
     /// Whether a sparse checkout leaves it off the disk, or a filter such as LFS or git-crypt keeps its real bytes
     /// out of the repository. The commit then keeps what the index has.
@@ -43,6 +45,7 @@ pub fn list(repo: &Repo<'_>, git: &Git) -> io::Result<Vec<Listed>> {
             seen: Seen::at(&below(&top, &path)).ok(),
             path,
             indexed: None,
+            is_clean: false,
             is_vouched_for: false,
             is_withheld: false,
         });
@@ -50,18 +53,22 @@ pub fn list(repo: &Repo<'_>, git: &Git) -> io::Result<Vec<Listed>> {
 
     let attributes = attributes(repo, git, &listed, &top)?;
     let converts = ["text", "eol", "crlf", "ident", "filter", "encoding"].iter().any(|word| attributes.contains(word));
-    if converts || git.setting("core.autocrlf")?.is_some_and(|value| value != "false") {
-        listed.iter_mut().for_each(|file| file.is_vouched_for = false);
+    if !converts && git.setting("core.autocrlf")?.is_none_or(|value| value == "false") {
+        listed.iter_mut().for_each(|file| file.is_vouched_for = file.is_clean);
     }
     if attributes.contains("filter") {
-        let paths = listed.iter().flat_map(|file| file.path.iter().copied().chain([0])).collect();
-        let answers = git.run(&["check-attr", "-z", "--stdin", "filter"], paths)?;
-        let answers: Vec<&[u8]> = answers.split(|byte| *byte == 0).collect();
-        for (file, [_, _, value]) in listed.iter_mut().zip(answers.as_chunks().0) {
-            file.is_withheld |= !matches!(*value, b"unspecified" | b"unset");
-        }
+        let filtered = are_filtered(git, listed.iter().map(|file| &file.path[..]))?;
+        listed.iter_mut().zip(filtered).for_each(|(file, is_filtered)| file.is_withheld |= is_filtered);
     }
     Ok(listed)
+}
+
+/// For each of `paths`, whether git puts it through a filter.
+pub fn are_filtered<'p>(git: &Git, paths: impl Iterator<Item = &'p [u8]>) -> io::Result<Vec<bool>> {
+    let paths = paths.flat_map(|path| path.iter().copied().chain([0])).collect();
+    let answers = git.run(&["check-attr", "-z", "--stdin", "filter"], paths)?;
+    let answers: Vec<&[u8]> = answers.split(|byte| *byte == 0).collect();
+    Ok(answers.as_chunks().0.iter().map(|[_, _, value]| !matches!(*value, b"unspecified" | b"unset")).collect())
 }
 
 fn tracked(repo: &Repo<'_>, top: &Path) -> io::Result<Vec<Listed>> {
@@ -73,9 +80,16 @@ fn tracked(repo: &Repo<'_>, top: &Path) -> io::Result<Vec<Listed>> {
         let stamp = entry.stamp();
         let indexed = entry.is_settled.then(|| Entry { mode: entry.mode(), id: Id::from_bytes(entry.id) });
 
-        let is_vouched_for = entry.is_settled && stamp.modified < written;
+        let is_clean = entry.is_settled && stamp.modified < written;
         entries.push((
-            Listed { path: entry.path.to_vec(), seen: None, indexed, is_vouched_for, is_withheld: entry.is_sparse },
+            Listed {
+                path: entry.path.to_vec(),
+                seen: None,
+                indexed,
+                is_clean,
+                is_vouched_for: false,
+                is_withheld: entry.is_sparse,
+            },
             stamp,
         ));
         ControlFlow::Continue(())
@@ -104,7 +118,7 @@ fn look_up(entries: &mut [(Listed, Stamp)], top: &File) {
         }
         file.seen = is_reached.then(|| Seen::below(top, &file.path).ok()).flatten();
         file.is_withheld &= file.seen.is_none();
-        file.is_vouched_for &= file
+        file.is_clean &= file
             .seen
             .zip(file.indexed)
             .is_some_and(|(seen, indexed)| seen.stamp == *stamp && seen.is(tree::kind(indexed.mode)));

@@ -54,7 +54,9 @@ impl Id {
         let mut buffer = vec![0; (header.len() + size as usize).min(1 << 17)];
         loop {
             let read = object.read(&mut buffer)?;
-            if read == 0 {
+            if read == 0 && object.get_ref().1.limit() > 0 {
+                return Err(changed());
+            } else if read == 0 {
                 let mut id = [0; SHA256_BYTES];
                 digest
                     .finalize_into_reset(&mut id[..length])
@@ -65,6 +67,10 @@ impl Id {
             copy.write_all(&buffer[..read])?;
         }
     }
+}
+
+fn changed() -> io::Error {
+    io::Error::new(io::ErrorKind::Interrupted, "a file changed while it was being saved")
 }
 
 impl fmt::Display for Id {
@@ -84,14 +90,34 @@ impl Loose {
         self.directory.join(&name[..2]).join(&name[2..])
     }
 
+    /// The bytes that it takes. A power cut may leave an empty file, which is as good as none.
+    pub fn size(&self, id: Id) -> Option<u64> {
+        self.path(id).metadata().ok().map(|file| file.len()).filter(|size| *size > 0)
+    }
+
     pub fn has(&self, id: Id) -> bool {
-        self.path(id).exists()
+        self.size(id).is_some()
+    }
+
+    /// Whether it is here, and reads back as what it should be.
+    pub fn has_intact(&self, id: Id, kind: &str) -> bool {
+        let Ok(Some((size, content))) = self.open(id) else { return false };
+        Id::of(id.as_bytes().len(), kind, size, content, &mut io::sink()).is_ok_and(|found| found == id)
+    }
+
+    /// Stores `bytes` unless they are here intact. Gives their id.
+    pub fn add(&self, id_length: usize, kind: &str, bytes: &[u8]) -> io::Result<Id> {
+        let id = Id::of(id_length, kind, bytes.len() as u64, bytes, &mut io::sink())?;
+        if !self.has_intact(id, kind) {
+            self.write(id, kind, bytes.len() as u64, bytes)?;
+        }
+        Ok(id)
     }
 
     /// Stores the object under `id`, or fails if its content has changed since it was hashed.
     pub fn write(&self, id: Id, kind: &str, size: u64, content: impl Read) -> io::Result<()> {
         /// The command waits while its victims are saved, and large files seldom compress well.
-        const COMPRESSED_BYTES: u64 = 4 << 20;
+        const COMPRESSED_BYTES: u64 = 256 << 10;
         let path = self.path(id);
         let directory = path.parent().unwrap_or(&self.directory);
         fs::create_dir_all(directory)?;
@@ -102,7 +128,7 @@ impl Loose {
             if size <= COMPRESSED_BYTES { Compression::fast() } else { Compression::none() },
         );
         if Id::of(id.as_bytes().len(), kind, size, content, &mut encoder)? != id {
-            return Err(io::Error::new(io::ErrorKind::Interrupted, "a file changed while it was being saved"));
+            return Err(changed());
         }
         encoder.finish()?.set_permissions(os::permissions(0o444))?;
         file.persist(path).map(drop).map_err(io::Error::from)
@@ -110,10 +136,10 @@ impl Loose {
 
     /// The object's size and content, if it is here.
     pub fn open(&self, id: Id) -> io::Result<Option<(u64, impl Read + use<>)>> {
-        let file = match File::open(self.path(id)) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
-            file => file?,
-        };
+        if !self.has(id) {
+            return Ok(None);
+        }
+        let file = File::open(self.path(id))?;
         let (mut reader, mut header) = (BufReader::new(ZlibDecoder::new(file)), Vec::new());
         reader.read_until(0, &mut header)?;
         let size = String::from_utf8_lossy(&header)

@@ -1,41 +1,64 @@
-//! Dropping old checkpoints, by age, count and size.
+//! Dropping the records that there is no room for, and sweeping up after them.
 
 use std::collections::HashSet;
 use std::fs;
-use std::io::{self, Read};
-use std::path::Path;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use jiff::Timestamp;
 
 use super::objects::Id;
 use super::record::Record;
-use super::scan::MEGABYTE;
-use super::{Store, refs, tree};
+use super::{MEGABYTE, Store, refs, retention};
+use crate::system::os;
 
 const DAY: i64 = 24 * 60 * 60;
 /// A project may only be on a disk that isn't mounted.
 const ORPHAN_DAYS: u64 = 90;
+/// Pruning reads every tree. So that it isn't due again at once, it leaves this fraction of the size limit free.
+const SLACK: u64 = 10;
 
 impl Store<'_> {
-    /// Whether so many have piled up since the last prompt that a command should wait for a prune.
-    pub fn is_overdue(&self) -> bool {
-        /// Both kinds at their limit, and as many again of one.
-        const TIMES_THE_COUNT: usize = 3;
-        self.record_names().len() > self.config.checkpoints.keep_count.saturating_mul(TIMES_THE_COUNT)
+    /// What the last prune left, and then what each save has added, in eight bytes each.
+    fn tally_file(&self) -> PathBuf {
+        self.directory.join("tally")
     }
 
-    /// Prunes if the oldest record is past the age, or there are too many or too much. Sweeping reads every tree, so
-    /// a day's or a tenth extra are let be.
+    pub(super) fn tally(&self, added_bytes: u64) -> io::Result<()> {
+        if added_bytes == 0 {
+            Ok(())
+        } else {
+            os::open_to_append(&self.tally_file())?.write_all(&added_bytes.to_le_bytes())
+        }
+    }
+
+    fn is_too_large(&self) -> bool {
+        let tally = fs::read(self.tally_file()).unwrap_or_default();
+        let mut sizes = tally.as_chunks().0.iter().map(|size| u64::from_le_bytes(*size));
+        let (left, added) = (sizes.next().unwrap_or(0), sizes.fold(0, u64::saturating_add));
+        left.saturating_add(added) > self.most_bytes() && added > self.most_bytes() / SLACK / 2
+    }
+
+    /// Whether so much has piled up that a prune can't wait for the next prompt. It reads no record.
+    pub fn is_overdue(&self) -> bool {
+        /// All three kinds at their limit, and as many again of one.
+        const TIMES_THE_COUNT: usize = 4;
+        self.is_too_large()
+            || self.record_names().len() > self.config.checkpoints.keep_count.saturating_mul(TIMES_THE_COUNT)
+    }
+
+    /// Prunes if the oldest record is past the age, there are too many or too much, or a save was cut off. A day's or
+    /// a tenth extra are let be.
     pub fn prune_if_due(&self) -> io::Result<()> {
         let records: Vec<Record> = self.record_names().iter().filter_map(|name| self.read_record(name).ok()).collect();
-        let partial = records.iter().filter(|record| record.paths.is_some()).count();
         let most = self.config.checkpoints.keep_count;
-        // A new store may be that of a moved project, whose older checkpoints are only refs.
+        // A new store may be that of a copied project, whose older checkpoints are only refs.
         let is_due = records.len() == 1
-            || partial.max(records.len() - partial) > most.saturating_add(most / 10)
+            || retention::largest_group(&records) > most.saturating_add(most / 10)
             || records.first().is_some_and(|oldest| oldest.time < self.oldest_kept() - DAY)
-            || records.iter().map(|record| record.added_bytes).sum::<u64>() > self.most_bytes();
+            || self.is_too_large()
+            || entries(&self.scratch()).next().is_some();
         if is_due && !self.config.has_unknown_retention { self.prune().map(drop) } else { Ok(()) }
     }
 
@@ -47,71 +70,35 @@ impl Store<'_> {
         self.config.checkpoints.max_store_mb.saturating_mul(MEGABYTE)
     }
 
-    /// The checkpoints that stay, and those that go.
-    fn sort_out<'r>(&self, records: &'r [Record]) -> (Vec<&'r Record>, Vec<&'r Record>) {
-        let (mut kept, mut dropped, mut bytes) = (Vec::new(), Vec::new(), 0);
-        // Whole checkpoints are counted apart and get their room first, so that a busy turn can't push out every prompt's.
-        let (whole, partial): (Vec<&Record>, Vec<&Record>) =
-            records.iter().rev().partition(|record| record.paths.is_none());
-        for newest_first in [whole, partial] {
-            let mut staying = 0;
-            for (position, record) in newest_first.iter().enumerate().take(self.config.checkpoints.keep_count.max(1)) {
-                // An unchanged work tree adds no checkpoint, so a whole one ages from when the next was made.
-                let time =
-                    if record.paths.is_none() { newest_first[position.saturating_sub(1)].time } else { record.time };
-                if position > 0 && (time < self.oldest_kept() || bytes + record.added_bytes > self.most_bytes()) {
-                    break;
-                }
-                (staying, bytes) = (position + 1, bytes + record.added_bytes);
-            }
-            kept.extend(&newest_first[..staying]);
-            dropped.extend(&newest_first[staying..]);
-        }
-        (kept, dropped)
-    }
-
-    /// Gives the checkpoints that were dropped. Does nothing while another process is saving or restoring.
+    /// Gives the records that were dropped. Does nothing while another process is saving or restoring.
     pub fn prune(&self) -> io::Result<Vec<Record>> {
         if self.config.has_unknown_retention {
             return Err(io::Error::other("the config is broken, and may say to keep more; mend it first"));
         }
         let Some(_alone) = self.try_lock_alone()? else { return Ok(Vec::new()) };
-        let (records, unreadable) = self.checkpoints()?;
-        let (kept, dropped) = self.sort_out(&records);
-        if dropped.is_empty() {
-            return Ok(Vec::new());
+        let (records, unreadable) = self.records();
+        let slack = self.most_bytes() / SLACK;
+        let retained = self.retain(&records, self.most_bytes() - slack, self.oldest_kept())?;
+        if let Some(git) = self.keeper_of_objects() {
+            refs::delete(&git, &retained.dropped)?;
         }
-        if let Some((_, git)) = &self.repo {
-            refs::delete(git, &dropped)?;
-        }
-        for record in dropped.iter().filter(|record| self.record_path(&record.name).exists()) {
+        for record in retained.dropped.iter().filter(|record| !record.is_only_ref) {
             fs::remove_file(self.record_path(&record.name))?;
         }
         // A record that can't be read may need any object.
         if unreadable.is_empty() {
-            self.sweep(&kept)?;
+            self.sweep(&retained.needed)?;
+            self.take_back(retained.lent_bytes + slack / 2)?;
         }
+        self.write_file(&self.tally_file(), &(retained.private_bytes + retained.lent_bytes).to_le_bytes())?;
         self.drop_orphans();
-        Ok(dropped.into_iter().cloned().collect())
+        Ok(retained.dropped.into_iter().cloned().collect())
     }
 
-    /// Removes the private objects that no checkpoint needs, and what killed processes left behind.
-    fn sweep(&self, kept: &[&Record]) -> io::Result<()> {
-        let (objects, mut needed) = (self.objects(), HashSet::new());
-        let mut trees = kept.iter().map(|record| Id::parse(&record.tree)).collect::<io::Result<Vec<Id>>>()?;
-        let mut visited = HashSet::new();
-        while let Some(id) = trees.pop() {
-            let Some((_, mut content)) = visited.insert(id).then(|| objects.open(id)).transpose()?.flatten() else {
-                continue;
-            };
-            let mut bytes = Vec::new();
-            content.read_to_end(&mut bytes)?;
-            for (_, entry) in tree::parse(&bytes, id.as_bytes().len())? {
-                needed.insert(entry.id);
-                trees.extend((tree::kind(entry.mode) == tree::DIRECTORY).then_some(entry.id));
-            }
-        }
-        let needed: HashSet<_> = needed.into_iter().chain(visited).map(|id| objects.path(id)).collect();
+    /// Removes the private objects that aren't `needed`, and what killed processes left behind.
+    fn sweep(&self, needed: &HashSet<Id>) -> io::Result<()> {
+        let objects = self.objects();
+        let needed: HashSet<_> = needed.iter().map(|id| objects.path(*id)).collect();
         let directories = entries(&objects.directory).chain([self.scratch()]);
         directories
             .flat_map(|directory| entries(&directory))
@@ -136,6 +123,6 @@ impl Store<'_> {
     }
 }
 
-fn entries(directory: &Path) -> impl Iterator<Item = std::path::PathBuf> + use<> {
+fn entries(directory: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     fs::read_dir(directory).into_iter().flatten().flatten().map(|entry| entry.path())
 }

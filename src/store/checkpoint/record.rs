@@ -1,17 +1,19 @@
-//! What is known of a checkpoint besides its files. `docs/checkpoints.md` gives the format.
+//! What is known of a checkpoint besides its files. `docs/format.md` gives the format.
 
 use std::fs;
-use std::io::{self, Write};
+use std::io;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::Store;
+use super::dropped::Dropped;
+use super::head::Head;
 use crate::value::text;
 
-pub const FORMAT: u32 = 1;
+pub const FORMAT: u32 = 2;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Record {
     pub format: u32,
     pub name: String,
@@ -30,15 +32,86 @@ pub struct Record {
     pub added_bytes: u64,
     /// The checkpoint that was then restored, once that has finished.
     pub restored: Option<String>,
+    #[serde(flatten)]
+    pub story: Story,
+    /// Whether only its commit is left, which has no modes, and for a file with a filter only what git keeps.
+    #[serde(skip)]
+    pub is_only_ref: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+/// What format 2 adds to a record.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Story {
+    /// Within the record's second.
+    pub nanosecond: i32,
+    /// Hashes that stand for the agent's session and for its call. Empty if there is none.
+    pub session: String,
+    pub call: String,
+    /// How the prompt began, with its credentials redacted.
+    pub words: String,
+    /// For a step, as it was afterwards.
+    pub head: Option<Head>,
+    pub worth: Worth,
+    /// The files of which the tree has the only copy.
+    pub lost: Vec<String>,
+    /// What a step has seen, and how many changes there was no room for.
+    pub changes: Vec<Observed>,
+    pub more_changes: usize,
+    /// The tree of a whole checkpoint's ignored files.
+    pub ignored: Option<String>,
+    pub dropped: Dropped,
+    /// What it added to the repository.
+    pub lent_bytes: u64,
+    /// The paths that were then restored, where that wasn't all of the checkpoint.
+    pub restored_paths: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Cause {
     Prompt,
     Command,
+    #[default]
     Manual,
     Restore,
+    /// Files have changed since the last look. Its tree has them as they were.
+    Step,
+    /// A prompt at which nothing had changed. It holds no files.
+    Turn,
+}
+
+/// What the call that a record is about does, at its worst.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Worth {
+    Log,
+    /// Edits or moves a file.
+    Edit,
+    /// Replaces a file that git holds.
+    Replacement,
+    #[default]
+    Removal,
+    OnlyCopy,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Observed {
+    pub path: String,
+    pub how: How,
+    /// Whether the call has the file's name in it, and so meant to change it.
+    pub is_named: bool,
+    pub is_tracked: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum How {
+    Removed,
+    Emptied,
+    Edited,
+    Appended,
+    Made,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -54,7 +127,20 @@ pub enum Why {
     TooLarge,
     OverTotal,
     Unreadable,
+    Busy,
     Repository,
+}
+
+impl How {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Removed => "removed",
+            Self::Emptied => "emptied",
+            Self::Edited => "edited",
+            Self::Appended => "added to",
+            Self::Made => "made",
+        }
+    }
 }
 
 impl Why {
@@ -71,16 +157,41 @@ impl Cause {
             Self::Command => "command",
             Self::Manual => "manual",
             Self::Restore => "restore",
+            Self::Step => "step",
+            Self::Turn => "turn",
         }
     }
 }
 
 impl Record {
+    pub fn is_whole(&self) -> bool {
+        self.paths.is_none()
+    }
+
+    /// Whether it is only part of the history, and no checkpoint to be listed.
+    pub fn is_observation(&self) -> bool {
+        matches!(self.cause, Cause::Step | Cause::Turn)
+    }
+
+    /// What orders the records of different work trees. Their names only do so to the second.
+    pub fn moment(&self) -> (i64, i32) {
+        (self.time, self.story.nanosecond)
+    }
+
+    /// The paths that it says were changed, or were about to be.
+    pub fn mentioned(&self) -> impl Iterator<Item = &str> {
+        let named = self.paths.iter().flatten().filter(|_| self.cause == Cause::Command);
+        let observed = self.story.changes.iter().map(|change| &change.path);
+        named.chain(&self.story.lost).chain(observed).map(String::as_str)
+    }
+
     pub fn describe(&self) -> String {
         let detail = text::printable(&text::shorten(&self.detail, 60));
         match self.cause {
-            Cause::Prompt => format!("prompt {detail}"),
-            Cause::Command => format!("before `{detail}`"),
+            Cause::Prompt | Cause::Turn if self.story.words.is_empty() => format!("prompt {detail}"),
+            Cause::Prompt | Cause::Turn => format!("prompt \"{}\"", text::printable(&self.story.words)),
+            Cause::Step if detail.is_empty() => "before a change that no call is known to have made".to_owned(),
+            Cause::Command | Cause::Step => format!("before `{detail}`"),
             Cause::Manual if detail.is_empty() => "saved by hand".to_owned(),
             Cause::Manual => format!("saved by hand: {detail}"),
             Cause::Restore => format!("before restoring {detail}"),
@@ -95,16 +206,21 @@ impl std::fmt::Display for Skipped {
             Why::TooLarge => "is past the size limit for a file (`checkpoints.max-file-mb`)",
             Why::OverTotal => "is past the size limit for one save (`checkpoints.max-save-mb`)",
             Why::Unreadable => "can't be read",
+            Why::Busy => "kept changing while it was being saved",
             Why::Repository => "is a repository's history, which isn't saved",
         };
         write!(f, "{} {why}", text::printable(&self.path))
     }
 }
 
+pub fn no_free_name() -> io::Error {
+    io::Error::other("there is no free name for a checkpoint")
+}
+
 /// The names to try for a checkpoint made at `time`, all of which sort after `latest`.
-pub fn names_after(time: Timestamp, latest: &str) -> impl Iterator<Item = String> + use<> {
+pub fn names_after(time: i64, latest: &str) -> impl Iterator<Item = String> + use<> {
     const SECOND: usize = "YYYYmmdd-HHMMSS".len();
-    let now = time.strftime("%Y%m%d-%H%M%S").to_string();
+    let now = Timestamp::from_second(time).unwrap_or_default().strftime("%Y%m%d-%H%M%S").to_string();
     // If the clock has been set back, the order still holds.
     let (stem, latest) = (now.as_str().max(latest.get(..SECOND).unwrap_or("")).to_owned(), latest.to_owned());
     let names = (1..10_000).map(move |count| if count == 1 { stem.clone() } else { format!("{stem}-{count:04}") });
@@ -112,6 +228,26 @@ pub fn names_after(time: Timestamp, latest: &str) -> impl Iterator<Item = String
 }
 
 impl Store<'_> {
+    /// A record of this moment, which has no name or files yet.
+    pub(super) fn new_record(&self, cause: Cause, detail: String) -> Record {
+        let now = Timestamp::now();
+        let story = Story {
+            nanosecond: now.subsec_nanosecond(),
+            session: self.session.clone(),
+            head: self.head(),
+            ..Story::default()
+        };
+        Record { format: FORMAT, time: now.as_second(), cause, detail, story, ..Record::default() }
+    }
+
+    /// Names a record that has no ref, and writes it.
+    pub(super) fn add_record(&self, record: &mut Record) -> io::Result<()> {
+        let _one_name_at_a_time = self.lock("names.lock")?;
+        let latest = self.record_names().pop().unwrap_or_default();
+        record.name = names_after(record.time, &latest).next().ok_or_else(no_free_name)?;
+        self.write_record(record)
+    }
+
     /// The names of the records, oldest first.
     pub(super) fn record_names(&self) -> Vec<String> {
         let entries = fs::read_dir(self.directory.join("records")).into_iter().flatten().flatten();
@@ -129,17 +265,18 @@ impl Store<'_> {
         let path = self.record_path(name);
         let damaged =
             |cause: String| io::Error::new(io::ErrorKind::InvalidData, format!("{}: {cause}", path.display()));
-        let record: serde_json::Value =
-            serde_json::from_slice(&fs::read(&path)?).map_err(|error| damaged(error.to_string()))?;
-        if record["format"].as_u64().is_some_and(|format| format > FORMAT.into()) {
+        #[derive(Deserialize)]
+        struct Versioned {
+            format: u32,
+        }
+        let bytes = fs::read(&path)?;
+        if serde_json::from_slice(&bytes).is_ok_and(|Versioned { format }| format > FORMAT) {
             return Err(damaged("a newer rootfence wrote this checkpoint; upgrade to read it".to_owned()));
         }
-        serde_json::from_value(record).map_err(|error| damaged(error.to_string()))
+        serde_json::from_slice(&bytes).map_err(|error| damaged(error.to_string()))
     }
 
     pub(super) fn write_record(&self, record: &Record) -> io::Result<()> {
-        let mut file = tempfile::NamedTempFile::new_in(self.scratch())?;
-        file.write_all(&serde_json::to_vec(record)?)?;
-        file.persist(self.record_path(&record.name)).map(drop).map_err(io::Error::from)
+        self.write_file(&self.record_path(&record.name), &serde_json::to_vec(record)?)
     }
 }

@@ -5,8 +5,10 @@ use std::io;
 use jiff::Timestamp;
 
 use super::Store;
-use super::objects::{Id, Loose};
-use super::record::{Cause, FORMAT, Record};
+use super::head::Head;
+use super::lent::Lender;
+use super::objects::Id;
+use super::record::{Cause, FORMAT, Record, Story};
 use crate::system::git::Repo;
 use crate::system::git::run::Git;
 
@@ -29,11 +31,11 @@ impl Store<'_> {
         let Some((repo, git)) = &self.repo else { return Ok(Vec::new()) };
         let listing = git.text(&[
             "for-each-ref",
-            "--format=%(refname)%00%(objectname)%00%(tree)%00%(committerdate:unix)%00%(contents)%00",
+            "--format=%(refname)%00%(objectname)%00%(tree)%00%(parent)%00%(committerdate:unix)%00%(contents)%00",
             PREFIX,
         ])?;
         let fields: Vec<&str> = listing.split('\0').collect();
-        let refs = fields.as_chunks().0.iter().map(|[name, commit, tree, time, message]| {
+        let refs = fields.as_chunks().0.iter().map(|[name, commit, tree, parent, time, message]| {
             let name = name.trim_start().trim_start_matches(PREFIX).to_owned();
             let trailer = |key: &str| message.lines().find_map(|line| line.strip_prefix(key)?.strip_prefix(": "));
             let is_own = message.starts_with(MARK)
@@ -55,10 +57,12 @@ impl Store<'_> {
                     .to_owned(),
                 tree: (*tree).to_owned(),
                 commit: Some((*commit).to_owned()),
-                paths: None,
-                skipped: Vec::new(),
-                added_bytes: 0,
-                restored: None,
+                story: Story {
+                    head: Some(Head { branch: None, commit: (!parent.is_empty()).then(|| (*parent).to_owned()) }),
+                    ..Story::default()
+                },
+                is_only_ref: true,
+                ..Record::default()
             });
             Ref { name, own }
         });
@@ -67,19 +71,17 @@ impl Store<'_> {
 }
 
 /// Commits `tree` for `record`, and creates its ref. Fails if a ref of that name exists.
-pub fn publish(
-    repo: &Repo<'_>,
-    git: &Git,
-    objects: &Loose,
-    record: &Record,
-    tree: Id,
-    parent: Option<Id>,
-) -> io::Result<Id> {
+pub fn publish(repo: &Repo<'_>, git: &Git, lender: &mut Lender, record: &Record, tree: Id) -> io::Result<Id> {
     let Record { name, time, cause, .. } = record;
     // A command may name what only the private store should know, and a ref can be pushed.
     let detail = if *cause == Cause::Command { String::new() } else { record.detail.replace(char::is_control, " ") };
     let (parent, moment) = (
-        parent.map_or(String::new(), |parent| format!("parent {parent}\n")),
+        record
+            .story
+            .head
+            .iter()
+            .find_map(|head| head.commit.as_ref())
+            .map_or(String::new(), |parent| format!("parent {parent}\n")),
         Timestamp::from_second(*time).unwrap_or_default(),
     );
     let person = format!("rootfence <rootfence@localhost> {time} +0000");
@@ -93,7 +95,7 @@ pub fn publish(
     );
     let (size, length) = (commit.len() as u64, tree.as_bytes().len());
     let id = Id::of(length, "commit", size, commit.as_bytes(), &mut io::sink())?;
-    objects.write(id, "commit", size, commit.as_bytes())?;
+    lender.write(id, "commit", size, commit.as_bytes())?;
     git.run(&["update-ref", "--no-deref", &format!("{PREFIX}{name}"), &id.to_string(), ""], Vec::new())?;
     Ok(id)
 }

@@ -4,11 +4,13 @@ use std::fs;
 use std::io;
 use std::path::Path;
 
-use super::below;
 use super::compare::{Change, Comparison, Kind, Newer};
+use super::dropped::Thing;
+use super::plan::Plan;
 use super::record::{Cause, Record, Skipped};
 use super::save::{Extent, Request};
-use super::tree::{self, Entry};
+use super::tree::{self, Entry, is_within};
+use super::{Store, below};
 use crate::system::os;
 use crate::value::text;
 
@@ -16,111 +18,96 @@ pub struct Restored {
     /// The checkpoint of the state before.
     pub way_back: String,
     pub done: Vec<Change>,
+    /// What has been made again in the repository, as it is now.
+    pub things: Vec<Thing>,
     /// What stands in the way and couldn't be saved.
     pub blocked: Vec<Skipped>,
 }
 
-/// How much of a checkpoint is restored.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Portion {
-    All,
-    /// Some paths, which leaves `undo` where it was.
-    Some,
+fn paths<'c>(changes: impl Iterator<Item = &'c Change>) -> Vec<Vec<u8>> {
+    changes.map(|change| change.path.clone()).collect()
 }
 
-fn is_within(path: &[u8], directory: &[u8]) -> bool {
-    path.strip_prefix(directory).is_some_and(|rest| matches!(rest.first(), None | Some(b'/')))
-}
-
-/// The changes at or below any of `paths`, and the directories that they need.
-pub fn only_within(mut changes: Vec<Change>, paths: &[Vec<u8>]) -> Vec<Change> {
-    let is_wanted = |change: &Change| paths.iter().any(|path| path.is_empty() || is_within(&change.path, path));
-    let wanted: Vec<Vec<u8>> =
-        paths.iter().filter(|path| changes.iter().any(|change| is_within(&change.path, path))).cloned().collect();
-    changes.retain(|change| {
-        is_wanted(change) || (change.is_directory() && wanted.iter().any(|path| is_within(path, &change.path)))
-    });
-    changes
+impl Store<'_> {
+    /// Saves the work tree, or where that can't be done, as with a broken repository, all that `plan` touches.
+    fn save_before(&self, plan: &Plan, watch: &super::Watch<'_>) -> io::Result<Record> {
+        let request =
+            |extent, paths| Request { extent, paths, ..Request::work_tree(Cause::Restore, plan.record.name.clone()) };
+        let in_the_way = paths(plan.changes.iter().filter(|change| !change.is_creation()));
+        let whole = self.is_work_tree().then(|| self.save(&request(Extent::WorkTree, in_the_way), watch));
+        match whole {
+            Some(Ok(saved)) => Ok(saved.record),
+            _ => Ok(self.save(&request(Extent::PathsOnly, paths(plan.changes.iter())), watch)?.record),
+        }
+    }
 }
 
 impl Comparison<'_, '_> {
-    /// The checkpoint that `undo` goes to: the newest that would change something, passing over those that an
-    /// earlier restore has already gone back beyond.
-    pub fn undo_target<'r>(
-        &mut self,
-        records: &'r [Record],
-        newer: Newer,
-    ) -> io::Result<Option<(&'r Record, Vec<Change>)>> {
-        let mut last_restore: Option<&Record> = None;
-        for record in records.iter().rev() {
-            let reached = last_restore.and_then(|restore| restore.restored.as_ref());
-            if reached.is_some_and(|reached| record.name > *reached) {
-                continue;
-            } else if record.cause == Cause::Restore {
-                last_restore = record.restored.as_ref().map(|_| record).or(last_restore);
-                continue;
-            }
-            let changes = self.changes(record, newer)?;
-            // What that restore had to leave alone would hold `undo` at this checkpoint for ever.
-            let left =
-                last_restore.iter().filter(|_| reached == Some(&record.name)).flat_map(|restore| &restore.skipped);
-            let is_left = |change: &Change| {
-                left.clone().map(|skipped| text::to_bytes(&skipped.path)).any(|path| is_within(&path, &change.path))
-            };
-            if !changes.iter().all(is_left) {
-                return Ok(Some((record, changes)));
-            }
-        }
-        Ok(None)
-    }
-
-    pub fn restore(&mut self, record: &Record, mut changes: Vec<Change>, portion: Portion) -> io::Result<Restored> {
+    pub fn restore(&mut self, mut plan: Plan) -> io::Result<Restored> {
         let store = self.store;
         let _keeps_prune_away = store.lock_shared()?;
+        let mut before = store.save_before(&plan, self.watch)?;
         // The work tree may be a worktree that has been removed.
         fs::create_dir_all(&store.top)?;
-        let in_the_way: Vec<Vec<u8>> = changes
-            .iter()
-            .filter(|change| !matches!(change.kind, Kind::Create(_)))
-            .map(|change| change.path.clone())
-            .collect();
-        let (extent, paths) = match store.config.has_unknown_secrets {
-            true => (Extent::PathsOnly, changes.iter().map(|change| change.path.clone()).collect()),
-            false => (Extent::WorkTree, in_the_way.clone()),
-        };
-        let request = Request { cause: Cause::Restore, detail: record.name.clone(), extent, paths };
-        let mut before = store.save(&request, self.watch)?.record;
-
+        let in_the_way = paths(plan.changes.iter().filter(|change| !change.is_creation()));
         let obstacle =
             |skipped: &Skipped| in_the_way.iter().find(|path| is_within(&text::to_bytes(&skipped.path), path));
         let blocked: Vec<Skipped> =
             before.skipped.iter().filter(|skipped| obstacle(skipped).is_some()).cloned().collect();
         let obstacles: Vec<&Vec<u8>> = blocked.iter().filter_map(obstacle).collect();
-        changes.retain(|change| !obstacles.iter().any(|path| is_within(&change.path, path)));
 
-        let failed = |change: &Change, error: io::Error| {
-            let path = text::printable(&text::from_bytes(&change.path));
+        let things = self.put_back(&mut plan, &obstacles).map_err(|error| {
             io::Error::new(
                 error.kind(),
-                format!("{path}: {error}; the state before this restore is checkpoint {}", before.name),
+                format!("{error}; the state before this restore is checkpoint {}", before.name),
             )
+        })?;
+        // Only now does `undo` move past the checkpoint, so an interrupted restore is finished by the next one.
+        match &plan.paths {
+            None => before.restored = Some(plan.record.name.clone()),
+            Some(paths) => {
+                before.story.restored_paths = paths.iter().map(|path| text::from_bytes(path).into_owned()).collect()
+            }
+        }
+        store.write_record(&before)?;
+        // Otherwise the next step finds these changes, and the checkpoint above explains them.
+        let _ = store.pass_over_changes(self.watch);
+        Ok(Restored { way_back: before.name, done: plan.changes, things, blocked })
+    }
+
+    /// Refs come first, since moving the checked-out branch changes the files that the rest is put on.
+    fn put_back(&mut self, plan: &mut Plan, obstacles: &[&Vec<u8>]) -> io::Result<Vec<Thing>> {
+        let store = self.store;
+        if !plan.things.is_empty() {
+            store.unpack(&plan.record.story.dropped)?;
+        }
+        let refs = plan.things.iter().filter(|thing| !thing.is_staged());
+        let mut things = refs.map(|thing| store.make_again(thing)).collect::<io::Result<Vec<_>>>()?;
+        if !things.is_empty() && store.head() != self.trail.now {
+            *self = Self::new(store, self.watch);
+            *plan = self.plan(&[], &plan.record, Newer::Stay)?;
+        }
+        plan.changes.retain(|change| !obstacles.iter().any(|path| is_within(&change.path, path)));
+        let failed = |change: &Change, error: io::Error| {
+            io::Error::new(error.kind(), format!("{}: {error}", text::printable(&text::from_bytes(&change.path))))
         };
-        for change in &changes {
+        for change in &plan.changes {
             self.watch.tick()?;
             self.apply(change).map_err(|error| failed(change, error))?;
         }
         // A directory gets its mode last, as that may forbid writing into it.
-        for change in changes.iter().rev().filter(|change| change.is_directory()) {
-            if let Kind::Create(entry) | Kind::Replace(entry) = change.kind {
-                let mode = if entry.mode == tree::DIRECTORY { tree::USUAL_DIRECTORY } else { entry.mode };
-                fs::set_permissions(below(&store.top, &change.path), os::permissions(mode))
-                    .map_err(|error| failed(change, error))?;
-            }
+        for change in plan.changes.iter().rev().filter(|change| change.is_directory()) {
+            let mode = change.entry().map(|entry| entry.mode).filter(|mode| *mode != tree::DIRECTORY);
+            fs::set_permissions(
+                below(&store.top, &change.path),
+                os::permissions(mode.unwrap_or(tree::USUAL_DIRECTORY)),
+            )
+            .map_err(|error| failed(change, error))?;
         }
-        // Only now does `undo` move past the checkpoint, so an interrupted restore is finished by the next one.
-        before.restored = (portion == Portion::All).then(|| record.name.clone());
-        store.write_record(&before)?;
-        Ok(Restored { way_back: before.name, done: changes, blocked })
+        for staged in plan.things.iter().filter(|thing| thing.is_staged()) {
+            things.push(store.make_again(staged)?);
+        }
+        Ok(things)
     }
 
     fn apply(&mut self, change: &Change) -> io::Result<()> {
@@ -165,11 +152,11 @@ impl Comparison<'_, '_> {
             builder.prefix(".rootfence-");
             let new = if entry.mode == tree::SYMLINK {
                 let mut target = Vec::new();
-                self.copy(entry.id, "blob", &mut target)?;
+                self.reader.copy(entry.id, "blob", &mut target)?;
                 builder.make_in(directory, |link| os::symlink(os::name(&target), link))?.into_temp_path()
             } else {
                 let mut file = builder.tempfile_in(directory)?;
-                self.copy(entry.id, "blob", file.as_file_mut())?;
+                self.reader.copy(entry.id, "blob", file.as_file_mut())?;
                 file.as_file().set_permissions(os::permissions(entry.mode))?;
                 file.into_temp_path()
             };

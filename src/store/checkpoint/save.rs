@@ -3,14 +3,12 @@
 use std::collections::{BTreeMap, HashSet};
 use std::io;
 
-use jiff::Timestamp;
-
-use super::objects::{Batch, Id, Loose};
-use super::record::{self, Cause, FORMAT, Record, Skipped};
-use super::scan::{Depth, File, Home, Scan, Snapshot};
-use super::stamps::Stamps;
-use super::tree::{self, Entry, Tree, parent};
-use super::{Store, Watch, below, refs};
+use super::lent::Lender;
+use super::objects::{Batch, Id};
+use super::record::{self, Cause, Record, Skipped};
+use super::scan::{Depth, File, Home, Pace, Scan, Snapshot};
+use super::tree::{self, Entry, Tree, parent, top};
+use super::{Occasion, Store, Threat, Uncovered, Watch, below, refs};
 use crate::system::os::Seen;
 use crate::value::text;
 
@@ -20,6 +18,10 @@ pub struct Request {
     pub extent: Extent,
     /// Paths from the root that are saved with all below them, ignored or not.
     pub paths: Vec<Vec<u8>>,
+    /// The hash that stands for the call, and what that would do.
+    pub call: Option<(String, Threat)>,
+    /// How the prompt began.
+    pub words: String,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -35,125 +37,104 @@ pub struct Saved {
     pub files: usize,
     /// What wasn't saved this time, and had been or wasn't there the time before.
     pub newly_skipped: Vec<Skipped>,
+    pub uncovered: Uncovered,
 }
 
 /// The commit's side of a snapshot.
 struct Public {
     trees: Vec<Tree>,
-    objects: Loose,
-    head: Option<Id>,
+    lender: Lender,
 }
 
 impl Request {
     pub fn work_tree(cause: Cause, detail: String) -> Self {
-        Self { cause, detail, extent: Extent::WorkTree, paths: Vec::new() }
+        Self { cause, detail, extent: Extent::WorkTree, paths: Vec::new(), call: None, words: String::new() }
     }
 }
 
 impl Store<'_> {
     pub fn save(&self, request: &Request, watch: &Watch<'_>) -> io::Result<Saved> {
-        /// Another agent may be writing to the tree, but seldom to the same file three times over.
-        const TRIES: usize = 3;
-        if request.extent == Extent::WorkTree && self.config.has_unknown_secrets {
-            return Err(io::Error::other("the config's `secrets` can't be read, and one might be saved"));
-        }
         let _keeps_prune_away = self.lock_shared()?;
-        let mut tries = (0..TRIES).map(|_| self.try_to_save(request, watch));
-        let is_final = |result: &io::Result<Saved>| {
-            !result.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::Interrupted)
-        };
-        tries.find(is_final).unwrap_or_else(|| Err(io::Error::other("files kept changing while they were being saved")))
+        // If this stays behind, the next prune knows to sweep up.
+        let mut under_way = tempfile::NamedTempFile::new_in(self.scratch())?;
+        let saved = self.scan(request, watch).and_then(|snapshot| self.store(request, snapshot, watch));
+        under_way.disable_cleanup(saved.is_err());
+        saved
     }
 
-    pub(super) fn scan(&self, request: &Request, watch: &Watch<'_>) -> io::Result<Snapshot> {
-        let is_whole = request.extent == Extent::WorkTree;
-        let stamps =
-            if is_whole { Stamps::load(&self.stamps_file(), self.id_length) } else { Stamps::new(self.id_length) };
-        let mut scan = Scan::new(self, stamps, watch);
-        if is_whole {
-            scan.add_work_tree()?;
-        }
+    fn scan(&self, request: &Request, watch: &Watch<'_>) -> io::Result<Snapshot> {
+        let occasion = if request.cause == Cause::Command { Occasion::DuringTurn } else { Occasion::BetweenTurns };
+        let mut scan = match request.extent {
+            Extent::WorkTree => self.observe(Pace::Thorough, occasion, watch)?,
+            Extent::PathsOnly => Scan::new(self, watch),
+        };
+        let depth = if request.cause == Cause::Restore { Depth::Everything } else { Depth::WithoutBuildOutput };
         for path in &request.paths {
-            scan.add_below(
-                path,
-                if request.cause == Cause::Restore { Depth::Everything } else { Depth::WithoutBuildOutput },
-            )?;
+            scan.add_below(path, depth)?;
+            self.journals(path).iter().try_for_each(|journal| scan.add_below(journal, depth))?;
         }
-        if is_whole && self.scratch().exists() {
-            scan.stamps.keep(&self.stamps_file(), &self.scratch())?;
-        }
-        scan.snapshot.skipped.sort_by(|a, b| a.path.cmp(&b.path));
-        scan.snapshot.skipped.dedup();
+        let Snapshot { files, skipped, .. } = &mut scan.snapshot;
+        skipped.retain(|skipped| !files.contains_key(&*text::to_bytes(&skipped.path)));
+        skipped.sort_by(|a, b| a.path.cmp(&b.path));
+        skipped.dedup();
         Ok(scan.snapshot)
     }
 
-    fn try_to_save(&self, request: &Request, watch: &Watch<'_>) -> io::Result<Saved> {
-        let snapshot = self.scan(request, watch)?;
-        let public =
-            (request.extent == Extent::WorkTree).then(|| self.store_public(&snapshot, watch)).transpose()?.flatten();
-        let (tree, added_bytes) = self.store_private(&snapshot, public.as_ref(), watch)?;
-        let files = snapshot.files.keys().filter(|path| !path.ends_with(b"/")).count();
-        let now = Timestamp::now();
-        let mut record = Record {
-            format: FORMAT,
-            name: String::new(),
-            time: now.as_second(),
-            cause: request.cause,
-            detail: request.detail.clone(),
-            tree: tree.to_string(),
-            commit: None,
-            paths: (request.extent == Extent::PathsOnly)
-                .then(|| request.paths.iter().map(|path| text::from_bytes(path).into_owned()).collect()),
-            skipped: snapshot.skipped,
-            added_bytes,
-            restored: None,
-        };
-
-        let _one_name_at_a_time = self.lock("names.lock")?;
-        let (names, refs) = (self.record_names(), if public.is_some() { self.refs()? } else { Vec::new() });
-        let previous = self.previous(&record, &names);
-        let newly_skipped = record
-            .skipped
-            .iter()
-            .filter(|skipped| previous.as_ref().is_none_or(|previous| !previous.skipped.contains(skipped)))
-            .cloned()
-            .collect();
-        let is_intact = |previous: &Record| public.is_none() || refs.iter().any(|found| found.name == previous.name);
-        if let Some(previous) = previous.filter(|previous| is_repeat(&record, previous) && is_intact(previous)) {
-            return Ok(Saved {
-                record: Record { skipped: record.skipped, ..previous },
-                is_new: false,
-                files,
-                newly_skipped,
-            });
+    fn store(&self, request: &Request, snapshot: Snapshot, watch: &Watch<'_>) -> io::Result<Saved> {
+        let is_whole = request.extent == Extent::WorkTree;
+        let mut record = self.new_record(request.cause, request.detail.clone());
+        let mut public = if is_whole { self.store_public(&snapshot, watch)? } else { None };
+        let trees = self.store_private(&snapshot, public.as_ref(), &mut record)?;
+        record.paths =
+            (!is_whole).then(|| request.paths.iter().map(|path| text::from_bytes(path).into_owned()).collect());
+        record.story.words.clone_from(&request.words);
+        let mut only_copies = Vec::new();
+        if let Some((call, threat)) = &request.call {
+            let (worth, lost) = self.weigh(threat, &snapshot);
+            (record.story.call, record.story.worth) = (call.clone(), worth);
+            record.story.lost = lost.iter().map(|path| text::from_bytes(path).into_owned()).collect();
+            record.story.dropped = self.save_doomed(&threat.doomed)?;
+            only_copies.extend(lost.iter().filter_map(|path| Some(snapshot.files.get(path)?.entry.id)));
+            only_copies.extend(record.story.dropped.pack.as_deref().map(Id::parse).transpose()?);
         }
-        let latest = names.iter().chain(refs.iter().filter(|found| found.own.is_some()).map(|found| &found.name)).max();
-        let candidates = record::names_after(now, latest.map_or("", String::as_str))
-            .filter(|name| refs.iter().all(|found| found.name != *name));
-        self.publish(&mut record, candidates, public.as_ref())?;
-        Ok(Saved { record, is_new: true, files, newly_skipped })
+        let files = snapshot.files.keys().filter(|path| !path.ends_with(b"/")).count();
+        record.skipped = snapshot.skipped;
+        let mut saved = Saved { record, is_new: true, files, newly_skipped: Vec::new(), uncovered: snapshot.uncovered };
+        let added_bytes = saved.record.added_bytes;
+        self.publish(&mut saved, public.as_mut())?;
+        self.tally(added_bytes + public.map_or(0, |public| public.lender.bytes))?;
+        self.sync(&saved.record, only_copies, &trees)?;
+        Ok(saved)
     }
 
-    /// The record to compare `record` with: the latest, or for a whole one the latest whole one.
-    fn previous(&self, record: &Record, names: &[String]) -> Option<Record> {
-        let mut earlier = names.iter().rev().filter_map(|name| self.read_record(name).ok());
-        earlier.find(|earlier| record.paths.is_some() || earlier.paths.is_none())
-    }
-
-    fn publish(
-        &self,
-        record: &mut Record,
-        names: impl Iterator<Item = String>,
-        public: Option<&Public>,
-    ) -> io::Result<()> {
+    /// Gives the record its name and its ref, or puts in its place the earlier one that it would repeat.
+    fn publish(&self, saved: &mut Saved, mut public: Option<&mut Public>) -> io::Result<()> {
         /// Another worktree may take a name first, or a killed git may have left its lock on one.
         const NAMES_TRIED: usize = 8;
-        let mut failure = io::Error::other("there is no free name for a checkpoint");
-        for name in names.take(NAMES_TRIED) {
+        let record = &mut saved.record;
+        let _one_name_at_a_time = self.lock("names.lock")?;
+        let (names, refs) = (self.record_names(), if public.is_some() { self.refs()? } else { Vec::new() });
+        let mut earlier = names.iter().rev().filter_map(|name| self.read_record(name).ok());
+        let previous = earlier.find(|earlier| !record.is_whole() || earlier.is_whole());
+        let is_new = |skipped: &&Skipped| previous.as_ref().is_none_or(|previous| !previous.skipped.contains(skipped));
+        saved.newly_skipped = record.skipped.iter().filter(is_new).cloned().collect();
+
+        let is_intact = |previous: &Record| public.is_none() || refs.iter().any(|found| found.name == previous.name);
+        if let Some(previous) = previous.filter(|previous| is_repeat(record, previous) && is_intact(previous)) {
+            *record = Record { skipped: std::mem::take(&mut record.skipped), ..previous };
+            saved.is_new = false;
+            return Ok(());
+        }
+        let latest = names.iter().chain(refs.iter().filter(|found| found.own.is_some()).map(|found| &found.name)).max();
+        let candidates = record::names_after(record.time, latest.map_or("", String::as_str));
+        let mut failure = record::no_free_name();
+        for name in candidates.filter(|name| refs.iter().all(|found| found.name != *name)).take(NAMES_TRIED) {
             record.name = name;
-            if let Some(((repo, git), public)) = self.repo.as_ref().zip(public) {
-                match refs::publish(repo, git, &public.objects, record, top(&public.trees)?, public.head) {
-                    Ok(commit) => record.commit = Some(commit.to_string()),
+            if let Some(((repo, git), public)) = self.repo.as_ref().zip(public.as_mut()) {
+                match refs::publish(repo, git, &mut public.lender, record, top(&public.trees)?) {
+                    Ok(commit) => {
+                        (record.commit, record.story.lent_bytes) = (Some(commit.to_string()), public.lender.bytes)
+                    }
                     Err(error) => {
                         failure = error;
                         continue;
@@ -163,6 +144,15 @@ impl Store<'_> {
             return self.write_record(record);
         }
         Err(failure)
+    }
+
+    /// Adds to the history a prompt at which nothing had changed.
+    pub fn note_turn(&self, request: &Request) -> io::Result<()> {
+        let _keeps_prune_away = self.lock_shared()?;
+        let mut record = self.new_record(Cause::Turn, request.detail.clone());
+        record.tree = self.objects().add(self.id_length, "tree", b"")?.to_string();
+        (record.paths, record.story.words) = (Some(Vec::new()), request.words.clone());
+        self.add_record(&mut record)
     }
 
     /// Writes into the repository what the commit needs and it lacks.
@@ -197,44 +187,67 @@ impl Store<'_> {
             lacking_paths.extend(paths);
             lacking.extend(new);
         }
-        let objects = Loose { directory: repo.disk.host_path(&repo.common_dir.join("objects")) };
+        let (mut lender, private) = (self.lender(repo)?, self.objects());
         let unsure = files.filter(|(path, file)| file.home == Home::Repository && lacking_paths.contains(parent(path)));
         for (path, file) in finder.lacking(unsure.collect(), |(_, file)| file.entry.id)? {
-            self.store_file(&objects, path, file, watch)?;
-        }
-        for tree in lacking.into_iter().rev() {
-            objects.write(tree.id, "tree", tree.bytes.len() as u64, &tree.bytes[..])?;
-        }
-        let head = finder.find("HEAD")?.map(|(id, _)| id);
-        Ok(Some(Public { trees, objects, head }))
-    }
-
-    /// Writes the exact tree and the private files. Gives the tree, and how many bytes were new.
-    fn store_private(&self, snapshot: &Snapshot, public: Option<&Public>, watch: &Watch<'_>) -> io::Result<(Id, u64)> {
-        let (objects, mut added) = (self.objects(), 0);
-        for (path, file) in
-            snapshot.files.iter().filter(|(path, file)| file.home == Home::Private && !path.ends_with(b"/"))
-        {
-            if !objects.has(file.entry.id) {
-                self.store_file(&objects, path, file, watch)?;
-                added += file.size;
+            watch.tick()?;
+            let id = file.entry.id;
+            let copied = private.open(id).and_then(|object| {
+                let (size, content) = object.ok_or(io::ErrorKind::NotFound)?;
+                lender.write(id, "blob", size, content)
+            });
+            if copied.is_err() {
+                // The private copy may be damaged, and then the file itself mends it.
+                let on_disk = below(&self.top, path);
+                let open = || Seen::at(&on_disk)?.open(&on_disk);
+                open().and_then(|(size, content)| private.write(id, "blob", size, content))?;
+                open().and_then(|(size, content)| lender.write(id, "blob", size, content))?;
             }
         }
+        for tree in lacking.into_iter().rev() {
+            lender.write(tree.id, "tree", tree.bytes.len() as u64, &tree.bytes[..])?;
+        }
+        Ok(Some(Public { trees, lender }))
+    }
+
+    /// Writes the exact trees, and names them in `record`. Gives those of them that the repository lacks.
+    fn store_private(
+        &self,
+        snapshot: &Snapshot,
+        public: Option<&Public>,
+        record: &mut Record,
+    ) -> io::Result<Vec<Tree>> {
         let modes = self.directory_modes(snapshot);
+        record.added_bytes = snapshot.added_bytes;
+        if snapshot.ignored().next().is_some() {
+            let trees = self.exact_trees(snapshot.ignored(), &modes)?;
+            record.added_bytes += self.store_trees(trees.iter())?;
+            record.story.ignored = Some(top(&trees)?.to_string());
+        }
         let is_usual = |file: &File| file.home != Home::Private && file.entry.mode == tree::git_mode(file.entry.mode);
         let is_all_in_commit = snapshot.withheld.is_empty()
-            && snapshot.files.values().all(is_usual)
+            && snapshot.unignored().all(|(_, file)| is_usual(file))
             && modes.values().all(|mode| *mode == tree::USUAL_DIRECTORY);
         if let Some(public) = public.filter(|_| is_all_in_commit) {
-            return Ok((top(&public.trees)?, added));
+            record.tree = top(&public.trees)?.to_string();
+            return Ok(Vec::new());
         }
-        let trees = self.exact_trees(snapshot, &modes)?;
+        let mut trees = self.exact_trees(snapshot.unignored(), &modes)?;
+        record.tree = top(&trees)?.to_string();
         let in_repository: HashSet<Id> = public.iter().flat_map(|public| &public.trees).map(|tree| tree.id).collect();
-        for tree in trees.iter().filter(|tree| !in_repository.contains(&tree.id) && !objects.has(tree.id)) {
+        trees.retain(|tree| !in_repository.contains(&tree.id));
+        record.added_bytes += self.store_trees(trees.iter())?;
+        Ok(trees)
+    }
+
+    /// Gives how many bytes were new.
+    pub(super) fn store_trees<'t>(&self, trees: impl Iterator<Item = &'t Tree>) -> io::Result<u64> {
+        let (objects, mut added) = (self.objects(), 0);
+        for tree in trees.filter(|tree| !objects.has_intact(tree.id, "tree")) {
             objects.write(tree.id, "tree", tree.bytes.len() as u64, &tree.bytes[..])?;
             added += tree.bytes.len() as u64;
         }
-        Ok((top(&trees)?, added))
+        Ok(added)
     }
 
     pub(super) fn directory_modes(&self, snapshot: &Snapshot) -> BTreeMap<Vec<u8>, u32> {
@@ -257,26 +270,24 @@ impl Store<'_> {
         modes
     }
 
-    pub(super) fn exact_trees(&self, snapshot: &Snapshot, modes: &BTreeMap<Vec<u8>, u32>) -> io::Result<Vec<Tree>> {
-        tree::build(snapshot.files.iter().map(|(path, file)| (&path[..], file.entry)), modes, self.id_length)
-    }
-
-    fn store_file(&self, objects: &Loose, path: &[u8], file: &File, watch: &Watch<'_>) -> io::Result<()> {
-        watch.tick()?;
-        let path = below(&self.top, path);
-        let opened = Seen::at(&path).and_then(|seen| seen.open(&path));
-        let (size, content) = opened.map_err(|error| io::Error::new(io::ErrorKind::Interrupted, error))?;
-        objects.write(file.entry.id, "blob", size, content)
+    pub(super) fn exact_trees<'f>(
+        &self,
+        files: impl Iterator<Item = (&'f Vec<u8>, &'f File)>,
+        modes: &BTreeMap<Vec<u8>, u32>,
+    ) -> io::Result<Vec<Tree>> {
+        tree::build(files.map(|(path, file)| (&path[..], file.entry)), modes, self.id_length)
     }
 }
 
 /// Whether `record` would add nothing to `previous`. A restore marks where `undo` stands, and a message is worth keeping.
 fn is_repeat(record: &Record, previous: &Record) -> bool {
+    let (new, old) = (&record.story, &previous.story);
     let has_new_message =
         record.cause == Cause::Manual && !record.detail.is_empty() && record.detail != previous.detail;
-    record.tree == previous.tree && ![record.cause, previous.cause].contains(&Cause::Restore) && !has_new_message
-}
-
-pub(super) fn top(trees: &[Tree]) -> io::Result<Id> {
-    trees.last().map(|tree| tree.id).ok_or_else(|| io::Error::other("a snapshot has no top"))
+    let is_same_call = record.cause == previous.cause && new.call == old.call && new.worth == old.worth;
+    (&record.tree, &new.ignored, &new.head, &new.lost, &new.dropped)
+        == (&previous.tree, &old.ignored, &old.head, &old.lost, &old.dropped)
+        && (record.is_whole() || is_same_call)
+        && ![record.cause, previous.cause].contains(&Cause::Restore)
+        && !has_new_message
 }

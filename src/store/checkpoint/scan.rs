@@ -1,27 +1,29 @@
-//! Reading files into a snapshot: their modes and ids, and which store each belongs in.
+//! Reading files into a snapshot. Whatever the repository doesn't have is copied into the private store as it is read.
 
 use std::collections::BTreeMap;
 use std::fs;
 use std::io;
 
 use super::listing::{self, Listed};
-use super::objects::Id;
+use super::objects::{Id, Loose};
 use super::record::{Skipped, Why};
 use super::stamps::Stamps;
 use super::tree::{self, Entry};
-use super::{Store, Watch, below};
-use crate::effect::git::Address;
+use super::unlisted::{self, Uncovered};
+use super::{MEGABYTE, Store, Watch, below, git_at};
 use crate::hosts;
-use crate::policy::build_output::OFTEN_BUILT;
-use crate::policy::secrets;
-use crate::system::AbsPath;
+use crate::policy::build_output::ALWAYS_BUILT;
+use crate::policy::{secrets, transient};
 use crate::system::case;
 use crate::system::git::Repo;
-use crate::system::git::run::Git;
+use crate::system::git::index::Stamp;
 use crate::system::os::Seen;
 use crate::value::text;
 
-pub(super) const MEGABYTE: u64 = 1_000_000;
+/// A larger file stays out of the repository, which keeps every version until git's next clean-up.
+const PUBLIC_BYTES: u64 = MEGABYTE;
+/// A larger ignored file, such as a database in use, is copied once a prompt and not after every call.
+const QUICK_BYTES: u64 = 10 * MEGABYTE;
 
 #[derive(Default)]
 pub struct Snapshot {
@@ -30,13 +32,18 @@ pub struct Snapshot {
     /// What the commit keeps from the index in place of what is on the disk.
     pub withheld: BTreeMap<Vec<u8>, Entry>,
     pub skipped: Vec<Skipped>,
+    pub uncovered: Uncovered,
+    /// What was new to the private store.
+    pub added_bytes: u64,
 }
 
 #[derive(Clone, Copy)]
 pub struct File {
     pub entry: Entry,
     pub size: u64,
+    pub stamp: Stamp,
     pub home: Home,
+    pub standing: Standing,
 }
 
 /// Where a file's content is kept.
@@ -44,8 +51,18 @@ pub struct File {
 pub enum Home {
     /// The repository has it already.
     Index,
+    /// In the private store, and with a whole checkpoint in the repository too.
     Repository,
     Private,
+}
+
+/// What git makes of a file.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Standing {
+    Clean,
+    Modified,
+    Untracked,
+    Ignored,
 }
 
 /// Whether build output below a directory is left out.
@@ -53,69 +70,141 @@ pub enum Home {
 pub enum Depth {
     Everything,
     WithoutBuildOutput,
-    /// For a project without git, where nothing says which of the usual names are build output.
-    WithoutLikelyBuildOutput,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Pace {
+    Thorough,
+    /// Passes over untracked logs, and over large ignored files that have changed.
+    Quick,
+}
+
+/// How far an object that the store already has is trusted.
+#[derive(Clone, Copy, PartialEq)]
+enum Trust {
+    IfThere,
+    /// For a file that is about to go.
+    IfIntact,
 }
 
 pub struct Scan<'s, 'a> {
     store: &'s Store<'a>,
     watch: &'s Watch<'s>,
-    pub stamps: Stamps,
+    objects: Loose,
+    stamps: Stamps,
     pub snapshot: Snapshot,
+    pace: Pace,
+    trust: Trust,
     /// Whether the root lies in or above a folder of secrets, where any name can be one.
     is_in_secret_folder: bool,
-    /// Bytes that may still be taken in.
-    room: u64,
+}
+
+impl Snapshot {
+    pub fn unignored(&self) -> impl Iterator<Item = (&Vec<u8>, &File)> + Clone {
+        self.files.iter().filter(|(_, file)| file.standing != Standing::Ignored)
+    }
+
+    pub fn ignored(&self) -> impl Iterator<Item = (&Vec<u8>, &File)> + Clone {
+        self.files.iter().filter(|(_, file)| file.standing == Standing::Ignored)
+    }
+}
+
+impl Standing {
+    pub fn is_tracked(self) -> bool {
+        matches!(self, Self::Clean | Self::Modified)
+    }
 }
 
 impl<'s, 'a> Scan<'s, 'a> {
-    pub fn new(store: &'s Store<'a>, stamps: Stamps, watch: &'s Watch<'s>) -> Self {
+    /// The store's shared lock must be held until a record or the manifest has what is read.
+    pub fn new(store: &'s Store<'a>, watch: &'s Watch<'s>) -> Self {
         Self {
             store,
             watch,
-            stamps,
+            objects: store.objects(),
+            stamps: Stamps::new(store.id_length),
             snapshot: Snapshot::default(),
+            pace: Pace::Thorough,
+            trust: Trust::IfThere,
             is_in_secret_folder: store.exclusions.may_hold_secret_folder(&store.root),
-            room: store.config.checkpoints.max_save_mb.saturating_mul(MEGABYTE),
         }
     }
 
-    /// Adds everything that git tracks or doesn't ignore; without git, all but build output.
-    pub fn add_work_tree(&mut self) -> io::Result<()> {
-        let Some((repo, git)) = &self.store.repo else { return self.add_below(b"", Depth::WithoutLikelyBuildOutput) };
-        let mut pending = self.add_listed(b"", listing::list(repo, git)?, Home::Repository)?;
+    /// Reads everything that git tracks or doesn't ignore, and of the rest what matters and fits.
+    pub fn of_work_tree(store: &'s Store<'a>, pace: Pace, watch: &'s Watch<'s>) -> io::Result<Self> {
+        if store.config.has_unknown_secrets {
+            return Err(io::Error::other("the config's `secrets` can't be read, and one might be saved"));
+        }
+        let stamps = Stamps::load(&store.stamps_file(), store.id_length);
+        let mut scan = Self { stamps, pace, ..Self::new(store, watch) };
+        let tops = unlisted::Tops::start(store)?;
+        if let Some((repo, git)) = &store.repo {
+            scan.add_repository(listing::list(repo, git)?)?;
+        }
+        let is_listed = |path: &[u8]| scan.snapshot.files.contains_key(path);
+        let (rest, uncovered) = unlisted::choose(store, tops, &is_listed, watch)?;
+        let standing = if store.repo.is_some() { Standing::Ignored } else { Standing::Untracked };
+        for (path, seen) in rest {
+            if let Some(file) = scan.read(&path, seen, standing, None)? {
+                scan.snapshot.files.insert(path, file);
+            }
+        }
+        scan.snapshot.uncovered = uncovered;
+        if let Some(bytes) = scan.stamps.to_keep() {
+            store.write_file(&store.stamps_file(), &bytes)?;
+        }
+        Ok(scan)
+    }
+
+    fn add_repository(&mut self, listed: Vec<Listed>) -> io::Result<()> {
+        let mut pending = self.add_listed(b"", listed)?;
         // The files of submodules and nested repositories can't be in the commit, so they are kept privately.
         while let Some(path) = pending.pop() {
-            let top = self.absolute(&path);
-            let Some(nested) = Repo::at(repo.disk, top.clone()).filter(|nested| nested.common_dir != repo.common_dir)
-            else {
-                continue;
-            };
-            match listing::list(&nested, &Git::new(repo.disk, &Address::of(top))) {
-                Ok(listed) => pending.extend(self.add_listed(&[&path[..], b"/"].concat(), listed, Home::Private)?),
+            let (top, disk) = (self.store.absolute(&path), self.store.disk);
+            let is_other =
+                |nested: &Repo<'_>| self.store.repo.iter().all(|(own, _)| nested.common_dir != own.common_dir);
+            let Some(nested) = Repo::at(disk, top.clone()).filter(is_other) else { continue };
+            match listing::list(&nested, &git_at(disk, &top)) {
+                Ok(listed) => pending.extend(self.add_listed(&[&path[..], b"/"].concat(), listed)?),
                 Err(_) => self.skip(&path, Why::Unreadable),
             }
         }
         Ok(())
     }
 
-    /// Gives the directories among `listed`, which are repositories of their own.
-    fn add_listed(&mut self, prefix: &[u8], listed: Vec<Listed>, home: Home) -> io::Result<Vec<Vec<u8>>> {
+    /// `prefix` is empty for the project's own repository. Gives the directories among `listed`, which are
+    /// repositories of their own.
+    fn add_listed(&mut self, prefix: &[u8], listed: Vec<Listed>) -> io::Result<Vec<Vec<u8>>> {
         let (mut nested, mut files) = (Vec::new(), Vec::with_capacity(listed.len()));
-        for Listed { path, seen, indexed, is_vouched_for, is_withheld } in listed {
-            let path = if prefix.is_empty() { path } else { [prefix, &path].concat() };
-            let file = match &seen {
-                Some(found) if found.is(tree::DIRECTORY) => {
+        let is_own = prefix.is_empty();
+        for Listed { path, seen, indexed, is_clean, is_vouched_for, is_withheld } in listed {
+            let path = if is_own { path } else { [prefix, &path].concat() };
+            let may_be_public = is_own && !is_withheld;
+            let standing = match indexed {
+                _ if is_clean => Standing::Clean,
+                Some(_) => Standing::Modified,
+                None => Standing::Untracked,
+            };
+            let stored = indexed.map(|indexed| indexed.id).filter(|_| is_own);
+            let mut file = match (seen, stored) {
+                (Some(found), _) if found.is(tree::DIRECTORY) => {
                     nested.push(path.clone());
                     None
                 }
-                Some(found) if home == Home::Repository && is_vouched_for => {
-                    self.read(&path, found, Home::Index, indexed.map(|indexed| indexed.id))?
+                (Some(found), Some(id)) if is_vouched_for => {
+                    self.is_wanted(&path, &found)?.then(|| File::new(&found, id, Home::Index, standing))
                 }
-                Some(found) if is_withheld => self.read(&path, found, Home::Private, None)?,
-                Some(found) => self.read(&path, found, home, indexed.map(|indexed| indexed.id))?,
-                None => None,
+                (Some(found), _) => self.read(&path, found, standing, stored)?,
+                (None, _) => None,
             };
+            if let Some(file) = file.as_mut().filter(|file| file.home == Home::Private) {
+                if indexed.is_some_and(|indexed| indexed.id == file.entry.id) {
+                    file.standing = Standing::Clean;
+                }
+                if may_be_public && file.size <= PUBLIC_BYTES {
+                    file.home = Home::Repository;
+                }
+            }
             let stays_as_indexed = |indexed: &Entry| match &seen {
                 Some(found) => {
                     found.is(tree::DIRECTORY) == (indexed.mode == tree::SUBMODULE)
@@ -123,7 +212,7 @@ impl<'s, 'a> Scan<'s, 'a> {
                 }
                 None => is_withheld,
             };
-            if let Some(indexed) = indexed.filter(|indexed| home == Home::Repository && stays_as_indexed(indexed)) {
+            if let Some(indexed) = indexed.filter(|indexed| is_own && stays_as_indexed(indexed)) {
                 self.snapshot.withheld.insert(path.clone(), indexed);
             }
             files.extend(file.map(|file| (path, file)));
@@ -132,8 +221,9 @@ impl<'s, 'a> Scan<'s, 'a> {
         Ok(nested)
     }
 
-    /// Adds `path` and all below it, privately. What the snapshot has already stays as it is.
+    /// Adds `path` and all below it, ignored or not.
     pub fn add_below(&mut self, path: &[u8], depth: Depth) -> io::Result<()> {
+        (self.pace, self.trust) = (Pace::Thorough, Trust::IfIntact);
         let mut pending = vec![path.to_vec()];
         while let Some(path) = pending.pop() {
             let on_disk = below(&self.store.top, &path);
@@ -148,11 +238,7 @@ impl<'s, 'a> Scan<'s, 'a> {
                 }
             };
             if !seen.is(tree::DIRECTORY) {
-                if !self.snapshot.files.contains_key(&path)
-                    && let Some(file) = self.read(&path, &seen, Home::Private, None)?
-                {
-                    self.snapshot.files.insert(path, file);
-                }
+                self.add_named(path, seen)?;
                 continue;
             }
             let Ok(entries) = fs::read_dir(&on_disk) else {
@@ -163,77 +249,138 @@ impl<'s, 'a> Scan<'s, 'a> {
             for entry in entries {
                 let entry = entry?;
                 let inner = [&directory, entry.file_name().as_encoded_bytes()].concat();
-                if case::is_guarded_by(entry.file_name().as_encoded_bytes(), ".git") {
+                // Outside the project a repository is a victim like any other.
+                if case::is_guarded_by(entry.file_name().as_encoded_bytes(), ".git") && !self.store.is_outside() {
                     self.skip(&inner, Why::Repository);
                 } else if !(entry.file_type()?.is_dir() && self.is_left_out(&inner, depth)) {
                     pending.push(inner);
                 }
             }
             if !directory.is_empty() {
-                let entry = Entry { mode: seen.mode, id: Id::from_bytes(&[]) };
-                self.snapshot.files.insert(directory, File { entry, size: 0, home: Home::Private });
+                let file = File::new(&seen, Id::from_bytes(&[]), Home::Private, Standing::Untracked);
+                self.snapshot.files.insert(directory, file);
+            }
+        }
+        Ok(())
+    }
+
+    fn add_named(&mut self, path: Vec<u8>, seen: Seen) -> io::Result<()> {
+        match self.snapshot.files.get_mut(&path) {
+            Some(file) if file.home == Home::Index => {}
+            Some(file) if self.objects.has_intact(file.entry.id, "blob") => {
+                if file.standing == Standing::Ignored {
+                    file.standing = Standing::Untracked;
+                }
+            }
+            _ => {
+                if let Some(file) = self.read(&path, seen, Standing::Untracked, None)? {
+                    self.snapshot.files.insert(path, file);
+                }
             }
         }
         Ok(())
     }
 
     fn is_left_out(&self, directory: &[u8], depth: Depth) -> bool {
-        let path = self.absolute(directory);
-        let is_likely = depth == Depth::WithoutLikelyBuildOutput && OFTEN_BUILT.contains(&path.name());
-        path == self.store.state
-            || is_likely
-            || (depth != Depth::Everything && self.store.exclusions.is_build_output(&path))
-    }
-
-    fn is_secret(&self, path: &[u8]) -> bool {
-        let name = &path[tree::parent(path).len()..];
-        (self.is_in_secret_folder || secrets::may_be_named(name))
-            && self.store.exclusions.is_secret(&self.absolute(path))
-    }
-
-    fn absolute(&self, path: &[u8]) -> AbsPath {
-        self.store.root.join(&text::from_bytes(path))
+        let path = self.store.absolute(directory);
+        let is_built = || match self.store.is_outside() {
+            true => ALWAYS_BUILT.contains(&path.name()),
+            false => self.store.exclusions.is_build_output(&path),
+        };
+        path == self.store.folders.state || (depth == Depth::WithoutBuildOutput && is_built())
     }
 
     fn skip(&mut self, path: &[u8], why: Why) {
         self.snapshot.skipped.push(Skipped { path: text::from_bytes(path).into_owned(), why });
     }
 
-    /// `indexed` is the id that the index has, which at `Home::Index` is known to be the file's.
-    fn read(&mut self, path: &[u8], seen: &Seen, home: Home, indexed: Option<Id>) -> io::Result<Option<File>> {
+    /// Whether it is a file or link that may be saved.
+    fn is_wanted(&mut self, path: &[u8], seen: &Seen) -> io::Result<bool> {
         self.watch.tick()?;
-        let id = match indexed {
-            _ if !seen.is(tree::FILE) && !seen.is(tree::SYMLINK) => return Ok(None),
-            _ if hosts::is_placeholder(path, seen.size, seen.mode) => return Ok(None),
-            _ if seen.is(tree::FILE) && self.is_secret(path) => Err(Why::Secret),
-            Some(id) if home == Home::Index => Ok(Some(id)),
-            _ => self.hash(path, seen, indexed.filter(|_| home == Home::Repository)),
-        };
-        let mode = if seen.is(tree::SYMLINK) { tree::SYMLINK } else { seen.mode };
-        match id {
-            Ok(id) => Ok(id.map(|id| File { entry: Entry { mode, id }, size: seen.size, home })),
-            Err(why) => {
-                self.skip(path, why);
-                Ok(None)
-            }
+        let name = &path[tree::parent(path).len()..];
+        let is_secret = seen.is(tree::FILE)
+            && (self.is_in_secret_folder || secrets::may_be_named(name))
+            && self.store.exclusions.is_secret(&self.store.absolute(path));
+        if hosts::is_placeholder(path, seen.size, seen.mode) {
+            return Ok(false);
+        } else if is_secret {
+            self.skip(path, Why::Secret);
         }
+        Ok(!is_secret && (seen.is(tree::FILE) || seen.is(tree::SYMLINK)))
     }
 
-    /// `None` if the file has gone. It takes up room unless it is the object `stored`.
-    fn hash(&mut self, path: &[u8], seen: &Seen, stored: Option<Id>) -> Result<Option<Id>, Why> {
-        if seen.size > self.store.config.checkpoints.max_file_mb.saturating_mul(MEGABYTE) {
-            return Err(Why::TooLarge);
-        } else if seen.size > self.room && stored.is_none() {
-            return Err(Why::OverTotal);
+    /// `stored` is what the repository has for the file, which needn't be copied.
+    fn read(
+        &mut self,
+        path: &[u8],
+        mut seen: Seen,
+        standing: Standing,
+        stored: Option<Id>,
+    ) -> io::Result<Option<File>> {
+        /// A file that changes during so many readings is being written all the time.
+        const TRIES: usize = 3;
+        let is_costly = (!standing.is_tracked() && transient::is_log(path))
+            || (standing == Standing::Ignored && seen.size > QUICK_BYTES);
+        if (self.pace == Pace::Quick && is_costly && !self.stamps.knows(&seen)) || !self.is_wanted(path, &seen)? {
+            return Ok(None);
         }
-        let id = match self.stamps.id(&below(&self.store.top, path), seen) {
-            Ok(id) => id,
-            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
-            Err(_) => return Err(Why::Unreadable),
+        for _ in 0..TRIES {
+            match self.copy(path, &seen, stored)? {
+                Ok(id) if stored == Some(id) => return Ok(Some(File::new(&seen, id, Home::Index, Standing::Clean))),
+                Ok(id) => return Ok(Some(File::new(&seen, id, Home::Private, standing))),
+                Err(Why::Busy) => self.stamps.forget(&seen),
+                Err(why) => {
+                    self.skip(path, why);
+                    return Ok(None);
+                }
+            }
+            match Seen::at(&below(&self.store.top, path)) {
+                Ok(now) if now.is(tree::kind(seen.mode)) => seen = now,
+                _ => return Ok(None),
+            }
+        }
+        self.skip(path, Why::Busy);
+        Ok(None)
+    }
+
+    /// The file's id, once the store or the repository has its content.
+    fn copy(&mut self, path: &[u8], seen: &Seen, stored: Option<Id>) -> io::Result<Result<Id, Why>> {
+        let (limits, on_disk) = (&self.store.config.checkpoints, below(&self.store.top, path));
+        let fits = self.snapshot.added_bytes + seen.size <= limits.max_save_mb.saturating_mul(MEGABYTE);
+        if seen.size > limits.max_file_mb.saturating_mul(MEGABYTE) {
+            return Ok(Err(Why::TooLarge));
+        } else if !fits && stored.is_none() && !self.stamps.knows(seen) {
+            return Ok(Err(Why::OverTotal));
+        }
+        let why = |error: io::Error| match error.kind() {
+            io::ErrorKind::NotFound | io::ErrorKind::Interrupted => Why::Busy,
+            _ => Why::Unreadable,
         };
-        if stored != Some(id) {
-            self.room = self.room.checked_sub(seen.size).ok_or(Why::OverTotal)?;
+        let id = match self.stamps.id(&on_disk, seen) {
+            Ok(id) => id,
+            Err(error) => return Ok(Err(why(error))),
+        };
+        let is_kept = || match self.trust {
+            Trust::IfThere => self.objects.has(id),
+            Trust::IfIntact => self.objects.has_intact(id, "blob"),
+        };
+        if stored == Some(id) || is_kept() {
+            return Ok(Ok(id));
+        } else if !fits {
+            return Ok(Err(Why::OverTotal));
         }
-        Ok(Some(id))
+        match seen.open(&on_disk).map(|(size, content)| self.objects.write(id, "blob", size, content)) {
+            Ok(Ok(())) => self.snapshot.added_bytes += seen.size,
+            Ok(Err(error)) if error.kind() != io::ErrorKind::Interrupted => return Err(error),
+            Ok(Err(error)) | Err(error) => return Ok(Err(why(error))),
+        }
+        Ok(Ok(id))
+    }
+}
+
+impl File {
+    fn new(seen: &Seen, id: Id, home: Home, standing: Standing) -> Self {
+        let mode = if seen.is(tree::SYMLINK) { tree::SYMLINK } else { seen.mode };
+        Self { entry: Entry { mode, id }, size: seen.size, stamp: seen.stamp, home, standing }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::fs;
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 use std::path::Path;
 
 use jiff::Timestamp;
@@ -67,13 +67,30 @@ impl Stamps {
         Self { known: known.collect(), ..Self::new(id_length) }
     }
 
+    pub fn knows(&self, seen: &Seen) -> bool {
+        self.known.contains_key(&seen.stamp)
+    }
+
+    /// For a file whose content has turned out to be another than its stamp says.
+    pub fn forget(&mut self, seen: &Seen) {
+        self.known.remove(&seen.stamp);
+        self.used.remove(&seen.stamp);
+    }
+
     pub fn id(&mut self, path: &Path, seen: &Seen) -> io::Result<Id> {
+        self.id_of_length(path, seen, self.id_length)
+    }
+
+    /// The file's id by the same kind of hash as `other`, which may be that of a repository that is gone.
+    pub fn id_like(&mut self, path: &Path, seen: &Seen, other: Id) -> io::Result<Id> {
+        self.id_of_length(path, seen, other.as_bytes().len())
+    }
+
+    fn id_of_length(&mut self, path: &Path, seen: &Seen, length: usize) -> io::Result<Id> {
         let stamp = seen.stamp;
-        let id = match self.known.get(&stamp) {
-            Some(id) => *id,
-            None => seen
-                .open(path)
-                .and_then(|(size, content)| Id::of(self.id_length, "blob", size, content, &mut io::sink()))?,
+        let id = match self.known.get(&stamp).or_else(|| self.used.get(&stamp)) {
+            Some(id) if id.as_bytes().len() == length => *id,
+            _ => seen.open(path).and_then(|(size, content)| Id::of(length, "blob", size, content, &mut io::sink()))?,
         };
 
         if i64::from(stamp.changed.0.max(stamp.modified.0)) + SETTLING_SECONDS < self.started {
@@ -82,17 +99,16 @@ impl Stamps {
         Ok(id)
     }
 
-    pub fn keep(&self, file: &Path, scratch: &Path) -> io::Result<()> {
+    /// The file's new content, if there is anything to add to it.
+    pub fn to_keep(&self) -> Option<Vec<u8>> {
         if self.used.keys().all(|stamp| self.known.contains_key(stamp)) {
-            return Ok(());
+            return None;
         }
         let mut bytes = vec![self.id_length as u8];
         for (Stamp { changed, modified, inode, size }, id) in &self.used {
             let fields = [changed.0, changed.1, modified.0, modified.1, *inode, *size];
             bytes.extend(fields.iter().flat_map(|field| field.to_le_bytes()).chain(id.as_bytes().iter().copied()));
         }
-        let mut new = tempfile::NamedTempFile::new_in(scratch)?;
-        new.write_all(&bytes)?;
-        new.persist(file).map(drop).map_err(io::Error::from)
+        Some(bytes)
     }
 }

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::io;
 
 use super::objects::Id;
-use crate::system::case;
 
 pub const DIRECTORY: u32 = 0o040_000;
 pub const FILE: u32 = 0o100_000;
@@ -35,6 +34,21 @@ pub fn kind(mode: u32) -> u32 {
 /// The directory of `path`, with its trailing slash.
 pub fn parent(path: &[u8]) -> &[u8] {
     &path[..memchr::memrchr(b'/', path).map_or(0, |at| at + 1)]
+}
+
+/// Whether `path` is `directory` or lies below it. Everything is within the root, whose path is empty.
+pub fn is_within(path: &[u8], directory: &[u8]) -> bool {
+    directory.is_empty() || path.strip_prefix(directory).is_some_and(|rest| matches!(rest.first(), None | Some(b'/')))
+}
+
+/// `path` and the directories above it, nearest first, down to the root's empty path.
+pub fn ancestors(path: &[u8]) -> impl Iterator<Item = &[u8]> {
+    std::iter::once(path).chain(memchr::memrchr_iter(b'/', path).map(|end| &path[..end])).chain([&b""[..]])
+}
+
+/// The id of the top one of the trees that [`build`] gives.
+pub fn top(trees: &[Tree]) -> io::Result<Id> {
+    trees.last().map(|tree| tree.id).ok_or_else(|| io::Error::other("a snapshot has no top"))
 }
 
 /// The mode as git records it.
@@ -102,15 +116,14 @@ fn append(tree: &mut Vec<u8>, name: &[u8], entry: Entry) {
     [b" ", name, b"\0", entry.id.as_bytes()].iter().for_each(|part| tree.extend_from_slice(part));
 }
 
-/// A tree's entries. A name that could lead out of the directory, or into `.git`, makes it invalid.
+/// A tree's entries. A name that could lead out of the directory makes it invalid.
 pub fn parse(mut bytes: &[u8], id_length: usize) -> io::Result<Vec<(Vec<u8>, Entry)>> {
     let mut entries = Vec::new();
     let mut next = || {
         let (head, rest) = bytes.split_at(memchr::memchr(0, bytes)?);
         let (mode, name) = head.split_at(memchr::memchr(b' ', head)?);
         let (mode, name) = (u32::from_str_radix(str::from_utf8(mode).ok()?, 8).ok()?, &name[1..]);
-        let is_safe =
-            !name.contains(&b'/') && !matches!(name, b"" | b"." | b"..") && !case::is_guarded_by(name, ".git");
+        let is_safe = !name.contains(&b'/') && !matches!(name, b"" | b"." | b"..");
         let (id, rest) = rest[1..].split_at_checked(id_length).filter(|_| is_safe)?;
         bytes = rest;
         Some((name.to_vec(), Entry { mode, id: Id::from_bytes(id) }))

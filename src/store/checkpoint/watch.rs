@@ -23,6 +23,10 @@ impl<'w> Watch<'w> {
     pub(super) fn tick(&self) -> io::Result<()> {
         self.count.set(self.count.get() + 1);
         (self.progress)(self.count.get());
+        self.check_time()
+    }
+
+    pub(super) fn check_time(&self) -> io::Result<()> {
         match self.deadline {
             Some(deadline) if Instant::now() > deadline => {
                 Err(io::Error::new(io::ErrorKind::TimedOut, "there is too much to save in time"))

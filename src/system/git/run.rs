@@ -14,7 +14,8 @@ use crate::system::process::{self, Running};
 use crate::system::{AbsPath, FileSystem};
 use crate::value::text;
 
-const SETTINGS: [(&str, &str); 5] = [
+const SETTINGS: [(&str, &str); 6] = [
+    ("maintenance.auto", "false"),
     ("core.fsmonitor", "false"),
     ("core.hooksPath", "/dev/null"),
     ("core.quotePath", "false"),
@@ -29,7 +30,7 @@ const ENVIRONMENT: [(&str, &str); 5] = [
     ("LC_ALL", "C"),
 ];
 /// Subcommands that may run a filter on a file's content, or a hook from the config.
-const RUN_DRIVERS: [&str; 4] = ["status", "diff", "ls-files", "update-ref"];
+const RUN_DRIVERS: [&str; 7] = ["status", "diff", "ls-files", "update-ref", "update-index", "stash", "merge"];
 
 /// How git is told which repository to use.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -128,6 +129,11 @@ impl Git {
     /// The value of a key, which is given in lower case.
     pub fn setting(&self, key: &str) -> io::Result<Option<&str>> {
         Ok(self.config()?.iter().rfind(|(known, _)| known == key).map(|(_, value)| value.as_str()))
+    }
+
+    /// Whether the config has a filter, without which git would write the wrong bytes into the work tree.
+    pub fn has_filters(&self) -> io::Result<bool> {
+        Ok(self.config()?.iter().any(|(key, _)| key.starts_with("filter.")))
     }
 
     /// The settings that switch off every filter and hook in the config.

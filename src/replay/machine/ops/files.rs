@@ -133,7 +133,7 @@ impl Machine<'_> {
     pub(super) fn edit(&mut self, world: &mut World, arg: &Arg) -> Succeeds {
         // The text is kept: an edit to a script seldom takes away its removals.
         if self.kind_at(world, &arg.text, Follow::Last).is_none_or(|node| node.kind == Some(Kind::File)) {
-            self.touch(world, &Action::Overwrite, arg);
+            self.touch(world, &Action::Edit, arg);
         }
         Succeeds::Maybe
     }

@@ -138,7 +138,8 @@ impl Machine<'_> {
             Some(_) => false,
             None => self.elsewhere.is_some(),
         };
-        self.budget.git_commands += usize::from(!is_harmless);
+        // git is asked nothing about a tag until it is saved.
+        self.budget.git_commands += usize::from(!is_harmless && !matches!(discard, Discard::Tags(_)));
         if self.budget.git_commands > limits::GIT_COMMANDS {
             self.exceed(Limit::GitCommands);
         } else if !is_harmless {

@@ -1,0 +1,97 @@
+//! The work tree as it was last seen, which the next step is compared with. It is only a cache: without it, that step
+//! begins anew.
+
+use std::fs;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::Store;
+use super::head::Head;
+use super::objects::Id;
+use super::scan::{File, Home, Standing};
+use super::tree::Entry;
+
+const HOMES: [Home; 3] = [Home::Index, Home::Repository, Home::Private];
+const STANDINGS: [Standing; 4] = [Standing::Clean, Standing::Modified, Standing::Untracked, Standing::Ignored];
+
+#[derive(Serialize, Deserialize)]
+pub struct Header {
+    pub id_length: usize,
+    pub head: Option<Head>,
+    /// The name of the newest record at that time.
+    pub mark: String,
+    /// The directories whose mode isn't the usual one.
+    pub modes: Vec<(String, u32)>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Row {
+    pub entry: Entry,
+    pub size: u64,
+    pub home: Home,
+    pub standing: Standing,
+}
+
+/// A line of JSON, and then the rows in the order of their paths.
+pub struct Manifest {
+    pub header: Header,
+    pub bytes: Vec<u8>,
+}
+
+/// The rows of a manifest that is being made.
+#[derive(Default)]
+pub struct Rows(Vec<u8>);
+
+impl Row {
+    pub fn of(file: &File) -> Self {
+        Self { entry: file.entry, size: file.size, home: file.home, standing: file.standing }
+    }
+}
+
+impl Rows {
+    pub fn push(&mut self, path: &[u8], row: &Row) {
+        let home = HOMES.iter().position(|home| *home == row.home).unwrap_or(0);
+        let standing = STANDINGS.iter().position(|standing| *standing == row.standing).unwrap_or(0);
+        let (mode, size) = (row.entry.mode.to_le_bytes(), row.size.to_le_bytes());
+        let parts = [path, &[0, home as u8, standing as u8], &mode, &size, row.entry.id.as_bytes()];
+        parts.iter().for_each(|part| self.0.extend_from_slice(part));
+    }
+
+    pub fn with_header(self, header: &Header) -> serde_json::Result<Vec<u8>> {
+        Ok([&serde_json::to_vec(header)?[..], b"\n", &self.0].concat())
+    }
+}
+
+impl Manifest {
+    pub fn rows(&self) -> impl Iterator<Item = (&[u8], Row)> {
+        let mut rest = &self.bytes[memchr::memchr(b'\n', &self.bytes).map_or(0, |end| end + 1)..];
+        std::iter::from_fn(move || {
+            let (path, fields) = rest.split_at(memchr::memchr(0, rest)?);
+            let ([_, home, standing], fields) = fields.split_first_chunk()?;
+            let (mode, fields) = fields.split_first_chunk()?;
+            let (size, fields) = fields.split_first_chunk()?;
+            let (id, fields) = fields.split_at_checked(self.header.id_length)?;
+            rest = fields;
+            let row = Row {
+                entry: Entry { mode: u32::from_le_bytes(*mode), id: Id::from_bytes(id) },
+                size: u64::from_le_bytes(*size),
+                home: *HOMES.get(usize::from(*home))?,
+                standing: *STANDINGS.get(usize::from(*standing))?,
+            };
+            Some((path, row))
+        })
+    }
+}
+
+impl Store<'_> {
+    pub(super) fn manifest_file(&self) -> PathBuf {
+        self.directory.join("latest")
+    }
+
+    pub(super) fn manifest(&self) -> Option<Manifest> {
+        let bytes = fs::read(self.manifest_file()).ok()?;
+        let header: Header = serde_json::from_slice(&bytes[..memchr::memchr(b'\n', &bytes)?]).ok()?;
+        (header.id_length == self.id_length).then_some(Manifest { header, bytes })
+    }
+}

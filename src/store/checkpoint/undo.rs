@@ -1,0 +1,181 @@
+//! Where `undo` goes: to the newest loss or prompt, past routine; or for a path, to the version that was lost.
+
+use std::collections::BTreeSet;
+use std::io;
+
+use super::compare::{Change, Comparison, Newer};
+use super::plan::{Plan, Since};
+use super::record::{Cause, Record, Worth};
+use super::tree::is_within;
+use crate::policy::transient;
+use crate::value::text;
+
+/// How readily `undo` takes a checkpoint that would change something.
+#[derive(Clone, Copy, PartialEq)]
+enum Claim {
+    /// At once.
+    Stop,
+    /// Unless there is a loss between it and its prompt.
+    BeforeItsPrompt,
+    /// When there is nothing else.
+    Last,
+}
+
+/// Whether a change brings back one of the files that `record` has the only copy of.
+fn regains(record: &Record) -> impl Fn(&Change) -> bool + use<> {
+    let lost: BTreeSet<Vec<u8>> = record.story.lost.iter().map(|path| text::to_bytes(path).into_owned()).collect();
+    move |change| change.entry().is_some() && lost.contains(&change.path)
+}
+
+fn claim(record: &Record, records: &[Record]) -> Option<Claim> {
+    let is_observed =
+        || records.iter().any(|other| other.cause == Cause::Step && other.story.call == record.story.call);
+    match (record.cause, record.story.worth) {
+        (Cause::Restore | Cause::Turn, _) => None,
+        (Cause::Step, worth) => (worth == Worth::OnlyCopy).then_some(Claim::Stop),
+        (_, Worth::OnlyCopy | Worth::Removal) => Some(Claim::Stop),
+        (_, Worth::Log) => Some(Claim::Last),
+        // Where no step follows a call, its checkpoint is all that there is of the work since the prompt.
+        (_, Worth::Edit) if is_observed() => Some(Claim::Last),
+        (_, Worth::Edit | Worth::Replacement) => Some(Claim::BeforeItsPrompt),
+    }
+}
+
+impl Comparison<'_, '_> {
+    /// What bare `undo` does, with the records that pass the test. It goes on from where earlier restores have got to.
+    pub fn undo(
+        &mut self,
+        records: &[Record],
+        newer: Newer,
+        counts: impl Fn(&Record) -> bool,
+    ) -> io::Result<Option<Plan>> {
+        let (mut last_restore, mut before_prompt, mut last): (Option<&Record>, _, _) = (None, None, None);
+        for record in records.iter().rev() {
+            let reached = last_restore.and_then(|restore| restore.restored.as_ref());
+            if reached.is_some_and(|reached| record.name > *reached) {
+                continue;
+            } else if record.restored.is_some() {
+                last_restore = Some(record);
+            }
+            let Some(mut claim) = claim(record, records).filter(|_| counts(record)) else { continue };
+            if record.is_whole() && record.cause != Cause::Command && before_prompt.is_some() {
+                break;
+            } else if (claim == Claim::Last && last.is_some())
+                || (claim == Claim::BeforeItsPrompt && before_prompt.is_some())
+            {
+                continue;
+            }
+            let Some(plan) = self.plan_on_this_branch(records, record, newer)? else { continue };
+            let restore = last_restore.filter(|_| reached == Some(&record.name));
+            if restore.is_some_and(|restore| is_done(&plan, restore, records)) {
+                continue;
+            } else if record.is_whole() && is_routine(&plan, records) {
+                claim = Claim::Last;
+            }
+            match claim {
+                Claim::Stop => return Ok(Some(plan)),
+                Claim::BeforeItsPrompt => before_prompt = Some(plan),
+                Claim::Last => last = last.or(Some(Plan { is_last_resort: true, ..plan })),
+            }
+        }
+        Ok(before_prompt.or(last))
+    }
+
+    /// `None` if it would bring nothing back.
+    fn plan_on_this_branch(&mut self, records: &[Record], record: &Record, newer: Newer) -> io::Result<Option<Plan>> {
+        let has_left = self.trail.has_left(record.story.head.as_ref());
+        if has_left && record.story.lost.is_empty() && record.story.dropped.is_empty() {
+            return Ok(None);
+        }
+        let (mut plan, regains) = match self.plan(records, record, newer) {
+            // Its objects are in a repository that can't be read now, which the caller has already said.
+            Err(_) if record.commit.is_some() && self.store.refs().is_err() => return Ok(None),
+            plan => (plan?, regains(record)),
+        };
+        let brings_back_ref = plan.things.iter().any(|thing| !thing.is_staged());
+        if has_left && !brings_back_ref {
+            plan.keep(|change| change.is_creation() && regains(change));
+            plan.things.clear();
+        }
+        let is_wanted = match record.cause {
+            Cause::Step => plan.changes.iter().any(regains),
+            _ => brings_back_ref || !plan.changes.is_empty(),
+        };
+        Ok(is_wanted.then_some(plan))
+    }
+
+    /// What `undo PATH` does. It takes the newest loss there, or else the newest version that differs, and goes on
+    /// from where earlier restores of that path have got to.
+    pub fn undo_path(&mut self, records: &[Record], path: &[u8]) -> io::Result<Option<Plan>> {
+        let is_here = |other: &String| is_within(&text::to_bytes(other), path);
+        let mut rest = records;
+        while !rest.is_empty() {
+            let restored = rest
+                .iter()
+                .rposition(|record| record.story.restored_paths.iter().any(|other| *text::to_bytes(other) == *path));
+            let newest_first =
+                rest[restored.map_or(0, |at| at + 1)..].iter().rev().filter(|record| record.cause != Cause::Restore);
+            let (losses, others): (Vec<&Record>, _) =
+                newest_first.partition(|record| record.story.lost.iter().any(is_here));
+            if let Some(plan) = self.gather(&losses, path)? {
+                return Ok(Some(plan));
+            }
+            for record in others {
+                let has_left = self.trail.has_left(record.story.head.as_ref());
+                // One checkpoint that has lost its objects mustn't hide the others.
+                let Ok(mut plan) = self.plan_paths(record, &[path.to_vec()], Newer::Stay) else { continue };
+                // A file may be asked for from another branch, but not a folder's worth.
+                plan.keep(|change| {
+                    change.entry().is_some() && (!has_left || (change.path == path && !change.is_directory()))
+                });
+                if !plan.is_empty() {
+                    return Ok(Some(plan));
+                }
+            }
+            let Some(restore) = restored.map(|at| &rest[at]) else { break };
+            rest = &rest[..rest.partition_point(|record| record.name < restore.detail)];
+        }
+        Ok(None)
+    }
+
+    /// What the newest of `losses` brings back at `path`, with the files that only the others have.
+    fn gather(&mut self, losses: &[&Record], path: &[u8]) -> io::Result<Option<Plan>> {
+        let mut gathered: Option<Plan> = None;
+        for record in losses {
+            let (mut plan, regains) = (self.plan_paths(record, &[path.to_vec()], Newer::Stay)?, regains(record));
+            match &mut gathered {
+                None if plan.changes.iter().any(&regains) => gathered = Some(plan),
+                None => {}
+                Some(gathered) => {
+                    plan.keep(|change| change.is_creation() && regains(change));
+                    gathered.add(plan.changes);
+                }
+            }
+        }
+        Ok(gathered)
+    }
+
+    /// Whether a switch, reset or merge has come between `record` and now.
+    pub fn is_of_another_branch(&self, record: &Record) -> bool {
+        self.trail.has_left(record.story.head.as_ref())
+    }
+}
+
+/// Whether `restore` has already done all that `plan` could. What it had to leave alone, or what a watcher has written
+/// again since, would otherwise hold `undo` at this checkpoint for ever.
+fn is_done(plan: &Plan, restore: &Record, records: &[Record]) -> bool {
+    let since = Since::new(records, &restore.name);
+    let is_blocked =
+        |change: &Change| restore.skipped.iter().any(|skipped| is_within(&text::to_bytes(&skipped.path), &change.path));
+    let is_new_damage = |change: &Change| change.is_creation() || since.is_changed_by_call(&change.path);
+    plan.things.iter().all(|thing| thing.is_staged())
+        && plan.changes.iter().all(|change| is_blocked(change) || !is_new_damage(change))
+}
+
+fn is_routine(plan: &Plan, records: &[Record]) -> bool {
+    let since = Since::new(records, &plan.record.name);
+    let is_routine = |change: &Change| {
+        since.has_only_grown(&change.path) || (change.is_creation() && transient::is_log(&change.path))
+    };
+    plan.things.is_empty() && plan.changes.iter().all(is_routine)
+}

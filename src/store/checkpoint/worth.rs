@@ -1,0 +1,123 @@
+//! What a call is about to cost: whether it takes the only copy of something, and seeing that copy onto the disk.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::fs;
+use std::io;
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+
+use super::objects::Id;
+use super::record::{Record, Worth};
+use super::scan::{File, Snapshot};
+use super::tree::{self, Tree};
+use super::{Store, databases};
+use crate::policy::{Exposure, GitThing, Verdict, transient};
+use crate::system::git::Repo;
+use crate::system::os;
+use crate::value::text;
+
+/// What a call would do in one work tree.
+pub struct Threat {
+    /// By path from the root.
+    pub exposures: BTreeMap<Vec<u8>, Exposure>,
+    pub doomed: Vec<GitThing>,
+    pub verdict: Verdict,
+}
+
+impl Threat {
+    /// A journal goes as its database does.
+    fn exposure_of(&self, path: &[u8]) -> Option<Exposure> {
+        let known = |path: &[u8]| tree::ancestors(path).find_map(|above| self.exposures.get(above).copied());
+        known(path).or_else(|| known(databases::main_file(path)?))
+    }
+}
+
+impl Store<'_> {
+    /// What the call does at its worst, and the files of which it takes the only copy.
+    pub(super) fn weigh(&self, threat: &Threat, snapshot: &Snapshot) -> (Worth, Vec<Vec<u8>>) {
+        let files = snapshot.files.iter().filter(|(path, _)| !path.ends_with(b"/"));
+        let victims: Vec<_> = files.filter_map(|(path, file)| Some((path, file, threat.exposure_of(path)?))).collect();
+        let going = victims.iter().filter(|(_, _, exposure)| matches!(exposure, Exposure::Lost | Exposure::Replaced));
+        let (tracked, held) = self.in_index(threat, going.map(|(path, file, _)| (&path[..], *file)).collect());
+        let (mut worst, mut lost) = (None, Vec::new());
+        for (path, file, exposure) in victims {
+            let is_tracked = tracked.contains(&path[..]) || exposure == Exposure::Discarded;
+            let is_spare =
+                || file.size == 0 || held.contains(&path[..]) || (!tracked.contains(&path[..]) && self.is_cache(path));
+            let worth = match exposure {
+                Exposure::Partly | Exposure::Tracked => Worth::Removal,
+                _ if transient::is_log(path) && !is_tracked => Worth::Log,
+                Exposure::Edited | Exposure::Moved => Worth::Edit,
+                Exposure::Replaced if is_spare() => Worth::Replacement,
+                _ if is_spare() => Worth::Removal,
+                _ => Worth::OnlyCopy,
+            };
+            lost.extend((worth == Worth::OnlyCopy).then(|| path.clone()));
+            worst = worst.max(Some(worth));
+        }
+        let least = if !threat.verdict.stops() {
+            worst.unwrap_or(Worth::Removal)
+        } else if threat.doomed.is_empty() {
+            Worth::Removal
+        } else {
+            Worth::OnlyCopy
+        };
+        (worst.map_or(least, |worst| worst.max(least)), lost)
+    }
+
+    /// Those of `files` that the repository they are in tracks, and those that its index has as they are. A repository
+    /// that goes with them doesn't count.
+    fn in_index<'f>(
+        &self,
+        threat: &Threat,
+        files: BTreeMap<&'f [u8], &File>,
+    ) -> (HashSet<&'f [u8]>, HashSet<&'f [u8]>) {
+        let (mut tracked, mut held) = (HashSet::new(), HashSet::new());
+        let Some((last, _)) = files.last_key_value() else { return (tracked, held) };
+        let folders: BTreeSet<&[u8]> = threat.exposures.keys().map(|path| tree::parent(path)).collect();
+        let repos = folders.into_iter().filter_map(|folder| Repo::around(self.disk, &self.absolute(folder)));
+        let repos: BTreeMap<_, _> = repos.filter_map(|repo| Some((self.relative(&repo.top)?, repo))).collect();
+        for (top, repo) in repos {
+            let mut path = if top.is_empty() { top } else { [&top[..], b"/"].concat() };
+            let prefix = path.len();
+            // An index that can't be read holds nothing, which errs towards telling and keeping.
+            let _ = repo.scan_index(&mut |entry| {
+                path.truncate(prefix);
+                path.extend_from_slice(entry.path);
+                if let Some((path, file)) = files.get_key_value(&path[..]) {
+                    tracked.insert(*path);
+                    // Where git converts a file, only its stat data can match.
+                    let is_same = entry.id == file.entry.id.as_bytes() || entry.stamp() == file.stamp;
+                    held.extend((entry.is_settled && is_same).then_some(*path));
+                }
+                if path[..] > **last { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+            });
+        }
+        (tracked, held)
+    }
+
+    fn is_cache(&self, path: &[u8]) -> bool {
+        let mut folders = tree::parent(path).split(|byte| *byte == b'/');
+        let is_named = transient::is_cache(path) || folders.any(|name| transient::is_folder(&text::from_bytes(name)));
+        is_named && self.repo.as_ref().is_some_and(|(repo, _)| repo.ignores(&self.absolute(path), &self.folders.home))
+    }
+
+    /// Waits until `record` and the `only_copies` in it would outlast a power cut.
+    pub(super) fn sync(&self, record: &Record, only_copies: Vec<Id>, trees: &[Tree]) -> io::Result<()> {
+        /// For more files it is quicker to sync their whole disk.
+        const SINGLY: usize = 32;
+        if only_copies.is_empty() {
+            return Ok(());
+        } else if only_copies.len() + trees.len() > SINGLY {
+            return os::sync_disk(&self.directory);
+        }
+        let objects = self.objects();
+        let ids = only_copies.into_iter().chain(trees.iter().map(|tree| tree.id)).filter(|id| objects.has(*id));
+        let files: Vec<PathBuf> = ids.map(|id| objects.path(id)).chain([self.record_path(&record.name)]).collect();
+        let folders = files
+            .iter()
+            .flat_map(|file| file.ancestors().skip(1).take_while(|above| above.starts_with(&self.directory)));
+        let folders: BTreeSet<&Path> = folders.collect();
+        files.iter().map(PathBuf::as_path).chain(folders).try_for_each(|path| fs::File::open(path)?.sync_all())
+    }
+}
