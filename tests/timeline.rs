@@ -40,6 +40,39 @@ fn what_an_unknown_program_destroys_is_told_once_and_comes_back() {
     assert!(!user.git("rev-list --all --objects").contains("app.db"));
 }
 
+#[rstest]
+#[case::a_reset_database("some-tool data/app.db", "data/app.db")]
+#[case::unnamed("some-tool", "notes.txt")]
+fn a_gutted_file_is_a_loss(#[case] command: &str, #[case] file: &str) {
+    let user = prompted();
+    let before = user.read(file);
+    user.call(command, || user.write(file, "x"));
+    assert!(next_message(&user).contains(&format!("the only copy of {file}")));
+    user.run("undo --yes").succeeded();
+    assert_eq!(user.read(file), before);
+}
+
+#[test]
+fn a_loss_after_a_partial_copy_is_told_once_its_step_has_seen_it() {
+    let user = prompted();
+    let [before, _] = user.call("head -c 1 notes.txt > n && rm notes.txt", || {
+        user.write("n", "m");
+        user.remove("notes.txt");
+    });
+    assert_eq!(before.message(), "");
+    assert!(next_message(&user).contains("the only copy of notes.txt"));
+}
+
+#[test]
+fn a_large_ignored_file_comes_back_as_it_last_was() {
+    let user = prompted();
+    let rows = "row\n".repeat(2_600_000);
+    user.call("generate", || user.write("data/app.db", &rows));
+    user.call("some-tool", || user.remove("data/app.db"));
+    user.run("undo --yes").succeeded();
+    assert!(user.read("data/app.db") == rows);
+}
+
 #[test]
 fn work_that_is_made_and_emptied_within_one_turn_comes_back() {
     let user = prompted();
@@ -66,6 +99,8 @@ fn without_an_event_after_calls_the_end_of_the_turn_tells_and_the_agent_hears_ne
 #[case::a_log("echo x > debug.log", |user: &User| user.write("debug.log", "x"))]
 #[case::a_cache("some-tool", |user: &User| user.remove("data/a.pyc"))]
 #[case::an_edit("some-tool", |user: &User| user.write("notes.txt", "edited"))]
+#[case::a_named_cut("some-tool notes.txt", |user: &User| user.write("notes.txt", "n"))]
+#[case::copied_first("cp notes.txt n && rm notes.txt", |user: &User| { user.write("n", "notes.txt"); user.remove("notes.txt") })]
 #[case::a_rename("some-tool", |user: &User| fs::rename(user.project.join("notes.txt"), user.project.join("n")).unwrap())]
 #[case::a_stash("git stash -u", |user: &User| drop(user.git("stash -u")))]
 #[case::a_switch("git switch -c b", |user: &User| drop(user.git("switch -c b && add -A && commit -m b && switch main")))]
@@ -177,6 +212,15 @@ fn history_tells_the_story_and_keeps_credentials_out() {
 }
 
 #[test]
+fn history_doesnt_call_a_secret_saved() {
+    let user = prompted();
+    user.write(".env", "TOKEN=hunter2");
+    user.call("rm .env notes.txt", || [".env", "notes.txt"].iter().for_each(|file| user.remove(file)));
+    let story = user.run("history --json").json();
+    assert_eq!(story[1]["files"], json!([{"path": "notes.txt", "change": "removed", "only_copy": true}]));
+}
+
+#[test]
 fn json_shows_the_plan_and_restores_only_with_a_yes() {
     let user = prompted();
     user.remove("notes.txt");
@@ -279,6 +323,14 @@ fn a_database_goes_and_comes_with_its_own_journal_only() {
 
     user.prompt("go");
     user.call("some-tool", || user.remove("data/app.db-wal"));
+    assert!(next_message(&user).contains("the only copy of data/app.db-wal"));
+    user.run("undo --yes").succeeded();
+    assert_eq!(user.read("data/app.db-wal"), "committed rows");
+
+    user.call("some-tool", || {
+        user.write("data/app.db", "data/app.db, with the committed rows");
+        user.remove("data/app.db-wal");
+    });
     assert_eq!(next_message(&user), "", "a database that is closed takes its journal back in");
     user.run("undo --yes");
     assert!(!user.has("data/app.db-wal"));

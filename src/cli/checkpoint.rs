@@ -10,7 +10,7 @@ use super::arguments::Checkpoint;
 use super::timeline::{Source, Timeline};
 use super::{Format, diff, patch};
 use crate::guard::Guard;
-use crate::store::checkpoint::{Cause, Change, Comparison, Newer, Plan, Record, Request, Restored, Store};
+use crate::store::checkpoint::{Cause, Change, Comparison, Newer, Plan, Record, Request, Restored, Store, is_within};
 use crate::value::text;
 
 pub fn newer(exact: bool) -> Newer {
@@ -21,15 +21,24 @@ pub fn heading(record: &Record) -> String {
     format!("{} ({}, {})", record.name, super::local_time(super::time_of(record)), record.describe())
 }
 
-/// The command that takes a restore back.
+/// The command that takes a restore back. It names the files if they are few, so that it leaves later work alone.
 pub fn way_back(timeline: &Timeline<'_>, store: &Store<'_>, plan: &Plan, restored: &Restored) -> String {
+    const NAMED: usize = 8;
     let from_here = |path: &Vec<u8>| {
         let path = store.absolute(path);
         let short =
             path.relative_to(&timeline.guard.context.cwd).filter(|short| !short.is_empty() && !short.starts_with('-'));
         format!(" {}", text::printable(&shell_words::quote(short.unwrap_or(path.as_str()))))
     };
-    let paths: String = plan.paths.iter().flatten().map(from_here).collect();
+    let mut tops: Vec<Vec<u8>> = Vec::new();
+    for change in &restored.done {
+        if tops.len() <= NAMED && !tops.iter().any(|top| is_within(&change.path, top)) {
+            tops.push(change.path.clone());
+        }
+    }
+    let is_typable = |path: &Vec<u8>| str::from_utf8(path).is_ok_and(|path| text::printable(path) == path);
+    let tops = Some(tops).filter(|tops| (1..=NAMED).contains(&tops.len()) && tops.iter().all(is_typable));
+    let paths: String = tops.as_ref().or(plan.paths.as_ref()).into_iter().flatten().map(from_here).collect();
     let exact = if restored.done.iter().any(Change::is_creation) { " --exact" } else { "" };
     format!("rootfence checkpoint restore {}{paths}{exact}", timeline.name_of(store, &restored.way_back))
 }
@@ -44,13 +53,19 @@ pub fn report(
     for skipped in &restored.blocked {
         writeln!(out, "Left as it is, because it couldn't be saved first: {skipped}.")?;
     }
+    for failure in restored.failed.iter().take(diff::LISTED) {
+        writeln!(out, "Couldn't restore {failure}.")?;
+    }
+    if let more @ 1.. = restored.failed.len().saturating_sub(diff::LISTED) {
+        writeln!(out, "Nor {more} more.")?;
+    }
     for (wanted, made) in plan.things.iter().filter(|thing| !thing.is_staged()).zip(&restored.things) {
         match wanted == made {
             true => writeln!(out, "Brought back {made}.")?,
             false => writeln!(out, "Left {wanted} where it is now, and made {made} for what it had.")?,
         }
     }
-    if restored.done.is_empty() && !restored.things.is_empty() {
+    if restored.done.is_empty() && !(restored.things.is_empty() && restored.failed.is_empty()) {
         return Ok(());
     }
     let files = text::count(diff::count(&restored.done), "file");
@@ -149,7 +164,7 @@ fn restore(
             writeln!(out, "This checkpoint is from before a switch, reset or merge.")?;
         }
         let restored = comparison.restore(plan.clone())?;
-        return report(timeline, &store, &plan, &restored, out).map(|()| super::status(restored.blocked.is_empty()));
+        return report(timeline, &store, &plan, &restored, out).map(|()| super::status(restored.is_whole()));
     } else if let Some(path) = paths.iter().find(|path| path.symlink_metadata().is_err()) {
         return Err(io::Error::other(format!("checkpoint {} has nothing at {}", plan.record.name, path.display())));
     }

@@ -9,7 +9,7 @@ use crate::limits;
 use crate::store::checkpoint::{Change, Kind, Plan, Store};
 use crate::value::text;
 
-const LISTED: usize = 30;
+pub const LISTED: usize = 30;
 
 /// The changes worth a line: a directory is left out where something in it is listed.
 pub fn shown(changes: &[Change]) -> impl Iterator<Item = &Change> {

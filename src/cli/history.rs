@@ -89,7 +89,11 @@ impl Happening {
             record: record.clone(),
         };
         happening.add_files(story.changes.iter().map(|change| file(&change.path, Some(change.how), false)).collect());
-        happening.add_files(named.iter().map(|path| file(path, None, false)).collect());
+        let saved = named.iter().filter(|path| record.skipped.iter().all(|skipped| skipped.path != **path));
+        happening.add_files(saved.map(|path| file(path, None, false)).collect());
+        if story.was_harmless {
+            (happening.files, happening.git) = (Vec::new(), Vec::new());
+        }
         happening
     }
 
@@ -126,6 +130,7 @@ impl Happening {
         let line = match self.kind {
             Kind::Prompt if text.is_empty() => format!("{bold}a prompt{bold:#}{branch}"),
             Kind::Prompt => format!("{bold}\"{text}\"{bold:#}{branch}"),
+            Kind::Call if self.record.story.was_harmless => format!("  {text} (asked about; it changed nothing)"),
             Kind::Call => format!("  {text}"),
             Kind::Change => "  (no call is known to have done this)".to_owned(),
             Kind::Manual => self.record.describe(),
@@ -173,7 +178,7 @@ pub fn run(guard: &Guard<'_>, arguments: &History, out: &mut dyn Write) -> io::R
                 }
                 story.iter().try_for_each(|happening| happening.write(out))?;
                 if story.iter().flat_map(|happening| &happening.files).any(|file| file.only_copy) {
-                    writeln!(out, "\nEvery only copy is saved: `rootfence undo PATH` brings it back.")?;
+                    writeln!(out, "\nWhat is marked as the only copy is saved: `rootfence undo PATH` brings it back.")?;
                 }
             }
         }

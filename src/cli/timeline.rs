@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 use std::io::{self, IsTerminal};
-use std::path::Path;
+use std::path::{Component, Path};
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
@@ -99,10 +99,26 @@ impl<'a> Timeline<'a> {
     /// Where a path that is written from the current directory lies. Inside the project, a link on the way may be
     /// what took a folder's place.
     pub fn locate(&self, path: &Path) -> AbsPath {
-        let (written, view) = (absolute(path), View { disk: self.guard.places.disk, overlay: &Overlay::default() });
+        let written = absolute(path);
         let is_inside = written.is_within(&self.store.root) && !self.store.is_outside();
-        let real = if is_inside { None } else { view.resolve(&self.store.root, written.as_str(), Follow::NotLast) };
-        real.unwrap_or(written)
+        if is_inside { written } else { self.resolve(&written, Follow::NotLast) }
+    }
+
+    fn resolve(&self, path: &AbsPath, follow: Follow) -> AbsPath {
+        let view = View { disk: self.guard.places.disk, overlay: &Overlay::default() };
+        view.resolve(&self.store.root, path.as_str(), follow).unwrap_or_else(|| path.clone())
+    }
+
+    /// Where `path` may mean, the likeliest first: as it is located, through its links, and if nothing is there, from
+    /// the project's root, as notices and `history` write it.
+    pub fn readings(&self, path: &Path) -> Vec<AbsPath> {
+        let mut readings = vec![self.locate(path), self.resolve(&absolute(path), Follow::Last)];
+        let is_from_root = path.components().next().is_some_and(|first| matches!(first, Component::Normal(_)));
+        if is_from_root && path.symlink_metadata().is_err() && !self.store.is_outside() {
+            readings.push(self.store.root.join(&text::from_os(path)));
+        }
+        readings.dedup();
+        readings
     }
 
     /// The name by which a checkpoint of `store` is found from here.

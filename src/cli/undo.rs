@@ -12,6 +12,7 @@ use super::timeline::Timeline;
 use super::{Consent, diff};
 use crate::guard::Guard;
 use crate::store::checkpoint::{Comparison, Newer, Plan, Restored, Store};
+use crate::system::AbsPath;
 use crate::value::text;
 
 /// What is to be restored in one store.
@@ -35,7 +36,7 @@ pub fn run(guard: &Guard<'_>, arguments: &Undo, out: &mut dyn Write) -> io::Resu
                 out,
                 &done.iter().map(|(part, done)| as_json(timeline, part, done.as_ref())).collect::<Vec<_>>(),
             )?;
-            let is_whole = |done: &Option<Restored>| done.as_ref().is_some_and(|done| done.blocked.is_empty());
+            let is_whole = |done: &Option<Restored>| done.as_ref().is_some_and(Restored::is_whole);
             return Ok(super::status(!done.is_empty() && done.iter().all(|(_, done)| is_whole(done))));
         } else if parts.is_empty() {
             return writeln!(out, "Nothing to undo: {} {}.", timeline.store.root, why_not(timeline))
@@ -57,7 +58,7 @@ pub fn run(guard: &Guard<'_>, arguments: &Undo, out: &mut dyn Write) -> io::Resu
         for part in &parts {
             let restored = restore(part)?;
             report(timeline, &part.store, &part.plan, &restored, out)?;
-            is_whole &= restored.blocked.is_empty();
+            is_whole &= restored.is_whole();
         }
         Ok(super::status(is_whole))
     })
@@ -99,23 +100,32 @@ pub fn newest_loss<'a>(timeline: &Timeline<'a>, newer: Newer) -> io::Result<Vec<
     Ok(parts)
 }
 
-/// Nothing is restored unless every path has something to bring back.
+/// What `undo` brings back at `path`, from the store that has the newest.
+fn at_path<'a>(timeline: &Timeline<'a>, path: &AbsPath) -> Option<Part<'a>> {
+    let found = timeline.sources_around(path).into_iter().filter_map(|source| {
+        let inside = source.store.relative(path)?;
+        let plan = Comparison::new(&source.store, timeline.watch).undo_path(&source.records, &inside)?;
+        Some(Part { store: source.store, plan })
+    });
+    found.max_by_key(|part| part.plan.record.moment())
+}
+
+/// Nothing is restored if a path is neither there nor saved, since it may be misspelled.
 fn at_paths<'a>(timeline: &Timeline<'a>, paths: &[PathBuf]) -> io::Result<Vec<Part<'a>>> {
-    let mut parts: Vec<Part<'a>> = Vec::new();
+    let none_saved = |what: &str, written: &PathBuf| {
+        let written = text::printable(&text::from_os(written));
+        io::Error::other(format!("no {what} {written} has been saved; `rootfence history` shows what has"))
+    };
+    let (mut parts, mut unchanged): (Vec<Part<'a>>, _) = (Vec::new(), Vec::new());
     for written in paths {
-        let (path, mut found) = (timeline.locate(written), Vec::new());
-        for source in timeline.sources_around(&path) {
-            let Some(inside) = source.store.relative(&path) else { continue };
-            let plan = Comparison::new(&source.store, timeline.watch).undo_path(&source.records, &inside)?;
-            found.extend(plan.map(|plan| Part { store: source.store, plan }));
-        }
-        let newest = found.into_iter().max_by_key(|part| part.plan.record.moment()).ok_or_else(|| {
-            let what = if written.symlink_metadata().is_ok() { "earlier version of" } else { "copy of" };
-            io::Error::other(format!(
-                "no {what} {} has been saved; `rootfence history` shows what has",
-                written.display()
-            ))
-        })?;
+        let readings = timeline.readings(written);
+        let Some(newest) = readings.iter().find_map(|path| at_path(timeline, path)) else {
+            if readings.iter().all(|path| timeline.guard.places.disk.metadata(path).is_none()) {
+                return Err(none_saved("copy of", written));
+            }
+            unchanged.push(none_saved("earlier version of", written));
+            continue;
+        };
         let is_same = |part: &&mut Part<'_>| {
             part.store.root == newest.store.root && part.plan.record.name == newest.plan.record.name
         };
@@ -124,7 +134,9 @@ fn at_paths<'a>(timeline: &Timeline<'a>, paths: &[PathBuf]) -> io::Result<Vec<Pa
             None => parts.push(newest),
         }
     }
-    Ok(parts)
+    let error = unchanged.pop_if(|_| parts.is_empty());
+    unchanged.iter().for_each(|error| eprintln!("warning: {error}"));
+    error.map_or(Ok(parts), Err)
 }
 
 fn as_json(timeline: &Timeline<'_>, Part { store, plan }: &Part<'_>, restored: Option<&Restored>) -> Value {
@@ -135,6 +147,8 @@ fn as_json(timeline: &Timeline<'_>, Part { store, plan }: &Part<'_>, restored: O
     let blocked = restored.iter().flat_map(|restored| &restored.blocked);
     let blocked =
         blocked.map(|skipped| json!({"path": path(&text::to_bytes(&skipped.path)), "why": skipped.to_string()}));
+    let failed = restored.iter().flat_map(|restored| &restored.failed);
+    let failed = failed.map(|failure| json!({"path": path(&failure.path), "why": failure.error.to_string()}));
     json!({
         "checkpoint": timeline.name_of(store, &plan.record.name),
         "time": super::time_of(&plan.record).to_string(),
@@ -142,7 +156,7 @@ fn as_json(timeline: &Timeline<'_>, Part { store, plan }: &Part<'_>, restored: O
         "detail": plan.record.detail,
         "changes": changes.collect::<Vec<_>>(),
         "git": restored.map_or(&plan.things, |restored| &restored.things).iter().map(ToString::to_string).collect::<Vec<_>>(),
-        "left": left.chain(blocked).collect::<Vec<_>>(),
+        "left": left.chain(blocked).chain(failed).collect::<Vec<_>>(),
         "restored": restored.is_some(),
         "way_back": restored.map(|restored| way_back(timeline, store, plan, restored)),
     })

@@ -37,6 +37,9 @@ pub struct Report {
     pub(crate) at_risk: Vec<Risk>,
     #[serde(skip)]
     pub(crate) doomed: Vec<Doomed>,
+    /// The files and folders whose content, or some of it, it puts into another file.
+    #[serde(skip)]
+    pub(crate) copied: Vec<AbsPath>,
     /// The scripts and other files that were read to tell what the command does.
     #[serde(skip)]
     pub(crate) sources: Vec<AbsPath>,
@@ -211,6 +214,7 @@ impl Report {
             steps: Vec::new(),
             at_risk: Vec::new(),
             doomed: Vec::new(),
+            copied: Vec::new(),
             sources: Vec::new(),
             gathers_files: false,
             omitted: BTreeMap::new(),
@@ -245,6 +249,11 @@ impl Report {
                     origin,
                     does: Does::of(action),
                 });
+            }
+            if let What::Path(Action::Copy(Some(_)), target) = &effect.what
+                && let Location::Resolved(source) = &target.location
+            {
+                self.copied.push(source.path.clone());
             }
             let is_saved = !ruling.doomed.is_empty() || ruling.at_risk.iter().any(|risk| risk.exposure.is_certain());
             for matched in ruling.matched.into_iter().chain(ruling.besides) {

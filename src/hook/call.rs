@@ -77,7 +77,7 @@ pub fn on_tool_call(guard: &Guard<'_>, event: &Event, call: &ToolCall) -> Option
 
     let mut notices = first_told(guard.context, std::mem::take(&mut report.notices));
     if !report.verdict.stops() {
-        if victims.checkpoint.is_some() {
+        if !victims.checkpoints.is_empty() {
             post(guard, victims.notice(guard, &report, call));
             append_to_log(guard, &report, call, "saved", victims);
         }
@@ -98,6 +98,7 @@ pub fn on_tool_call(guard: &Guard<'_>, event: &Event, call: &ToolCall) -> Option
         let once_it_has_run =
             |notice| Notice { after_call: Some(steps::key(guard.context, call)), is_ahead: false, ..notice };
         post(guard, victims.notice(guard, &report, call).map(once_it_has_run));
+        steps::await_answer(guard, call, &victims.checkpoints);
     }
     append_to_log(guard, &report, call, report.verdict.name(), victims);
     let mut reply = host.reply(verdict, &reason, &notices)?;
@@ -132,7 +133,7 @@ fn mind_placeholders(guard: &Guard<'_>, report: &Report) {
     }
 }
 
-fn append_to_log(guard: &Guard<'_>, report: &Report, call: &ToolCall, outcome: &str, victims: Victims) {
+fn append_to_log(guard: &Guard<'_>, report: &Report, call: &ToolCall, outcome: &str, mut victims: Victims) {
     if guard.context.session == TRIAL_SESSION {
         return;
     }
@@ -148,7 +149,7 @@ fn append_to_log(guard: &Guard<'_>, report: &Report, call: &ToolCall, outcome: &
         command: log::safe_for_call(guard, report, call.label()),
         path: path.map(|path| text::lossy(path.as_str())),
         rule: finding.map(|finding| finding.rule.clone()),
-        checkpoint: victims.checkpoint,
+        checkpoint: victims.checkpoints.pop().map(|(_, name)| name),
     };
     // Failing to log never changes a verdict.
     let _ = log::append(&guard.context.folders, &entry);

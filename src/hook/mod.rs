@@ -97,7 +97,11 @@ fn handle(context: &Context, event: &Event) -> Option<Value> {
             steps::after_call(&guard, finished);
             None
         }
-        Request::Prompt(prompt) => turn::on_prompt(&guard, prompt),
+        Request::Prompt(prompt) => {
+            // A refusal may have ended the last turn without an event.
+            steps::mark_refused(&guard);
+            turn::on_prompt(&guard, prompt)
+        }
         Request::Stop { is_repeat } => {
             // The next prompt says so if this fails.
             let _ = placeholders::hide_only_present(&guard);

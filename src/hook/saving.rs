@@ -24,7 +24,8 @@ const OUTSIDE_ENTRIES: usize = 20_000;
 /// What was saved before a call.
 #[derive(Default)]
 pub struct Victims {
-    pub checkpoint: Option<String>,
+    /// Each by its store's root and its name.
+    pub checkpoints: Vec<(String, String)>,
     files: usize,
     /// The refs and stash entries, in words.
     things: Vec<String>,
@@ -83,7 +84,7 @@ impl Victims {
         self.things.extend(story.dropped.things.iter().filter(|thing| !thing.is_staged()).map(ToString::to_string));
         self.lost.extend(story.lost.iter().map(|path| store.root.join(path)));
         if saved.files > 0 || !story.dropped.is_empty() {
-            self.checkpoint = Some(saved.record.name.clone());
+            self.checkpoints.push((store.root.as_str().to_owned(), saved.record.name.clone()));
         }
     }
 }
@@ -148,12 +149,14 @@ fn request(guard: &Guard<'_>, report: &Report, call: &ToolCall, store: &Store<'_
     let named = exposures.iter().filter(|(_, exposure)| **exposure != Exposure::Tracked);
     // Where it isn't known which files go, the work tree is saved, which is cheap since git has most of it.
     let is_whole = !store.is_outside() && share.risks.iter().any(|risk| risk.exposure.is_vague());
+    // No step follows what happens outside.
+    let copied = report.copied.iter().filter(|_| !store.is_outside()).filter_map(|path| store.relative(path));
     Request {
         extent: if is_whole { Extent::WorkTree } else { Extent::PathsOnly },
         paths: named.map(|(path, _)| path.clone()).collect(),
         call: Some((
             steps::key(guard.context, call),
-            Threat { exposures, doomed: share.doomed.clone(), verdict: report.verdict },
+            Threat { exposures, copied: copied.collect(), doomed: share.doomed.clone(), verdict: report.verdict },
         )),
         ..Request::work_tree(Cause::Command, log::safe_for_call(guard, report, call.label()))
     }

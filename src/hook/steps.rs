@@ -37,8 +37,11 @@ pub fn may_need_step(finished: &Finished) -> bool {
 
 /// Without its step a call's changes only go to a later one, so no failure here is worth the user's attention.
 pub fn after_call(guard: &Guard<'_>, finished: &Finished) {
-    let Some(root) = guard.work_tree().filter(|_| guard.config.checkpoints.enabled) else { return };
     let session = inbox::session_key(&guard.context.session);
+    if let Finished::Known(call) = finished {
+        Inbox(&guard.context.folders).drop_ask(&session, &key(guard.context, call));
+    }
+    let Some(root) = guard.work_tree().filter(|_| guard.config.checkpoints.enabled) else { return };
     let job = match finished {
         Finished::Known(call) => {
             let whole = call.command().map_or_else(|| describe_file_tool(guard, &root, call), Into::into);
@@ -105,9 +108,28 @@ pub fn before_call(guard: &Guard<'_>, call: &ToolCall) {
     }
 }
 
+/// No host says that the user has refused a call, so its checkpoints are looked at again when the turn has ended.
+pub fn await_answer(guard: &Guard<'_>, call: &ToolCall, checkpoints: &[(String, String)]) {
+    if !checkpoints.is_empty() {
+        let session = inbox::session_key(&guard.context.session);
+        let _ = Inbox(&guard.context.folders).add_ask(&session, &key(guard.context, call), checkpoints);
+    }
+}
+
+/// If this fails, `undo` only takes a refused call for one that has run.
+pub fn mark_refused(guard: &Guard<'_>) {
+    let watch = Watch::until(Instant::now() + WAIT_TIME);
+    for (root, name) in Inbox(&guard.context.folders).take_asks(&inbox::session_key(&guard.context.session)) {
+        if let Some(root) = AbsPath::parse(&root) {
+            let _ = Store::new(guard, &guard.policy(), root).mark_if_harmless(&name, &watch);
+        }
+    }
+}
+
 /// The last step of a turn, which is also the only one where the host doesn't report calls. The next prompt says so
 /// if the work tree can't be saved.
 pub fn at_end_of_turn(guard: &Guard<'_>) {
+    mark_refused(guard);
     if let Some(root) = guard.work_tree() {
         let watch = Watch::until(Instant::now() + TURN_END_TIME);
         let _ = Store::new(guard, &guard.policy(), root).catch_up(Occasion::DuringTurn, &watch);

@@ -60,7 +60,10 @@ fn check(store: &Store<'_>, verify: &Verify, host: &Host, session: &str) -> io::
         ))));
     }
     let restored = comparison.restore(plan)?;
-    let except: String = restored.blocked.iter().map(|skipped| format!(" But {skipped}, so it stays.")).collect();
+    let blocked = restored.blocked.iter().map(|skipped| format!(" But {skipped}, so it stays."));
+    let except: String = blocked
+        .chain(restored.failed.first().map(|failure| format!(" Not all could be restored: {failure}.")))
+        .collect();
     let way_back = format!("`rootfence checkpoint restore {} --exact` brings its work back", restored.way_back);
     let undone = match own {
         None => "The turn has been undone",

@@ -52,7 +52,7 @@ rules! {
     ["rm -rf ~/Documents", "mv ~/Documents /tmp/old"] ["mkdir ~/scratch && rm -rf ~/scratch"]
 
     REMOVE_HOME_FILE "remove-home-file" Ask
-    "Removing or moving a file directly in home." "No checkpoint covers it, so keep a copy if it matters."
+    "Removing or moving a file directly in home." "It isn't the project's, so check that it is meant."
     ["rm ~/todo.txt"] ["rm -f ~/no-such-file.txt"]
 
     REMOVE_PROJECT_PARENT "remove-project-parent" Deny
@@ -80,7 +80,7 @@ rules! {
     ["rm -rf vendor"] ["git clone https://example.com/t.git t && rm -rf t/.git"]
 
     REMOVE_OUTSIDE "remove-outside" Ask
-    "Removing or moving anything else outside the project." "No checkpoint covers it, so keep a copy if it matters."
+    "Removing or moving anything else outside the project." "It isn't the project's, so check that it is meant."
     ["rm -rf ../other", "find ~/Documents -name '*.md' -delete"] ["rm -rf ../no-such-folder"]
 
     REMOVE_PROJECT "remove-project" Silent
@@ -104,7 +104,7 @@ rules! {
     ["rm -rf \"$(some-tool --where)\"", "some-tool | xargs rm"] ["rm -rf \"$(mktemp -d)\"", "find src -name '*.bak' | xargs rm"]
 
     OVERWRITE_OUTSIDE "overwrite-outside" Ask
-    "Overwriting a file outside the project." "No checkpoint covers it, so keep a copy if it matters."
+    "Overwriting a file outside the project." "It isn't the project's, so check that it is meant."
     ["echo hi > ~/todo.txt", "sed -i s/a/b/ ../other/lib.js"] ["echo hi > ~/Documents/new.md", "echo hi >> ~/todo.txt"]
 
     OVERWRITE_PROJECT "overwrite-project" Silent

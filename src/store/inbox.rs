@@ -1,5 +1,6 @@
-//! What one process of the hook leaves for another: calls that still need their step, and losses that haven't been
-//! told yet. It is one flat folder, usually empty, so that looking into it costs next to nothing.
+//! What one process of the hook leaves for another: calls that still need their step, asks whose answer isn't known,
+//! and losses that haven't been told yet. It is one flat folder, usually empty, so that looking into it costs next to
+//! nothing.
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -138,6 +139,29 @@ impl Inbox<'_> {
     /// One that stays only gives its name to another step.
     pub fn strike_off(self, job: &Job) {
         let _ = fs::remove_file(&job.file);
+    }
+
+    fn ask_file(self, session: &str, call: &str) -> PathBuf {
+        self.folder().join(format!("ask.{session}.{call}"))
+    }
+
+    /// Notes the checkpoints, each by its store's root and its name, of a call that the user is asked about.
+    pub fn add_ask(self, session: &str, call: &str, checkpoints: &[(String, String)]) -> io::Result<()> {
+        write_private(&self.ask_file(session, call), &serde_json::to_vec(checkpoints)?)
+    }
+
+    /// For a call that has run, which seldom was asked about.
+    pub fn drop_ask(self, session: &str, call: &str) {
+        let _ = fs::remove_file(self.ask_file(session, call));
+    }
+
+    /// Takes out the checkpoints of the session's calls that were asked about, and aren't known to have run.
+    pub fn take_asks(self, session: &str) -> Vec<(String, String)> {
+        let take = |file: &PathBuf| {
+            let checkpoints: Vec<_> = serde_json::from_slice(&fs::read(file).ok()?).ok()?;
+            fs::remove_file(file).ok().map(|()| checkpoints)
+        };
+        self.contents().starting_with(|| format!("ask.{session}.")).filter_map(take).flatten().collect()
     }
 
     /// `session` is the session's key.

@@ -16,6 +16,11 @@ pub fn main_file(path: &[u8]) -> Option<&[u8]> {
     JOURNALS.iter().chain([&SHARED_MEMORY]).find_map(|ending| path.strip_suffix(*ending))
 }
 
+/// Whether such a journal has committed rows until its database takes them in.
+pub fn holds_rows(journal: &[u8]) -> bool {
+    journal.ends_with(b"wal")
+}
+
 /// Where the journals of a file named like a database would be.
 pub fn journal_paths(path: &[u8]) -> impl Iterator<Item = Vec<u8>> {
     JOURNALS.iter().filter(|_| names_database(path)).map(move |ending| [path, ending].concat())

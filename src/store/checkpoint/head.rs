@@ -1,11 +1,12 @@
 //! Where `HEAD` is, and whether it has left a place. Files saved on one branch mustn't be poured into another.
 
 use std::cell::OnceCell;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
 use super::Store;
+use super::compare::Change;
 use super::objects::Id;
 use crate::limits;
 use crate::system::AbsPath;
@@ -40,6 +41,23 @@ impl Store<'_> {
     }
 }
 
+pub enum Fit {
+    All,
+    /// The branch is the same, and a reset, merge or rebase has changed these files.
+    AllBut(BTreeSet<Vec<u8>>),
+    None,
+}
+
+impl Fit {
+    pub fn takes(&self, change: &Change) -> bool {
+        match self {
+            Self::All => true,
+            Self::AllBut(moved) => !change.is_directory() && !moved.contains(&change.path),
+            Self::None => false,
+        }
+    }
+}
+
 /// The way by which `HEAD` has come to where it is.
 pub struct Trail<'s, 'a> {
     store: &'s Store<'a>,
@@ -65,13 +83,25 @@ impl<'s, 'a> Trail<'s, 'a> {
             ["log", "--walk-reflogs", "--no-show-signature", "--max-count=1000", "--format=%H %gs", "HEAD", "--"];
         let log = self.store.repo.as_ref().and_then(|(_, git)| git.text(&args).ok()).unwrap_or_default();
         let moves: Vec<(&str, &str)> = log.lines().filter_map(|line| line.split_once(' ')).collect();
-        let (mut found, mut at) = (BTreeSet::new(), now);
-        for [(to, why), (from, _)] in moves.array_windows() {
-            if *to == at && why.starts_with("commit") && !why.starts_with("commit (merge)") {
-                at = from;
-                found.insert(at.to_owned());
-            }
+        // Only the last time that `HEAD` went from a commit counts.
+        let (mut by_commit, mut at) = (BTreeMap::new(), now);
+        for [(to, why), (from, _)] in moves.array_windows().filter(|[(to, _), (from, _)]| to != from) {
+            let is_commit = *to == at && why.starts_with("commit") && !why.starts_with("commit (merge)");
+            at = if is_commit { from } else { at };
+            by_commit.entry(*from).or_insert(is_commit);
         }
-        found
+        by_commit.into_iter().filter(|(_, is_commit)| *is_commit).map(|(from, _)| from.to_owned()).collect()
+    }
+
+    /// Which of the files that were saved with `HEAD` at `then` belong here.
+    pub fn fit(&self, then: Option<&Head>) -> Fit {
+        let moved = || {
+            let (then, now) = then.zip(self.now.as_ref())?;
+            then.branch.as_ref().filter(|_| then.branch == now.branch)?;
+            let (_, git) = self.store.repo.as_ref()?;
+            let args = ["diff-tree", "-r", "-z", "--name-only", then.commit.as_ref()?, now.commit.as_ref()?, "--"];
+            Some(git.run(&args, Vec::new()).ok()?.split(|byte| *byte == 0).map(<[u8]>::to_vec).collect())
+        };
+        if self.has_left(then) { moved().map_or(Fit::None, Fit::AllBut) } else { Fit::All }
     }
 }

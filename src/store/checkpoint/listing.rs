@@ -6,14 +6,15 @@ use std::io;
 use std::ops::ControlFlow;
 use std::path::Path;
 
-use super::below;
 use super::objects::Id;
 use super::tree::{self, Entry};
+use super::{Store, below};
 use crate::policy::build_output::ALWAYS_BUILT;
 use crate::system::git::Repo;
 use crate::system::git::index::Stamp;
 use crate::system::git::run::Git;
 use crate::system::os::Seen;
+use crate::value::text;
 
 /// A path that git tracks or doesn't ignore.
 pub struct Listed {
@@ -30,37 +31,74 @@ pub struct Listed {
     pub is_withheld: bool,
 }
 
-pub fn list(repo: &Repo<'_>, git: &Git) -> io::Result<Vec<Listed>> {
-    let top = repo.disk.host_path(&repo.top);
-    let excluded: Vec<String> = ALWAYS_BUILT.iter().map(|name| format!("--exclude={name}/")).collect();
-    let args: Vec<&str> = ["ls-files", "--others", "--exclude-standard", "-z"]
-        .into_iter()
-        .chain(excluded.iter().map(String::as_str))
-        .collect();
-    let untracked = git.start(&args, Vec::new())?;
-    let mut listed = tracked(repo, &top)?;
-    for path in untracked.finish()?.split(|byte| *byte == 0).filter(|path| !path.is_empty()) {
-        let path = path.strip_suffix(b"/").unwrap_or(path).to_vec();
-        listed.push(Listed {
-            seen: Seen::at(&below(&top, &path)).ok(),
-            path,
-            indexed: None,
-            is_clean: false,
-            is_vouched_for: false,
-            is_withheld: false,
-        });
+pub struct Listing {
+    pub files: Vec<Listed>,
+    /// What git doesn't track, ignored or not, with a whole folder as one path.
+    pub others: Vec<Vec<u8>>,
+}
+
+impl Store<'_> {
+    /// Without git, the root is all there is to list.
+    pub(super) fn listing(&self) -> io::Result<Listing> {
+        let root_alone = || Ok(Listing { files: Vec::new(), others: vec![Vec::new()] });
+        self.repo.as_ref().map_or_else(root_alone, |(repo, git)| list(repo, git))
     }
+}
+
+pub fn list(repo: &Repo<'_>, git: &Git) -> io::Result<Listing> {
+    let top = repo.disk.host_path(&repo.top);
+    let walk = git.start(&["ls-files", "--others", "--directory", "-z"], Vec::new())?;
+    let (mut listed, found) = tracked(repo, &top, || {
+        let others = paths_in(&walk.finish()?);
+        io::Result::Ok((unignored(git, &others)?, others, git.setting("core.autocrlf")?))
+    })?;
+    let (mut untracked, others, autocrlf) = found?;
+    // git passes over a folder that has taken a tracked file's place, unless it is asked for the files in it.
+    let is_replaced = |file: &&Listed| {
+        file.seen.is_some_and(|seen| seen.is(tree::DIRECTORY))
+            && file.indexed.is_none_or(|indexed| indexed.mode != tree::SUBMODULE)
+    };
+    let replaced: Vec<Vec<u8>> = listed.iter().filter(is_replaced).map(|file| file.path.clone()).collect();
+    untracked.extend(unignored(git, &replaced)?);
+    listed.extend(BTreeSet::from_iter(untracked).into_iter().map(|path| Listed {
+        seen: Seen::at(&below(&top, &path)).ok(),
+        path,
+        indexed: None,
+        is_clean: false,
+        is_vouched_for: false,
+        is_withheld: false,
+    }));
 
     let attributes = attributes(repo, git, &listed, &top)?;
     let converts = ["text", "eol", "crlf", "ident", "filter", "encoding"].iter().any(|word| attributes.contains(word));
-    if !converts && git.setting("core.autocrlf")?.is_none_or(|value| value == "false") {
+    if !converts && autocrlf.is_none_or(|value| value == "false") {
         listed.iter_mut().for_each(|file| file.is_vouched_for = file.is_clean);
     }
     if attributes.contains("filter") {
         let filtered = are_filtered(git, listed.iter().map(|file| &file.path[..]))?;
         listed.iter_mut().zip(filtered).for_each(|(file, is_filtered)| file.is_withheld |= is_filtered);
     }
-    Ok(listed)
+    Ok(Listing { files: listed, others })
+}
+
+fn paths_in(listing: &[u8]) -> Vec<Vec<u8>> {
+    let paths = listing.split(|byte| *byte == 0).filter(|path| !path.is_empty());
+    paths.map(|path| path.strip_suffix(b"/").unwrap_or(path).to_vec()).collect()
+}
+
+/// The files at or below `paths` that git neither tracks nor ignores. There may be others among them.
+fn unignored(git: &Git, paths: &[Vec<u8>]) -> io::Result<Vec<Vec<u8>>> {
+    /// git matches every file against each, so for more it is quicker to walk the whole work tree again.
+    const NAMED: usize = 100;
+    if paths.is_empty() {
+        return Ok(Vec::new());
+    }
+    let excluded = ALWAYS_BUILT.iter().map(|name| format!("--exclude={name}/"));
+    let named = paths.iter().filter(|_| paths.len() <= NAMED);
+    let words: Vec<String> =
+        excluded.chain(named.map(|path| format!(":(literal){}", text::from_bytes(path)))).collect();
+    let args = ["ls-files", "--others", "--exclude-standard", "-z"].into_iter().chain(words.iter().map(String::as_str));
+    git.run(&args.collect::<Vec<_>>(), Vec::new()).map(|listing| paths_in(&listing))
 }
 
 /// For each of `paths`, whether git puts it through a filter.
@@ -71,7 +109,8 @@ pub fn are_filtered<'p>(git: &Git, paths: impl Iterator<Item = &'p [u8]>) -> io:
     Ok(answers.as_chunks().0.iter().map(|[_, _, value]| !matches!(*value, b"unspecified" | b"unset")).collect())
 }
 
-fn tracked(repo: &Repo<'_>, top: &Path) -> io::Result<Vec<Listed>> {
+/// Also gives the result of `meanwhile`, which runs while the files are looked up.
+fn tracked<T>(repo: &Repo<'_>, top: &Path, meanwhile: impl FnOnce() -> T) -> io::Result<(Vec<Listed>, T)> {
     // A file that changed in the same instant as the index was written can't be told from an unchanged one.
     let written =
         Seen::at(&repo.disk.host_path(&repo.git_dir.join("index"))).map_or((0, 0), |index| index.stamp.modified);
@@ -99,12 +138,13 @@ fn tracked(repo: &Repo<'_>, top: &Path) -> io::Result<Vec<Listed>> {
     let threads = std::thread::available_parallelism().map_or(1, usize::from);
     let share = entries.len().div_ceil(threads).max(LEAST_SHARE);
     let top = File::open(top)?;
-    std::thread::scope(|scope| {
+    let result = std::thread::scope(|scope| {
         for part in entries.chunks_mut(share) {
             scope.spawn(|| look_up(part, &top));
         }
+        meanwhile()
     });
-    Ok(entries.into_iter().map(|(listed, _)| listed).collect())
+    Ok((entries.into_iter().map(|(listed, _)| listed).collect(), result))
 }
 
 fn look_up(entries: &mut [(Listed, Stamp)], top: &File) {

@@ -28,6 +28,7 @@ mod stamps;
 mod step;
 mod tree;
 mod undo;
+mod undo_path;
 mod unlisted;
 mod versions;
 mod watch;

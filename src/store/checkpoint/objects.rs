@@ -45,6 +45,10 @@ impl Id {
         &self.bytes[..self.length.into()]
     }
 
+    pub fn is_empty_blob(self) -> bool {
+        Self::of(self.length.into(), "blob", 0, io::empty(), &mut io::sink()).is_ok_and(|empty| empty == self)
+    }
+
     /// The id of an object whose `size` bytes come from `content`, which is also copied to `copy`.
     pub fn of(length: usize, kind: &str, size: u64, content: impl Read, copy: &mut dyn Write) -> io::Result<Self> {
         let mut digest: Box<dyn DynDigest> =

@@ -7,7 +7,7 @@ use super::compare::{Change, Comparison, Kind, Newer};
 use super::dropped::Thing;
 use super::objects::Id;
 use super::record::{Cause, How, Observed, Record};
-use super::{below, listing, tree};
+use super::{below, listing, main_file, tree};
 use crate::policy::transient;
 use crate::system::case;
 use crate::system::os::Seen;
@@ -43,11 +43,18 @@ impl Plan {
         self.changes.is_empty() && self.things.is_empty()
     }
 
-    /// Keeps the changes that pass the test, and the directories that they need.
-    pub fn keep(&mut self, is_wanted: impl Fn(&Change) -> bool) {
-        let wanted = self.changes.iter().filter(|change| is_wanted(change));
+    /// Keeps the changes that pass the test, and the directories that they need. A journal follows its database.
+    pub fn keep(&mut self, mut is_wanted: impl FnMut(&Change) -> bool) {
+        let mut wanted: BTreeMap<&[u8], bool> =
+            self.changes.iter().map(|change| (&change.path[..], is_wanted(change))).collect();
+        for change in &self.changes {
+            if let Some(&as_database) = main_file(&change.path).and_then(|main| wanted.get(main)) {
+                wanted.insert(&change.path, as_database);
+            }
+        }
+        let wanted = wanted.into_iter().filter(|(_, is_wanted)| *is_wanted);
         let needed: BTreeSet<Vec<u8>> =
-            wanted.flat_map(|change| tree::ancestors(&change.path)).map(<[u8]>::to_vec).collect();
+            wanted.flat_map(|(path, _)| tree::ancestors(path)).map(<[u8]>::to_vec).collect();
         self.changes.retain(|change| needed.contains(&change.path));
     }
 
@@ -143,10 +150,14 @@ impl Comparison<'_, '_> {
             plan.add(self.changes(ignored, b"")?);
             plan.leave(IGNORED, |change| !change.is_creation() && !own.contains(&change.path));
         }
+        let since = Since::new(records, &record.name);
         if matches!(record.cause, Cause::Prompt | Cause::Manual | Cause::Step) {
-            self.leave_what_moved_on(&mut plan, &Since::new(records, &record.name));
+            self.leave_what_moved_on(&mut plan, &since);
         }
-        self.make_safe(&mut plan)?;
+        // A journal that was lost alone still fits its database until that changes.
+        let lost = record.story.lost.iter().map(|path| text::to_bytes(path).into_owned());
+        let journals = lost.filter(|path| main_file(path).is_some_and(|main| since.of(main).is_empty()));
+        self.make_safe(&mut plan, journals.collect())?;
         Ok(plan)
     }
 
@@ -174,7 +185,7 @@ impl Comparison<'_, '_> {
             );
         }
         plan.add([]);
-        self.make_safe(&mut plan)?;
+        self.make_safe(&mut plan, paths.to_vec())?;
         Ok(plan)
     }
 
@@ -197,10 +208,10 @@ impl Comparison<'_, '_> {
         }
     }
 
-    fn make_safe(&mut self, plan: &mut Plan) -> io::Result<()> {
+    /// `named` is what is meant in particular, besides the record's own paths.
+    fn make_safe(&mut self, plan: &mut Plan, mut named: Vec<Vec<u8>>) -> io::Result<()> {
         let (store, record) = (self.store, &plan.record);
-        let named = record.paths.iter().flatten().map(|path| text::to_bytes(path).into_owned());
-        let named: Vec<Vec<u8>> = named.chain(plan.paths.iter().flatten().cloned()).collect();
+        named.extend(record.paths.iter().flatten().map(|path| text::to_bytes(path).into_owned()));
         let trees: Vec<Id> =
             std::iter::once(&record.tree).chain(&record.story.ignored).flat_map(|tree| Id::parse(tree)).collect();
         let is_saved = |path: &[u8]| trees.iter().any(|tree| matches!(self.reader.find(*tree, path), Ok(Some(_))));

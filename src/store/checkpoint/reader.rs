@@ -42,7 +42,7 @@ impl<'s, 'a> Reader<'s, 'a> {
             return verified(size, &mut content);
         }
         let missing =
-            || io::Error::new(io::ErrorKind::NotFound, format!("the object {id} is gone from the repository"));
+            || io::Error::new(io::ErrorKind::NotFound, format!("only git had it, and its object {id} is gone"));
         let repository = match &mut self.repository {
             Some(repository) => repository,
             empty => empty.insert(Batch::start(&self.store.keeper_of_objects().ok_or_else(missing)?, "--batch")?),
@@ -66,11 +66,10 @@ impl<'s, 'a> Reader<'s, 'a> {
             return Err(damaged(tree));
         }
         // Checkpoints of earlier releases hold the placeholders of a host's sandbox.
-        let empty = Id::of(tree.as_bytes().len(), "blob", 0, &mut io::empty(), &mut io::sink())?;
         let is_placeholder = |name: &[u8], entry: &Entry| {
-            entry.id == empty
-                && tree::kind(entry.mode) == tree::FILE
+            tree::kind(entry.mode) == tree::FILE
                 && hosts::is_placeholder(&[directory, name].concat(), 0, entry.mode)
+                && entry.id.is_empty_blob()
         };
         entries.retain(|(name, entry)| entry.mode != tree::SUBMODULE && !is_placeholder(name, entry));
         Ok(entries)

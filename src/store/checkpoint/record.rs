@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::Store;
 use super::dropped::Dropped;
 use super::head::Head;
+use super::tree::is_within;
 use crate::value::text;
 
 pub const FORMAT: u32 = 2;
@@ -65,6 +66,8 @@ pub struct Story {
     pub lent_bytes: u64,
     /// The paths that were then restored, where that wasn't all of the checkpoint.
     pub restored_paths: Vec<String>,
+    /// Whether its call was asked about, and had changed nothing when the turn ended.
+    pub was_harmless: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -176,6 +179,11 @@ impl Record {
     /// What orders the records of different work trees. Their names only do so to the second.
     pub fn moment(&self) -> (i64, i32) {
         (self.time, self.story.nanosecond)
+    }
+
+    /// Whether it was saved before a restore of `path` or of a folder above it.
+    pub fn has_restored(&self, path: &[u8]) -> bool {
+        self.story.restored_paths.iter().any(|restored| is_within(path, &text::to_bytes(restored)))
     }
 
     /// The paths that it says were changed, or were about to be.

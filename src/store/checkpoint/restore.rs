@@ -1,13 +1,13 @@
 //! Putting files back. The present state is saved first, and what can't be saved is left alone.
 
-use std::fs;
-use std::io;
+use std::collections::HashSet;
 use std::path::Path;
+use std::{fmt, fs, io};
 
 use super::compare::{Change, Comparison, Kind, Newer};
 use super::dropped::Thing;
 use super::plan::Plan;
-use super::record::{Cause, Record, Skipped};
+use super::record::{Cause, Record, Skipped, Why};
 use super::save::{Extent, Request};
 use super::tree::{self, Entry, is_within};
 use super::{Store, below};
@@ -22,6 +22,32 @@ pub struct Restored {
     pub things: Vec<Thing>,
     /// What stands in the way and couldn't be saved.
     pub blocked: Vec<Skipped>,
+    pub failed: Vec<Failure>,
+}
+
+/// A file that couldn't be put back.
+pub struct Failure {
+    pub path: Vec<u8>,
+    pub error: io::Error,
+}
+
+impl Restored {
+    pub fn is_whole(&self) -> bool {
+        self.blocked.is_empty() && self.failed.is_empty()
+    }
+}
+
+impl Failure {
+    /// Whether the saved copy is gone or damaged, so that another try is of no use.
+    fn is_final(&self) -> bool {
+        matches!(self.error.kind(), io::ErrorKind::NotFound | io::ErrorKind::InvalidData)
+    }
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", text::printable(&text::from_bytes(&self.path)), self.error)
+    }
 }
 
 fn paths<'c>(changes: impl Iterator<Item = &'c Change>) -> Vec<Vec<u8>> {
@@ -56,12 +82,17 @@ impl Comparison<'_, '_> {
             before.skipped.iter().filter(|skipped| obstacle(skipped).is_some()).cloned().collect();
         let obstacles: Vec<&Vec<u8>> = blocked.iter().filter_map(obstacle).collect();
 
-        let things = self.put_back(&mut plan, &obstacles).map_err(|error| {
+        let (things, failed) = self.put_back(&mut plan, &obstacles).map_err(|error| {
             io::Error::new(
                 error.kind(),
                 format!("{error}; the state before this restore is checkpoint {}", before.name),
             )
         })?;
+        let given_up = failed.iter().filter(|failure| failure.is_final());
+        before.skipped.extend(
+            given_up
+                .map(|failure| Skipped { path: text::from_bytes(&failure.path).into_owned(), why: Why::Unreadable }),
+        );
         // Only now does `undo` move past the checkpoint, so an interrupted restore is finished by the next one.
         match &plan.paths {
             None => before.restored = Some(plan.record.name.clone()),
@@ -72,11 +103,11 @@ impl Comparison<'_, '_> {
         store.write_record(&before)?;
         // Otherwise the next step finds these changes, and the checkpoint above explains them.
         let _ = store.pass_over_changes(self.watch);
-        Ok(Restored { way_back: before.name, done: plan.changes, things, blocked })
+        Ok(Restored { way_back: before.name, done: plan.changes, things, blocked, failed })
     }
 
     /// Refs come first, since moving the checked-out branch changes the files that the rest is put on.
-    fn put_back(&mut self, plan: &mut Plan, obstacles: &[&Vec<u8>]) -> io::Result<Vec<Thing>> {
+    fn put_back(&mut self, plan: &mut Plan, obstacles: &[&Vec<u8>]) -> io::Result<(Vec<Thing>, Vec<Failure>)> {
         let store = self.store;
         if !plan.things.is_empty() {
             store.unpack(&plan.record.story.dropped)?;
@@ -88,26 +119,28 @@ impl Comparison<'_, '_> {
             *plan = self.plan(&[], &plan.record, Newer::Stay)?;
         }
         plan.changes.retain(|change| !obstacles.iter().any(|path| is_within(&change.path, path)));
-        let failed = |change: &Change, error: io::Error| {
-            io::Error::new(error.kind(), format!("{}: {error}", text::printable(&text::from_bytes(&change.path))))
+        let mut failed = Vec::new();
+        let mut note = |change: &Change, result: io::Result<()>| {
+            failed.extend(result.err().map(|error| Failure { path: change.path.clone(), error }));
         };
         for change in &plan.changes {
             self.watch.tick()?;
-            self.apply(change).map_err(|error| failed(change, error))?;
+            note(change, self.apply(change));
         }
         // A directory gets its mode last, as that may forbid writing into it.
         for change in plan.changes.iter().rev().filter(|change| change.is_directory()) {
             let mode = change.entry().map(|entry| entry.mode).filter(|mode| *mode != tree::DIRECTORY);
-            fs::set_permissions(
-                below(&store.top, &change.path),
-                os::permissions(mode.unwrap_or(tree::USUAL_DIRECTORY)),
-            )
-            .map_err(|error| failed(change, error))?;
+            let path = below(&store.top, &change.path);
+            if fs::symlink_metadata(&path).is_ok_and(|made| made.is_dir()) {
+                note(change, fs::set_permissions(path, os::permissions(mode.unwrap_or(tree::USUAL_DIRECTORY))));
+            }
         }
         for staged in plan.things.iter().filter(|thing| thing.is_staged()) {
             things.push(store.make_again(staged)?);
         }
-        Ok(things)
+        let undone: HashSet<&Vec<u8>> = failed.iter().map(|failure| &failure.path).collect();
+        plan.changes.retain(|change| !undone.contains(&change.path));
+        Ok((things, failed))
     }
 
     fn apply(&mut self, change: &Change) -> io::Result<()> {

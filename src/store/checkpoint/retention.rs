@@ -54,15 +54,18 @@ pub fn largest_group(records: &[Record]) -> usize {
     [Group::Whole, Group::Partial, Group::Story].map(count).into_iter().max().unwrap_or(0)
 }
 
-/// The positions of the records that hold the first or the last lost version of some file, or a dropped ref. The
-/// versions between are those of a file that is written again and again.
-fn only_copies(records: &[Record]) -> HashSet<usize> {
-    let mut ends: BTreeMap<&str, [usize; 2]> = BTreeMap::new();
+/// The positions of the records that hold a dropped ref, or the first, the last or the largest lost version of some
+/// file. The other versions are those of a file that is written again and again.
+fn only_copies(records: &[Record], sizes: &BTreeMap<usize, u64>) -> HashSet<usize> {
+    let mut versions: BTreeMap<&str, [usize; 3]> = BTreeMap::new();
     for (position, record) in records.iter().enumerate() {
-        record.story.lost.iter().for_each(|path| ends.entry(path).or_insert([position; 2])[1] = position);
+        for path in &record.story.lost {
+            let [_, last, largest] = versions.entry(path).or_insert([position; 3]);
+            (*last, *largest) = (position, std::cmp::max_by_key(*largest, position, |position| sizes[position]));
+        }
     }
     let with_refs = (0..records.len()).filter(|position| !records[*position].story.dropped.is_empty());
-    ends.into_values().flatten().chain(with_refs).collect()
+    versions.into_values().flatten().chain(with_refs).collect()
 }
 
 /// The private objects of `record` that aren't `known`, and what they take.
@@ -122,7 +125,13 @@ impl Store<'_> {
     }
 
     fn in_order_of_worth(&self, records: &[Record], objects: &Loose) -> io::Result<Vec<(Rank, usize)>> {
-        let only_copies = only_copies(records);
+        let losses = records
+            .iter()
+            .enumerate()
+            .filter(|(_, record)| !record.story.lost.is_empty() || !record.story.dropped.is_empty());
+        let sizes = losses.map(|(position, record)| Ok((position, objects_of(record, objects, &HashSet::new())?.1)));
+        let sizes: BTreeMap<usize, u64> = sizes.collect::<io::Result<_>>()?;
+        let only_copies = only_copies(records, &sizes);
         let is_newest = |position: usize| {
             let (record, group) = (&records[position], Group::of(&records[position]));
             let counts = |other: &Record| Group::of(other) == group && other.story.worth != Worth::Log;
@@ -144,9 +153,6 @@ impl Store<'_> {
         let start = order.partition_point(|(rank, _)| *rank < Rank::OnlyCopy) + self.config.checkpoints.keep_count / 2;
         let end = order.partition_point(|(rank, _)| *rank <= Rank::OnlyCopy);
         if let Some(older) = order.get_mut(start..end) {
-            let size = |position: usize| Ok((position, objects_of(&records[position], objects, &HashSet::new())?.1));
-            let sizes: BTreeMap<usize, u64> =
-                older.iter().map(|(_, position)| size(*position)).collect::<io::Result<_>>()?;
             older.sort_by_key(|(_, position)| std::cmp::Reverse(sizes[position]));
         }
         Ok(order)

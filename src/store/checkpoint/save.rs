@@ -290,4 +290,5 @@ fn is_repeat(record: &Record, previous: &Record) -> bool {
         && (record.is_whole() || is_same_call)
         && ![record.cause, previous.cause].contains(&Cause::Restore)
         && !has_new_message
+        && !old.was_harmless
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::io;
 
-use super::listing::{self, Listed};
+use super::listing::{self, Listed, Listing};
 use super::objects::{Id, Loose};
 use super::record::{Skipped, Why};
 use super::stamps::Stamps;
@@ -22,8 +22,6 @@ use crate::value::text;
 
 /// A larger file stays out of the repository, which keeps every version until git's next clean-up.
 const PUBLIC_BYTES: u64 = MEGABYTE;
-/// A larger ignored file, such as a database in use, is copied once a prompt and not after every call.
-const QUICK_BYTES: u64 = 10 * MEGABYTE;
 
 #[derive(Default)]
 pub struct Snapshot {
@@ -75,7 +73,7 @@ pub enum Depth {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Pace {
     Thorough,
-    /// Passes over untracked logs, and over large ignored files that have changed.
+    /// Passes over untracked logs that have changed.
     Quick,
 }
 
@@ -137,12 +135,10 @@ impl<'s, 'a> Scan<'s, 'a> {
         }
         let stamps = Stamps::load(&store.stamps_file(), store.id_length);
         let mut scan = Self { stamps, pace, ..Self::new(store, watch) };
-        let tops = unlisted::Tops::start(store)?;
-        if let Some((repo, git)) = &store.repo {
-            scan.add_repository(listing::list(repo, git)?)?;
-        }
+        let Listing { files, others } = store.listing()?;
+        scan.add_repository(files)?;
         let is_listed = |path: &[u8]| scan.snapshot.files.contains_key(path);
-        let (rest, uncovered) = unlisted::choose(store, tops, &is_listed, watch)?;
+        let (rest, uncovered) = unlisted::choose(store, others, &is_listed, watch)?;
         let standing = if store.repo.is_some() { Standing::Ignored } else { Standing::Untracked };
         for (path, seen) in rest {
             if let Some(file) = scan.read(&path, seen, standing, None)? {
@@ -165,7 +161,7 @@ impl<'s, 'a> Scan<'s, 'a> {
                 |nested: &Repo<'_>| self.store.repo.iter().all(|(own, _)| nested.common_dir != own.common_dir);
             let Some(nested) = Repo::at(disk, top.clone()).filter(is_other) else { continue };
             match listing::list(&nested, &git_at(disk, &top)) {
-                Ok(listed) => pending.extend(self.add_listed(&[&path[..], b"/"].concat(), listed)?),
+                Ok(listing) => pending.extend(self.add_listed(&[&path[..], b"/"].concat(), listing.files)?),
                 Err(_) => self.skip(&path, Why::Unreadable),
             }
         }
@@ -319,9 +315,8 @@ impl<'s, 'a> Scan<'s, 'a> {
     ) -> io::Result<Option<File>> {
         /// A file that changes during so many readings is being written all the time.
         const TRIES: usize = 3;
-        let is_costly = (!standing.is_tracked() && transient::is_log(path))
-            || (standing == Standing::Ignored && seen.size > QUICK_BYTES);
-        if (self.pace == Pace::Quick && is_costly && !self.stamps.knows(&seen)) || !self.is_wanted(path, &seen)? {
+        let is_log = !standing.is_tracked() && transient::is_log(path);
+        if (self.pace == Pace::Quick && is_log && !self.stamps.knows(&seen)) || !self.is_wanted(path, &seen)? {
             return Ok(None);
         }
         for _ in 0..TRIES {

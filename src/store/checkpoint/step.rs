@@ -11,6 +11,7 @@ use super::record::{Cause, How, Observed, Record, Worth};
 use super::scan::{Home, Snapshot, Standing};
 use super::tree::{self, Entry};
 use super::{MEGABYTE, Occasion, Store, below, databases};
+use crate::policy::build_output::names_database;
 use crate::store::inbox::{Job, Notice};
 use crate::system::os::Seen;
 use crate::value::text;
@@ -47,7 +48,7 @@ impl Step<'_, '_> {
         let has_left = self.trail.has_left(self.manifest.header.head.as_ref());
         let mut unheld = self.unheld(altered)?;
         unheld.retain(|change| self.keep_privately(change, &mut reader));
-        let lost = self.losses(&unheld, has_left)?;
+        let lost = self.losses(&unheld, altered, has_left)?;
         let (unforeseen, news) = self.compare_with_checkpoints(lost, has_left, &mut reader)?;
 
         // What git holds of another branch is git's to bring back.
@@ -158,18 +159,32 @@ impl Step<'_, '_> {
             || reader.bytes(id, "blob").and_then(|bytes| objects.add(self.store.id_length, "blob", &bytes)).is_ok()
     }
 
-    /// Those of `unheld` that are gone, empty, or set back to what git has by a call that didn't name them.
-    fn losses<'m>(&self, unheld: &[&Altered<'m>], has_left: bool) -> io::Result<Paths<'m>> {
+    /// Whether a call has left at most half of a file that it didn't name, or of a database.
+    fn is_gutted(&self, change: &Altered<'_>) -> bool {
+        change.before.zip(change.after).is_some_and(|(before, after)| after.size <= before.size / 2)
+            && !self.jobs.is_empty()
+            && (names_database(change.path) || !self.is_named(change.path))
+    }
+
+    /// Whether it is a journal that its database, which is still there, has no more need of.
+    fn is_spent_journal(&self, path: &[u8], altered: &[Altered<'_>]) -> bool {
+        let has_changed = |main: &[u8]| altered.binary_search_by_key(&main, |change| change.path).is_ok();
+        databases::main_file(path).is_some_and(|main| {
+            self.snapshot.files.contains_key(main) && (has_changed(main) || !databases::holds_rows(path))
+        })
+    }
+
+    /// Those of `unheld` that are gone, empty, gutted, or set back to what git has by a call that didn't name them.
+    fn losses<'m>(&self, unheld: &[&Altered<'m>], altered: &[Altered<'_>], has_left: bool) -> io::Result<Paths<'m>> {
         let is_clean = |change: &&Altered<'_>| change.after.is_some_and(|row| row.standing == Standing::Clean);
         let cleaned: Vec<&Altered<'_>> = unheld.iter().copied().filter(is_clean).collect();
         let committed = self.look_up(&Vec::from_iter(self.old_commit()), &cleaned)?;
         let committed: BTreeMap<&[u8], Option<Id>> = cleaned.iter().map(|change| change.path).zip(committed).collect();
         let is_lost = |change: &Altered<'_>| match change.after {
             _ if change.before.is_some_and(|row| row.size == 0) => false,
-            // A database takes its journal back in when it is closed.
-            _ if databases::main_file(change.path).is_some_and(|main| self.snapshot.files.contains_key(main)) => false,
+            _ if self.is_spent_journal(change.path, altered) => false,
             None => true,
-            Some(after) if after.size == 0 => true,
+            Some(after) if after.size == 0 || self.is_gutted(change) => true,
             Some(after) => committed
                 .get(change.path)
                 .is_some_and(|id| (has_left || *id == Some(after.entry.id)) && !self.is_named(change.path)),

@@ -1,9 +1,11 @@
-//! Where `undo` goes: to the newest loss or prompt, past routine; or for a path, to the version that was lost.
+//! Where bare `undo` goes: to the newest loss or prompt, past routine.
 
 use std::collections::BTreeSet;
 use std::io;
 
-use super::compare::{Change, Comparison, Newer};
+use super::compare::{Change, Comparison, Kind, Newer};
+use super::head::Fit;
+use super::main_file;
 use super::plan::{Plan, Since};
 use super::record::{Cause, Record, Worth};
 use super::tree::is_within;
@@ -22,7 +24,7 @@ enum Claim {
 }
 
 /// Whether a change brings back one of the files that `record` has the only copy of.
-fn regains(record: &Record) -> impl Fn(&Change) -> bool + use<> {
+pub(super) fn regains(record: &Record) -> impl Fn(&Change) -> bool + use<> {
     let lost: BTreeSet<Vec<u8>> = record.story.lost.iter().map(|path| text::to_bytes(path).into_owned()).collect();
     move |change| change.entry().is_some() && lost.contains(&change.path)
 }
@@ -83,8 +85,8 @@ impl Comparison<'_, '_> {
 
     /// `None` if it would bring nothing back.
     fn plan_on_this_branch(&mut self, records: &[Record], record: &Record, newer: Newer) -> io::Result<Option<Plan>> {
-        let has_left = self.trail.has_left(record.story.head.as_ref());
-        if has_left && record.story.lost.is_empty() && record.story.dropped.is_empty() {
+        let fit = self.trail.fit(record.story.head.as_ref());
+        if matches!(fit, Fit::None) && record.story.lost.is_empty() && record.story.dropped.is_empty() {
             return Ok(None);
         }
         let (mut plan, regains) = match self.plan(records, record, newer) {
@@ -93,66 +95,22 @@ impl Comparison<'_, '_> {
             plan => (plan?, regains(record)),
         };
         let brings_back_ref = plan.things.iter().any(|thing| !thing.is_staged());
-        if has_left && !brings_back_ref {
-            plan.keep(|change| change.is_creation() && regains(change));
+        if !matches!(fit, Fit::All) && !brings_back_ref {
+            plan.keep(|change| fit.takes(change) || (change.is_creation() && regains(change)));
             plan.things.clear();
+        }
+        if !record.is_whole() || record.story.was_harmless {
+            // What has changed since the call did nothing, or since its file came back, isn't that call's doing.
+            let later = &records[records.partition_point(|other| other.name <= record.name)..];
+            let is_settled =
+                |path: &[u8]| record.story.was_harmless || later.iter().any(|other| other.has_restored(path));
+            plan.keep(|change| change.is_creation() || !is_settled(&change.path));
         }
         let is_wanted = match record.cause {
             Cause::Step => plan.changes.iter().any(regains),
             _ => brings_back_ref || !plan.changes.is_empty(),
         };
         Ok(is_wanted.then_some(plan))
-    }
-
-    /// What `undo PATH` does. It takes the newest loss there, or else the newest version that differs, and goes on
-    /// from where earlier restores of that path have got to.
-    pub fn undo_path(&mut self, records: &[Record], path: &[u8]) -> io::Result<Option<Plan>> {
-        let is_here = |other: &String| is_within(&text::to_bytes(other), path);
-        let mut rest = records;
-        while !rest.is_empty() {
-            let restored = rest
-                .iter()
-                .rposition(|record| record.story.restored_paths.iter().any(|other| *text::to_bytes(other) == *path));
-            let newest_first =
-                rest[restored.map_or(0, |at| at + 1)..].iter().rev().filter(|record| record.cause != Cause::Restore);
-            let (losses, others): (Vec<&Record>, _) =
-                newest_first.partition(|record| record.story.lost.iter().any(is_here));
-            if let Some(plan) = self.gather(&losses, path)? {
-                return Ok(Some(plan));
-            }
-            for record in others {
-                let has_left = self.trail.has_left(record.story.head.as_ref());
-                // One checkpoint that has lost its objects mustn't hide the others.
-                let Ok(mut plan) = self.plan_paths(record, &[path.to_vec()], Newer::Stay) else { continue };
-                // A file may be asked for from another branch, but not a folder's worth.
-                plan.keep(|change| {
-                    change.entry().is_some() && (!has_left || (change.path == path && !change.is_directory()))
-                });
-                if !plan.is_empty() {
-                    return Ok(Some(plan));
-                }
-            }
-            let Some(restore) = restored.map(|at| &rest[at]) else { break };
-            rest = &rest[..rest.partition_point(|record| record.name < restore.detail)];
-        }
-        Ok(None)
-    }
-
-    /// What the newest of `losses` brings back at `path`, with the files that only the others have.
-    fn gather(&mut self, losses: &[&Record], path: &[u8]) -> io::Result<Option<Plan>> {
-        let mut gathered: Option<Plan> = None;
-        for record in losses {
-            let (mut plan, regains) = (self.plan_paths(record, &[path.to_vec()], Newer::Stay)?, regains(record));
-            match &mut gathered {
-                None if plan.changes.iter().any(&regains) => gathered = Some(plan),
-                None => {}
-                Some(gathered) => {
-                    plan.keep(|change| change.is_creation() && regains(change));
-                    gathered.add(plan.changes);
-                }
-            }
-        }
-        Ok(gathered)
     }
 
     /// Whether a switch, reset or merge has come between `record` and now.
@@ -167,7 +125,11 @@ fn is_done(plan: &Plan, restore: &Record, records: &[Record]) -> bool {
     let since = Since::new(records, &restore.name);
     let is_blocked =
         |change: &Change| restore.skipped.iter().any(|skipped| is_within(&text::to_bytes(&skipped.path), &change.path));
-    let is_new_damage = |change: &Change| change.is_creation() || since.is_changed_by_call(&change.path);
+    let is_new_damage = |change: &Change| match change.kind {
+        // A database that is closed takes its journal in.
+        Kind::Create(_) => main_file(&change.path).is_none(),
+        _ => plan.record.is_whole() && since.is_changed_by_call(&change.path),
+    };
     plan.things.iter().all(|thing| thing.is_staged())
         && plan.changes.iter().all(|change| is_blocked(change) || !is_new_damage(change))
 }

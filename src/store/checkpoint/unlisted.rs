@@ -1,14 +1,14 @@
 //! The files that git doesn't list: the ignored ones that matter, or all of a project without git. They are taken
 //! smallest first, within a budget.
 
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 use std::{fmt, fs, io};
 
-use super::{MEGABYTE, Store, Watch, below, listing, tree};
+use super::listing::Listing;
+use super::{MEGABYTE, Store, Watch, below, tree};
 use crate::policy::build_output::{OFTEN_BUILT, names_database};
 use crate::policy::transient;
 use crate::system::case;
-use crate::system::git::run::Started;
 use crate::system::os::Seen;
 use crate::value::text;
 
@@ -47,34 +47,17 @@ impl fmt::Display for Uncovered {
     }
 }
 
-/// Where the search begins: git's list of what it doesn't track, with a whole folder as one line.
-pub struct Tops(Option<Started>);
-
-impl Tops {
-    pub fn start(store: &Store<'_>) -> io::Result<Self> {
-        let args = ["ls-files", "--others", "--directory", "-z"];
-        Ok(Self(store.repo.as_ref().map(|(_, git)| git.start(&args, Vec::new())).transpose()?))
-    }
-
-    fn finish(self) -> io::Result<Vec<Vec<u8>>> {
-        let Some(started) = self.0 else { return Ok(vec![Vec::new()]) };
-        let listing = started.finish()?;
-        let paths = listing.split(|byte| *byte == 0).filter(|path| !path.is_empty());
-        Ok(paths.map(|path| path.strip_suffix(b"/").unwrap_or(path).to_vec()).collect())
-    }
-}
-
 type Found = (Vec<u8>, Seen);
 
-/// The files to save, apart from those that `is_listed`, and what is left over.
+/// The files to save at or below `tops`, apart from those that `is_listed`, and what is left over.
 pub fn choose(
     store: &Store<'_>,
-    tops: Tops,
+    tops: Vec<Vec<u8>>,
     is_listed: &dyn Fn(&[u8]) -> bool,
     watch: &Watch<'_>,
 ) -> io::Result<(Vec<Found>, Uncovered)> {
     let mut search = Search { store, is_listed, found: Vec::new(), folders: VecDeque::new() };
-    let mut uncovered = Uncovered { unread: search.run(tops.finish()?, watch)?, ..Uncovered::default() };
+    let mut uncovered = Uncovered { unread: search.run(tops, watch)?, ..Uncovered::default() };
     let limits = &store.config.checkpoints;
     let mut room = limits.max_ignored_mb.saturating_mul(MEGABYTE);
     // However many small files there are, they don't push out a database that leaves them room.
@@ -159,9 +142,8 @@ impl Search<'_, '_> {
 impl Store<'_> {
     /// What a whole checkpoint would have no room for. Nothing is read or saved.
     pub fn uncovered(&self, watch: &Watch<'_>) -> io::Result<Uncovered> {
-        let tops = Tops::start(self)?;
-        let listed = self.repo.as_ref().map(|(repo, git)| listing::list(repo, git)).transpose()?.unwrap_or_default();
-        let listed: std::collections::HashSet<Vec<u8>> = listed.into_iter().map(|file| file.path).collect();
-        Ok(choose(self, tops, &|path| listed.contains(path), watch)?.1)
+        let Listing { files, others } = self.listing()?;
+        let listed: HashSet<Vec<u8>> = files.into_iter().map(|file| file.path).collect();
+        Ok(choose(self, others, &|path| listed.contains(path), watch)?.1)
     }
 }

@@ -10,7 +10,7 @@ use super::objects::Id;
 use super::record::{Record, Worth};
 use super::scan::{File, Snapshot};
 use super::tree::{self, Tree};
-use super::{Store, databases};
+use super::{Comparison, Newer, Store, Watch, databases};
 use crate::policy::{Exposure, GitThing, Verdict, transient};
 use crate::system::git::Repo;
 use crate::system::os;
@@ -20,6 +20,8 @@ use crate::value::text;
 pub struct Threat {
     /// By path from the root.
     pub exposures: BTreeMap<Vec<u8>, Exposure>,
+    /// What it also copies. Only its step can tell whether the last copy of that has gone.
+    pub copied: BTreeSet<Vec<u8>>,
     pub doomed: Vec<GitThing>,
     pub verdict: Verdict,
 }
@@ -42,8 +44,13 @@ impl Store<'_> {
         let (mut worst, mut lost) = (None, Vec::new());
         for (path, file, exposure) in victims {
             let is_tracked = tracked.contains(&path[..]) || exposure == Exposure::Discarded;
-            let is_spare =
-                || file.size == 0 || held.contains(&path[..]) || (!tracked.contains(&path[..]) && self.is_cache(path));
+            let is_copied = || tree::ancestors(path).any(|above| threat.copied.contains(above));
+            let is_spare = || {
+                file.size == 0
+                    || is_copied()
+                    || held.contains(&path[..])
+                    || (!tracked.contains(&path[..]) && self.is_cache(path))
+            };
             let worth = match exposure {
                 Exposure::Partly | Exposure::Tracked => Worth::Removal,
                 _ if transient::is_log(path) && !is_tracked => Worth::Log,
@@ -100,6 +107,14 @@ impl Store<'_> {
         let mut folders = tree::parent(path).split(|byte| *byte == b'/');
         let is_named = transient::is_cache(path) || folders.any(|name| transient::is_folder(&text::from_bytes(name)));
         is_named && self.repo.as_ref().is_some_and(|(repo, _)| repo.ignores(&self.absolute(path), &self.folders.home))
+    }
+
+    /// Notes in the checkpoint `name` that its call has cost nothing, if all is still as it was saved.
+    pub fn mark_if_harmless(&self, name: &str, watch: &Watch<'_>) -> io::Result<()> {
+        let _keeps_prune_away = self.lock_shared()?;
+        let mut record = self.read_record(name)?;
+        record.story.was_harmless = Comparison::new(self, watch).plan(&[], &record, Newer::Stay)?.is_empty();
+        if record.story.was_harmless { self.write_record(&record) } else { Ok(()) }
     }
 
     /// Waits until `record` and the `only_copies` in it would outlast a power cut.

@@ -77,7 +77,7 @@ pub fn redact(command: &str) -> String {
         let (word, after) =
             after.split_at(after.find(|c| quote.map_or(is_separator(c), |quote| c == quote)).unwrap_or(after.len()));
         rest = after;
-        let is_scheme = ["bearer", "basic", "token", "by", ":"].contains(&word.to_ascii_lowercase().as_str());
+        let is_scheme = ["bearer", "basic", "token", "by", "is", ":"].contains(&word.to_ascii_lowercase().as_str());
         if hides_next && !is_scheme && !word.is_empty() {
             out.push_str(HIDDEN);
             hides_next = false;
@@ -92,6 +92,7 @@ pub fn redact(command: &str) -> String {
         });
         let is_label = word.starts_with('-')
             || word.ends_with(':')
+            || after.starts_with(" is ")
             || after.trim_start_matches(['"', '\'']).starts_with(['=', ':']);
         let is_keyword = ["password", "identified", "bearer"].contains(&word.to_ascii_lowercase().as_str())
             || word.ends_with("_key")
@@ -146,6 +147,8 @@ mod tests {
     #[case("PASSWORD=ab,hunter2 tool")]
     #[case("echo hunter2 | docker login --password-stdin")]
     #[case("tool --password hunter2")]
+    #[case("the password is hunter2")]
+    #[case("my API key is hunter2, so go on")]
     #[case("echo ghp_hunter2hunter2hunter2")]
     #[case("mysql -e \"create user a identified by 'hunter2'\"")]
     #[case("echo '-----BEGIN PRIVATE KEY-----\nhunter2'")]
