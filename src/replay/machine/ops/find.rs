@@ -130,7 +130,10 @@ impl Machine<'_> {
     fn carry_out(&mut self, mut world: World, find: &Find, index: usize, root: &Arg, matches: Matches) -> World {
         let action = &find.actions[index];
         let reach = if index < find.unfiltered { Reach::Everything } else { Reach::Filtered };
-        let (found, stand_in) = spelled_out(matches, action, reach, self.scene.oracle);
+        let (mut found, stand_in) = spelled_out(matches, action, reach, self.scene.oracle);
+        if !matches!(action, FindAction::Delete) {
+            self.put_way_last(&mut world, &root.text, &mut found);
+        }
         let top = self.locate(&mut world, &root.text, Follow::NotLast);
         let is_leaf = |top: &AbsPath| matches!(self.view(&world).node(top).kind, Some(Kind::Symlink | Kind::File));
         let descends = find.links != Links::None || !top.as_ref().is_some_and(is_leaf);
@@ -171,6 +174,15 @@ impl Machine<'_> {
             }
         }
         world
+    }
+
+    /// find takes a directory's entries in any order. Most is lost if those that `root` leads through come last, since
+    /// the paths of the others end with them.
+    fn put_way_last(&mut self, world: &mut World, root: &str, found: &mut [Found]) {
+        let ends = root.match_indices('/').map(|(end, _)| end).chain([root.len()]);
+        let starts: Vec<&str> = ends.map(|end| &root[..end]).filter(|start| !start.is_empty()).collect();
+        let way: Vec<AbsPath> = starts.iter().filter_map(|start| self.locate(world, start, Follow::NotLast)).collect();
+        found.sort_by_cached_key(|found| found.text != root && way.iter().any(|step| step.is_within(&found.path)));
     }
 
     fn delete(&mut self, world: &mut World, root: &Arg, found: &Found) {
