@@ -64,6 +64,11 @@ fn a_loss_after_a_partial_copy_is_told_once_its_step_has_seen_it() {
 }
 
 #[test]
+fn replacing_a_file_by_a_part_of_itself_is_a_loss() {
+    assert!(prompted().judge("head -c 1 notes.txt > n && mv n notes.txt").message().contains("only copy of notes.txt"));
+}
+
+#[test]
 fn a_large_ignored_file_comes_back_as_it_last_was() {
     let user = prompted();
     let rows = "row\n".repeat(2_600_000);

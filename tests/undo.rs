@@ -4,6 +4,7 @@ mod support;
 
 use std::os::unix::fs::symlink;
 
+use serde_json::json;
 use support::User;
 
 fn prompted() -> User {
@@ -55,6 +56,29 @@ fn a_refused_call_is_no_loss() {
 }
 
 #[test]
+fn an_edit_after_a_refusal_isnt_the_refused_calls_doing() {
+    let user = prompted();
+    user.call("some-tool", || user.remove("data"));
+    edit(&user, "src/main.js", "uncommitted");
+    assert_eq!(user.judge("git checkout src/main.js").verdict(), "ask");
+    edit(&user, "src/main.js", "uncommitted, and mended");
+    user.run("undo --yes").succeeded();
+    assert_eq!([user.read("src/main.js"), user.read("data/app.db")], ["uncommitted, and mended", "data/app.db"]);
+}
+
+#[test]
+fn a_yes_that_comes_after_another_agents_call_still_counts() {
+    let user = prompted();
+    user.write("../../.bashrc", "mine");
+    user.call("echo x > ~/.bashrc", || {
+        user.call("some-tool", || ());
+        user.write("../../.bashrc", "x");
+    });
+    user.run("undo --yes").succeeded();
+    assert_eq!(user.read("../../.bashrc"), "mine");
+}
+
+#[test]
 fn a_call_that_was_approved_and_never_reported_is_still_a_loss() {
     let user = prompted();
     user.write("../../.bashrc", "mine");
@@ -96,17 +120,20 @@ fn a_folder_gets_back_what_was_removed_and_keeps_work_on_an_older_loss() {
     user.call("rm src/util.js", || user.remove("src/util.js"));
     user.run("undo --yes src").succeeded();
     assert_eq!([user.read("src/util.js"), user.read("src/new.js")], ["src/util.js", "two"]);
+    user.run("undo --yes").succeeded();
+    assert_eq!(user.read("src/new.js"), "one");
 }
 
 #[test]
 fn the_way_back_leaves_later_work_alone() {
     let user = prompted();
-    user.call("some-tool", || user.remove("notes.txt"));
+    user.call("generate", || user.write("docs/a.md", "a page"));
+    user.call("some-tool", || user.remove("docs"));
     let said = user.run("undo --yes").succeeded().out;
-    ["later.js", "src/util.js"].iter().for_each(|file| user.write(file, "later"));
+    ["docs/later.md", "src/util.js"].iter().for_each(|file| user.write(file, "later"));
     user.run(said.trim_end().rsplit_once("rootfence ").unwrap().1).succeeded();
-    assert!(!user.has("notes.txt"));
-    assert_eq!([user.read("later.js"), user.read("src/util.js")], ["later", "later"]);
+    assert!(!user.has("docs/a.md"));
+    assert_eq!([user.read("docs/later.md"), user.read("src/util.js")], ["later", "later"]);
 }
 
 #[test]
@@ -117,7 +144,7 @@ fn a_file_that_cant_come_back_doesnt_hold_up_the_rest() {
     user.call("some-tool", || [".git", "src"].iter().for_each(|path| user.remove(path)));
     let undone = user.run("undo --yes");
     assert!(undone.code == 1 && undone.out.contains("Couldn't restore src/main.js: only git had it"), "{undone:?}");
-    assert_eq!(user.read("src/zebra.js"), "mine");
+    assert!(undone.out.contains("Restored 1 file.") && user.read("src/zebra.js") == "mine");
 }
 
 #[test]
@@ -142,6 +169,49 @@ fn a_path_is_found_through_a_link_and_as_a_notice_writes_it() {
     user.project.push("src");
     user.run("undo --yes notes.txt").succeeded();
     assert_eq!(user.read("../notes.txt"), "mine");
+}
+
+#[test]
+fn a_path_comes_back_with_what_was_staged_of_it() {
+    let user = prompted();
+    user.write("src/main.js", "staged");
+    user.git("add src");
+    user.write("src/main.js", "staged, and more");
+    user.call("git reset --hard", || drop(user.git("reset --hard")));
+    user.run("undo --yes src/main.js").succeeded();
+    assert_eq!([user.git("show :src/main.js"), user.read("src/main.js")], ["staged", "staged, and more"]);
+}
+
+#[test]
+fn a_program_that_wrote_all_through_the_turn_doesnt_take_the_first_undo() {
+    let user = prompted();
+    user.call("some-tool", || user.write("state.json", "1"));
+    user.call("some-tool", || (user.remove("notes.txt"), user.write("state.json", "2")).0);
+    user.prompt("where are my notes?");
+    user.write("state.json", "3");
+    user.run("undo --yes").succeeded();
+    assert_eq!([user.read("notes.txt"), user.read("state.json")], ["mine", "3"]);
+}
+
+#[test]
+fn the_first_call_in_a_worktree_is_watched_and_found_from_the_project() {
+    let user = prompted();
+    user.git("worktree add ../fix");
+    user.write("../fix/half.js", "half done");
+    let send = |event: &str| {
+        let cwd = user.project.with_file_name("fix");
+        let call =
+            json!({"hook_event_name": event, "cwd": cwd, "tool_name": "Bash", "tool_input": {"command": "some-tool"}});
+        let mut hook = user.command(&["hook"]);
+        hook.env("CLAUDE_PROJECT_DIR", &user.project);
+        support::finish(hook, call.to_string().as_bytes()).succeeded();
+    };
+    send("PreToolUse");
+    user.remove("../fix/half.js");
+    send("PostToolUse");
+    user.settle();
+    user.run("undo --yes").succeeded();
+    assert_eq!(user.read("../fix/half.js"), "half done");
 }
 
 #[test]

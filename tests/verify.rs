@@ -60,13 +60,16 @@ fn a_restore_leaves_another_agents_work() {
     user.configure("[verify]\ncommand = 'false'\non-failure = 'restore'\n");
     ["mine", "other"].iter().for_each(|session| drop(user.event(session, "UserPromptSubmit", json!({"prompt": "go"}))));
     user.call_in("other", "tool src/util.js theirs.js", || {
-        ["src/util.js", "theirs.js"].iter().for_each(|file| user.write(file, "theirs"))
+        ["src/util.js", "theirs.js", "shared.js"].iter().for_each(|file| user.write(file, "theirs"))
     });
-    user.call_in("mine", "tool src/main.js new.js", || {
+    user.call_in("mine", "tool src/main.js new.js shared.js", || {
         ["src/main.js", "new.js"].iter().for_each(|file| user.write(file, "broken"));
         user.write("meanwhile.js", "theirs");
+        user.write("shared.js", "theirs, and mine");
     });
-    assert!(user.event("mine", "Stop", json!({})).message().contains("Another agent is at work here"));
+    let said = user.event("mine", "Stop", json!({})).message();
+    assert!(said.contains("Another agent is at work here") && said.contains("new.js --exact"), "{said}");
+    assert_eq!(user.read("shared.js"), "theirs, and mine");
     let files = ["src/main.js", "src/util.js", "theirs.js", "meanwhile.js"].map(|file| user.read(file));
     assert_eq!(files, ["src/main.js", "theirs", "theirs", "theirs"]);
     assert!(!user.has("new.js"));

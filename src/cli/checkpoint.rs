@@ -21,24 +21,26 @@ pub fn heading(record: &Record) -> String {
     format!("{} ({}, {})", record.name, super::local_time(super::time_of(record)), record.describe())
 }
 
-/// The command that takes a restore back. It names the files if they are few, so that it leaves later work alone.
+/// The command that takes a restore back. It names the files or their folders if they are few, so that it leaves later work alone.
 pub fn way_back(timeline: &Timeline<'_>, store: &Store<'_>, plan: &Plan, restored: &Restored) -> String {
     const NAMED: usize = 8;
-    let from_here = |path: &Vec<u8>| {
+    let from_here = |path: &[u8]| {
         let path = store.absolute(path);
         let short =
             path.relative_to(&timeline.guard.context.cwd).filter(|short| !short.is_empty() && !short.starts_with('-'));
         format!(" {}", text::printable(&shell_words::quote(short.unwrap_or(path.as_str()))))
     };
-    let mut tops: Vec<Vec<u8>> = Vec::new();
+    let mut tops: Vec<&[u8]> = Vec::new();
     for change in &restored.done {
         if tops.len() <= NAMED && !tops.iter().any(|top| is_within(&change.path, top)) {
-            tops.push(change.path.clone());
+            tops.push(&change.path);
         }
     }
-    let is_typable = |path: &Vec<u8>| str::from_utf8(path).is_ok_and(|path| text::printable(path) == path);
-    let tops = Some(tops).filter(|tops| (1..=NAMED).contains(&tops.len()) && tops.iter().all(is_typable));
-    let paths: String = tops.as_ref().or(plan.paths.as_ref()).into_iter().flatten().map(from_here).collect();
+    let is_typable = |path: &&[u8]| str::from_utf8(path).is_ok_and(|path| text::printable(path) == path);
+    let is_few = |paths: &Vec<&[u8]>| (1..=NAMED).contains(&paths.len()) && paths.iter().all(is_typable);
+    let asked_for = || plan.paths.iter().flatten().map(Vec::as_slice).collect();
+    let paths = [restored.files().collect(), tops].into_iter().find(is_few).unwrap_or_else(asked_for);
+    let paths: String = paths.into_iter().map(from_here).collect();
     let exact = if restored.done.iter().any(Change::is_creation) { " --exact" } else { "" };
     format!("rootfence checkpoint restore {}{paths}{exact}", timeline.name_of(store, &restored.way_back))
 }

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::saving::{self, Victims};
-use super::{TRIAL_SESSION, first_told, steps, watchdog};
+use super::{TRIAL_SESSION, first_told, refusals, steps, watchdog};
 use crate::guard::{AskFate, Guard, Report};
 use crate::hosts::{Event, Host, ToolCall};
 use crate::policy::{Settings, Verdict};
@@ -98,7 +98,7 @@ pub fn on_tool_call(guard: &Guard<'_>, event: &Event, call: &ToolCall) -> Option
         let once_it_has_run =
             |notice| Notice { after_call: Some(steps::key(guard.context, call)), is_ahead: false, ..notice };
         post(guard, victims.notice(guard, &report, call).map(once_it_has_run));
-        steps::await_answer(guard, call, &victims.checkpoints);
+        refusals::await_answer(guard, call, &victims.checkpoints);
     }
     append_to_log(guard, &report, call, report.verdict.name(), victims);
     let mut reply = host.reply(verdict, &reason, &notices)?;

@@ -4,6 +4,7 @@
 
 mod call;
 mod notices;
+mod refusals;
 mod saving;
 pub mod steps;
 mod turn;
@@ -99,12 +100,13 @@ fn handle(context: &Context, event: &Event) -> Option<Value> {
         }
         Request::Prompt(prompt) => {
             // A refusal may have ended the last turn without an event.
-            steps::mark_refused(&guard);
+            refusals::at_end_of_turn(&guard);
             turn::on_prompt(&guard, prompt)
         }
         Request::Stop { is_repeat } => {
             // The next prompt says so if this fails.
             let _ = placeholders::hide_only_present(&guard);
+            refusals::at_end_of_turn(&guard);
             steps::at_end_of_turn(&guard);
             if *is_repeat { None } else { verify::on_stop(&guard, context.host, &event.session) }
         }

@@ -9,7 +9,7 @@ use crate::hosts::ToolCall;
 use crate::policy::build_output::ALWAYS_BUILT;
 use crate::policy::{Exposure, GitThing, Policy, Risk};
 use crate::store::checkpoint::{self, Cause, Extent, Occasion, Request, Saved, Store, Threat, Watch};
-use crate::store::inbox::Notice;
+use crate::store::inbox::{Checkpoint, Notice};
 use crate::store::log;
 use crate::system::{self, AbsPath, Kind, Visit};
 use crate::value::text;
@@ -24,8 +24,7 @@ const OUTSIDE_ENTRIES: usize = 20_000;
 /// What was saved before a call.
 #[derive(Default)]
 pub struct Victims {
-    /// Each by its store's root and its name.
-    pub checkpoints: Vec<(String, String)>,
+    pub checkpoints: Vec<Checkpoint>,
     files: usize,
     /// The refs and stash entries, in words.
     things: Vec<String>,

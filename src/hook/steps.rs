@@ -4,10 +4,11 @@ use std::io;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
+use super::refusals;
 use crate::guard::{self, Context, Guard};
 use crate::hosts::{Finished, ToolCall};
 use crate::policy::secrets;
-use crate::store::checkpoint::{Occasion, Store, Watch};
+use crate::store::checkpoint::{self, Occasion, Store, Watch};
 use crate::store::inbox::{self, Inbox, Job};
 use crate::store::log;
 use crate::system::{AbsPath, path, process};
@@ -37,12 +38,12 @@ pub fn may_need_step(finished: &Finished) -> bool {
 
 /// Without its step a call's changes only go to a later one, so no failure here is worth the user's attention.
 pub fn after_call(guard: &Guard<'_>, finished: &Finished) {
-    let session = inbox::session_key(&guard.context.session);
     if let Finished::Known(call) = finished {
-        Inbox(&guard.context.folders).drop_ask(&session, &key(guard.context, call));
+        refusals::after_call(guard, call);
     }
     let Some(root) = guard.work_tree().filter(|_| guard.config.checkpoints.enabled) else { return };
-    let job = match finished {
+    let session = inbox::session_key(&guard.context.session);
+    let mut job = match finished {
         Finished::Known(call) => {
             let whole = call.command().map_or_else(|| describe_file_tool(guard, &root, call), Into::into);
             let whole = text::shorten(&whole, SEARCHED_CHARS);
@@ -53,6 +54,7 @@ pub fn after_call(guard: &Guard<'_>, finished: &Finished) {
         }
         Finished::Unknown(tool) => Job::new(session, short_hash(tool), log::safe_to_keep(tool), ""),
     };
+    job.home = home_of(guard, &root);
     if Inbox(&guard.context.folders).add_job(&root, &job).is_ok() {
         start_in_background(guard, &root);
     }
@@ -97,39 +99,39 @@ pub fn record(guard: &Guard<'_>) -> io::Result<()> {
 }
 
 /// Waits for the step of the call before, or records it if its process has died, so that what that call made is
-/// saved before this one can destroy it.
+/// saved before this one can destroy it. A work tree that the agent has just entered gets its first look.
 pub fn before_call(guard: &Guard<'_>, call: &ToolCall) {
     let inbox = Inbox(&guard.context.folders);
-    if inbox.contents().has_jobs()
-        && guard::may_change_files(call)
-        && let Some(root) = guard.work_tree().filter(|root| !inbox.jobs(root).is_empty())
-    {
+    let contents = inbox.contents();
+    let (asks, has_moved) = (contents.asks(&guard.context.session), guard.context.cwd != guard.context.project);
+    if !(contents.has_jobs() || has_moved || !asks.is_empty()) || !guard::may_change_files(call) {
+        return;
+    }
+    refusals::look_at(guard, &asks);
+    let Some(root) = guard.work_tree().filter(|_| guard.config.checkpoints.enabled) else { return };
+    let is_new = || home_of(guard, &root).is_some() && !checkpoint::has_been_seen(&guard.context.folders, &root);
+    let is_first = inbox.jobs(&root).is_empty() && is_new() && inbox.add_job(&root, &Job::default()).is_ok();
+    if is_first {
+        start_in_background(guard, &root);
+    }
+    if is_first || !inbox.jobs(&root).is_empty() {
         let _ = Store::new(guard, &guard.policy(), root).step_for_calls(&Watch::until(Instant::now() + WAIT_TIME));
     }
 }
 
-/// No host says that the user has refused a call, so its checkpoints are looked at again when the turn has ended.
-pub fn await_answer(guard: &Guard<'_>, call: &ToolCall, checkpoints: &[(String, String)]) {
-    if !checkpoints.is_empty() {
-        let session = inbox::session_key(&guard.context.session);
-        let _ = Inbox(&guard.context.folders).add_ask(&session, &key(guard.context, call), checkpoints);
-    }
-}
-
-/// If this fails, `undo` only takes a refused call for one that has run.
-pub fn mark_refused(guard: &Guard<'_>) {
-    let watch = Watch::until(Instant::now() + WAIT_TIME);
-    for (root, name) in Inbox(&guard.context.folders).take_asks(&inbox::session_key(&guard.context.session)) {
-        if let Some(root) = AbsPath::parse(&root) {
-            let _ = Store::new(guard, &guard.policy(), root).mark_if_harmless(&name, &watch);
-        }
-    }
+/// The root of the agent's project, if that isn't `root`.
+fn home_of(guard: &Guard<'_>, root: &AbsPath) -> Option<String> {
+    guard
+        .places
+        .project
+        .as_ref()
+        .filter(|project| project.root != *root)
+        .map(|project| project.root.as_str().to_owned())
 }
 
 /// The last step of a turn, which is also the only one where the host doesn't report calls. The next prompt says so
 /// if the work tree can't be saved.
 pub fn at_end_of_turn(guard: &Guard<'_>) {
-    mark_refused(guard);
     if let Some(root) = guard.work_tree() {
         let watch = Watch::until(Instant::now() + TURN_END_TIME);
         let _ = Store::new(guard, &guard.policy(), root).catch_up(Occasion::DuringTurn, &watch);

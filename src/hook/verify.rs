@@ -12,7 +12,7 @@ use super::turn::{PROMPT_TIME, TURN_PREFIX, expect_answer, turn_file};
 use crate::guard::Guard;
 use crate::hosts::{self, Host};
 use crate::policy::config::{OnFailure, Verify};
-use crate::store::checkpoint::{Comparison, Newer, Record, Store, Watch};
+use crate::store::checkpoint::{Comparison, Newer, Observed, Record, Store, Watch};
 use crate::store::inbox;
 use crate::system::process::Running;
 use crate::value::text;
@@ -64,15 +64,20 @@ fn check(store: &Store<'_>, verify: &Verify, host: &Host, session: &str) -> io::
     let except: String = blocked
         .chain(restored.failed.first().map(|failure| format!(" Not all could be restored: {failure}.")))
         .collect();
-    let way_back = format!("`rootfence checkpoint restore {} --exact` brings its work back", restored.way_back);
+    let word = |path: &[u8]| format!(" {}", text::printable(&shell_words::quote(store.absolute(path).as_str())));
+    let paths: String = restored.files().filter(|_| own.is_some()).map(word).collect();
+    let way_back = format!("`rootfence checkpoint restore {}{paths} --exact` brings its work back", restored.way_back);
     let undone = match own {
+        None if comparison.has_new_commits(record) => {
+            "The turn's changes to the files have been undone, but its commits stay"
+        }
         None => "The turn has been undone",
         Some(_) => "Another agent is at work here, so only the files that this turn named have been restored",
     };
     Ok(Some(hosts::warning(&format!("the check {failure}\n{undone}; {way_back}.{except}"))))
 }
 
-/// If another agent has been at work since `start`: the files that this session's calls named, and the other's didn't.
+/// If another agent has been at work since `start`: the files that this session's calls named, and the other's didn't change.
 fn own_files(store: &Store<'_>, records: &[Record], start: &Record, session: &str) -> Option<BTreeSet<Vec<u8>>> {
     /// A turn that began longer ago was cut off.
     const LONGEST_TURN: Duration = Duration::from_secs(6 * 60 * 60);
@@ -87,11 +92,10 @@ fn own_files(store: &Store<'_>, records: &[Record], start: &Record, session: &st
     if others.is_empty() && !fs::read_dir(&store.directory).into_iter().flatten().flatten().any(|file| is_turn(&file)) {
         return None;
     }
-    let named = |records: Vec<&Record>| -> BTreeSet<Vec<u8>> {
-        let changes = records.into_iter().flat_map(|record| &record.story.changes).filter(|change| change.is_named);
-        changes.map(|change| text::to_bytes(&change.path).into_owned()).collect()
-    };
-    Some(&named(own) - &named(others))
+    let path = |change: &Observed| text::to_bytes(&change.path).into_owned();
+    let named = own.iter().flat_map(|record| &record.story.changes).filter(|change| change.is_named);
+    let theirs: BTreeSet<Vec<u8>> = others.iter().flat_map(|record| &record.story.changes).map(path).collect();
+    Some(named.map(path).filter(|path| !theirs.contains(path)).collect())
 }
 
 /// How the check failed, with the end of its output.

@@ -3,7 +3,7 @@
 //! nothing.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{fs, io};
 
@@ -27,6 +27,8 @@ pub struct Job {
     pub call: String,
     /// The call as it may be kept.
     pub detail: String,
+    /// The root of the agent's project, if the call was made in another work tree.
+    pub home: Option<String>,
     /// A hash of each word in the call that may be a file's name.
     words: BTreeSet<String>,
     #[serde(skip)]
@@ -52,6 +54,15 @@ pub struct Notice {
     pub is_shown: bool,
 }
 
+/// A store's root, and a name there.
+pub type Checkpoint = (String, String);
+
+/// A call that the user was asked about, and that isn't known to have run.
+pub struct Ask {
+    pub checkpoints: Vec<Checkpoint>,
+    file: PathBuf,
+}
+
 /// What lies in the inbox at one moment.
 pub struct Contents(Vec<(String, PathBuf)>);
 
@@ -65,7 +76,7 @@ impl Job {
         const WORDS: usize = 200;
         let words = text.split(|c: char| c.is_whitespace() || "/\\'\"`;&|<>()=,".contains(c));
         let words: BTreeSet<&str> = words.filter(|word| !word.is_empty()).take(WORDS).collect();
-        Self { session, call, detail, words: words.into_iter().map(short_hash).collect(), file: PathBuf::new() }
+        Self { session, call, detail, words: words.into_iter().map(short_hash).collect(), ..Self::default() }
     }
 
     /// Whether the call has this file name in it.
@@ -84,7 +95,22 @@ impl Notice {
     }
 }
 
+impl Ask {
+    fn read(file: &Path) -> Option<Self> {
+        Some(Self { checkpoints: serde_json::from_slice(&fs::read(file).ok()?).ok()?, file: file.to_owned() })
+    }
+
+    /// One that stays is only looked at again.
+    pub fn strike_off(&self) {
+        let _ = fs::remove_file(&self.file);
+    }
+}
+
 impl Contents {
+    pub fn asks(&self, session: &str) -> Vec<Ask> {
+        self.starting_with(|| format!("ask.{}.", session_key(session))).filter_map(|file| Ask::read(file)).collect()
+    }
+
     pub fn has_jobs(&self) -> bool {
         self.0.iter().any(|(name, _)| name.starts_with("job."))
     }
@@ -145,23 +171,13 @@ impl Inbox<'_> {
         self.folder().join(format!("ask.{session}.{call}"))
     }
 
-    /// Notes the checkpoints, each by its store's root and its name, of a call that the user is asked about.
-    pub fn add_ask(self, session: &str, call: &str, checkpoints: &[(String, String)]) -> io::Result<()> {
+    pub fn add_ask(self, session: &str, call: &str, checkpoints: &[Checkpoint]) -> io::Result<()> {
         write_private(&self.ask_file(session, call), &serde_json::to_vec(checkpoints)?)
     }
 
-    /// For a call that has run, which seldom was asked about.
-    pub fn drop_ask(self, session: &str, call: &str) {
-        let _ = fs::remove_file(self.ask_file(session, call));
-    }
-
-    /// Takes out the checkpoints of the session's calls that were asked about, and aren't known to have run.
-    pub fn take_asks(self, session: &str) -> Vec<(String, String)> {
-        let take = |file: &PathBuf| {
-            let checkpoints: Vec<_> = serde_json::from_slice(&fs::read(file).ok()?).ok()?;
-            fs::remove_file(file).ok().map(|()| checkpoints)
-        };
-        self.contents().starting_with(|| format!("ask.{session}.")).filter_map(take).flatten().collect()
+    /// The ask about this call, if there was one.
+    pub fn ask(self, session: &str, call: &str) -> Option<Ask> {
+        Ask::read(&self.ask_file(session, call))
     }
 
     /// `session` is the session's key.

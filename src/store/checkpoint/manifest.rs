@@ -6,12 +6,15 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::Store;
 use super::head::Head;
 use super::objects::Id;
 use super::scan::{File, Home, Standing};
 use super::tree::Entry;
+use super::{Store, whereabouts};
+use crate::system::AbsPath;
+use crate::system::folders::Folders;
 
+const FILE: &str = "latest";
 const HOMES: [Home; 3] = [Home::Index, Home::Repository, Home::Private];
 const STANDINGS: [Standing; 4] = [Standing::Clean, Standing::Modified, Standing::Untracked, Standing::Ignored];
 
@@ -84,9 +87,14 @@ impl Manifest {
     }
 }
 
+/// Whether the work tree at `root` has a manifest.
+pub fn has_been_seen(folders: &Folders, root: &AbsPath) -> bool {
+    whereabouts::store_directory(folders, root).join(FILE).exists()
+}
+
 impl Store<'_> {
     pub(super) fn manifest_file(&self) -> PathBuf {
-        self.directory.join("latest")
+        self.directory.join(FILE)
     }
 
     pub(super) fn manifest(&self) -> Option<Manifest> {

@@ -77,6 +77,7 @@ impl Plan {
     /// Adds a plan for other paths of the same checkpoint.
     pub fn join(&mut self, other: Self) {
         self.add(other.changes);
+        self.things.extend(other.things);
         self.paths.get_or_insert_default().extend(other.paths.into_iter().flatten());
     }
 
@@ -89,33 +90,49 @@ impl Plan {
 }
 
 /// What the steps after a checkpoint have seen of each file.
-pub struct Since<'r>(BTreeMap<Vec<u8>, Vec<(&'r Record, &'r Observed)>>);
+pub struct Since<'r> {
+    seen: BTreeMap<Vec<u8>, Vec<(&'r Record, &'r Observed)>>,
+    earlier: &'r [Record],
+}
 
 impl<'r> Since<'r> {
     pub fn new(records: &'r [Record], name: &str) -> Self {
         let mut seen: BTreeMap<Vec<u8>, Vec<_>> = BTreeMap::new();
-        for record in records.iter().filter(|record| *record.name > *name) {
+        let (earlier, later) = records.split_at(records.partition_point(|record| *record.name <= *name));
+        for record in later {
             for change in &record.story.changes {
                 seen.entry(text::to_bytes(&change.path).into_owned()).or_default().push((record, change));
             }
         }
-        Self(seen)
+        Self { seen, earlier }
     }
 
     fn of(&self, path: &[u8]) -> &[(&'r Record, &'r Observed)] {
-        self.0.get(path).map_or(&[], Vec::as_slice)
+        self.seen.get(path).map_or(&[], Vec::as_slice)
     }
 
     /// Whether an untracked file keeps changing although no call names it. Two calls in a row may do that by design,
     /// but not a third, and no call does it while none runs.
     fn is_live(&self, path: &[u8]) -> bool {
         let seen = self.of(path);
-        let is_unasked = |(_, change): &(_, &Observed)| {
+        let is_unasked = |change: &Observed| {
             !change.is_tracked && !change.is_named && matches!(change.how, How::Edited | How::Appended | How::Made)
         };
-        let is_between_calls = seen.iter().any(|(record, _)| record.story.call.is_empty());
-        let least = if is_between_calls || self.has_only_grown(path) { 2 } else { 3 };
-        seen.len() >= least && seen.iter().all(is_unasked)
+        let is_between_calls = |(record, _): &(&Record, _)| record.story.call.is_empty();
+        let has_changed_during_call = || {
+            let mut changes = self
+                .earlier
+                .iter()
+                .filter(|record| !record.story.call.is_empty())
+                .flat_map(|record| &record.story.changes);
+            changes.rfind(|change| *text::to_bytes(&change.path) == *path).is_some_and(is_unasked)
+        };
+        let least = match seen {
+            [only] if is_between_calls(only) && has_changed_during_call() => 1,
+            _ if seen.iter().any(is_between_calls) || self.has_only_grown(path) => 2,
+            _ => 3,
+        };
+        seen.len() >= least && seen.iter().all(|(_, change)| is_unasked(change))
     }
 
     /// Whether nothing has happened to an untracked file but that something was added to its end.

@@ -13,6 +13,8 @@ use super::tree::is_within;
 use crate::value::text;
 
 pub const FORMAT: u32 = 2;
+/// The changed files that a record lists. Its tree has them all.
+pub const LISTED: usize = 500;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Record {
@@ -64,9 +66,9 @@ pub struct Story {
     pub dropped: Dropped,
     /// What it added to the repository.
     pub lent_bytes: u64,
-    /// The paths that were then restored, where that wasn't all of the checkpoint.
+    /// The files that were then restored, or if they are many their folders, where that wasn't all of the checkpoint.
     pub restored_paths: Vec<String>,
-    /// Whether its call was asked about, and had changed nothing when the turn ended.
+    /// Whether its call was asked about, and had changed nothing by the next call or the end of the turn.
     pub was_harmless: bool,
 }
 
@@ -181,7 +183,7 @@ impl Record {
         (self.time, self.story.nanosecond)
     }
 
-    /// Whether it was saved before a restore of `path` or of a folder above it.
+    /// Whether it was saved before a restore that wasn't whole, and brought back `path`.
     pub fn has_restored(&self, path: &[u8]) -> bool {
         self.story.restored_paths.iter().any(|restored| is_within(path, &text::to_bytes(restored)))
     }

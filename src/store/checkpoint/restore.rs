@@ -7,7 +7,7 @@ use std::{fmt, fs, io};
 use super::compare::{Change, Comparison, Kind, Newer};
 use super::dropped::Thing;
 use super::plan::Plan;
-use super::record::{Cause, Record, Skipped, Why};
+use super::record::{Cause, LISTED, Record, Skipped, Why};
 use super::save::{Extent, Request};
 use super::tree::{self, Entry, is_within};
 use super::{Store, below};
@@ -32,6 +32,10 @@ pub struct Failure {
 }
 
 impl Restored {
+    pub fn files(&self) -> impl Iterator<Item = &[u8]> {
+        files(&self.done)
+    }
+
     pub fn is_whole(&self) -> bool {
         self.blocked.is_empty() && self.failed.is_empty()
     }
@@ -48,6 +52,11 @@ impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}: {}", text::printable(&text::from_bytes(&self.path)), self.error)
     }
+}
+
+/// The paths that are changed, but for the directories that are only made again.
+fn files(changes: &[Change]) -> impl Iterator<Item = &[u8]> {
+    changes.iter().filter(|change| !(change.is_directory() && change.is_creation())).map(|change| &change.path[..])
 }
 
 fn paths<'c>(changes: impl Iterator<Item = &'c Change>) -> Vec<Vec<u8>> {
@@ -96,8 +105,10 @@ impl Comparison<'_, '_> {
         // Only now does `undo` move past the checkpoint, so an interrupted restore is finished by the next one.
         match &plan.paths {
             None => before.restored = Some(plan.record.name.clone()),
-            Some(paths) => {
-                before.story.restored_paths = paths.iter().map(|path| text::from_bytes(path).into_owned()).collect()
+            Some(asked_for) => {
+                let files: Vec<&[u8]> = files(&plan.changes).collect();
+                let paths = if files.len() <= LISTED { files } else { asked_for.iter().map(Vec::as_slice).collect() };
+                before.story.restored_paths = paths.iter().map(|path| text::from_bytes(path).into_owned()).collect();
             }
         }
         store.write_record(&before)?;
@@ -138,8 +149,8 @@ impl Comparison<'_, '_> {
         for staged in plan.things.iter().filter(|thing| thing.is_staged()) {
             things.push(store.make_again(staged)?);
         }
-        let undone: HashSet<&Vec<u8>> = failed.iter().map(|failure| &failure.path).collect();
-        plan.changes.retain(|change| !undone.contains(&change.path));
+        let undone: HashSet<&[u8]> = failed.iter().flat_map(|failure| tree::ancestors(&failure.path)).collect();
+        plan.changes.retain(|change| !undone.contains(&change.path[..]));
         Ok((things, failed))
     }
 

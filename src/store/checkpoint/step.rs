@@ -7,17 +7,15 @@ use super::head::Trail;
 use super::manifest::{Manifest, Row};
 use super::objects::Id;
 use super::reader::Reader;
-use super::record::{Cause, How, Observed, Record, Worth};
+use super::record::{Cause, How, LISTED, Observed, Record, Worth};
 use super::scan::{Home, Snapshot, Standing};
 use super::tree::{self, Entry};
 use super::{MEGABYTE, Occasion, Store, below, databases};
 use crate::policy::build_output::names_database;
 use crate::store::inbox::{Job, Notice};
+use crate::system::AbsPath;
 use crate::system::os::Seen;
 use crate::value::text;
-
-/// The changes that a record lists. Its tree has them all.
-const LISTED: usize = 500;
 
 /// From the root, in order.
 type Paths<'m> = Vec<&'m [u8]>;
@@ -68,6 +66,10 @@ impl Step<'_, '_> {
         record.story.lost = unforeseen.iter().map(|path| text::from_bytes(path).into_owned()).collect();
         store.add_record(&mut record)?;
         store.tally(record.added_bytes)?;
+        if let Some(home) = self.jobs.iter().find_map(|job| AbsPath::parse(job.home.as_ref()?)) {
+            // Without the note, `undo PATH` still finds it.
+            let _ = store.other(home).note_elsewhere(&store.root, &record.name);
+        }
         let only_copies = entries.filter(|(path, _)| unforeseen.binary_search(path).is_ok());
         store.sync(&record, only_copies.map(|(_, entry)| entry.id).collect(), &trees)?;
 

@@ -113,6 +113,10 @@ impl Comparison<'_, '_> {
         Ok(is_wanted.then_some(plan))
     }
 
+    pub fn has_new_commits(&self, record: &Record) -> bool {
+        self.trail.now != record.story.head
+    }
+
     /// Whether a switch, reset or merge has come between `record` and now.
     pub fn is_of_another_branch(&self, record: &Record) -> bool {
         self.trail.has_left(record.story.head.as_ref())

@@ -1,6 +1,8 @@
 //! Where `undo PATH` goes: to what was lost there, and after that through every other version, newest first.
 
 use super::compare::{Change, Comparison, Newer};
+use super::dropped::Thing;
+use super::head::Fit;
 use super::objects::Id;
 use super::plan::Plan;
 use super::record::{Cause, How, Record, Worth};
@@ -32,6 +34,10 @@ fn takes_from(record: &Record, path: &[u8]) -> bool {
     is_taken && !story.was_harmless
 }
 
+fn after<'r>(restores: &'r [&'r Record], record: &Record) -> &'r [&'r Record] {
+    &restores[restores.partition_point(|restore| restore.name <= record.name)..]
+}
+
 /// Removing a file that had been emptied mustn't hide what it held before.
 fn has_content(plan: &Plan) -> bool {
     plan.changes
@@ -44,13 +50,16 @@ impl Comparison<'_, '_> {
         let restores: Vec<&Record> = records.iter().filter(|record| record.cause == Cause::Restore).collect();
         let is_undone = |record: &Record| {
             let has_reached = |restore: &Record| restore.restored.as_ref().is_some_and(|name| *name <= record.name);
-            restores
-                .iter()
-                .any(|restore| restore.name > record.name && (restore.has_restored(path) || has_reached(restore)))
+            after(&restores, record).iter().any(|restore| has_reached(restore))
         };
         let order = newest_first(records);
         let mut losses = order.iter().filter(|record| takes_from(record, path) && !is_undone(record));
-        let Some(mut plan) = losses.find_map(|record| self.version(record, path, &restores).filter(has_content)) else {
+        let loss = losses.find_map(|record| {
+            let mut plan = self.version(record, path, &restores)?;
+            plan.keep(|change| !after(&restores, record).iter().any(|restore| restore.has_restored(&change.path)));
+            has_content(&plan).then_some(plan)
+        });
+        let Some(mut plan) = loss else {
             return order.iter().find_map(|record| self.version(record, path, &restores));
         };
         // Earlier calls may have taken other files from the same folder.
@@ -68,17 +77,24 @@ impl Comparison<'_, '_> {
     /// its objects has nothing, so that it doesn't hide the others.
     fn version(&mut self, record: &Record, path: &[u8], restores: &[&Record]) -> Option<Plan> {
         let mut plan = self.plan_paths(record, &[path.to_vec()], Newer::Stay).ok().filter(|plan| !plan.is_empty())?;
-        let later = restores.iter().filter(|restore| restore.name > record.name && restore.has_restored(path));
-        let replaced: Vec<Id> = later.flat_map(|restore| Id::parse(&restore.tree)).collect();
         let mut is_passed = |change: &Change| {
-            let mut versions = replaced.iter().filter_map(|tree| self.reader.find(*tree, &change.path).ok()?);
-            !change.is_creation() && versions.any(|version| Some(version) == change.entry())
+            let later = after(restores, record).iter().filter(|restore| restore.has_restored(&change.path));
+            let mut replaced =
+                later.filter_map(|restore| self.reader.find(Id::parse(&restore.tree).ok()?, &change.path).ok()?);
+            !change.is_creation() && replaced.any(|version| Some(version) == change.entry())
         };
         plan.keep(|change| !is_passed(change));
         let (fit, regains) = (self.trail.fit(record.story.head.as_ref()), regains(record));
         // A file may be asked for from another branch, but not a folder's worth.
         let is_asked_for = |change: &Change| change.path == path && !change.is_directory();
         plan.keep(|change| change.entry().is_some() && (fit.takes(change) || regains(change) || is_asked_for(change)));
-        (!plan.is_empty()).then_some(plan)
+        if plan.is_empty() {
+            return None;
+        } else if !matches!(fit, Fit::None) {
+            let is_staged_here = |thing: &Thing| matches!(thing, Thing::Staged { path: file, .. } if is_within(&text::to_bytes(file), path));
+            plan.things = self.store.missing(&record.story.dropped).unwrap_or_default();
+            plan.things.retain(is_staged_here);
+        }
+        Some(plan)
     }
 }

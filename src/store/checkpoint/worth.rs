@@ -20,7 +20,7 @@ use crate::value::text;
 pub struct Threat {
     /// By path from the root.
     pub exposures: BTreeMap<Vec<u8>, Exposure>,
-    /// What it also copies. Only its step can tell whether the last copy of that has gone.
+    /// What it also copies. Where it removes that, only its step can tell whether the last copy has gone.
     pub copied: BTreeSet<Vec<u8>>,
     pub doomed: Vec<GitThing>,
     pub verdict: Verdict,
@@ -44,7 +44,8 @@ impl Store<'_> {
         let (mut worst, mut lost) = (None, Vec::new());
         for (path, file, exposure) in victims {
             let is_tracked = tracked.contains(&path[..]) || exposure == Exposure::Discarded;
-            let is_copied = || tree::ancestors(path).any(|above| threat.copied.contains(above));
+            let is_copied =
+                || exposure == Exposure::Lost && tree::ancestors(path).any(|above| threat.copied.contains(above));
             let is_spare = || {
                 file.size == 0
                     || is_copied()
@@ -109,12 +110,22 @@ impl Store<'_> {
         is_named && self.repo.as_ref().is_some_and(|(repo, _)| repo.ignores(&self.absolute(path), &self.folders.home))
     }
 
-    /// Notes in the checkpoint `name` that its call has cost nothing, if all is still as it was saved.
-    pub fn mark_if_harmless(&self, name: &str, watch: &Watch<'_>) -> io::Result<()> {
+    /// Notes in the checkpoint `name` that its call has cost nothing, if all is still as it was saved. Gives whether so.
+    pub fn mark_if_harmless(&self, name: &str, watch: &Watch<'_>) -> io::Result<bool> {
         let _keeps_prune_away = self.lock_shared()?;
         let mut record = self.read_record(name)?;
-        record.story.was_harmless = Comparison::new(self, watch).plan(&[], &record, Newer::Stay)?.is_empty();
-        if record.story.was_harmless { self.write_record(&record) } else { Ok(()) }
+        if !record.story.was_harmless && Comparison::new(self, watch).plan(&[], &record, Newer::Stay)?.is_empty() {
+            record.story.was_harmless = true;
+            self.write_record(&record)?;
+        }
+        Ok(record.story.was_harmless)
+    }
+
+    /// For a call that has run after all.
+    pub fn unmark_harmless(&self, name: &str) -> io::Result<()> {
+        let _keeps_prune_away = self.lock_shared()?;
+        let mut record = self.read_record(name)?;
+        if std::mem::take(&mut record.story.was_harmless) { self.write_record(&record) } else { Ok(()) }
     }
 
     /// Waits until `record` and the `only_copies` in it would outlast a power cut.
