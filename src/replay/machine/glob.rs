@@ -132,6 +132,7 @@ impl Machine<'_> {
             paths = next;
         }
         paths.retain(|path| !path.is_empty());
+        paths.sort_unstable();
         Ok(paths)
     }
 
