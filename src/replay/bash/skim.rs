@@ -66,10 +66,15 @@ impl Bash<'_, '_> {
             .filter_map(|before| before.rsplit([' ', '\t', '\n', ';']).next())
             .filter(|name| syntax::is_name(name))
             .collect();
-        self.machine.budget.spend(names.len(), Work::Word);
+        let forgotten = [Binding::Text(unknown.as_str().into())];
         *flow = std::mem::take(flow).map_states(|state| {
             state.world.overlay.unsettled = true;
-            names.iter().for_each(|name| state.world.variables.bind(name, Binding::Text(unknown.as_str().into())));
+            for name in &names {
+                if state.world.variables.get(name).bindings != forgotten {
+                    state.world.variables.bind(name, forgotten[0].clone());
+                    self.machine.budget.spend(1, Work::Forgotten);
+                }
+            }
             if moves {
                 state.world.cwd = Value::one(unknown.as_str());
             }

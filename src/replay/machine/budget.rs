@@ -60,6 +60,8 @@ pub enum Work {
     Byte = 1,
     /// A byte that is parsed or searched.
     Parsed = 3,
+    /// A variable that a skipped command may have set, which every later join has to carry.
+    Forgotten = 1024,
     Command = PARTS as isize,
     /// A path that a command acts on, which policy then has to judge too.
     Target = 3 * PARTS as isize / 2,

@@ -71,6 +71,15 @@ impl Outcome {
     }
 }
 
+/// A join costs as much as its two states differ, and neighbours differ little.
+fn joined_by_halves<S: Branch>(mut states: Vec<S>, holes: &Holes) -> Option<S> {
+    if states.len() < 2 {
+        return states.pop();
+    }
+    let later = joined_by_halves(states.split_off(states.len() / 2), holes)?;
+    Some(joined_by_halves(states, holes)?.join(&later, holes))
+}
+
 impl<S: Branch> Flow<S> {
     pub fn of(outcome: Outcome, state: S) -> Self {
         Self(vec![(outcome, state)])
@@ -109,11 +118,9 @@ impl<S: Branch> Flow<S> {
         const KEPT_APART: usize = 128;
         self.absorb(other);
         if self.0.len() > KEPT_APART {
-            let mut states = std::mem::take(&mut self.0);
-            while let Some((outcome, last)) = states.pop() {
-                // Neighbours differ little, so the oldest, which holds the earlier joins, comes last.
-                let alike: Vec<_> = states.extract_if(.., |(other, _)| *other == outcome).collect();
-                self.add(outcome, alike.into_iter().rfold(last, |later, (_, earlier)| earlier.join(&later, holes)));
+            let mut apart = std::mem::take(self);
+            while let Some(&(outcome, _)) = apart.0.last() {
+                self.0.extend(apart.take(outcome, holes).map(|state| (outcome, state)));
             }
         }
     }
@@ -149,8 +156,13 @@ impl<S: Branch> Flow<S> {
     }
 
     pub fn take_all(&mut self, wanted: impl Fn(Outcome) -> bool, holes: &Holes) -> Option<S> {
-        let taken = self.0.extract_if(.., |(outcome, _)| wanted(*outcome));
-        taken.map(|(_, state)| state).reduce(|all, state| all.join(&state, holes))
+        let mut taken = self.0.extract_if(.., |(outcome, _)| wanted(*outcome)).map(|(_, state)| state);
+        // The oldest may hold many earlier joins, so it is joined only once.
+        let oldest = taken.next()?;
+        Some(match joined_by_halves(taken.collect(), holes) {
+            Some(rest) => oldest.join(&rest, holes),
+            None => oldest,
+        })
     }
 
     pub fn map_outcomes(mut self, change: impl Fn(Outcome) -> Outcome) -> Self {

@@ -136,12 +136,12 @@ impl<'a> Store<'a> {
         snapshot: &Snapshot,
         trail: &Trail<'_, '_>,
     ) -> io::Result<()> {
-        let odd = self.directory_modes(snapshot).into_iter().filter(|(_, mode)| *mode != tree::USUAL_DIRECTORY);
+        let odd = self.directory_modes(snapshot).iter().filter(|(_, mode)| **mode != tree::USUAL_DIRECTORY);
         let bytes = rows.with_header(&Header {
             id_length: self.id_length,
             head: trail.now.clone(),
             mark: self.record_names().pop().unwrap_or_default(),
-            modes: odd.map(|(path, mode)| (text::from_bytes(&path).into_owned(), mode)).collect(),
+            modes: odd.map(|(path, mode)| (text::from_bytes(path).into_owned(), *mode)).collect(),
         })?;
         if old.is_some_and(|old| old.bytes == bytes) { Ok(()) } else { self.write_file(&self.manifest_file(), &bytes) }
     }

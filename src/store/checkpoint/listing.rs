@@ -10,11 +10,15 @@ use super::objects::Id;
 use super::tree::{self, Entry};
 use super::{Store, below};
 use crate::policy::build_output::ALWAYS_BUILT;
+use crate::system::AbsPath;
 use crate::system::git::Repo;
 use crate::system::git::index::Stamp;
 use crate::system::git::run::Git;
 use crate::system::os::Seen;
 use crate::value::text;
+
+/// git matches every file against each path that it is given, so for more it is quicker to walk the whole work tree.
+const NAMED: usize = 100;
 
 /// A path that git tracks or doesn't ignore.
 pub struct Listed {
@@ -41,16 +45,18 @@ impl Store<'_> {
     /// Without git, the root is all there is to list.
     pub(super) fn listing(&self) -> io::Result<Listing> {
         let root_alone = || Ok(Listing { files: Vec::new(), others: vec![Vec::new()] });
-        self.repo.as_ref().map_or_else(root_alone, |(repo, git)| list(repo, git))
+        self.repo.as_ref().map_or_else(root_alone, |(repo, git)| list(repo, git, &self.folders.home))
     }
 }
 
-pub fn list(repo: &Repo<'_>, git: &Git) -> io::Result<Listing> {
+pub fn list(repo: &Repo<'_>, git: &Git, home: &AbsPath) -> io::Result<Listing> {
     let top = repo.disk.host_path(&repo.top);
     let walk = git.start(&["ls-files", "--others", "--directory", "-z"], Vec::new())?;
     let (mut listed, found) = tracked(repo, &top, || {
-        let others = paths_in(&walk.finish()?);
-        io::Result::Ok((unignored(git, &others)?, others, git.setting("core.autocrlf")?))
+        let (autocrlf, others) = (git.setting("core.autocrlf")?, paths_in(&walk.finish()?));
+        let is_ignored = |path: &&Vec<u8>| repo.ignores(&repo.top.join(&text::from_bytes(path)), home);
+        let open: Vec<Vec<u8>> = others.iter().filter(|path| !is_ignored(path)).take(NAMED + 1).cloned().collect();
+        io::Result::Ok((unignored(git, &open)?, others, autocrlf))
     })?;
     let (mut untracked, others, autocrlf) = found?;
     // git passes over a folder that has taken a tracked file's place, unless it is asked for the files in it.
@@ -88,8 +94,6 @@ fn paths_in(listing: &[u8]) -> Vec<Vec<u8>> {
 
 /// The files at or below `paths` that git neither tracks nor ignores. There may be others among them.
 fn unignored(git: &Git, paths: &[Vec<u8>]) -> io::Result<Vec<Vec<u8>>> {
-    /// git matches every file against each, so for more it is quicker to walk the whole work tree again.
-    const NAMED: usize = 100;
     if paths.is_empty() {
         return Ok(Vec::new());
     }

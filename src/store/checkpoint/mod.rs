@@ -185,7 +185,7 @@ impl<'a> Store<'a> {
     pub fn has_changed_since(&self, record: &Record, watch: &Watch<'_>) -> io::Result<bool> {
         let _keeps_prune_away = self.lock_shared()?;
         let snapshot = Scan::of_work_tree(self, Pace::Thorough, watch)?.snapshot;
-        let trees = self.exact_trees(snapshot.unignored(), &self.directory_modes(&snapshot))?;
+        let trees = self.exact_trees(snapshot.unignored(), self.directory_modes(&snapshot))?;
         Ok(tree::top(&trees)?.to_string() != record.tree)
     }
 

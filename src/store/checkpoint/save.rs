@@ -220,7 +220,7 @@ impl Store<'_> {
         let modes = self.directory_modes(snapshot);
         record.added_bytes = snapshot.added_bytes;
         if snapshot.ignored().next().is_some() {
-            let trees = self.exact_trees(snapshot.ignored(), &modes)?;
+            let trees = self.exact_trees(snapshot.ignored(), modes)?;
             record.added_bytes += self.store_trees(trees.iter())?;
             record.story.ignored = Some(top(&trees)?.to_string());
         }
@@ -232,7 +232,7 @@ impl Store<'_> {
             record.tree = top(&public.trees)?.to_string();
             return Ok(Vec::new());
         }
-        let mut trees = self.exact_trees(snapshot.unignored(), &modes)?;
+        let mut trees = self.exact_trees(snapshot.unignored(), modes)?;
         record.tree = top(&trees)?.to_string();
         let in_repository: HashSet<Id> = public.iter().flat_map(|public| &public.trees).map(|tree| tree.id).collect();
         trees.retain(|tree| !in_repository.contains(&tree.id));
@@ -250,7 +250,11 @@ impl Store<'_> {
         Ok(added)
     }
 
-    pub(super) fn directory_modes(&self, snapshot: &Snapshot) -> BTreeMap<Vec<u8>, u32> {
+    pub(super) fn directory_modes<'s>(&self, snapshot: &'s Snapshot) -> &'s BTreeMap<Vec<u8>, u32> {
+        snapshot.modes.get_or_init(|| self.look_up_modes(snapshot))
+    }
+
+    fn look_up_modes(&self, snapshot: &Snapshot) -> BTreeMap<Vec<u8>, u32> {
         let (mut modes, mut last) = (BTreeMap::new(), &b""[..]);
         for directory in snapshot
             .files

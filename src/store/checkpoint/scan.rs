@@ -1,5 +1,6 @@
 //! Reading files into a snapshot. Whatever the repository doesn't have is copied into the private store as it is read.
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::fs;
 use std::io;
@@ -29,6 +30,10 @@ pub struct Snapshot {
     pub files: BTreeMap<Vec<u8>, File>,
     /// What the commit keeps from the index in place of what is on the disk.
     pub withheld: BTreeMap<Vec<u8>, Entry>,
+    /// What the index has for the files that differ from it.
+    pub staged: BTreeMap<Vec<u8>, Id>,
+    /// The mode of each directory, once that has been asked for.
+    pub(super) modes: OnceCell<BTreeMap<Vec<u8>, u32>>,
     pub skipped: Vec<Skipped>,
     pub uncovered: Uncovered,
     /// What was new to the private store.
@@ -160,7 +165,7 @@ impl<'s, 'a> Scan<'s, 'a> {
             let is_other =
                 |nested: &Repo<'_>| self.store.repo.iter().all(|(own, _)| nested.common_dir != own.common_dir);
             let Some(nested) = Repo::at(disk, top.clone()).filter(is_other) else { continue };
-            match listing::list(&nested, &git_at(disk, &top)) {
+            match listing::list(&nested, &git_at(disk, &top), &self.store.folders.home) {
                 Ok(listing) => pending.extend(self.add_listed(&[&path[..], b"/"].concat(), listing.files)?),
                 Err(_) => self.skip(&path, Why::Unreadable),
             }
@@ -182,6 +187,7 @@ impl<'s, 'a> Scan<'s, 'a> {
                 None => Standing::Untracked,
             };
             let stored = indexed.map(|indexed| indexed.id).filter(|_| is_own);
+            self.snapshot.staged.extend(stored.filter(|_| !is_clean).map(|id| (path.clone(), id)));
             let mut file = match (seen, stored) {
                 (Some(found), _) if found.is(tree::DIRECTORY) => {
                     nested.push(path.clone());
@@ -220,6 +226,7 @@ impl<'s, 'a> Scan<'s, 'a> {
     /// Adds `path` and all below it, ignored or not.
     pub fn add_below(&mut self, path: &[u8], depth: Depth) -> io::Result<()> {
         (self.pace, self.trust) = (Pace::Thorough, Trust::IfIntact);
+        self.snapshot.modes.take();
         let mut pending = vec![path.to_vec()];
         while let Some(path) = pending.pop() {
             let on_disk = below(&self.store.top, &path);

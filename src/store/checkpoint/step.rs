@@ -120,11 +120,13 @@ impl Step<'_, '_> {
     fn unheld<'c, 'm>(&self, altered: &'c [Altered<'m>]) -> io::Result<Vec<&'c Altered<'m>>> {
         // git has such a file in another form, or in another repository.
         let is_held_otherwise = |row: Row| row.standing == Standing::Clean && row.home != Home::Index;
+        let is_held =
+            |path: &[u8], row: Row| is_held_otherwise(row) || self.snapshot.staged.get(path) == Some(&row.entry.id);
         let mut unheld: Vec<&Altered<'_>> =
-            altered.iter().filter(|change| change.before.is_some_and(|row| !is_held_otherwise(row))).collect();
+            altered.iter().filter(|change| change.before.is_some_and(|row| !is_held(change.path, row))).collect();
         self.drop_held_by(&Vec::from_iter(self.old_commit()), &mut unheld)?;
         // A stash's third parent has the untracked files.
-        self.drop_held_by(&["HEAD", ":0", "refs/stash", "refs/stash^3"], &mut unheld)?;
+        self.drop_held_by(&["HEAD", "refs/stash", "refs/stash^3"], &mut unheld)?;
         Ok(unheld)
     }
 
