@@ -10,7 +10,7 @@ use std::path::Path;
 
 pub use std::os::unix::fs::symlink;
 
-use rustix::fs::{AtFlags, CWD, OFlags, Timespec, Timestamps, UTIME_NOW};
+use rustix::fs::{AtFlags, CWD, Mode, OFlags, Timespec, Timestamps, UTIME_NOW};
 
 use super::git::index::Stamp;
 use crate::value::text;
@@ -59,6 +59,17 @@ impl Seen {
 /// Opens a file to read it. It never follows a link or waits on a FIFO.
 pub fn open_itself(path: &Path) -> io::Result<File> {
     File::options().read(true).custom_flags((OFlags::NOFOLLOW | OFlags::NONBLOCK).bits().cast_signed()).open(path)
+}
+
+/// The directory `name` in `above`, unless that is a link.
+pub fn open_directory(above: &File, name: &[u8]) -> io::Result<File> {
+    // This needs no right to list it.
+    #[cfg(target_os = "linux")]
+    let access = OFlags::PATH;
+    #[cfg(not(target_os = "linux"))]
+    let access = OFlags::RDONLY;
+    let flags = access | OFlags::DIRECTORY | OFlags::NOFOLLOW | OFlags::CLOEXEC;
+    Ok(rustix::fs::openat(above, name, flags, Mode::empty())?.into())
 }
 
 /// Opens a file to add to it, and makes it for the user alone if it is new. It never waits on a FIFO.

@@ -2,6 +2,7 @@
 //!
 //! The record is written before the manifest moves on and the calls are struck off, so a kill only repeats a step.
 
+use std::cmp::Ordering;
 use std::io;
 
 use super::head::Trail;
@@ -97,12 +98,18 @@ impl<'a> Store<'a> {
         snapshot: &'m Snapshot,
         pace: Pace,
     ) -> (Vec<Altered<'m>>, Rows) {
-        let (mut altered, mut rows) = (Vec::new(), Rows::default());
+        let (mut altered, mut rows) = (Vec::new(), Rows::like(manifest));
         let mut old = manifest.into_iter().flat_map(Manifest::rows).peekable();
         let mut new = snapshot.files.iter().map(|(path, file)| (&path[..], Row::of(file))).peekable();
-        while let Some(path) = old.peek().into_iter().chain(new.peek()).map(|(path, _)| *path).min() {
-            let before = old.next_if(|(other, _)| *other == path).map(|(_, row)| row);
-            let mut after = new.next_if(|(other, _)| *other == path).map(|(_, row)| row);
+        loop {
+            let order = match (old.peek(), new.peek()) {
+                (Some((old, _)), Some((new, _))) => old.cmp(new),
+                (Some(_), None) => Ordering::Less,
+                (None, _) => Ordering::Greater,
+            };
+            let (before, after) = (old.next_if(|_| order.is_le()), new.next_if(|_| order.is_ge()));
+            let Some((path, _)) = before.or(after) else { break };
+            let (before, mut after) = (before.map(|(_, row)| row), after.map(|(_, row)| row));
             if after.is_none() && self.has_file_at(path) {
                 // It wasn't read this time. Its last version is better than none.
                 let why = snapshot.skipped.iter().find(|skipped| *text::to_bytes(&skipped.path) == *path);

@@ -14,7 +14,7 @@ use crate::system::AbsPath;
 use crate::system::git::Repo;
 use crate::system::git::index::Stamp;
 use crate::system::git::run::Git;
-use crate::system::os::Seen;
+use crate::system::os::{self, Seen};
 use crate::value::text;
 
 /// git matches every file against each path that it is given, so for more it is quicker to walk the whole work tree.
@@ -151,16 +151,23 @@ fn tracked<T>(repo: &Repo<'_>, top: &Path, meanwhile: impl FnOnce() -> T) -> io:
     Ok((entries.into_iter().map(|(listed, _)| listed).collect(), result))
 }
 
+/// A tracked directory may have become a link, and what lies beyond that isn't in the work tree.
+fn open_without_links(top: &File, directory: &[u8]) -> Option<File> {
+    let mut names = directory.split(|byte| *byte == b'/').filter(|name| !name.is_empty());
+    let first = os::open_directory(top, names.next()?).ok()?;
+    names.try_fold(first, |above, name| os::open_directory(&above, name).ok())
+}
+
 fn look_up(entries: &mut [(Listed, Stamp)], top: &File) {
-    let (mut directory, mut is_reached) = (Vec::new(), true);
+    let (mut directory, mut opened) = (Vec::new(), None);
     for (file, stamp) in entries {
-        // A tracked directory may have become a link, and what lies beyond that isn't in the work tree.
-        if tree::parent(&file.path) != directory {
-            directory = tree::parent(&file.path).to_vec();
-            is_reached = memchr::memchr_iter(b'/', &directory)
-                .all(|end| Seen::below(top, &directory[..end]).is_ok_and(|above| above.is(tree::DIRECTORY)));
+        let (parent, name) = file.path.split_at(tree::parent(&file.path).len());
+        if parent != directory {
+            directory = parent.to_vec();
+            opened = open_without_links(top, parent);
         }
-        file.seen = is_reached.then(|| Seen::below(top, &file.path).ok()).flatten();
+        let within = if parent.is_empty() { Some(top) } else { opened.as_ref() };
+        file.seen = within.and_then(|within| Seen::below(within, name).ok());
         file.is_withheld &= file.seen.is_none();
         file.is_clean &= file
             .seen

@@ -15,6 +15,7 @@ use crate::system::AbsPath;
 use crate::system::folders::Folders;
 
 const FILE: &str = "latest";
+/// Both in the order in which they are declared.
 const HOMES: [Home; 3] = [Home::Index, Home::Repository, Home::Private];
 const STANDINGS: [Standing; 4] = [Standing::Clean, Standing::Modified, Standing::Untracked, Standing::Ignored];
 
@@ -43,7 +44,6 @@ pub struct Manifest {
 }
 
 /// The rows of a manifest that is being made.
-#[derive(Default)]
 pub struct Rows(Vec<u8>);
 
 impl Row {
@@ -53,16 +53,23 @@ impl Row {
 }
 
 impl Rows {
-    pub fn push(&mut self, path: &[u8], row: &Row) {
-        let home = HOMES.iter().position(|home| *home == row.home).unwrap_or(0);
-        let standing = STANDINGS.iter().position(|standing| *standing == row.standing).unwrap_or(0);
-        let (mode, size) = (row.entry.mode.to_le_bytes(), row.size.to_le_bytes());
-        let parts = [path, &[0, home as u8, standing as u8], &mode, &size, row.entry.id.as_bytes()];
-        parts.iter().for_each(|part| self.0.extend_from_slice(part));
+    /// With room for about as many as `old` has.
+    pub fn like(old: Option<&Manifest>) -> Self {
+        const GROWTH: usize = 1 << 16;
+        Self(Vec::with_capacity(old.map_or(0, |old| old.bytes.len()) + GROWTH))
     }
 
-    pub fn with_header(self, header: &Header) -> serde_json::Result<Vec<u8>> {
-        Ok([&serde_json::to_vec(header)?[..], b"\n", &self.0].concat())
+    pub fn push(&mut self, path: &[u8], row: &Row) {
+        self.0.extend_from_slice(path);
+        self.0.extend_from_slice(&[0, row.home as u8, row.standing as u8]);
+        self.0.extend_from_slice(&row.entry.mode.to_le_bytes());
+        self.0.extend_from_slice(&row.size.to_le_bytes());
+        self.0.extend_from_slice(row.entry.id.as_bytes());
+    }
+
+    pub fn with_header(mut self, header: &Header) -> serde_json::Result<Vec<u8>> {
+        self.0.splice(..0, serde_json::to_vec(header)?.into_iter().chain([b'\n']));
+        Ok(self.0)
     }
 }
 

@@ -98,6 +98,10 @@ impl Store<'_> {
             only_copies.extend(record.story.dropped.pack.as_deref().map(Id::parse).transpose()?);
         }
         let files = snapshot.files.keys().filter(|path| !path.ends_with(b"/")).count();
+        if is_whole {
+            // Freeing a large work tree's paths takes a while, which the rest needn't wait for.
+            let _ = std::thread::Builder::new().spawn(move || drop(snapshot.files));
+        }
         record.skipped = snapshot.skipped;
         let mut saved = Saved { record, is_new: true, files, newly_skipped: Vec::new(), uncovered: snapshot.uncovered };
         let added_bytes = saved.record.added_bytes;
