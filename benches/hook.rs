@@ -286,7 +286,7 @@ fn growth() {
     let megabytes = || {
         let sizes = [user.state(), user.project.join(".git")].map(|top| {
             let said = support::finish(process(&user, &["du", "-sk", top.to_str().unwrap()]), b"").out;
-            said.split_whitespace().next().unwrap().parse::<f64>().unwrap()
+            said.split_whitespace().next().unwrap_or("0").parse::<f64>().unwrap()
         });
         sizes.iter().sum::<f64>() * 1024.0 / 1e6
     };

@@ -140,7 +140,7 @@ impl Happening {
         writeln!(out, "{}  {line}{name}", super::local_time(super::time_of(&self.record)))?;
         self.git.iter().try_for_each(|thing| writeln!(out, "{:INDENT$}{:9} {thing}", "", "saved"))?;
         for file in self.files.iter().take(LISTED) {
-            let verb = file.change.map_or(if self.kind == Kind::Restore { "at" } else { "saved" }, How::name);
+            let verb = file.change.map_or(if self.kind == Kind::Restore { "restored" } else { "saved" }, How::name);
             let red = AnsiColor::Red.on_default();
             let mark = if file.only_copy { format!(" {red}(the only copy){red:#}") } else { String::new() };
             writeln!(out, "{:INDENT$}{verb:9} {}{mark}", "", text::printable(&file.path))?;

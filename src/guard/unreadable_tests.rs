@@ -38,3 +38,10 @@ fn what_cant_be_read_is_not_taken_for_nothing(#[case] command: &str, #[case] rul
     assert!(report.verdict.stops());
     assert_eq!(report.findings[0].rule, rule);
 }
+
+#[test]
+fn the_reason_names_an_unreadable_script_once() {
+    let context = Context::new("/home/dev/app").home("/home/dev").environment([("SHELL", "bash")]);
+    let report = Guard::new(&context, &Simulated::new(&LINUX, DISK)).command("sudo bash locked.sh");
+    assert_eq!(report.findings[0].reason.matches("/home/dev/app/locked.sh").count(), 1, "{:?}", report.reason());
+}

@@ -119,5 +119,6 @@ mod tests {
         settings.verdicts.insert(rules::LIMIT.id.to_owned(), Verdict::Silent);
         let matched = settings.on_failure()("of a test");
         assert_eq!((matched.verdict, matched.attended), (Verdict::Ask, Verdict::Ask));
+        assert_eq!(matched.consequence, "this call wasn't checked, because of a test");
     }
 }
