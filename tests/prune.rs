@@ -142,3 +142,19 @@ fn what_a_cut_off_save_left_is_swept_at_the_next_prompt() {
     assert!(left.iter().all(|file| !file.exists()));
     assert_eq!(saved_notes(&user), ["one", "two", "three"]);
 }
+
+#[test]
+fn the_size_limit_counts_the_whole_blocks_that_small_files_take() {
+    let user = User::bare();
+    user.configure("[checkpoints]\nmax-store-mb = 1\n");
+    for round in 0..12 {
+        (0..40).for_each(|file| user.write(&format!("page{file}"), format!("{round} {file}")));
+        turn(&user, &round.to_string());
+    }
+    user.run("checkpoint prune").succeeded();
+    let blocks = |(_, bytes): &(_, Vec<u8>)| bytes.len().next_multiple_of(4096);
+    let taken: usize = support::contents(&user.state()).values().map(blocks).sum();
+    assert!(taken < 1_000_000, "{taken}");
+    // Each takes 43 blocks, and a prune leaves a tenth of the limit free.
+    assert_eq!(user.run("checkpoint list --json").json().as_array().unwrap().len(), 4);
+}

@@ -32,7 +32,7 @@ impl Lender {
     pub fn write(&mut self, id: Id, kind: &str, size: u64, content: impl Read) -> io::Result<()> {
         self.ledger.write_all(format!("{id} {}\n", Timestamp::now().as_second()).as_bytes())?;
         self.objects.write(id, kind, size, content)?;
-        self.bytes += self.objects.size(id).unwrap_or(0);
+        self.bytes += self.objects.room([id]);
         Ok(())
     }
 }
@@ -83,7 +83,7 @@ impl Store<'_> {
         let objects = self.objects_of(repo);
         let mut loans: Vec<Loan> =
             ledger.lines().filter_map(Loan::parse).filter(|loan| loan.is_untouched(&objects)).collect();
-        if loans.iter().filter_map(|loan| objects.size(loan.id)).sum::<u64>() > tolerated {
+        if objects.room(loans.iter().map(|loan| loan.id)) > tolerated {
             let own: BTreeSet<Id> = loans.iter().map(|loan| loan.id).collect();
             let mut unneeded = unreachable(git, &[])?;
             // A dropped stash or an amended commit may share an object with a checkpoint.

@@ -111,6 +111,12 @@ fn below(top: &Path, path: &[u8]) -> PathBuf {
     top.join(os::name(path))
 }
 
+/// What a file takes on the disk: whole blocks, of the size that most file systems use.
+fn room_of(file: &Path) -> u64 {
+    const BLOCK: u64 = 4096;
+    file.metadata().map_or(0, |file| file.len().next_multiple_of(BLOCK))
+}
+
 fn git_at(disk: &dyn FileSystem, directory: &AbsPath) -> Git {
     Git::new(disk, &Address::of(directory.clone())).with_patience(GIT_PATIENCE)
 }

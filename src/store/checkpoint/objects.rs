@@ -13,6 +13,7 @@ use flate2::read::ZlibDecoder;
 use flate2::write::ZlibEncoder;
 use sha1::digest::DynDigest;
 
+use super::room_of;
 use crate::system::git::run::Git;
 use crate::system::git::{SHA1_BYTES, SHA256_BYTES};
 use crate::system::os;
@@ -94,9 +95,14 @@ impl Loose {
         self.directory.join(&name[..2]).join(&name[2..])
     }
 
-    /// The bytes that it takes. A power cut may leave an empty file, which is as good as none.
+    /// The length of its file. A power cut may leave an empty file, which is as good as none.
     pub fn size(&self, id: Id) -> Option<u64> {
         self.path(id).metadata().ok().map(|file| file.len()).filter(|size| *size > 0)
+    }
+
+    /// What these take on the disk.
+    pub fn room(&self, ids: impl IntoIterator<Item = Id>) -> u64 {
+        ids.into_iter().map(|id| room_of(&self.path(id))).sum()
     }
 
     pub fn has(&self, id: Id) -> bool {

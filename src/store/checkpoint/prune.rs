@@ -10,7 +10,7 @@ use jiff::Timestamp;
 
 use super::objects::Id;
 use super::record::Record;
-use super::{MEGABYTE, Store, refs, retention};
+use super::{MEGABYTE, Store, refs, retention, room_of};
 use crate::system::os;
 
 const DAY: i64 = 24 * 60 * 60;
@@ -68,6 +68,11 @@ impl Store<'_> {
 
     fn most_bytes(&self) -> u64 {
         self.config.checkpoints.max_store_mb.saturating_mul(MEGABYTE)
+    }
+
+    /// What the files at the top of the store take, of which the list of the work tree is the largest.
+    pub(super) fn room_of_lists(&self) -> u64 {
+        entries(&self.directory).map(|file| room_of(&file)).sum()
     }
 
     /// Gives the records that were dropped. Does nothing while another process is saving or restoring.

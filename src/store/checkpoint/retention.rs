@@ -6,7 +6,7 @@ use std::io::{self, Read};
 use super::objects::{Id, Loose};
 use super::record::{Cause, Record, Worth};
 use super::scan::Home;
-use super::{Store, tree};
+use super::{Store, room_of, tree};
 
 /// Each is counted apart, so that a busy turn can't push out every prompt's checkpoint.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -68,17 +68,16 @@ fn only_copies(records: &[Record], sizes: &BTreeMap<usize, u64>) -> HashSet<usiz
     versions.into_values().flatten().chain(with_refs).collect()
 }
 
-/// The private objects of `record` that aren't `known`, and what they take.
-fn objects_of(record: &Record, objects: &Loose, known: &HashSet<Id>) -> io::Result<(HashSet<Id>, u64)> {
+/// The private objects of `record` that aren't `known`.
+fn objects_of(record: &Record, objects: &Loose, known: &HashSet<Id>) -> io::Result<HashSet<Id>> {
     let trees = std::iter::once(&record.tree).chain(&record.story.ignored).map(|tree| (tree, tree::DIRECTORY));
     let roots = trees.chain(record.story.dropped.pack.iter().map(|pack| (pack, tree::FILE)));
     let mut pending = roots.map(|(id, mode)| Ok((Id::parse(id)?, mode))).collect::<io::Result<Vec<_>>>()?;
-    let (mut found, mut bytes) = (HashSet::new(), 0);
+    let mut found = HashSet::new();
     while let Some((id, mode)) = pending.pop() {
         if known.contains(&id) || !found.insert(id) {
             continue;
         }
-        bytes += objects.size(id).unwrap_or(0);
         // A damaged tree leads nowhere, and mustn't keep the store from ever being pruned.
         let mut listing = Vec::new();
         if tree::kind(mode) == tree::DIRECTORY
@@ -89,7 +88,7 @@ fn objects_of(record: &Record, objects: &Loose, known: &HashSet<Id>) -> io::Resu
             pending.extend(entries.into_iter().map(|(_, entry)| (entry.id, entry.mode)));
         }
     }
-    Ok((found, bytes))
+    Ok(found)
 }
 
 impl Store<'_> {
@@ -98,7 +97,7 @@ impl Store<'_> {
         let (objects, manifest) = (self.objects(), self.manifest());
         let present = manifest.iter().flat_map(|manifest| manifest.rows()).filter(|(_, row)| row.home != Home::Index);
         let needed: HashSet<Id> = present.map(|(_, row)| row.entry.id).collect();
-        let private_bytes = needed.iter().filter_map(|id| objects.size(*id)).sum();
+        let private_bytes = objects.room(needed.iter().copied()) + self.room_of_lists();
         let mut retained = Retained { dropped: Vec::new(), needed, private_bytes, lent_bytes: 0 };
         let mut counts: BTreeMap<Group, usize> = BTreeMap::new();
         for (rank, position) in self.in_order_of_worth(records, &objects)? {
@@ -109,12 +108,14 @@ impl Store<'_> {
             let is_within_limits =
                 *count < self.config.checkpoints.keep_count && next_whole.unwrap_or(record).time >= oldest;
             if rank == Rank::Newest || is_within_limits {
-                let (own, bytes) = objects_of(record, &objects, &retained.needed)?;
-                let (lent, taken) = (record.story.lent_bytes, retained.private_bytes + retained.lent_bytes);
-                if rank == Rank::Newest || bytes + lent == 0 || taken + bytes + lent <= room {
+                let own = objects_of(record, &objects, &retained.needed)?;
+                let (content, lent) = (objects.room(own.iter().copied()), record.story.lent_bytes);
+                let private = content + room_of(&self.record_path(&record.name));
+                let fits = retained.private_bytes + retained.lent_bytes + private + lent <= room;
+                if rank == Rank::Newest || content + lent == 0 || fits {
                     retained.needed.extend(own);
-                    (retained.private_bytes, retained.lent_bytes) =
-                        (retained.private_bytes + bytes, retained.lent_bytes + lent);
+                    retained.private_bytes += private;
+                    retained.lent_bytes += lent;
                     *count += 1;
                     continue;
                 }
@@ -129,7 +130,10 @@ impl Store<'_> {
             .iter()
             .enumerate()
             .filter(|(_, record)| !record.story.lost.is_empty() || !record.story.dropped.is_empty());
-        let sizes = losses.map(|(position, record)| Ok((position, objects_of(record, objects, &HashSet::new())?.1)));
+        let sizes = losses.map(|(position, record)| {
+            let own = objects_of(record, objects, &HashSet::new())?;
+            Ok((position, own.into_iter().filter_map(|id| objects.size(id)).sum()))
+        });
         let sizes: BTreeMap<usize, u64> = sizes.collect::<io::Result<_>>()?;
         let only_copies = only_copies(records, &sizes);
         let is_newest = |position: usize| {
