@@ -143,18 +143,33 @@ fn what_a_cut_off_save_left_is_swept_at_the_next_prompt() {
     assert_eq!(saved_notes(&user), ["one", "two", "three"]);
 }
 
-#[test]
-fn the_size_limit_counts_the_whole_blocks_that_small_files_take() {
+/// Twelve turns that each rewrite 40 tiny files, under a limit of 1 MB.
+fn user_with_small_files() -> User {
     let user = User::bare();
     user.configure("[checkpoints]\nmax-store-mb = 1\n");
     for round in 0..12 {
         (0..40).for_each(|file| user.write(&format!("page{file}"), format!("{round} {file}")));
         turn(&user, &round.to_string());
     }
+    user
+}
+
+fn room_of_store(user: &User) -> usize {
+    support::contents(&user.state()).values().map(|(_, bytes)| bytes.len().next_multiple_of(4096)).sum()
+}
+
+#[test]
+fn the_size_limit_counts_the_whole_blocks_that_small_files_take() {
+    let user = user_with_small_files();
     user.run("checkpoint prune").succeeded();
-    let blocks = |(_, bytes): &(_, Vec<u8>)| bytes.len().next_multiple_of(4096);
-    let taken: usize = support::contents(&user.state()).values().map(blocks).sum();
+    let taken = room_of_store(&user);
     assert!(taken < 1_000_000, "{taken}");
     // Each takes 43 blocks, and a prune leaves a tenth of the limit free.
     assert_eq!(user.run("checkpoint list --json").json().as_array().unwrap().len(), 4);
+}
+
+#[test]
+fn small_files_make_a_prune_due_by_the_blocks_that_they_take() {
+    let taken = room_of_store(&user_with_small_files());
+    assert!(taken < 1_100_000, "{taken}");
 }

@@ -33,7 +33,7 @@ impl<'a> Store<'a> {
             return Ok(());
         }
         let looked = self.look_and_step(Pace::Quick, Occasion::BetweenTurns, watch);
-        self.tally(looked?.snapshot.added_bytes)
+        self.tally(looked?.snapshot.added_room)
     }
 
     /// Brings the timeline up to now, if it has begun.
@@ -42,7 +42,7 @@ impl<'a> Store<'a> {
             return Ok(());
         }
         let _keeps_prune_away = self.lock_shared()?;
-        self.tally(self.observe(Pace::Quick, occasion, watch)?.snapshot.added_bytes)
+        self.tally(self.observe(Pace::Quick, occasion, watch)?.snapshot.added_room)
     }
 
     fn is_followed(&self) -> bool {

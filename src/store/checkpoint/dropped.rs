@@ -125,8 +125,7 @@ impl Store<'_> {
             return Ok(None);
         }
         let pack = git.run(&["pack-objects", "--revs", "--stdout", "--quiet"], revisions.into_bytes())?;
-        self.tally(pack.len() as u64)?;
-        self.objects().add(self.id_length, "blob", &pack).map(Some)
+        self.add_blob(&pack).map(Some)
     }
 
     fn find_doomed(&self, git: &Git, doomed: &GitThing, refs: &[(String, String)]) -> io::Result<Vec<Thing>> {

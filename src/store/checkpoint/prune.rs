@@ -25,11 +25,12 @@ impl Store<'_> {
         self.directory.join("tally")
     }
 
-    pub(super) fn tally(&self, added_bytes: u64) -> io::Result<()> {
-        if added_bytes == 0 {
+    /// Notes what new objects take on the disk, in the whole blocks that a prune counts.
+    pub(super) fn tally(&self, added_room: u64) -> io::Result<()> {
+        if added_room == 0 {
             Ok(())
         } else {
-            os::open_to_append(&self.tally_file())?.write_all(&added_bytes.to_le_bytes())
+            os::open_to_append(&self.tally_file())?.write_all(&added_room.to_le_bytes())
         }
     }
 

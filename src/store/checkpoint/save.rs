@@ -104,9 +104,8 @@ impl Store<'_> {
         }
         record.skipped = snapshot.skipped;
         let mut saved = Saved { record, is_new: true, files, newly_skipped: Vec::new(), uncovered: snapshot.uncovered };
-        let added_bytes = saved.record.added_bytes;
         self.publish(&mut saved, public.as_mut())?;
-        self.tally(added_bytes + public.map_or(0, |public| public.lender.bytes))?;
+        self.tally(snapshot.added_room + public.map_or(0, |public| public.lender.bytes))?;
         self.sync(&saved.record, only_copies, &trees)?;
         Ok(saved)
     }
@@ -244,13 +243,22 @@ impl Store<'_> {
         Ok(trees)
     }
 
+    pub(super) fn add_blob(&self, bytes: &[u8]) -> io::Result<Id> {
+        let objects = self.objects();
+        let id = objects.add(self.id_length, "blob", bytes)?;
+        self.tally(objects.room([id]))?;
+        Ok(id)
+    }
+
     /// Gives how many bytes were new.
     pub(super) fn store_trees<'t>(&self, trees: impl Iterator<Item = &'t Tree>) -> io::Result<u64> {
-        let (objects, mut added) = (self.objects(), 0);
+        let (objects, mut added, mut room) = (self.objects(), 0, 0);
         for tree in trees.filter(|tree| !objects.has_intact(tree.id, "tree")) {
             objects.write(tree.id, "tree", tree.bytes.len() as u64, &tree.bytes[..])?;
             added += tree.bytes.len() as u64;
+            room += objects.room([tree.id]);
         }
+        self.tally(room)?;
         Ok(added)
     }
 

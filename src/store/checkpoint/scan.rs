@@ -36,8 +36,10 @@ pub struct Snapshot {
     pub(super) modes: OnceCell<BTreeMap<Vec<u8>, u32>>,
     pub skipped: Vec<Skipped>,
     pub uncovered: Uncovered,
-    /// What was new to the private store.
+    /// The length of the files that were new to the private store.
     pub added_bytes: u64,
+    /// What they take there on the disk.
+    pub added_room: u64,
 }
 
 #[derive(Clone, Copy)]
@@ -372,7 +374,10 @@ impl<'s, 'a> Scan<'s, 'a> {
             return Ok(Err(Why::OverTotal));
         }
         match seen.open(&on_disk).map(|(size, content)| self.objects.write(id, "blob", size, content)) {
-            Ok(Ok(())) => self.snapshot.added_bytes += seen.size,
+            Ok(Ok(())) => {
+                self.snapshot.added_bytes += seen.size;
+                self.snapshot.added_room += self.objects.room([id]);
+            }
             Ok(Err(error)) if error.kind() != io::ErrorKind::Interrupted => return Err(error),
             Ok(Err(error)) | Err(error) => return Ok(Err(why(error))),
         }

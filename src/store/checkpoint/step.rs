@@ -65,7 +65,6 @@ impl Step<'_, '_> {
         record.story.worth = if unforeseen.is_empty() { Worth::Edit } else { Worth::OnlyCopy };
         record.story.lost = unforeseen.iter().map(|path| text::from_bytes(path).into_owned()).collect();
         store.add_record(&mut record)?;
-        store.tally(record.added_bytes)?;
         if let Some(home) = self.jobs.iter().find_map(|job| AbsPath::parse(job.home.as_ref()?)) {
             // Without the note, `undo PATH` still finds it.
             let _ = store.other(home).note_elsewhere(&store.root, &record.name);
@@ -159,8 +158,7 @@ impl Step<'_, '_> {
         let (objects, Some(Row { entry: Entry { id, .. }, .. })) = (self.store.objects(), change.before) else {
             return false;
         };
-        objects.has(id)
-            || reader.bytes(id, "blob").and_then(|bytes| objects.add(self.store.id_length, "blob", &bytes)).is_ok()
+        objects.has(id) || reader.bytes(id, "blob").and_then(|bytes| self.store.add_blob(&bytes)).is_ok()
     }
 
     /// Whether a call has left at most half of a file that it didn't name, or of a database.
