@@ -300,7 +300,9 @@ fn growth() {
         let command = if n % 3 == 0 { format!("generate > {file}") } else { "generate".to_owned() };
         user.call(&command, || user.write(&file, (0..100_000).map(|_| rng.u8(..)).collect::<Vec<_>>()));
         if n % 500 == 499 {
-            println!("after {:4} calls: {:.0} MB, at most {most:.0} MB", n + 1, megabytes() - start);
+            let grown = megabytes() - start;
+            most = most.max(grown);
+            println!("after {:4} calls: {grown:.0} MB, at most {most:.0} MB", n + 1);
         }
     }
 }
