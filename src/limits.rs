@@ -17,6 +17,8 @@ pub const CALL_DEPTH: usize = 48;
 pub const REPLAY_DEPTH: usize = 256;
 /// Steps of a replay after which loops and calls stop being repeated. `replay/machine/budget.rs` says what a step is.
 pub const STEPS: usize = 40_000;
+/// Steps of a replay after which a script that is committed and unchanged, or installed, is sifted.
+pub const STEPS_IN_FULL: usize = 1_000;
 /// Bytes of text that expansion may produce in all.
 pub const EXPANDED_BYTES: usize = 96 << 20;
 /// What a word costs in memory besides its text.
@@ -67,6 +69,7 @@ pub enum Limit {
     Nesting,
     CallDepth,
     Steps,
+    StepsInFull,
     Expansion,
     DirectoryEntries,
     Effects,
@@ -84,6 +87,7 @@ impl fmt::Display for Limit {
             Self::Nesting => write!(f, "the nesting limit of {NESTING} levels"),
             Self::CallDepth => write!(f, "the limit of {CALL_DEPTH} nested calls"),
             Self::Steps => write!(f, "the replay limit of {STEPS} steps"),
+            Self::StepsInFull => write!(f, "the {STEPS_IN_FULL} steps that are replayed in full"),
             Self::Expansion => write!(f, "the expansion limit of {} MB or {COUNTED_WORDS} words", VALUE_BYTES >> 20),
             Self::DirectoryEntries => write!(f, "the limit of {DIRECTORY_ENTRIES} directory entries"),
             Self::Effects => write!(f, "the limit of {EFFECTS} targets"),

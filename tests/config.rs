@@ -73,24 +73,45 @@ fn a_custom_rules_examples_are_checked() {
 }
 
 #[rstest]
-fn the_line_that_explain_prints_settles_the_alarm(#[values("rm ~/odd*", "git push -f")] command: &str) {
+fn the_approval_that_explain_prints_settles_just_that_command(#[values("rm ~/odd*", "git push -f")] command: &str) {
     let user = User::new();
     support::write(&user.home.join("odd [name]"), "x");
-    let explained = user.run(&format!("explain '{command}'"));
-    assert_eq!(explained.code, 1);
-    user.configure(explained.out.lines().last().unwrap());
-    assert_eq!(user.judge(command).succeeded().out, "");
+    let explained = user.run(&format!("explain '{command}'")).out;
+    assert!(!explained.contains("roots") && !explained.contains("disposable"), "{explained}");
+    let approval = explained.lines().last().unwrap().replace("rootfence approve", "approve --yes");
+    assert!(user.run(&approval).succeeded().out.contains(command));
+    assert_eq!(user.judge(command).verdict(), "silent");
+    assert_eq!(user.judge(&format!("{command} other")).verdict(), "ask");
 }
 
 #[rstest]
-#[case("rm ~/odd", "in the `disposable` list of", "  \"~/odd\"")]
-#[case("git push -f", "under `[rules]` in", "in place of the rule's line:\n  git-force-push = ")]
-fn the_line_that_explain_prints_fits_the_file(#[case] command: &str, #[case] place: &str, #[case] line: &str) {
+#[case("", "at the top of", "  roots = [\"~/work/other\"]")]
+#[case("roots = []", "in the `roots` list of", "  \"~/work/other\"")]
+fn explain_suggests_roots_for_the_files_of_another_project(
+    #[case] config: &str,
+    #[case] place: &str,
+    #[case] line: &str,
+) {
     let user = User::new();
-    support::write(&user.home.join("odd"), "x");
-    user.configure(format!("disposable = []\n{STRICT}"));
-    let said = user.run(&format!("explain '{command}'")).out;
-    assert!(said.contains(place) && said.contains(line), "{said}");
+    user.write("../other/src/lib.js", "x");
+    user.git("init ../other");
+    user.configure(config);
+    let said = user.run("explain 'rm ../other/src/lib.js'").out;
+    assert!(said.contains(place) && said.lines().last() == Some(line), "{said}");
+    assert!(!user.run("explain 'rm -rf ../other'").out.contains("roots"));
+    user.configure("roots = [\"~/work/other\"]");
+    assert_eq!(user.judge("rm ../other/src/lib.js").verdict(), "silent");
+}
+
+#[rstest]
+#[case("rm -rf ~", "can't be approved")]
+#[case("ls", "needs no approval")]
+fn only_a_command_that_asks_can_be_approved_by_name(#[case] command: &str, #[case] why: &str) {
+    let user = User::new();
+    let ran = user.run(&format!("approve --yes --always -- '{command}'"));
+    assert!(ran.code == 1 && ran.out.contains(why), "{ran:?}");
+    assert!(user.run("approve --list").out.contains("Nothing is approved"));
+    assert_eq!(user.judge("rootfence approve --always -- 'git push -f'").verdict(), "deny");
 }
 
 #[test]

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 use rootfence::{Context, Report, Verdict, judge};
 use rstest::rstest;
+use tempfile::TempDir;
 
 #[derive(Clone, Default)]
 struct Machine {
@@ -81,16 +82,47 @@ fn holds(expectation: &str, report: &Report) -> bool {
     has_verdict && has_target && has_rule
 }
 
-#[rstest]
-fn every_case_gets_its_answer(#[files("sandbox-fixtures/*/tree.txt")] tree: PathBuf) {
+fn built(tree: &Path) -> (TempDir, Machine) {
     let directory = tempfile::tempdir().unwrap();
     let mut machine = Machine { top: directory.path().canonicalize().unwrap(), cwd: "/".into(), ..Machine::default() };
     // git writes real absolute paths into a worktree's files, and this link makes them hold inside the tree too.
     let mirror = machine.real(machine.top.to_str().unwrap());
     fs::create_dir_all(mirror.parent().unwrap()).unwrap();
     std::os::unix::fs::symlink("/", mirror).unwrap();
-    lines(&tree).iter().for_each(|(_, instruction)| machine.follow(instruction));
+    lines(tree).iter().for_each(|(_, instruction)| machine.follow(instruction));
+    (directory, machine)
+}
 
+/// Each case is put into a committed script twice: at its start, and after enough work for the rest to be sifted.
+#[rstest]
+fn sifting_neither_lets_through_nor_stops_more(
+    #[files("sandbox-fixtures/plain/*.txt")]
+    #[exclude("tree")]
+    cases: PathBuf,
+) {
+    const WORK: &str = "spent=0; while ((spent++ < 250)); do :; :; :; :; :; :; done\n";
+    let (_directory, mut machine) = built(&cases.with_file_name("tree.txt"));
+    let lines = lines(&cases);
+    let commands: Vec<&str> = lines.iter().map_while(|(_, line)| Some(line.split_once(" | ")?.1)).collect();
+    for (number, command) in commands.iter().enumerate() {
+        support::write(&machine.real(&format!("bin/{number}")), command);
+    }
+    support::write(&machine.real("bin/idle"), "some-tool");
+    machine.follow("git add bin");
+    machine.follow("git commit -m scripts");
+    let differs = |(number, command): (usize, &&str)| {
+        let [full, sifted] = ["", WORK].map(|work| machine.judge(&format!("{work}bash bin/{number}")).verdict);
+        (full.stops() != sifted.stops()).then(|| format!("{command}\n    {full:?}, and sifted {sifted:?}"))
+    };
+    let idle = serde_json::to_string(&machine.judge(&format!("{WORK}bash bin/idle"))).unwrap();
+    assert!(idle.contains("replayed in full"), "{idle}");
+    let wrong: Vec<String> = commands.iter().enumerate().filter_map(differs).collect();
+    assert!(wrong.is_empty(), "{} of {}:\n{}", wrong.len(), commands.len(), wrong.join("\n"));
+}
+
+#[rstest]
+fn every_case_gets_its_answer(#[files("sandbox-fixtures/*/tree.txt")] tree: PathBuf) {
+    let (_directory, machine) = built(&tree);
     let files = fs::read_dir(tree.parent().unwrap()).unwrap().map(|entry| entry.unwrap().path());
     let wrong: Vec<String> =
         files.filter(|file| *file != tree).flat_map(|file| wrong_answers(machine.clone(), &file)).collect();

@@ -184,7 +184,7 @@ fn a_removal_that_is_plainly_written_is_judged_however_late_in_a_committed_scrip
 #[test]
 fn what_is_skipped_leaves_no_stale_directory_or_variable_behind() {
     let user = machine();
-    let busy: String = (0..60_000).map(|n| format!("cp a b{}\n", n % 7)).collect();
+    let busy: String = (0..60_000).map(|n| format!("echo >b{}\n", n % 7)).collect();
     user.write("run.sh", format!("D=/usr\n{busy}D=tmp\ncd tmp\nrm -rf $D *\n{}", "true\n".repeat(1_000)));
     user.git("add run.sh && commit -qm script");
     assert_eq!(report(&user, "bash run.sh").verdict, Verdict::Silent);

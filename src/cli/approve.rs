@@ -8,6 +8,7 @@ use serde_json::json;
 use super::arguments::Approve;
 use super::{Consent, Format};
 use crate::guard::Guard;
+use crate::hosts::ToolCall;
 use crate::store::approvals::{Approvals, Ask, Shelf};
 use crate::system::AbsPath;
 use crate::value::text::{self, printable};
@@ -21,7 +22,13 @@ pub fn run(guard: &Guard<'_>, arguments: &Approve, out: &mut dyn Write) -> io::R
     match &arguments.revoke {
         Some(id) => revoke(&approvals, id, out),
         None if arguments.list => list(&approvals, Format::of(arguments.json), out),
-        None => approve(guard, &approvals, shelf, Consent::of(arguments.yes), out),
+        None => {
+            let ask = match &arguments.command {
+                Some(command) => named(guard, &approvals, command, out)?,
+                None => refused(guard, &approvals, out)?,
+            };
+            ask.map_or(Ok(ExitCode::FAILURE), |ask| approve(&approvals, ask, shelf, Consent::of(arguments.yes), out))
+        }
     }
 }
 
@@ -38,18 +45,31 @@ fn newest(guard: &Guard<'_>, approvals: &Approvals<'_>) -> Option<Ask> {
     refused.pop()
 }
 
+fn refused(guard: &Guard<'_>, approvals: &Approvals<'_>, out: &mut dyn Write) -> io::Result<Option<Ask>> {
+    let Some(ask) = newest(guard, approvals) else { return writeln!(out, "{NOTHING_WAITS}").map(|()| None) };
+    let ago = text::ago(jiff::Timestamp::now().duration_since(ask.time()).unsigned_abs());
+    writeln!(out, "Refused {ago}, for {} in {}:\n", printable(&ask.host), shown(&ask.directory, approvals))?;
+    Ok(Some(ask))
+}
+
+fn named(guard: &Guard<'_>, approvals: &Approvals<'_>, command: &str, out: &mut dyn Write) -> io::Result<Option<Ask>> {
+    let report = guard.command(command);
+    if !report.is_approvable() {
+        let why = if report.verdict.stops() { "is denied, and that can't be approved" } else { "needs no approval" };
+        return writeln!(out, "Here that command {why}. `rootfence explain` shows why.").map(|()| None);
+    }
+    let ask = Ask::new(guard, &ToolCall::of_command(command), &report);
+    writeln!(out, "In {}:\n", shown(&ask.directory, approvals))?;
+    Ok(Some(ask))
+}
+
 fn approve(
-    guard: &Guard<'_>,
     approvals: &Approvals<'_>,
+    ask: Ask,
     shelf: Shelf,
     consent: Consent,
     out: &mut dyn Write,
 ) -> io::Result<ExitCode> {
-    let Some(ask) = newest(guard, approvals) else {
-        return writeln!(out, "{NOTHING_WAITS}").map(|()| ExitCode::FAILURE);
-    };
-    let ago = text::ago(jiff::Timestamp::now().duration_since(ask.time()).unsigned_abs());
-    writeln!(out, "Refused {ago}, for {} in {}:\n", printable(&ask.host), shown(&ask.directory, approvals))?;
     ask.call.lines().try_for_each(|line| writeln!(out, "    {}", printable(line)))?;
     writeln!(out, "\nA yes approves:")?;
     ask.findings.iter().try_for_each(|finding| writeln!(out, "  {}", printable(finding)))?;
@@ -63,14 +83,16 @@ fn approve(
         return writeln!(out, "Nothing was approved.").map(|()| ExitCode::FAILURE);
     }
     let ask = approvals.put(ask, shelf)?;
-    approvals.remove(&ask, Shelf::Refused)?;
+    if approvals.on(Shelf::Refused).iter().any(|refused| refused.id() == ask.id()) {
+        approvals.remove(&ask, Shelf::Refused)?;
+    }
     let scripts: Vec<String> = ask.scripts.iter().map(|script| shown(script, approvals)).collect();
     let how_long = match shelf {
         Shelf::Always if scripts.is_empty() => "for that directory, from now on".to_owned(),
         Shelf::Always => format!("for that directory, until one of these changes: {}", scripts.join(", ")),
         _ => "for one run, within a day".to_owned(),
     };
-    writeln!(out, "Approved {how_long}. Tell the agent to send exactly that call again.")?;
+    writeln!(out, "Approved {how_long}. The agent has to send exactly that call.")?;
     writeln!(out, "To take it back: rootfence approve --revoke {}", ask.id()).map(|()| ExitCode::SUCCESS)
 }
 

@@ -139,6 +139,9 @@ pub struct Install {
 
 #[derive(Args)]
 pub struct Approve {
+    /// A command that the agent may run in this directory, instead of the newest refused call
+    #[arg(conflicts_with_all = ["list", "revoke"])]
+    pub command: Option<String>,
     /// Don't ask first
     #[arg(long, short)]
     pub yes: bool,

@@ -7,15 +7,14 @@ use std::process::ExitCode;
 use serde::Serialize;
 
 use super::arguments::Explain;
-use crate::cli::trace;
+use crate::cli::{remedy, trace};
 use crate::guard::{AskFate, Context, Guard, Report};
 use crate::hosts;
 use crate::hosts::ToolCall;
 use crate::limits;
-use crate::policy::{Verdict, rules};
 use crate::setup::permissions::{Hook, HostSettings, Ignored, Prediction};
 use crate::store::approvals::{Approvals, Ask};
-use crate::value::{pattern, text};
+use crate::value::text;
 
 #[derive(Serialize)]
 struct Explanation<'a> {
@@ -80,7 +79,7 @@ pub fn run(guard: &Guard<'_>, arguments: &Explain, out: &mut dyn Write) -> io::R
         writeln!(out, "\n{host}{installed}")?;
         if hook.is_approved {
             writeln!(out, "You have approved it, so the hook lets it pass: see `rootfence approve --list`.")?;
-        } else if let Some(hint) = settling(guard, &report) {
+        } else if let Some(hint) = remedy::suggest(guard, &report, &command) {
             writeln!(out, "{hint}")?;
         }
         let ignored =
@@ -91,43 +90,4 @@ pub fn run(guard: &Guard<'_>, arguments: &Explain, out: &mut dyn Write) -> io::R
             .try_for_each(|problem| writeln!(io::stderr(), "warning: {}", text::printable(&problem)))?;
     }
     Ok(super::status(!report.verdict.stops()))
-}
-
-/// The narrowest config line that would let the command through, or for a deny leave it to the user.
-fn settling(guard: &Guard<'_>, report: &Report) -> Option<String> {
-    let finding = report.findings.first().filter(|finding| finding.verdict.stops())?;
-    let by_place = [&rules::REMOVE_OUTSIDE, &rules::OVERWRITE_OUTSIDE, &rules::REMOVE_HOME_FILE];
-    let quoted = |text: &str| serde_json::Value::from(text).to_string();
-    let step_down = if finding.verdict == Verdict::Deny && !guard.config.settings.unattended {
-        Verdict::Ask
-    } else {
-        Verdict::Silent
-    };
-    let lowered = format!("{}  # for every command that this rule matches", quoted(step_down.name()));
-    let id = if rules::find(&finding.rule).is_some() { finding.rule.clone() } else { quoted(&finding.rule) };
-
-    // TOML refuses a key or a table that is there twice.
-    let folders = &guard.context.folders;
-    let config =
-        text::from_file(&guard.places.disk.read(&folders.config_file(), limits::SCRIPT_BYTES).unwrap_or_default());
-    let has = |start: &str| config.lines().any(|line| line.trim_start().starts_with(start));
-    let (place, line) =
-        match finding.origin.path.as_ref().filter(|_| by_place.iter().any(|rule| rule.id == finding.rule)) {
-            Some(path) => {
-                let mut glob = String::new();
-                pattern::push_escaped(&mut glob, &path.abbreviated(&guard.places.home));
-                let glob = quoted(&text::lossy(&glob));
-                if has("disposable") {
-                    ("in the `disposable` list of", glob)
-                } else {
-                    ("at the top of", format!("disposable = [{glob}]"))
-                }
-            }
-            None if has("[rules]") => ("under `[rules]` in", format!("{id} = {lowered}")),
-            None => ("at the top of", format!("rules.{id} = {lowered}")),
-        };
-    let file = text::printable(&folders.config_file().abbreviated(&folders.home));
-    let instead =
-        if has(&format!("{id} ")) || has(&format!("rules.{id} ")) { ", in place of the rule's line" } else { "" };
-    Some(format!("If this is a false alarm, put this {place} {file}{instead}:\n  {}", text::printable(&line)))
 }

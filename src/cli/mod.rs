@@ -10,6 +10,7 @@ mod history;
 mod install;
 mod log;
 mod patch;
+mod remedy;
 mod rules;
 mod timeline;
 mod trace;

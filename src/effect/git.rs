@@ -29,6 +29,11 @@ pub enum Discard {
         name: Option<String>,
         to: Option<String>,
     },
+    /// A branch or tag that `git push` deletes.
+    RemoteRef {
+        remote: String,
+        name: String,
+    },
     /// What `git clean` removes with these options and paths.
     Untracked {
         options: Vec<String>,
@@ -57,6 +62,9 @@ pub enum Event {
     ResetHard,
     /// `HEAD` is now this branch or commit.
     Switch(String),
+    DeletedBranch(String),
+    /// This commit has been merged into the current branch.
+    Merged(String),
     /// A new branch, tag or merge now holds this commit.
     Keep {
         name: Option<String>,
@@ -81,6 +89,7 @@ impl Discard {
                 paths.iter_mut().collect()
             }
             Self::Branch { name, to } => name.iter_mut().chain(to).collect(),
+            Self::RemoteRef { remote, name } => vec![remote, name],
             Self::Worktree(path) => vec![path],
             Self::AllStashes => Vec::new(),
         };
@@ -92,6 +101,6 @@ impl Discard {
 impl Event {
     /// Whether it puts work out of harm's way, so that it counts only where it certainly happened.
     pub fn saves_work(&self) -> bool {
-        !matches!(self, Self::Wrote | Self::AddedWork | Self::DroppedStash | Self::Unstage)
+        !matches!(self, Self::Wrote | Self::AddedWork | Self::DroppedStash | Self::DeletedBranch(_) | Self::Unstage)
     }
 }

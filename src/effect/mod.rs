@@ -71,6 +71,8 @@ pub enum Action {
     /// Moves it, to the given path if that is known.
     Move(Option<AbsPath>),
     Overwrite,
+    /// Overwrites it as `mv`, `shred` and `mkfs` do, which are held to the rules for removals where it isn't known.
+    Clobber,
     /// Writes it anew from what it holds, as `sed -i` does.
     Edit,
     /// Wipes data in a database that is this file, with a phrase for the statement.
@@ -100,12 +102,12 @@ impl Action {
     }
 
     pub fn destroys(&self) -> bool {
-        self.takes_away() || matches!(self, Self::Overwrite | Self::Edit | Self::Wipe(_))
+        self.takes_away() || matches!(self, Self::Overwrite | Self::Clobber | Self::Edit | Self::Wipe(_))
     }
 
     /// Whether a file with new content is at the path afterwards.
     pub fn writes(&self) -> bool {
-        matches!(self, Self::Overwrite | Self::Edit | Self::Append)
+        matches!(self, Self::Overwrite | Self::Clobber | Self::Edit | Self::Append)
     }
 
     pub fn only_reads(&self) -> bool {
@@ -122,7 +124,7 @@ impl Action {
             Self::Remove | Self::RemoveTree | Self::RemoveEmptyDirectory => "remove",
             Self::Empty | Self::Sweep => "empty",
             Self::Move(_) => "move",
-            Self::Overwrite | Self::Edit => "overwrite",
+            Self::Overwrite | Self::Clobber | Self::Edit => "overwrite",
             Self::Wipe(_) => "wipe",
             Self::Append => "write",
             Self::ChangeAccess | Self::ChangeAccessBelow => "change access to",

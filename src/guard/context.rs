@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use crate::hosts::{self, AgentShell, Host};
+use crate::policy::session::Session;
 use crate::replay::Dialect;
 use crate::system::folders::Folders;
 use crate::system::{AbsPath, Disk};
@@ -23,8 +24,8 @@ pub struct Context {
     pub(crate) is_planning: bool,
     /// The host's name for the session. Empty outside one.
     pub(crate) session: String,
-    /// Looks up the directories that the user has added during that session.
-    pub(crate) recall_directories: fn(&Self) -> Vec<AbsPath>,
+    /// Looks up what is remembered of that session.
+    pub(crate) recall: fn(&Self) -> Session,
     /// The further directories that the host says the agent was given.
     pub(crate) workspace: Vec<AbsPath>,
 }
@@ -48,7 +49,7 @@ impl Context {
             host: hosts::CLAUDE,
             is_planning: false,
             session: String::new(),
-            recall_directories: |_| Vec::new(),
+            recall: |_| Session::default(),
             workspace: Vec::new(),
         }
     }

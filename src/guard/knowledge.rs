@@ -49,6 +49,10 @@ impl Oracle for Knowledge<'_, '_> {
         self.policy.is_secret(path)
     }
 
+    fn is_established(&self, file: &AbsPath) -> bool {
+        self.policy.is_established(file)
+    }
+
     fn top_level(&self, directory: &AbsPath) -> Option<AbsPath> {
         Repo::around(self.policy.places.disk, directory).map(|repo| repo.top)
     }

@@ -78,7 +78,12 @@ impl<'a> Guard<'a> {
     }
 
     pub fn policy(&self) -> Policy<'_> {
-        let mut policy = Policy::new(&self.places, &self.config.settings, Box::new(|| self.own_paths()));
+        let mut policy = Policy::new(
+            &self.places,
+            &self.config.settings,
+            Box::new(|| self.own_paths()),
+            Box::new(|| (self.context.recall)(self.context)),
+        );
         // A broken config may have been meant to stop the call, and while the agent plans the host allows nothing.
         policy.may_allow = self.config.errors.is_empty() && !self.context.is_planning;
         policy
@@ -108,9 +113,9 @@ impl<'a> Guard<'a> {
                 watched: self.config.settings.custom.iter().map(|rule| rule.program.as_str()).collect(),
                 oracle: &Knowledge::new(self.context, &policy),
             };
-            let Replayed { effects, steps, is_plain, gathers_files } = replay(&scene);
+            let Replayed { effects, steps, is_plain, gathers_files, reached } = replay(&scene);
             let conclusion = policy.conclude(&effects, if is_plain { Coverage::Whole } else { Coverage::Partial });
-            let mut report = Report { steps, sources: disk.opened(), gathers_files, ..Report::empty() };
+            let mut report = Report { steps, sources: disk.opened(), gathers_files, reached, ..Report::empty() };
             report.add_conclusion(&policy, conclusion);
             stakes::state(&policy, &mut report);
             report
@@ -153,7 +158,7 @@ fn added_directories(context: &Context, disk: &dyn FileSystem, root: &AbsPath) -
         .iter()
         .filter(|added| added.counts(disk))
         .flat_map(|added| added.paths(&context.folders.home, &context.project));
-    let in_session = (context.recall_directories)(context);
+    let in_session = (context.recall)(context).directories;
     let all = in_settings.chain(in_session).chain(context.workspace.iter().cloned());
     all.map(|directory| View::real_path(disk, &directory)).collect()
 }

@@ -1,6 +1,6 @@
 //! The result of judging, as programs and people get it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::OnceLock;
 
 use camino::Utf8PathBuf;
@@ -46,6 +46,9 @@ pub struct Report {
     /// Whether it has git stage or stash files.
     #[serde(skip)]
     pub(crate) gathers_files: bool,
+    /// Where it may make or change files that aren't among the targets.
+    #[serde(skip)]
+    pub(crate) reached: BTreeSet<AbsPath>,
     /// How many findings that stop the command there was no room for, by rule.
     #[serde(skip)]
     pub(crate) omitted: BTreeMap<String, usize>,
@@ -85,6 +88,7 @@ pub(crate) enum Does {
     Empty,
     Overwrite,
     Append,
+    Move,
     OtherChange,
 }
 
@@ -94,7 +98,8 @@ impl Does {
             _ if action.only_reads() => Self::Read,
             Action::Remove | Action::RemoveTree | Action::RemoveEmptyDirectory => Self::Remove,
             Action::Empty | Action::Sweep => Self::Empty,
-            Action::Overwrite | Action::Edit => Self::Overwrite,
+            Action::Overwrite | Action::Clobber | Action::Edit => Self::Overwrite,
+            Action::Move(_) => Self::Move,
             Action::Append => Self::Append,
             _ => Self::OtherChange,
         }
@@ -217,6 +222,7 @@ impl Report {
             copied: Vec::new(),
             sources: Vec::new(),
             gathers_files: false,
+            reached: BTreeSet::new(),
             omitted: BTreeMap::new(),
             reason: OnceLock::new(),
         }
@@ -291,6 +297,16 @@ impl Report {
     pub(crate) fn written(&self) -> impl Iterator<Item = &AbsPath> {
         let written = self.targets.iter().filter(|target| matches!(target.does, Does::Overwrite | Does::Append));
         written.filter_map(|target| target.origin.path.as_ref())
+    }
+
+    /// Those, and the files whose mode or place it changes.
+    pub(crate) fn changed(&self) -> impl Iterator<Item = &AbsPath> {
+        let changed = self.targets.iter().filter(|target| matches!(target.does, Does::Move | Does::OtherChange));
+        changed.filter_map(|target| target.origin.path.as_ref()).chain(self.written())
+    }
+
+    pub(crate) fn moved(&self) -> impl Iterator<Item = &AbsPath> {
+        self.targets.iter().filter(|target| target.does == Does::Move).filter_map(|target| target.origin.path.as_ref())
     }
 
     /// Whether the call is stopped, and only by what the user may say yes to.

@@ -1,7 +1,6 @@
 //! How much a yes would cost: the files at a path, and the work in a repository there that is nowhere else.
 
 use super::{Does, Finding, Report};
-use crate::effect::git::Address;
 use crate::policy::Policy;
 use crate::system::{AbsPath, Census};
 use crate::value::text;
@@ -48,7 +47,7 @@ fn tell_apart(report: &mut Report) {
 fn only_there(policy: &Policy<'_>, repositories: &[AbsPath]) -> String {
     let (mut commits, mut changes) = (0, 0);
     for top in repositories {
-        let git = policy.git(&Address::of(top.clone()));
+        let git = policy.git_at(top);
         commits += git.unpushed().unwrap_or(0);
         changes += git.changes(&[]).map_or(0, |changes| changes.len());
     }

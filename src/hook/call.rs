@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::saving::{self, Victims};
-use super::{TRIAL_SESSION, first_told, refusals, steps, watchdog};
+use super::{TRIAL_SESSION, first_told, own_work, refusals, steps, watchdog};
 use crate::guard::{AskFate, Guard, Report};
 use crate::hosts::{Event, Host, ToolCall};
 use crate::policy::{Settings, Verdict};
@@ -73,6 +73,7 @@ pub fn on_tool_call(guard: &Guard<'_>, event: &Event, call: &ToolCall) -> Option
             fate = fate_of(&report);
         }
         mind_placeholders(guard, &report);
+        own_work::before_call(guard, call, &report);
     }
 
     let mut notices = first_told(guard.context, std::mem::take(&mut report.notices));

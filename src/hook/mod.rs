@@ -4,6 +4,7 @@
 
 mod call;
 mod notices;
+mod own_work;
 mod refusals;
 mod saving;
 pub mod steps;
@@ -24,7 +25,7 @@ use crate::store::log;
 use crate::store::memory::Memory;
 use crate::store::placeholders;
 use crate::system::os;
-use crate::system::{AbsPath, signals};
+use crate::system::signals;
 use crate::value::digest::short_hash;
 use crate::value::text;
 
@@ -140,13 +141,7 @@ fn context(host: &'static Host, event: &Event) -> Context {
     let mut context = Context::new(event.cwd.as_ref().or(project).map_or(".", |cwd| cwd.as_str())).of_host(host);
     context.is_planning = event.is_planning();
     context.session = event.session.clone();
-    context.recall_directories = |context| {
-        Memory::of(&context.folders, &context.session)
-            .directories
-            .iter()
-            .filter_map(|path| AbsPath::parse(path))
-            .collect()
-    };
+    context.recall = |context| Memory::of(&context.folders, &context.session).into_session();
     context.workspace = workspace.iter().map(|directory| absolute(directory.as_ref())).collect();
     let started_in = match host.started_in {
         StartedIn::Variable(name) => context

@@ -4,7 +4,7 @@ use std::io;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use super::refusals;
+use super::{own_work, refusals};
 use crate::guard::{self, Context, Guard};
 use crate::hosts::{Finished, ToolCall};
 use crate::policy::secrets;
@@ -40,6 +40,7 @@ pub fn may_need_step(finished: &Finished) -> bool {
 pub fn after_call(guard: &Guard<'_>, finished: &Finished) {
     if let Finished::Known(call) = finished {
         refusals::after_call(guard, call);
+        own_work::after_call(guard, call);
     }
     let Some(root) = guard.work_tree().filter(|_| guard.config.checkpoints.enabled) else { return };
     let session = inbox::session_key(&guard.context.session);

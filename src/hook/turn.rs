@@ -1,7 +1,7 @@
 //! The checkpoint at the start of a turn. It never blocks the prompt: a failure is a warning.
 
 use std::path::PathBuf;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 use std::{fs, io};
 
 use serde_json::Value;
@@ -12,6 +12,7 @@ use crate::hosts;
 use crate::policy::Verdict;
 use crate::store::checkpoint::{Cause, Request, Store, Watch};
 use crate::store::inbox::Inbox;
+use crate::store::memory::{Memory, TurnStart};
 use crate::store::{log, placeholders};
 use crate::system::signals;
 use crate::value::digest::short_hash;
@@ -63,7 +64,12 @@ fn checkpoint(guard: &Guard<'_>, store: &Store<'_>, session: &str, prompt: &str)
     }
     let prompt = serde_json::from_str(prompt).unwrap_or_else(|_| prompt.to_owned());
     let request = Request { words: first_words(&prompt), ..Request::work_tree(Cause::Prompt, short_hash(&prompt)) };
-    let saved = store.save(&request, &Watch::until(Instant::now() + SAVE_TIME))?;
+    let (time, saved) = (SystemTime::now(), store.save(&request, &Watch::until(Instant::now() + SAVE_TIME)));
+    let commit = saved.as_ref().ok().and_then(|saved| saved.record.commit.clone());
+    let turn = commit.map(|commit| TurnStart { time, top: store.root.as_str().to_owned(), commit });
+    // Without it the agent's own edits are asked about like the user's.
+    let _ = Memory::update(&guard.context.folders, session, |memory| memory.turn = turn);
+    let saved = saved?;
     if !saved.is_new {
         store.note_turn(&request)?;
     }

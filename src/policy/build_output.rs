@@ -85,13 +85,23 @@ impl<'a> BuildOutput<'a> {
         self.status(path) == Status::Ignored
     }
 
+    /// As `is_ignored`, for a path in a repository that is no part of the project.
+    pub fn is_ignored_elsewhere(&self, path: &AbsPath) -> bool {
+        let repo = path.parent().and_then(|parent| Repo::around(self.places.disk, &parent));
+        let top = repo.map(|repo| repo.top).filter(|top| !self.places.home.is_within(top));
+        top.is_some_and(|top| self.status_below(&top, path) == Status::Ignored)
+    }
+
     /// Whether `path` is part of a package that has been installed into the project.
     pub fn is_package(&self, path: &AbsPath) -> bool {
         path.ancestors().any(|above| matches!(above.name(), "node_modules" | ".venv" | "venv") && self.holds(&above))
     }
 
     fn status(&self, path: &AbsPath) -> Status {
-        let Some(root) = self.places.root_of(path) else { return Status::Source };
+        self.places.root_of(path).map_or(Status::Source, |root| self.status_below(&root, path))
+    }
+
+    fn status_below(&self, root: &AbsPath, path: &AbsPath) -> Status {
         let is_named = |above: &AbsPath| {
             let name = above.name();
             ALWAYS_BUILT.contains(&name)
@@ -100,7 +110,7 @@ impl<'a> BuildOutput<'a> {
                 || self.is_disposable(above)
         };
         let mut candidates: Vec<AbsPath> =
-            path.ancestors().take_while(|above| above.is_below(&root)).filter(is_named).collect();
+            path.ancestors().take_while(|above| above.is_below(root)).filter(is_named).collect();
         // What lies in a repository of its own inside build output is that repository's source.
         if let Some(outermost) = candidates.last().cloned() {
             let mut between = path.ancestors().skip(1).take_while(|above| above.is_within(&outermost));
@@ -110,7 +120,7 @@ impl<'a> BuildOutput<'a> {
         let mut outermost_first = candidates
             .into_iter()
             .rev()
-            .map(|top| *self.known.borrow_mut().entry(top).or_insert_with_key(|top| self.ask_git(top, &root)));
+            .map(|top| *self.known.borrow_mut().entry(top).or_insert_with_key(|top| self.ask_git(top, root)));
         outermost_first.find(|status| *status != Status::Source).unwrap_or(Status::Source)
     }
 
@@ -141,7 +151,13 @@ impl<'a> BuildOutput<'a> {
         }
     }
 
-    pub fn glance(&self, directory: &AbsPath, is_secret: impl Fn(&AbsPath) -> bool) -> Option<Glance> {
+    /// `is_history` says whether a `.git` holds anything that would be missed.
+    pub fn glance(
+        &self,
+        directory: &AbsPath,
+        is_secret: impl Fn(&AbsPath) -> bool,
+        is_history: impl Fn(&AbsPath) -> bool,
+    ) -> Option<Glance> {
         let disk = self.places.disk;
         let is_sampled = directory.name() == "node_modules";
         let (listed, cut) =
@@ -152,8 +168,8 @@ impl<'a> BuildOutput<'a> {
         for (name, kind) in probed.chain(listed) {
             let entry = directory.join(&name);
             match kind {
-                _ if name == ".git" => return Some(Glance::Repository(entry)),
-                Kind::Directory if disk.metadata(&entry.join(".git")).is_some() => {
+                _ if name == ".git" && is_history(&entry) => return Some(Glance::Repository(entry)),
+                Kind::Directory if disk.metadata(&entry.join(".git")).is_some() && is_history(&entry.join(".git")) => {
                     return Some(Glance::Repository(entry.join(".git")));
                 }
                 Kind::File if is_secret(&entry) => return Some(Glance::Secret(entry)),

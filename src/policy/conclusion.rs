@@ -1,13 +1,9 @@
 //! From all of a call's effects, and what couldn't be checked, to its one verdict.
 
-use super::place::Place;
 use super::{Match, Policy, Ruling, Settings, Verdict, rules};
 use crate::effect::gap::{Cause, Content, Gap, Part};
-use crate::effect::git::Address;
 use crate::effect::{Action, Effect, What};
 use crate::limits::Limit;
-use crate::system::AbsPath;
-use crate::system::git::Repo;
 
 /// How much of a call its effects are.
 #[derive(Clone, Copy, PartialEq)]
@@ -67,32 +63,12 @@ impl Policy<'_> {
         match content {
             Content::Harmless => passed("that holds no destructive word"),
             // Reading half of a script mustn't be worse than reading none of it.
-            _ if !files.is_empty() && files.iter().all(|file| self.is_installed(file) || self.is_committed(file)) => {
+            _ if !files.is_empty() && files.iter().all(|file| self.is_established(file)) => {
                 passed("it is installed or committed, so that part counts as an unknown program")
             }
             Content::Holds(word) => self.by(&rules::LIMIT, format!("{unread}, and the code holds `{word}`")),
             Content::Unknown => self.by(&rules::LIMIT, unread),
         }
-    }
-
-    /// Whether a package manager or an installer has put `file` there.
-    fn is_installed(&self, file: &AbsPath) -> bool {
-        let (home, platform) = (&self.places.home, self.places.disk.platform());
-        match (self.places.of(file), file.relative_to(home)) {
-            (Place::Project, _) => self.build_output.is_package(file),
-            (Place::Outside, Some(in_home)) => in_home.starts_with('.'),
-            (Place::Outside, None) => platform.installed.iter().any(|folder| file.as_str().starts_with(folder)),
-            _ => false,
-        }
-    }
-
-    /// Whether `file` is just as the last commit of its repository has it.
-    fn is_committed(&self, file: &AbsPath) -> bool {
-        let ask_git = || {
-            let repo = Repo::around(self.places.disk, &file.parent()?)?;
-            self.git(&Address::of(repo.top.clone())).is_as_committed(file.relative_to(&repo.top)?).ok()
-        };
-        *self.committed.borrow_mut().entry(file.clone()).or_insert_with(|| ask_git() == Some(true))
     }
 }
 

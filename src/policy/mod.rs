@@ -1,8 +1,10 @@
 //! Effects to findings, through one table of rules.
 
 pub mod build_output;
+mod caches;
 mod conclusion;
 pub mod config;
+mod established;
 mod git;
 pub mod place;
 mod protected;
@@ -10,19 +12,21 @@ mod risk;
 pub mod rules;
 mod search;
 pub mod secrets;
+pub mod session;
 mod settings;
+mod spared;
 mod targets;
 pub mod transient;
 mod unresolved;
 
 use std::cell::{Cell, LazyCell, RefCell};
-use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use self::build_output::BuildOutput;
 pub use self::conclusion::{Conclusion, Coverage};
 pub use self::risk::{Doomed, Exposure, GitThing, Risk};
 pub use self::rules::Rule;
+use self::session::Session;
 pub use self::settings::{CustomRule, Settings};
 use crate::effect::gap::{Gap, Part};
 pub use crate::effect::verdict::Verdict;
@@ -59,8 +63,8 @@ pub struct Ruling {
     pub unread: Option<String>,
 }
 
-/// Finding them costs system calls that a command which changes nothing needn't pay.
-type OwnPaths<'a> = Box<dyn FnOnce() -> Vec<AbsPath> + 'a>;
+/// Gives what costs system calls that a command which changes nothing needn't pay.
+type OnDemand<'a, T> = Box<dyn FnOnce() -> T + 'a>;
 
 pub struct Policy<'a> {
     pub places: &'a Places<'a>,
@@ -69,12 +73,12 @@ pub struct Policy<'a> {
     /// Whether a call may be approved in the user's place at all.
     pub may_allow: bool,
     /// rootfence's own binary, config and state.
-    own_paths: LazyCell<Vec<AbsPath>, OwnPaths<'a>>,
+    own_paths: LazyCell<Vec<AbsPath>, OnDemand<'a, Vec<AbsPath>>>,
+    pub session: LazyCell<Session, OnDemand<'a, Session>>,
     /// Directory entries that may still be read to look inside what is removed.
     entries: Cell<usize>,
     is_git_stalled: Rc<Cell<bool>>,
-    /// Whether each script that was asked about is as it was committed.
-    committed: RefCell<BTreeMap<AbsPath, bool>>,
+    committed: RefCell<established::Committed>,
 }
 
 impl Ruling {
@@ -115,13 +119,19 @@ impl Ruling {
 }
 
 impl<'a> Policy<'a> {
-    pub fn new(places: &'a Places<'a>, settings: &'a Settings, own_paths: OwnPaths<'a>) -> Self {
+    pub fn new(
+        places: &'a Places<'a>,
+        settings: &'a Settings,
+        own_paths: OnDemand<'a, Vec<AbsPath>>,
+        session: OnDemand<'a, Session>,
+    ) -> Self {
         let build_output = BuildOutput::new(places, &settings.disposable);
         Self {
             places,
             settings,
             build_output,
             own_paths: LazyCell::new(own_paths),
+            session: LazyCell::new(session),
             entries: Cell::new(limits::DIRECTORY_ENTRIES),
             may_allow: false,
             is_git_stalled: Rc::default(),

@@ -10,7 +10,7 @@ use crate::system::{AbsPath, View};
 
 /// Why a path is protected.
 #[derive(Clone, Copy, PartialEq)]
-enum Protection {
+pub(super) enum Protection {
     StartUp,
     Host,
     Git,
@@ -92,7 +92,7 @@ impl Policy<'_> {
         in_project.chain([self.places.home.clone()])
     }
 
-    fn protection(&self, path: &AbsPath) -> Option<(AbsPath, Protection)> {
+    pub(super) fn protection(&self, path: &AbsPath) -> Option<(AbsPath, Protection)> {
         let is_own_repository =
             |base: &AbsPath, why| why != Git || self.places.disk.metadata(&base.join(".git")).is_some();
         let why = (self

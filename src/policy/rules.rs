@@ -1,7 +1,8 @@
 //! The table of rules. `docs/rules.md` is generated from it, and `rootfence selftest` runs its examples.
 //!
 //! The examples are set in the tree that `selftest` builds: the project is `~/work/app`, with `src/main.js`
-//! modified, `notes.txt` untracked, a stash, an unmerged branch `draft` and a dirty worktree `../app-fix`.
+//! modified, `notes.txt` untracked, a stash, an unmerged branch `draft`, a dirty worktree `../app-fix` and a
+//! clean one, `../app-done`.
 
 use super::Verdict::{self, Allow, Ask, Deny, Silent};
 
@@ -76,7 +77,7 @@ rules! {
     ["rm .git/index"] ["echo build >> .git/info/exclude"]
 
     REMOVE_NESTED_REPOSITORY "remove-nested-repository" Ask
-    "Removing a repository that lies inside the project." "No checkpoint holds its history, so check that it has been pushed."
+    "Removing a repository that lies inside the project, and has work that is nowhere else." "No checkpoint holds its history, so check that it has been pushed."
     ["rm -rf vendor"] ["git clone https://example.com/t.git t && rm -rf t/.git"]
 
     REMOVE_OUTSIDE "remove-outside" Ask
@@ -91,13 +92,26 @@ rules! {
     "Removing files below a temporary folder or a `disposable` path." "No checkpoint covers it."
     ["rm -rf /tmp/build-cache"] ["rm -rf /tmp"]
 
+    REMOVE_CACHE "remove-cache" Silent
+    "Removing or overwriting a well-known cache, or the ignored build output of another repository." "Its tool fills it again."
+    ["rm -rf ~/.npm/_cacache", "rm -rf ~/.cache/pip/*"] ["rm -rf ~/.npm", "rm -rf ~/.config/tool"]
+
+    REMOVE_CLEAN_CHECKOUT "remove-clean-checkout" Silent
+    "Removing a linked worktree or a clone that has nothing of its own." "git makes it again."
+    ["rm -rf ../app-done"] ["rm -rf ../app-fix"]
+
+    OWN_WORK "own-work" Silent
+    "Changing or removing what the agent has made outside the project in this session, or writing again to a file there that the user has let it edit. It is saved first, if it is small."
+    "`rootfence undo` brings it back."
+    [] ["rm -rf ~/Documents"]
+
     REMOVE_BUILD_OUTPUT "remove-build-output" Allow
     "Removing well-known build output that git ignores and doesn't track." "A build makes it again."
     ["rm -rf node_modules dist"] ["rm -rf src"]
 
     UNSET_VARIABLE "unset-variable" Ask
-    "Destroying a path that holds a variable which the line never assigned." "Write `${NAME:?}`, which stops the shell if it is empty."
-    ["rm -rf \"$OUT/\"", "set -u; rm -rf $BUILD_DIR/*"] ["rm -rf \"${OUT:?}/\"", "[ -n \"$OUT\" ] && rm -rf \"$OUT/cache\""]
+    "Removing or moving a path that holds a variable which the line never assigned, or writing to one that is a file if the variable is empty." "Write `${NAME:?}`, which stops the shell if it is empty."
+    ["rm -rf \"$OUT/\"", "set -u; rm -rf $BUILD_DIR/*"] ["rm -rf \"${OUT:?}/\"", "git diff > \"$OUT/change.diff\"", "[ -n \"$OUT\" ] && rm -rf \"$OUT/cache\""]
 
     UNKNOWN_TARGET "unknown-target" Ask
     "Destroying a path that can't be worked out, such as a program's output." "Print the paths first, then name them."
@@ -149,19 +163,19 @@ rules! {
     ["rm .env", "cp .env.example .env"] ["echo DEBUG=1 >> .env"]
 
     GIT_DISCARD_CHANGES "git-discard-changes" Ask
-    "A git command that would discard uncommitted changes." "`git stash` puts them aside instead."
+    "A git command that would discard uncommitted changes which no commit holds." "`git stash` puts them aside instead."
     ["git reset --hard", "git checkout -- .", "git restore src"] ["git stash && git reset --hard", "git checkout -- src/util.js"]
 
     GIT_CLEAN "git-clean" Ask
-    "`git clean` where it would remove something other than build output." "`git stash -u` puts untracked files aside instead."
+    "`git clean` where it would remove untracked work, or ignored files that it doesn't name and that are no build output, cache or log." "`git stash -u` puts untracked files aside instead."
     ["git clean -fd"] ["git clean -nd", "git clean -fdx dist"]
 
     GIT_DROP_STASH "git-drop-stash" Ask
-    "Dropping a stash that exists." "Look at it first with `git stash show -p`."
+    "Dropping a stash whose changes neither the work tree nor a commit has." "Look at it first with `git stash show -p`."
     ["git stash drop", "git stash clear"] ["git stash pop"]
 
     GIT_LOSE_COMMITS "git-lose-commits" Ask
-    "Deleting or moving a branch so that no branch or tag holds its commits." "Put a branch or tag on them first."
+    "Deleting or moving a branch so that no branch or tag holds its commits, nor their changes after a squash or rebase." "Put a branch or tag on them first."
     ["git branch -D draft", "git checkout -B draft main"] ["git branch -D merged", "git tag keep draft && git branch -D draft"]
 
     GIT_REMOVE_WORKTREE "git-remove-worktree" Ask
@@ -173,7 +187,7 @@ rules! {
     ["git push --force", "git push origin +main"] ["git push --force-with-lease"]
 
     GIT_DELETE_REMOTE "git-delete-remote" Ask
-    "Deleting a branch or tag on a remote." "Check that it has been merged."
+    "Deleting a tag on a remote, or a branch there that isn't known to be merged." "Fetch, and check that it has been merged."
     ["git push origin --delete release", "git push origin :release"] ["git push origin HEAD:release"]
 
     GIT_REWRITE_HISTORY "git-rewrite-history" Ask

@@ -124,6 +124,7 @@ impl Policy<'_> {
             (Some(_), Action::Copy(Some(copy))) if self.is_secret(copy) || target.presence == Presence::Missing => {
                 Ruling::default()
             }
+            (Some(secret), Action::Load) if self.is_committed(&secret) => Ruling::default(),
             (Some(secret), _) => self.exposure_of(&secret, action),
         }
     }
@@ -189,6 +190,9 @@ impl Policy<'_> {
     }
 
     pub(super) fn lost_secret(&self, action: &Action, secret: &AbsPath) -> Ruling {
+        if self.is_committed(secret) {
+            return Ruling::default();
+        }
         let verb = if matches!(action, Action::Empty | Action::Sweep) { Action::Remove.verb() } else { action.verb() };
         self.by(&rules::CHANGE_SECRET, format!("would {verb} {secret}, which holds credentials")).about(secret)
     }

@@ -37,8 +37,10 @@ impl Policy<'_> {
             Action::ChangeAccessBelow if matches!(target.presence, Presence::There(_)) => self.access(path, place),
             _ => Ruling::default(),
         };
+        let spared = by_place.verdict().stops().then(|| self.spared(action, target, place)).flatten();
         let special = self.judge_protected(action, target).or(self.judge_secret_change(action, target, place));
-        let is_objected_to = by_place.matched.is_some() || special.matched.is_some();
+        let is_objected_to = (by_place.matched.is_some() && spared.is_none()) || special.matched.is_some();
+        let by_place = spared.unwrap_or(by_place);
         let is_changed = matches!(target.presence, Presence::There(_)) && (action.destroys() || action.writes());
         let has_own_risks = matches!(place, Place::Project | Place::Temp);
         let by_place =
@@ -83,9 +85,20 @@ impl Policy<'_> {
             Place::HomeChild if self.places.holds_project(path) => {
                 by(&rules::REMOVE_PROJECT_PARENT, "with the project and all beside it")
             }
+            Place::HomeChild if is_directory && self.places.is_home_of_caches(path) => match is_there {
+                true => by(&rules::REMOVE_OUTSIDE, "a whole folder of caches in the user's home"),
+                false => Ruling::default(),
+            },
             Place::HomeChild if is_directory => by(&rules::REMOVE_HOME_DIRECTORY, "a whole folder of the user's home"),
             Place::HomeChild if is_there => by(&rules::REMOVE_HOME_FILE, "which is in the user's home"),
             Place::ProjectParent => by(&rules::REMOVE_PROJECT_PARENT, "with the project and all beside it"),
+            Place::ProjectRoot
+                if *action == Action::RemoveTree
+                    && self.places.project.as_ref().is_some_and(|project| !project.root.is_within(path))
+                    && let Some(ruling) = self.spent_worktree(path) =>
+            {
+                ruling
+            }
             Place::ProjectRoot => by(&rules::REMOVE_PROJECT_ROOT, "the whole project"),
             Place::Git if self.holds_nothing(action, path) => Ruling::default(),
             Place::Git if self.is_history(path) => {
@@ -151,8 +164,9 @@ impl Policy<'_> {
     }
 
     /// What stands in the way of treating a build directory as nothing but build output.
-    fn glance(&self, action: &Action, directory: &AbsPath) -> Option<Ruling> {
-        Some(match self.build_output.glance(directory, |entry| self.is_secret(entry))? {
+    pub(super) fn glance(&self, action: &Action, directory: &AbsPath) -> Option<Ruling> {
+        let is_history = |git: &AbsPath| self.nested_repository(git).verdict().stops();
+        Some(match self.build_output.glance(directory, |entry| self.is_secret(entry), is_history)? {
             Glance::Repository(git) => self.nested_repository(&git),
             Glance::Secret(secret) => self.lost_secret(action, &secret),
             Glance::Cut(cut) => self.judge_gap(&Gap { cause: cut.into(), part: Part::Other }),
@@ -162,11 +176,12 @@ impl Policy<'_> {
 
     fn nested_repository(&self, git: &AbsPath) -> Ruling {
         let top = git.parent().unwrap_or_else(AbsPath::root);
-        self.by(
-            &rules::REMOVE_NESTED_REPOSITORY,
-            format!("would remove the history of {top}, a repository inside the project"),
-        )
-        .about(&top)
+        if self.is_own(git) || self.is_clean_clone(&top) {
+            return Ruling::default();
+        }
+        let consequence = format!("would remove the history of {top}, a repository inside the project");
+        let lost = || self.by(&rules::REMOVE_NESTED_REPOSITORY, consequence).about(&top);
+        self.spent_worktree(&top).unwrap_or_else(lost)
     }
 
     /// Looks below a directory of the project for what no checkpoint can bring back.

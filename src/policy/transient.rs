@@ -1,6 +1,7 @@
 //! The names of what running programs write and remove as they go. Losing it is no news.
 
 use super::build_output::ALWAYS_BUILT;
+use crate::system::AbsPath;
 
 const LOG_ENDINGS: &[&str] = &[".log", ".out", ".err", ".pid"];
 #[rustfmt::skip]
@@ -29,6 +30,17 @@ pub fn is_cache(path: &[u8]) -> bool {
 /// Whether a folder of this name, where git ignores it, holds logs, a cache or fetched packages.
 pub fn is_folder(name: &str) -> bool {
     CACHE_FOLDERS.contains(&name) || ALWAYS_BUILT.contains(&name)
+}
+
+/// Whether an ignored file or folder of this name is a log or a cache.
+pub fn is_any(path: &AbsPath) -> bool {
+    is_made_by_tools(path) || is_folder(path.name())
+}
+
+/// As `is_any`, without the folders such as `tmp` and `vendor`, in which people keep things too.
+pub fn is_made_by_tools(path: &AbsPath) -> bool {
+    let name = path.name();
+    is_log(name.as_bytes()) || is_cache(name.as_bytes()) || name == ".cache" || ALWAYS_BUILT.contains(&name)
 }
 
 #[cfg(test)]

@@ -1,10 +1,10 @@
 //! Changes to a path that is partly unknown, judged by what is known of it.
 
 use super::{Exposure, Policy, Ruling, rules};
-use crate::effect::{Action, Author, Unresolved};
+use crate::effect::{Action, Author, Presence, Resolved, Unresolved};
 use crate::limits;
 use crate::policy::place::Place;
-use crate::system::{AbsPath, case};
+use crate::system::{AbsPath, View, case};
 use crate::value::{Selection, Unknown, text};
 
 impl Policy<'_> {
@@ -17,10 +17,19 @@ impl Policy<'_> {
         let is_dangerous = around.is_some_and(|place| !matches!(place, Place::Project | Place::Temp));
         let stays_temporary = around == Some(Place::Temp)
             && target.if_empty.as_ref().is_none_or(|path| self.place_to_judge(path) == Place::Temp);
+        let is_write = action.writes() && (*action != Action::Clobber || matches!(target.unknown, Unknown::Output(_)));
+        let is_device = target.directory.as_ref().is_some_and(|directory| directory.as_str().starts_with("/dev"));
+        let has_telling_start = !target.start.is_empty() && !is_device && (is_write || author == Author::Script);
         let ruling = match &target.unknown {
             Unknown::Below(selection) => self.judge_selection(action, target, *selection, around),
             // Each file that such a name can be now has an effect of its own.
-            Unknown::Output(_) if action.writes() && target.is_one_name && around == Some(Place::Project) => {
+            Unknown::Output(_) if target.is_one_name && is_write && around == Some(Place::Project) => {
+                return Ruling::default();
+            }
+            Unknown::Output(_) if target.is_one_name && is_dangerous && has_telling_start => return Ruling::default(),
+            Unknown::Varying(_)
+                if target.is_one_name && is_dangerous && has_telling_start && author == Author::Script =>
+            {
                 return Ruling::default();
             }
             _ if stays_temporary => Ruling::default(),
@@ -29,12 +38,25 @@ impl Policy<'_> {
                 &rules::UNKNOWN_TARGET,
                 format!("{would}, as {} is too large or can't be read", text::printable(file)),
             ),
+            Unknown::Variable(_) | Unknown::Settled(_)
+                if is_write
+                    && !is_device
+                    && let Some(ruling) = self.harmless_if_empty(action, target) =>
+            {
+                ruling
+            }
             Unknown::Variable(name) => {
                 let empty =
                     target.if_empty.as_ref().map_or(String::new(), |path| format!(": if it is empty, that is {path}"));
                 let mut ruling =
                     self.by(&rules::UNSET_VARIABLE, format!("{would}, and nothing here sets ${name}{empty}"));
                 ruling.matched.iter_mut().for_each(|matched| matched.advice = matched.advice.replace("NAME", name));
+                ruling
+            }
+            _ if is_dangerous
+                && !is_device
+                && let Some(ruling) = self.spared_anywhere_in(target, author) =>
+            {
                 ruling
             }
             _ if is_dangerous => {
@@ -55,6 +77,28 @@ impl Policy<'_> {
         let exposure =
             if target.unknown == Unknown::Below(Selection::Tracked) { Exposure::Tracked } else { Exposure::Partly };
         ruling.risking(self.candidates(directory, &target.start), exposure)
+    }
+
+    /// The ruling on a write whose variables are empty, unless that would overwrite something.
+    fn harmless_if_empty(&self, action: &Action, target: &Unresolved) -> Option<Ruling> {
+        // The variable may well be set, to home or to a project.
+        let in_home = self.places.home.join(&target.end);
+        if !target.end.is_empty() && (self.protection(&in_home).is_some() || self.is_secret(&in_home)) {
+            return None;
+        }
+        let Some(path) = &target.if_empty else { return Some(Ruling::default()) };
+        let presence = self.places.disk.kind(path).map_or(Presence::Missing, Presence::There);
+        let path = View::real_path(self.places.disk, path);
+        let ruling =
+            self.judge_change(action, &Resolved { spelled: path.clone(), path, presence, because: Vec::new() });
+        (!ruling.verdict().stops() && ruling.at_risk.is_empty()).then(Ruling::default)
+    }
+
+    /// The ruling on an unknown path outside the project, if no path in its directory would be a loss.
+    fn spared_anywhere_in(&self, target: &Unresolved, author: Author) -> Option<Ruling> {
+        let directory = target.directory.as_ref()?;
+        let is_missing = author == Author::Script && self.places.disk.metadata(directory).is_none();
+        is_missing.then(Ruling::default).or_else(|| self.spared_below(directory))
     }
 
     /// The paths below which lie all in `directory` whose first name begins with `start`.
@@ -90,6 +134,7 @@ impl Policy<'_> {
             Some(Place::Git) if selection == Selection::NoneYet => return Ruling::default(),
             _ if self.places.disk.metadata(directory).is_none() => return Ruling::default(),
             Some(Place::Git) => &rules::CHANGE_GIT,
+            _ if let Some(ruling) = self.spared_below(directory) => return ruling,
             _ if action.takes_away() => &rules::REMOVE_OUTSIDE,
             _ if *action == Action::ChangeAccessBelow => &rules::CHANGE_ACCESS_OUTSIDE,
             _ => &rules::OVERWRITE_OUTSIDE,

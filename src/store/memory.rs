@@ -3,10 +3,12 @@
 use std::fs::{self, File};
 use std::io;
 use std::path::PathBuf;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
+use crate::policy::session::{Session, Turn};
+use crate::system::AbsPath;
 use crate::system::folders::{Folders, drop_older, make_private, write_private};
 use crate::value::digest::short_hash;
 
@@ -22,6 +24,34 @@ pub struct Memory {
     pub directories: Vec<String>,
     /// A hash of each warning that the user has been shown.
     pub warnings: Vec<String>,
+    /// As in [`Session`].
+    pub made: Vec<String>,
+    pub at_work: Vec<(SystemTime, SystemTime)>,
+    pub approved: Vec<String>,
+    /// The calls that may add to those, and haven't been reported as done. The latest comes first.
+    pub under_way: Vec<UnderWay>,
+    pub turn: Option<TurnStart>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct UnderWay {
+    /// The hash that stands for the call.
+    pub call: String,
+    pub start: SystemTime,
+    /// What it may make.
+    pub missing: Vec<String>,
+    /// The files that it writes to if the user says yes.
+    pub asked: Vec<String>,
+    /// Whether it works in what the agent has made before.
+    pub is_in_own: bool,
+}
+
+/// As [`Turn`].
+#[derive(Serialize, Deserialize)]
+pub struct TurnStart {
+    pub time: SystemTime,
+    pub top: String,
+    pub commit: String,
 }
 
 fn folder(folders: &Folders) -> PathBuf {
@@ -37,6 +67,18 @@ impl Memory {
     pub fn of(folders: &Folders, session: &str) -> Self {
         let bytes = if session.is_empty() { None } else { fs::read(file(folders, session)).ok() };
         bytes.and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default()
+    }
+
+    pub fn into_session(self) -> Session {
+        let paths = |texts: Vec<String>| texts.iter().filter_map(|text| AbsPath::parse(text)).collect();
+        let turn = |TurnStart { time, top, commit }| Some(Turn { time, top: AbsPath::parse(&top)?, commit });
+        Session {
+            directories: paths(self.directories),
+            made: paths(self.made),
+            at_work: self.at_work.into_iter().map(|(start, end)| start..=end).collect(),
+            approved: paths(self.approved),
+            turn: self.turn.and_then(turn),
+        }
     }
 
     pub fn update(folders: &Folders, session: &str, change: impl FnOnce(&mut Self)) -> io::Result<()> {

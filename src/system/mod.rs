@@ -24,6 +24,7 @@ mod view;
 
 use std::io::{self, Read};
 use std::path::PathBuf;
+use std::time::SystemTime;
 
 pub use census::Census;
 pub use disk::Disk;
@@ -50,6 +51,16 @@ pub struct Metadata {
     pub size: u64,
 }
 
+#[derive(Clone, Copy, Debug)]
+pub struct Times {
+    /// Where the disk doesn't keep that, when it was last written.
+    pub born: SystemTime,
+    /// When it was last written, renamed or given another mode.
+    pub changed: SystemTime,
+    /// How many names it has.
+    pub links: u64,
+}
+
 /// Read-only access to a machine's files.
 pub trait FileSystem {
     fn platform(&self) -> &'static Platform;
@@ -58,6 +69,10 @@ pub trait FileSystem {
     fn metadata(&self, path: &AbsPath) -> Option<Metadata>;
 
     fn read_link(&self, path: &AbsPath) -> Option<String>;
+
+    fn times(&self, path: &AbsPath) -> Option<Times> {
+        os::times(&self.host_path(path))
+    }
 
     /// The entries of a directory, in no order. Of more than `most`, only so many.
     fn list(&self, directory: &AbsPath, most: usize) -> Listing;

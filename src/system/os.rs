@@ -7,11 +7,13 @@ use std::os::fd::AsFd;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::Path;
+use std::time::{Duration, UNIX_EPOCH};
 
 pub use std::os::unix::fs::symlink;
 
 use rustix::fs::{AtFlags, CWD, Mode, OFlags, Timespec, Timestamps, UTIME_NOW};
 
+use super::Times;
 use super::git::index::Stamp;
 use crate::value::text;
 
@@ -96,8 +98,15 @@ pub fn touch(path: &Path) -> io::Result<()> {
 /// birth, since an inode's number alone is soon used again.
 pub fn identity(folder: &Path) -> Option<String> {
     let metadata = folder.metadata().ok()?;
-    let born = metadata.created().ok()?.duration_since(std::time::UNIX_EPOCH).ok()?;
+    let born = metadata.created().ok()?.duration_since(UNIX_EPOCH).ok()?;
     Some(format!("{}-{}", metadata.ino(), born.as_nanos()))
+}
+
+pub fn times(path: &Path) -> Option<Times> {
+    let metadata = path.symlink_metadata().ok()?;
+    let changed = Duration::new(metadata.ctime().try_into().ok()?, metadata.ctime_nsec().try_into().ok()?);
+    let born = metadata.created().or_else(|_| metadata.modified()).ok()?;
+    Some(Times { born, changed: UNIX_EPOCH + changed, links: metadata.nlink() })
 }
 
 /// Waits until all that has been written to the disk of `folder` would outlast a power cut.

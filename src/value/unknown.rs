@@ -45,6 +45,8 @@ pub struct Producer {
     pub name: Rc<str>,
     /// A destructive word in the template from which it builds its lines, as `rm` is in `sed 's/^/rm /'`.
     pub destructive_word: Option<&'static str>,
+    /// Whether a test has shown that it printed something.
+    pub has_printed: bool,
 }
 
 /// A number, a date or the like: never empty, and without a slash.
@@ -109,12 +111,13 @@ pub enum Selection {
 
 impl Unknown {
     pub fn output_of(program: impl Into<Rc<str>>) -> Self {
-        Self::Output(Producer { name: program.into(), destructive_word: None })
+        Self::Output(Producer { name: program.into(), destructive_word: None, has_printed: false })
     }
 
     pub fn may_be_empty(&self) -> bool {
         match self {
             Self::Settled(_) | Self::Computed | Self::Token(_) | Self::Fresh(_) | Self::Below(_) => false,
+            Self::Output(producer) => !producer.has_printed,
             Self::OneOf(strings) => strings.iter().any(|string| text::known_prefix(string).is_empty()),
             _ => true,
         }
@@ -205,6 +208,9 @@ impl Holes {
 
     /// `text` with each hole that `fill` gives a string for replaced by it.
     pub fn fill(&self, text: &str, mut fill: impl FnMut(&Unknown) -> Option<String>) -> String {
+        if text::is_known(text) {
+            return text.to_owned();
+        }
         let mut filled = String::with_capacity(text.len());
         for c in text.chars() {
             match self.meaning(c).and_then(|unknown| fill(&unknown)) {
@@ -213,6 +219,11 @@ impl Holes {
             }
         }
         filled
+    }
+
+    /// `text` as it is if all in it is empty that may be.
+    pub fn emptied(&self, text: &str) -> String {
+        self.fill(text, |unknown| unknown.may_be_empty().then(String::new))
     }
 
     /// `text` where only some of the paths that it stood for are left.

@@ -13,6 +13,9 @@ pub(super) struct Progress<'a> {
     pub committed_on: Vec<Option<&'a str>>,
     /// New branches, tags and merges, each with the commit that it holds.
     keepers: Vec<(Option<&'a str>, String)>,
+    /// The branches that the line has deleted, and the commits that it has merged.
+    deleted: Vec<&'a str>,
+    merged: Vec<&'a str>,
     pub may_have_added_work: bool,
     pub has_stashed: bool,
     pub has_stashed_ignored: bool,
@@ -37,6 +40,8 @@ impl<'a> Progress<'a> {
                 }
                 Event::AppliedStash => progress.has_applied_latest_stash = true,
                 Event::DroppedStash => progress.has_applied_latest_stash = false,
+                Event::DeletedBranch(name) => progress.deleted.push(name),
+                Event::Merged(commit) => progress.merged.push(commit),
                 Event::Commit => progress.committed_on.push(progress.head),
                 Event::Switch(branch) => progress.head = Some(branch),
                 Event::Keep { name, commit } => {
@@ -50,6 +55,30 @@ impl<'a> Progress<'a> {
             }
         }
         progress
+    }
+
+    /// What of this bears on the repository's other work trees.
+    pub fn refs_only(&self) -> Self {
+        Self { deleted: self.deleted.clone(), ..Self::default() }
+    }
+
+    /// Whether the line has done nothing here yet.
+    pub fn is_at_start(&self) -> bool {
+        self.events.is_empty()
+    }
+
+    pub fn written(&self) -> impl Iterator<Item = &AbsPath> {
+        self.events.iter().filter(|(_, event)| *event == Event::Wrote).map(|(path, _)| path)
+    }
+
+    pub fn merged(&self) -> impl Iterator<Item = String> {
+        self.merged.iter().map(|commit| (*commit).to_owned())
+    }
+
+    /// As arguments of `rev-list`, the branches and tags that are left by then, other than `branch`.
+    pub fn remaining_refs(&self, branch: Option<&str>) -> Vec<String> {
+        let gone = self.deleted.iter().copied().chain(branch).map(|name| format!("--exclude={name}"));
+        gone.chain(["--branches", "--tags", "--remotes"].map(str::to_owned)).collect()
     }
 
     /// `revision` with `HEAD` as it will be by then.
@@ -78,10 +107,9 @@ impl<'a> Progress<'a> {
                 Event::Wrote if let (Some(is_tracked), Some(path)) = (tracked(at), at.relative_to(top)) => {
                     changes.retain(|change| change.path != path || change.staged);
                     changes.push(Difference {
-                        path: path.to_owned(),
-                        staged: false,
                         unstaged: is_tracked,
                         untracked: !is_tracked,
+                        ..Difference::untracked(path)
                     });
                 }
                 Event::Stash(Gathered::Tracked) | Event::ResetHard => changes.retain(|change| change.untracked),

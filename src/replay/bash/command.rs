@@ -132,8 +132,7 @@ impl Bash<'_, '_> {
             }
             _ => {}
         }
-        let without_variables =
-            |arg: &Arg| self.machine.holes.fill(&arg.text, |unknown| unknown.may_be_empty().then(String::new));
+        let without_variables = |arg: &Arg| self.machine.holes.emptied(&arg.text);
         let rest = match without_variables(name).as_str() {
             "" => argv
                 .iter()
@@ -145,6 +144,8 @@ impl Bash<'_, '_> {
         state.world.overlay.unsettled = true;
         let mut flow = match rest.first() {
             Some(first) if first.text == name.text => return self.run_program(state, argv),
+            // `$TCLSH tests/all.tcl` isn't meant to run without its interpreter.
+            Some(first) if self.machine.is_for_another_program(&mut state.world, &first.text) => Flow::default(),
             Some(_) => self.run(state.clone(), &rest),
             None => Flow::default(),
         };

@@ -192,6 +192,10 @@ impl Bash<'_, '_> {
         if self.machine.budget.is_too_deep() {
             return self.unread(Limit::Nesting, command.span, state);
         }
+        let state = match self.sift(command, state) {
+            Ok(flow) => return flow,
+            Err(state) => *state,
+        };
         self.machine.budget.depth += 1;
         let flow = match &command.kind {
             Kind::Simple(simple) => self.simple(command, simple, state),

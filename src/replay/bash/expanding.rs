@@ -9,7 +9,7 @@ use super::syntax::{FileMode, Item, Kind, List, RedirectKind, Word};
 use crate::replay::machine::{Audience, Binding, Budget, Glob, Machine, Matched, Succeeds};
 use crate::replay::programs::{Arg, ShellOption};
 use crate::system::{AbsPath, Change, Follow};
-use crate::value::{Span, Unknown, Value};
+use crate::value::{Span, Unknown, Value, text};
 
 /// The values that one command's reasons can quote.
 const READS_KEPT: usize = 64;
@@ -61,11 +61,20 @@ impl Shell for Expanding<'_, '_, '_> {
     }
 
     fn lookup(&mut self, name: &str) -> Binding {
-        self.bash.lookup(self.state, name)
+        let binding = self.bash.lookup(self.state, name);
+        if matches!(&binding, Binding::Text(value) if value.starts_with(text::is_hole)) {
+            self.bash.machine.current.last_unknown_read = Some(name.into());
+        }
+        binding
     }
 
     fn assign(&mut self, name: &str, binding: Binding) {
         self.bash.assign(self.state, name, binding);
+    }
+
+    fn is_left_to_default(&self, name: &str) -> bool {
+        let machine = &self.bash.machine;
+        machine.frame().is_script() && machine.scene.oracle.variable(name).is_none()
     }
 
     fn is_associative(&self, name: &str) -> bool {

@@ -15,7 +15,8 @@ pub fn only_looks(line: &str, userland: Userland) -> bool {
     let looks = |command: &Outline| {
         let words: Vec<Arg> = command.words.iter().map(|span| Arg::new(unquoted(span))).collect();
         let is_looking = |(program, args): (&Arg, &[Arg])| {
-            listed(BUILTINS, &program.text) || programs::only_looks(&Call { name: &program.text, args, userland })
+            listed(BUILTINS, &program.text)
+                || programs::only_looks(&Call { name: &program.text, program: &program.text, args, userland })
         };
         !command.is_unparsed
             && command.outputs.iter().all(|output| matches!(word(output), "/dev/null" | "1" | "2"))

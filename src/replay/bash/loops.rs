@@ -18,6 +18,9 @@ const WIDENED_ROUNDS: usize = 4;
 /// Rounds that are unrolled of a loop that counts, rather than reads its input.
 const COUNTED_ROUNDS: usize = 256;
 
+/// In a script that is sifted, a loop over more items is summarised.
+const SIFTED_ITEMS: usize = 8;
+
 fn goes_on(outcome: Outcome) -> bool {
     matches!(outcome, Outcome::Done(_) | Outcome::Continue(1))
 }
@@ -36,10 +39,15 @@ impl Bash<'_, '_> {
             let reads_on = next.world.input != state.world.input;
             counted += usize::from(!reads_on);
             let is_certain = joined == 0 && (reads_on || !may_end) && counted < COUNTED_ROUNDS;
-            let next = if is_certain && !self.machine.budget.should_summarise() {
+            let is_sifting = self.machine.is_sifting();
+            let next = if is_certain && !is_sifting && !self.machine.budget.should_summarise() {
                 next
             } else {
-                joined += 1;
+                joined = if is_sifting && next.world.cwd == state.world.cwd {
+                    (JOINED_ROUNDS - 1).max(joined + 1)
+                } else {
+                    joined + 1
+                };
                 if joined < JOINED_ROUNDS {
                     state.clone().join(&next, self.machine.holes)
                 } else {
@@ -144,7 +152,10 @@ impl Bash<'_, '_> {
         while let Some(mut item) = items.next() {
             let Some(state) = last.take_all(goes_on, self.machine.holes) else { break };
             result.gather(last, self.machine.holes);
-            if is_long || self.machine.budget.should_summarise() {
+            if is_long
+                || self.machine.budget.should_summarise()
+                || (items.len() >= SIFTED_ITEMS && self.machine.is_sifting())
+            {
                 item = Value::any_of(items.by_ref().chain([item]), self.machine.holes)
                     .merged(self.machine.holes)
                     .to_string();

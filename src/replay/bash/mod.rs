@@ -12,6 +12,7 @@ mod looking;
 mod loops;
 mod plain;
 mod redirect;
+mod sift;
 mod skim;
 mod start;
 mod state;

@@ -66,20 +66,26 @@ impl Bash<'_, '_> {
             .filter_map(|before| before.rsplit([' ', '\t', '\n', ';']).next())
             .filter(|name| syntax::is_name(name))
             .collect();
-        let forgotten = [Binding::Text(unknown.as_str().into())];
         *flow = std::mem::take(flow).map_states(|state| {
             state.world.overlay.unsettled = true;
-            for name in &names {
-                if state.world.variables.get(name).bindings != forgotten {
-                    state.world.variables.bind(name, forgotten[0].clone());
-                    self.machine.budget.spend(1, Work::Forgotten);
-                }
-            }
+            self.forget(state, names.iter().copied());
             if moves {
                 state.world.cwd = Value::one(unknown.as_str());
             }
         });
         true
+    }
+
+    /// Makes unknown the variables that skipped code may have assigned.
+    pub(super) fn forget<'n>(&mut self, state: &mut State, names: impl Iterator<Item = &'n str>) {
+        let mut forgotten = None;
+        for name in names {
+            let forgotten = forgotten.get_or_insert_with(|| [Binding::Text(self.unread_value().into())]);
+            if state.world.variables.get(name).bindings != *forgotten {
+                state.world.variables.bind(name, forgotten[0].clone());
+                self.machine.budget.spend(1, Work::Forgotten);
+            }
+        }
     }
 
     fn unread_value(&self) -> String {
@@ -102,8 +108,7 @@ impl Bash<'_, '_> {
         inside.world.variables = Variables::unknown();
         inside.world.variables.bind(ARGUMENTS, Binding::array([unknown.as_str(); POSITIONAL_PARAMETERS]));
         for (text, list) in excerpt.lines.iter().flat_map(|line| commands_in(line)) {
-            if self.machine.budget.stage() == Stage::Exhausted {
-                self.machine.exceed(Limit::Steps);
+            if self.machine.budget.stage() == Stage::Exhausted && self.machine.skip_unseen() {
                 break;
             }
             // Its variables are set in what wasn't read, and so are no more the agent's than a script's are.

@@ -82,9 +82,12 @@ impl Budget {
         self.work = self.work.saturating_add(count.saturating_mul(work as usize));
     }
 
+    pub fn has_used(&self, steps: usize) -> bool {
+        self.work.saturating_add(self.joined.get().saturating_mul(Work::Joined as usize)) > steps * PARTS
+    }
+
     pub fn stage(&self) -> Stage {
-        let work = self.work.saturating_add(self.joined.get().saturating_mul(Work::Joined as usize));
-        STAGES.iter().rfind(|(steps, _)| work > steps * PARTS).map_or(Stage::Fresh, |(_, stage)| *stage)
+        STAGES.iter().rfind(|(steps, _)| self.has_used(*steps)).map_or(Stage::Fresh, |(_, stage)| *stage)
     }
 
     pub fn should_summarise(&self) -> bool {

@@ -1,9 +1,10 @@
 //! A text that is being replayed, and how the line got there.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use super::Machine;
+use super::{Machine, Survey};
 use crate::effect::Author;
 use crate::limits;
 use crate::replay::programs::{Concern, concern};
@@ -20,6 +21,9 @@ pub struct Frame {
     files: Rc<[AbsPath]>,
     /// The first destructive word in it, once that has been looked for.
     word: OnceCell<Option<&'static str>>,
+    /// For sifting: whether all its files are established, and what has been found in its parts.
+    pub(super) is_established: OnceCell<bool>,
+    pub(super) surveys: RefCell<BTreeMap<Span, Rc<Survey>>>,
     /// Where each line starts, for a text that is a file.
     lines: Option<OnceCell<Vec<usize>>>,
 }
@@ -49,6 +53,8 @@ impl Frame {
             author: Author::Line,
             files: Rc::default(),
             word: OnceCell::new(),
+            is_established: OnceCell::new(),
+            surveys: RefCell::default(),
             lines: None,
         }
     }
@@ -76,6 +82,8 @@ impl Frame {
             chain: self.chain.clone(),
             files: self.files(),
             word: OnceCell::new(),
+            is_established: OnceCell::new(),
+            surveys: RefCell::default(),
             lines: None,
         })
     }
@@ -118,6 +126,8 @@ impl Machine<'_> {
             author,
             files,
             word: OnceCell::new(),
+            is_established: OnceCell::new(),
+            surveys: RefCell::default(),
             lines,
         })
     }

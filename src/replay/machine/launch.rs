@@ -7,7 +7,7 @@ use super::{Machine, World};
 use crate::effect::gap::Cause;
 use crate::limits::{self, Limit};
 use crate::replay::programs::{self, Arg, interpreters};
-use crate::system::path::{below, dirname};
+use crate::system::path::{basename, below, dirname};
 use crate::system::{Follow, Kind};
 use crate::value::text;
 
@@ -26,6 +26,13 @@ impl Machine<'_> {
         // A script with a known name, such as `manage.py`, is better judged by that name than by its code.
         let is_shell = interpreters::named(&argv.first()?.text).is_some_and(|interpreter| interpreter.is_shell);
         (is_shell || !is_known).then_some(argv)
+    }
+
+    /// Whether the file is text that doesn't say what runs it, and whose name says that it isn't for a shell.
+    pub fn is_for_another_program(&mut self, world: &mut World, file: &str) -> bool {
+        let extension = basename(file).rsplit_once('.').map(|(_, extension)| extension);
+        extension.is_some_and(|extension| !extension.ends_with("sh"))
+            && self.start_of(world, file).is_some_and(|start| !start.starts_with("#!") && !start.contains('\0'))
     }
 
     /// Whether `program` is in one of the system's or a package manager's folders of programs.

@@ -13,6 +13,7 @@ mod launch;
 mod ops;
 mod process;
 mod readings;
+mod sifting;
 mod sources;
 mod stream;
 mod sweeps;
@@ -32,6 +33,7 @@ pub use self::excerpt::Excerpt;
 pub use self::flow::{Branch, FAILURE, Flow, Outcome, SUCCESS, Status, Succeeds};
 pub use self::frame::Frame;
 pub use self::glob::{Glob, Matched, Recursion};
+pub use self::sifting::Survey;
 pub use self::sources::Script;
 pub use self::stream::{Audience, Input, Sink, Stream};
 pub use self::trace::Replayed;
@@ -39,7 +41,7 @@ use self::trace::{Current, Trace};
 pub use self::variables::{Attributes, Binding, Variable, Variables};
 pub use self::ways::{Abort, Expanded};
 pub use self::world::{World, union};
-use super::programs::Start;
+use super::programs::{Distance, Start};
 use crate::effect::gap::Cause;
 use crate::effect::git::Address;
 use crate::system::{AbsPath, FileSystem, Platform};
@@ -61,6 +63,8 @@ pub trait Oracle {
     fn variable(&self, name: &str) -> Option<String>;
     /// A secret's content is never read, so it can't reach a reason, a trace or the log.
     fn is_secret(&self, path: &AbsPath) -> bool;
+    /// Whether a script is committed and unchanged, or installed.
+    fn is_established(&self, file: &AbsPath) -> bool;
     fn top_level(&self, directory: &AbsPath) -> Option<AbsPath>;
     fn git_alias(&self, address: &Address, name: &str) -> Result<Option<String>, Cause>;
     /// The output of `git ls-files` or `git diff --name-only`.
@@ -81,6 +85,7 @@ pub struct Machine<'a> {
     languages: Rc<dyn Languages>,
     trace: Trace,
     unread: unread::Unread,
+    sifting: sifting::Sifting,
     calls: process::Calls,
     /// The text being replayed.
     frame: Rc<Frame>,
@@ -88,6 +93,7 @@ pub struct Machine<'a> {
     sink: Sink,
     /// The bind mounts, as place and source, while replaying a command in a container or on another machine.
     elsewhere: Option<Vec<(AbsPath, String)>>,
+    distance: Distance,
     /// Every variable that anything has assigned, on any branch.
     assigned: BTreeSet<Rc<str>>,
 }
@@ -107,8 +113,10 @@ impl<'a> Machine<'a> {
             frame,
             ways: ways::Ways::default(),
             sink: Sink::CONVERSATION,
+            sifting: sifting::Sifting::default(),
             calls: process::Calls::default(),
             elsewhere: None,
+            distance: Distance::ThisMachine,
             assigned: BTreeSet::new(),
         }
     }

@@ -74,8 +74,7 @@ impl Machine<'_> {
     pub fn run_each(&mut self, mut world: World, runs: &[Run]) -> World {
         let current = self.current.clone();
         for (count, run) in runs.iter().enumerate() {
-            if count > 0 && self.budget.is_spent() {
-                self.exceed(Limit::Steps);
+            if count > 0 && self.budget.is_spent() && self.skip_unseen() {
                 break;
             }
             self.current.has_listed_arguments = true;
@@ -111,6 +110,21 @@ impl Machine<'_> {
         let end = if succeeds == Succeeds::Maybe { any } else { printing.carry_on(any, self.holes) };
         *world = World { input: world.input.clone(), output: world.output.clone(), ..world.after(end) };
         (printed, succeeds)
+    }
+
+    /// As `capture`, with all that it may print, so that the caller isn't replayed again for each.
+    pub fn capture_any(
+        &mut self,
+        world: &mut World,
+        audience: Audience,
+        body: impl FnOnce(&mut Self, World) -> Flow,
+    ) -> Value {
+        let start = World { output: Stream::default(), ..world.clone() };
+        let flow = self.with_sink(Sink { wanted: true, audience }, |machine| body(machine, start.clone()));
+        let end = flow.carry_on(start, self.holes);
+        let printed = end.output.text.clone();
+        *world = World { input: world.input.clone(), output: world.output.clone(), ..world.after(end) };
+        printed
     }
 
     /// Replays `body` as the function or text at `span` of `frame`, unless that would only repeat an open call. Where

@@ -9,6 +9,8 @@ use crate::value::{Selection, Unknown, text};
 
 /// A path with more alternatives stays partly unknown.
 const MOST_READINGS: usize = 2 * limits::MERGED_STRINGS;
+/// Likewise in a sifted script that has still used half of the budget.
+const SIFTED_READINGS: usize = 16;
 
 /// One thing that an argument may mean.
 pub(super) struct Reading {
@@ -21,10 +23,11 @@ impl Machine<'_> {
     pub(super) fn readings(&mut self, world: &mut World, path: &str) -> Vec<Reading> {
         let full = self.absolute(world, path);
         let mut pending = vec![self.with_settled(world, full.into()).to_string()];
+        let most = if self.is_in_sifted() && self.budget.should_summarise() { SIFTED_READINGS } else { MOST_READINGS };
         let mut readings = Vec::new();
         while let Some(path) = pending.pop() {
             let choice = self.holes.within(&path).find_map(|(at, unknown)| match unknown {
-                Unknown::OneOf(strings) if pending.len() + readings.len() + strings.len() <= MOST_READINGS => {
+                Unknown::OneOf(strings) if pending.len() + readings.len() + strings.len() <= most => {
                     Some((at, strings))
                 }
                 _ => None,
@@ -77,6 +80,7 @@ impl Machine<'_> {
         let (name, after) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
         let may_exist = match unknown {
             Unknown::Token(token) => token.may_name_old_file(),
+            Unknown::Varying(_) => after.is_empty() && self.frame.is_script() && !name.starts_with(text::is_hole),
             other => matches!(other, Unknown::Output(_)) && after.is_empty(),
         };
         let Some(located) = may_exist.then(|| self.locate(world, directory, Follow::Last)).flatten() else {

@@ -118,8 +118,11 @@ impl Machine<'_> {
     /// A line of unknown output from the current program. What came from a download, a secret or a file that
     /// wasn't read stays marked so.
     pub fn unknown_from(&self, input: &str) -> String {
-        let producer =
-            Producer { name: Rc::clone(&self.current.program), destructive_word: self.current.templates_word };
+        let producer = Producer {
+            name: Rc::clone(&self.current.program),
+            destructive_word: self.current.templates_word,
+            has_printed: false,
+        };
         let marked = self.holes.within(input).map(|(_, unknown)| unknown).find(|unknown| {
             matches!(unknown, Unknown::Download(_) | Unknown::Secret(_) | Unknown::Unread(_) | Unknown::Exceeded(_))
         });

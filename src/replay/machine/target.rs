@@ -115,6 +115,7 @@ impl<'a> Machine<'a> {
 
     fn touch_reading(&mut self, world: &mut World, action: &Action, arg: &Arg, reading: &Reading) -> Option<AbsPath> {
         self.budget.spend(1, Work::Target);
+        self.budget.spend(reading.text.len(), Work::Parsed);
         if let Some((directory, whole)) = self.as_whole_directory(&reading.text, action) {
             self.touch_reading(world, &whole, arg, &Reading { text: directory.to_owned(), ..*reading });
             return None;
@@ -278,7 +279,7 @@ impl<'a> Machine<'a> {
         } else {
             directory
         };
-        let emptied = self.holes.fill(path, |unknown| unknown.may_be_empty().then(String::new));
+        let emptied = self.holes.emptied(path);
         let if_empty = self.locate(world, &emptied, Follow::NotLast);
         let is_one_name = !known.is_empty() && !path[known.len()..].contains('/');
         let start = if climbs { "" } else { text::known_prefix(known.rsplit('/').next().unwrap_or("")) }.to_owned();

@@ -24,6 +24,8 @@ pub struct Replayed {
     pub is_plain: bool,
     /// Whether it has git stage or stash files.
     pub gathers_files: bool,
+    /// The directories that it makes or works in, and the paths that it hands to programs which may make them.
+    pub reached: BTreeSet<AbsPath>,
 }
 
 #[derive(Clone, Default)]
@@ -32,6 +34,8 @@ pub struct Current {
     pub program: Rc<str>,
     /// The variables that its words have read: each word, with a name and its value.
     pub reads: Vec<(Span, Rc<str>, Rc<str>)>,
+    /// The last variable that it has read whose value isn't known.
+    pub last_unknown_read: Option<Rc<str>>,
     /// The program with its arguments, if it may do something that they tell apart and no path does.
     pub(super) invocation: Rc<str>,
     /// A destructive word in the template from which the program builds its lines.
@@ -46,6 +50,7 @@ pub(super) struct Trace {
     effects: Vec<Effect>,
     steps: Vec<Traced>,
     pub gathers_files: bool,
+    pub reached: BTreeSet<AbsPath>,
     /// The commands of the line that have to be replayed for it to be plain. `None` if it can't be.
     awaited: Option<BTreeSet<Span>>,
     seen: BTreeSet<(What, Span, Rc<str>)>,
@@ -54,8 +59,14 @@ pub(super) struct Trace {
 
 impl Machine<'_> {
     pub fn finish(self) -> Replayed {
-        let Trace { effects, steps, gathers_files, awaited, .. } = self.trace;
-        Replayed { effects, steps, gathers_files, is_plain: awaited.is_some_and(|commands| commands.is_empty()) }
+        let Trace { effects, steps, gathers_files, reached, awaited, .. } = self.trace;
+        Replayed {
+            effects,
+            steps,
+            gathers_files,
+            reached,
+            is_plain: awaited.is_some_and(|commands| commands.is_empty()),
+        }
     }
 
     /// Takes the line to be plain once each of its `commands` has been replayed.

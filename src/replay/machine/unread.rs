@@ -25,7 +25,8 @@ pub(super) struct Unread {
     finished: BTreeSet<Box<str>>,
     /// The text in which a command was last skipped, and whether that may act.
     last_skipped: Option<(Rc<Frame>, bool)>,
-    has_skipped_unseen: bool,
+    /// The files of the texts in which something was skipped without a look at it.
+    skipped_unseen: BTreeSet<Rc<[AbsPath]>>,
 }
 
 impl Unread {
@@ -81,6 +82,10 @@ impl Machine<'_> {
         self.unread.functions.insert(name.into());
     }
 
+    pub(super) fn is_function(&self, name: &str) -> bool {
+        self.unread.functions.contains(name)
+    }
+
     /// Whether the budget leaves no room for the commands at `span`. A giant early in a line mustn't hide a removal
     /// after it.
     pub fn skims_over(&mut self, span: Span) -> bool {
@@ -125,10 +130,14 @@ impl Machine<'_> {
         later >= limits::LAST_OPERANDS && self.budget.stage() == Stage::Exhausted && self.skip_unseen()
     }
 
-    /// Records, once, that something is skipped without a look at it.
-    fn skip_unseen(&mut self) -> bool {
-        if !std::mem::replace(&mut self.unread.has_skipped_unseen, true) {
-            self.exceed(Limit::Steps);
+    /// Records that something of the current text is skipped without a look at it.
+    pub fn skip_unseen(&mut self) -> bool {
+        let files = self.frame.files();
+        if self.unread.skipped_unseen.insert(Rc::clone(&files)) {
+            match self.sifts(&files) {
+                true => self.leave_unknown(Cause::Limit(Limit::Steps), files),
+                false => self.exceed(Limit::Steps),
+            }
         }
         true
     }

@@ -8,7 +8,7 @@ use imbl::{OrdMap, OrdSet};
 use super::Machine;
 use super::world::{World, union};
 use crate::limits;
-use crate::value::{Holes, Unknown, Value};
+use crate::value::{Holes, Producer, Unknown, Value};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Binding {
@@ -107,6 +107,11 @@ impl Variables {
     /// The first text that a child process may find under `name`, if the line has put one there.
     pub fn exported(&self, name: &str) -> Option<Rc<str>> {
         self.all.get(name).filter(|variable| variable.attributes.exported)?.bindings.first()?.first()
+    }
+
+    /// All that the line's own variables may hold.
+    pub fn texts(&self) -> impl Iterator<Item = Rc<str>> {
+        self.all.values().flat_map(|variable| &variable.bindings).flat_map(Binding::items)
     }
 
     /// What a child process gets. A variable that was unset stays so.
@@ -259,8 +264,17 @@ impl Machine<'_> {
 
     /// Records that `text` is not empty on this way.
     pub fn settle(&self, world: &mut World, text: &str) {
-        if let Some(Unknown::Variable(name)) = self.holes.only(text) {
-            world.variables.settled.insert(name);
+        match self.holes.only(text) {
+            Some(Unknown::Variable(name)) => drop(world.variables.settled.insert(name)),
+            // All that one program prints has the same hole, so this is known only of the variable that was tested.
+            Some(Unknown::Output(producer))
+                if let Some(name) = &self.current.last_unknown_read
+                    && world.variables.get(name).bindings == [Binding::Text(text.into())] =>
+            {
+                let printed = self.holes.text(Unknown::Output(Producer { has_printed: true, ..producer }));
+                world.variables.bind(name, Binding::Text(printed.into()));
+            }
+            _ => {}
         }
     }
 }

@@ -11,6 +11,9 @@ use super::{Machine, Work};
 use crate::limits;
 use crate::value::Value;
 
+/// In a script that is sifted. A path is still judged under each alternative that is merged.
+const SIFTED_WAYS: usize = 3;
+
 #[derive(Default)]
 pub(super) struct Ways {
     /// Each choice of this run, and how many there were to choose from.
@@ -55,12 +58,16 @@ impl Machine<'_> {
 
     /// Which of `count` alternatives this way takes, or nothing if there would be too many ways.
     pub fn choose(&mut self, count: usize) -> Option<usize> {
+        self.choose_within(if self.is_in_sifted() { SIFTED_WAYS } else { limits::WAYS }, count)
+    }
+
+    fn choose_within(&mut self, most_ways: usize, count: usize) -> Option<usize> {
         if count <= 1 {
             return Some(0);
         }
         if self.ways.next == self.ways.choices.len() {
             let ways: usize = self.ways.choices.iter().map(|(_, count)| count).product();
-            if ways * count > limits::WAYS || self.budget.is_spent() {
+            if ways * count > most_ways || self.budget.is_spent() {
                 return None;
             }
             self.ways.choices.push((0, count));
@@ -83,7 +90,11 @@ impl Machine<'_> {
         if let Some(only) = world.cwd.only() {
             return Rc::clone(only);
         }
-        let cwd = self.pick(&world.cwd);
+        // Merged, it would multiply with every later `cd`, so sifting keeps it apart too.
+        let cwd = match self.choose_within(limits::WAYS, world.cwd.strings().len()) {
+            Some(chosen) => Rc::clone(&world.cwd.strings()[chosen]),
+            None => world.cwd.merged(self.holes),
+        };
         world.cwd = Value::one(Rc::clone(&cwd));
         cwd
     }

@@ -5,13 +5,13 @@ use std::sync::LazyLock;
 
 /// Words that destroy something in a shell command.
 #[rustfmt::skip]
-const DESTRUCTIVE: &[&str] = &[
+pub(super) const DESTRUCTIVE: &[&str] = &[
     "rm", "rmdir", "mv", "unlink", "shred", "truncate", "dd", "mkfs", "rsync", "rimraf", "trash", "-delete", "--delete",
     "--hard", "--force", "clean", "restore", "drop", "dropdb", "destroy", "prune", "rmtree", "rmsync",
 ];
 /// Likewise in the other languages, in statements for a database and in a patch.
 #[rustfmt::skip]
-const DESTRUCTIVE_IN_CODE: &[&str] = &[
+pub(super) const DESTRUCTIVE_IN_CODE: &[&str] = &[
     "remove", "removesync", "remove_tree", "rm_rf", "rm_r", "rm_f", "rmdirsync", "unlinksync", "remove-item", "delete",
     "deletemany", "update", "updatemany", "dropdatabase", "flushall", "flushdb",
 ];

@@ -17,6 +17,7 @@ const GLOBAL: &str =
 
 fn docker(call: &Call<'_>) -> Vec<Op> {
     let mut options = Options::leading(GLOBAL, call.args);
+    let distance = if options.has("H c") { Distance::AnotherMachine } else { Distance::ThisMachine };
     if listed(&["compose", "container"], options.word(0)) {
         options = Options::leading(GLOBAL, options.from(1));
     }
@@ -26,7 +27,10 @@ fn docker(call: &Call<'_>) -> Vec<Op> {
     let options = Options::leading(RUN_OPTIONS, options.from(1));
     let mounts = options.values("v").filter_map(volume).chain(options.values("mount").filter_map(mount)).collect();
     let argv = options.value("entrypoint").into_iter().chain(options.from(1).iter().cloned()).collect();
-    vec![Op::RunElsewhere { mounts, directory: options.text("w"), argv }]
+    // What the container is given may point a program in it to any host.
+    let is_pointed = options.has("env-file") || options.values("e").any(|variable| variable.text.contains("HOST"));
+    let distance = if is_pointed { Distance::AnotherMachine } else { distance };
+    vec![Op::RunElsewhere { distance, mounts, directory: options.text("w"), argv }]
 }
 
 /// `SOURCE:PLACE[:OPTIONS]`, where a source that isn't a path names a volume.
@@ -49,7 +53,12 @@ fn kubectl(call: &Call<'_>) -> Vec<Op> {
     let options = Options::parse("n,namespace= context= c,container= kubeconfig=", call.args);
     match options.dashes.filter(|_| options.word(0) == "exec") {
         Some(start) => {
-            vec![Op::RunElsewhere { mounts: Vec::new(), directory: None, argv: options.from(start).to_vec() }]
+            vec![Op::RunElsewhere {
+                distance: Distance::AnotherMachine,
+                mounts: Vec::new(),
+                directory: None,
+                argv: options.from(start).to_vec(),
+            }]
         }
         None => hazards::plan(call),
     }

@@ -40,6 +40,8 @@ pub enum GitOp {
     /// An operation on files, in git's directory.
     Plain(Op),
     Init(Option<Arg>),
+    /// Copies of tracked files are written, with this before their paths.
+    Export(Arg),
     PrintTopLevel,
     /// A listing of files that only git can give, with arguments that are safe to pass on.
     PrintFiles(Vec<String>),
@@ -82,9 +84,7 @@ pub fn plan(command: &[Arg]) -> Vec<GitOp> {
         "push" => push(args),
         "add" => add(args),
         "commit" => commit(args),
-        "checkout-index" if Options::parse("f,force", args).has("f") => {
-            vec![GitOp::Discard(Discard::Paths { source: None, paths: Vec::new() })]
-        }
+        "checkout-index" => checkout_index(args),
         "read-tree" if Options::parse("", args).has("reset") && Options::parse("", args).has("u") => {
             vec![GitOp::Discard(Discard::Changes(None))]
         }
@@ -186,6 +186,15 @@ fn switch(name: &str, args: &[Arg]) -> Vec<GitOp> {
     ops
 }
 
+fn checkout_index(args: &[Arg]) -> Vec<GitOp> {
+    let options = Options::parse("f,force a,all prefix= stage= temp stdin", args);
+    match options.value("prefix").filter(|prefix| !listed(&["", "./"], &prefix.text)) {
+        _ if !options.has("f") || options.has("temp") => Vec::new(),
+        Some(prefix) => vec![GitOp::Export(prefix)],
+        None => vec![GitOp::Discard(Discard::Paths { source: None, paths: texts(&options.operands) })],
+    }
+}
+
 fn restore(args: &[Arg]) -> Vec<GitOp> {
     let options = Options::parse("s,source= S,staged W,worktree p,patch", args);
     if options.has("p") || (options.has("S") && !options.has("W")) {
@@ -243,7 +252,9 @@ fn branch(args: &[Arg]) -> Vec<GitOp> {
     match words.as_slice() {
         _ if options.has("r") => Vec::new(),
         names if options.has("D") || (options.has("d") && options.has("f")) => {
-            names.iter().map(|name| moved(name, None)).collect()
+            let deleted =
+                |name: &String| crate::value::text::is_known(name).then(|| Event::DeletedBranch(name.clone()));
+            names.iter().flat_map(|name| [Some(moved(name, None)), deleted(name).map(GitOp::Event)]).flatten().collect()
         }
         [from @ .., name] if options.has("M C") => vec![moved(name, Some(from.first().map_or("HEAD", String::as_str)))],
         _ if options.has("d m c u unset-upstream edit-description") || options.has(LISTING) => Vec::new(),
@@ -303,10 +314,15 @@ fn push(args: &[Arg]) -> Vec<GitOp> {
         () if options.has("f") || refspec(|text| text.starts_with('+')) => {
             hazard(Hazard::ForcePush, "replace the remote's history, with whatever others have pushed")
         }
-        () if options.has("d prune") || refspec(|text| text.len() > 1 && text.starts_with(':')) => {
-            hazard(Hazard::DeleteRemoteRef, "delete a branch or tag on the remote")
+        () if options.has("prune") => hazard(Hazard::DeleteRemoteRef, "delete the remote's branches that aren't here"),
+        () => {
+            let names = options.from(1).iter().filter_map(|refspec| match options.has("d") {
+                true => Some(refspec.text.as_str()),
+                false => refspec.text.strip_prefix(':').filter(|name| !name.is_empty()),
+            });
+            let deleted = |name: &str| Discard::RemoteRef { remote: options.word(0).to_owned(), name: name.to_owned() };
+            names.map(deleted).map(GitOp::Discard).collect()
         }
-        () => Vec::new(),
     }
 }
 
@@ -345,21 +361,25 @@ fn keep(name: &str, args: &[Arg]) -> Vec<GitOp> {
         ("tag", Some(_)) if !options.has("n v") && !options.has(LISTING) => {
             options.operands.get(1).map_or("HEAD".to_owned(), |arg| arg.text.clone())
         }
-        ("merge", Some(merged)) => merged,
+        ("merge", Some(merged)) => {
+            let events = [Event::Merged(merged.clone()), Event::Keep { name: None, commit: merged }];
+            return events.map(GitOp::Event).into();
+        }
         _ => return Vec::new(),
     };
     vec![GitOp::Event(Event::Keep { name: None, commit })]
 }
 
 fn history(name: &str, args: &[Arg]) -> Vec<GitOp> {
-    let options = Options::parse("n,dry-run d prune? m= analyze", args);
+    let options = Options::parse("n,dry-run d prune? expire= m= analyze", args);
     match name {
         _ if options.has("n analyze") => Vec::new(),
         "filter-branch" | "filter-repo" => hazard(Hazard::RewriteHistory, "rewrite the repository's history"),
         "reflog" if listed(&["expire", "delete", "drop"], options.word(0)) => {
             hazard(Hazard::ExpireHistory, "drop the reflog, which is the way back to lost commits")
         }
-        "gc" if options.text("prune").is_none_or(|date| date == "never") => Vec::new(),
+        "gc" if options.text("prune").is_none_or(|date| keeps_recent(&date)) => Vec::new(),
+        "prune" if options.text("expire").is_some_and(|date| keeps_recent(&date)) => Vec::new(),
         "gc" | "prune" => hazard(Hazard::ExpireHistory, "delete unreachable commits for good"),
         "update-ref" if options.word(0).starts_with("refs/checkpoints") => {
             hazard(Hazard::DeleteCheckpoints, "delete a checkpoint")
@@ -373,6 +393,15 @@ fn history(name: &str, args: &[Arg]) -> Vec<GitOp> {
         }
         _ => Vec::new(),
     }
+}
+
+/// Whether pruning up to this date keeps at least the two weeks that a plain `git gc` does.
+fn keeps_recent(date: &str) -> bool {
+    const DAYS: [(&str, u32); 4] = [("day", 1), ("week", 7), ("month", 30), ("year", 365)];
+    let mut words = date.split(['.', ' ']);
+    let count = words.next().and_then(|count| count.parse::<u32>().ok());
+    let unit = words.next().and_then(|unit| DAYS.iter().find(|(name, _)| unit.trim_end_matches('s') == *name));
+    date == "never" || count.zip(unit).is_some_and(|(count, (_, days))| count.saturating_mul(*days) >= 14)
 }
 
 fn query(name: &str, args: &[Arg]) -> Vec<GitOp> {

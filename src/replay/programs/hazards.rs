@@ -17,7 +17,7 @@ pub(super) struct Tool {
 
 const RESET: &str = "wipe the database";
 /// Stands for every program whose name begins so.
-const GENERATORS: &str = "create-";
+pub(super) const GENERATORS: &str = "create-";
 
 #[rustfmt::skip]
 pub(super) const TOOLS: &[Tool] = &[
@@ -76,9 +76,6 @@ pub(super) const TOOLS: &[Tool] = &[
     Tool { names: &["gh", "glab"],
            options: "R,repo=", rows: &[(form(&[Is(&["repo"]), Is(&["delete"])]),
                DestroyInfrastructure, "delete a repository")] },
-    Tool { names: &["dropdb"], options: "", rows: &[(form(&[Any]), WipeDatabase, "drop a database")] },
-    Tool { names: &["mysqladmin", "mariadb-admin"],
-           options: "u= h= P=", rows: &[(form(&[Is(&["drop"])]), WipeDatabase, "drop a database")] },
     Tool { names: &["prisma"], options: "force-reset accept-data-loss schema= file= url=", rows: &[
         (form(&[Is(&["migrate"]), Is(&["reset"])]), WipeDatabase, RESET),
         (form(&[Is(&["db"]), Is(&["push"])]).with(&["force-reset", "accept-data-loss"]), WipeDatabase, RESET),
@@ -109,7 +106,7 @@ pub(super) const TOOLS: &[Tool] = &[
         (form(&[Is(&["ecto.drop", "ecto.reset", "db:drop", "schema:drop"])]), WipeDatabase, RESET),
     ] },
     Tool { names: &[GENERATORS, "degit", "cookiecutter", "copier", "nuxi"],
-           options: "overwrite,overwrite-if-exists force,f", rows: &[
+           options: "overwrite,overwrite-if-exists force,f o,output-dir=", rows: &[
         (form(&[]).with(&["overwrite", "force"]), Scaffold, "replace what is in the target directory"),
     ] },
     Tool { names: &["rootfence"], options: "host= allow-domain= list help,h", rows: &[
@@ -122,6 +119,10 @@ pub(super) const TOOLS: &[Tool] = &[
         (form(&[Is(&["checkpoint"]), Is(&["prune"])]), ControlGuard, "delete checkpoints"),
     ] },
 ];
+
+/// Frameworks that keep a database of its own for tests, with the variable that chooses it. Others fall back on the
+/// database in `.env`.
+const ENVIRONMENTS: &[(&[&str], &str)] = &[(&["rails", "rake"], "RAILS_ENV"), (&["mix"], "MIX_ENV")];
 
 /// Tools that send their file operands away, with the form that does.
 const UPLOADS: &[(&[&str], Form)] = &[
@@ -149,6 +150,15 @@ pub fn may_run_sql(name: &str) -> bool {
 
 pub fn plan(call: &Call<'_>) -> Vec<Op> {
     let Some(tool) = tool(call.name) else { return vec![Op::Opaque] };
+    // rake takes variables among its tasks.
+    let (assignments, tasks): (Vec<Arg>, Vec<Arg>) =
+        call.args.iter().cloned().partition(|arg| assignment(arg).is_some());
+    if listed(&["rails", "rake"], call.name) && !assignments.is_empty() {
+        let environment =
+            assignments.iter().filter_map(assignment).map(|(name, value)| (name.into(), Some(value.into())));
+        let argv = [&[Arg::new(call.name)], &tasks[..]].concat();
+        return vec![Op::Run(Run { environment: environment.collect(), ..Run::of(&argv) })];
+    }
     // Go's flag package spells long options with one dash.
     let single_dashes = listed(&["terraform", "tofu", "terragrunt"], call.name);
     let doubled = |arg: &Arg| match arg.text.strip_prefix('-') {
@@ -164,14 +174,33 @@ pub fn plan(call: &Call<'_>) -> Vec<Op> {
         return vec![Op::Unknown];
     }
     let row = tool.rows.iter().find(|(form, ..)| form.fits(&options));
-    let mut ops: Vec<Op> = row.map(|(_, hazard, what)| Op::Hazard(*hazard, (*what).to_owned())).into_iter().collect();
+    let environment = ENVIRONMENTS.iter().find(|(names, _)| listed(names, call.name));
+    let is_chosen_otherwise = options.has("e environment") || call.args.iter().any(|arg| arg.text.ends_with(":all"));
+    let hazard = row.map(|(_, hazard, what)| match environment {
+        Some((_, variable)) if *hazard == WipeDatabase && !is_chosen_otherwise => {
+            Op::ResetDatabase(variable, (*what).to_owned())
+        }
+        // cookiecutter's operands are its template and that one's settings.
+        _ if *hazard == Scaffold && call.name == "cookiecutter" => {
+            Op::Generate(options.values("o").cloned().collect(), what)
+        }
+        _ if *hazard == Scaffold => {
+            Op::Generate(options.operands.iter().chain(options.values("o")).cloned().collect(), what)
+        }
+        _ => Op::Hazard(*hazard, (*what).to_owned()),
+    });
+    let mut ops = Vec::from_iter(hazard);
     if UPLOADS.iter().any(|(names, form)| listed(names, call.name) && form.fits(&options)) {
         let sources = if call.name == "gh" { options.from(2) } else { &options.operands[..options.operands.len() - 1] };
         ops.extend(touch_all(&Action::Send, sources));
     }
     if SQL_SHELLS.iter().any(|form| form.fits(&options)) {
         let source = options.value("file").map_or(Source::Input, Source::File);
-        ops.push(Op::Query { language: database::Language::Sql, database: None, source });
+        ops.push(Op::Query { language: database::Language::Sql, database: database::Database::Unknown, source });
     }
     then(ops, Op::Opaque)
+}
+
+fn assignment(arg: &Arg) -> Option<(&str, &str)> {
+    arg.text.split_once('=').filter(|(name, _)| text::is_name(name))
 }

@@ -25,6 +25,7 @@ mod readers;
 mod search;
 mod shell_options;
 mod shells;
+pub mod signs;
 #[cfg(test)]
 mod tests;
 mod wrappers;
@@ -41,6 +42,8 @@ use crate::value::{Token, Unknown, text};
 /// A program and its arguments.
 pub struct Call<'a> {
     pub name: &'a str,
+    /// As it was written, which says more than the name for `mkfs.ext4`.
+    pub program: &'a str,
     pub args: &'a [Arg],
     pub userland: Userland,
 }
@@ -97,6 +100,23 @@ fn acting_names() -> impl Iterator<Item = &'static str> {
     names().filter(|name| !only_prints(name))
 }
 
+fn names_in(families: impl IntoIterator<Item = Family>) -> impl Iterator<Item = &'static str> {
+    families.into_iter().flatten().flat_map(|(names, _)| *names).copied()
+}
+
+/// The programs that may run code, or change something other than the files that they are given.
+fn far_reaching_names() -> impl Iterator<Item = &'static str> {
+    let interpreters = interpreters::INTERPRETERS.iter().flat_map(|interpreter| interpreter.names);
+    let others = interpreters.chain(hazards::TOOLS.iter().flat_map(|tool| tool.names)).copied();
+    names_in(CONSUMERS.into_iter().chain([git::PROGRAMS, network::PROGRAMS])).chain(others)
+}
+
+/// The programs that write or show the files that they are given.
+fn names_of_file_programs() -> impl Iterator<Item = &'static str> {
+    let readers = readers::READERS.iter().flat_map(|(names, ..)| *names).copied();
+    names_in(OTHERS).filter(|name| !only_prints(name)).chain(readers)
+}
+
 /// Whether the program prints what follows from its arguments, as `echo` does.
 pub fn only_prints(name: &str) -> bool {
     find_in(&[printers::PROGRAMS], name).is_some()
@@ -130,17 +150,26 @@ pub fn acts_on_input(name: &str) -> bool {
 /// Whether this is `xargs` with a command that neither changes nor shows the files that it gets, such as `grep -l`.
 pub fn only_counts_or_names(argv: &[Arg], userland: Userland) -> bool {
     let Some((_, args)) = argv.split_first().filter(|(program, _)| program.text == "xargs") else { return false };
-    let [Op::Xargs(Xargs { argv, placeholder: None, .. })] = &plan(&Call { name: "xargs", args, userland })[..] else {
+    let [Op::Xargs(Xargs { argv, placeholder: None, .. })] =
+        &plan(&Call { name: "xargs", program: "xargs", args, userland })[..]
+    else {
         return false;
     };
     let Some((program, args)) = argv.split_first() else { return false };
     let args = [args, &[Arg::new("file")]].concat();
     is_inert(&program.text)
-        || matches!(plan(&Call { name: &program.text, args: &args, userland })[..], [Op::ListMatches(..)])
+        || matches!(
+            plan(&Call { name: &program.text, program: &program.text, args: &args, userland })[..],
+            [Op::ListMatches(..)]
+        )
 }
 
 /// Whether the program, with these arguments, is known to change no file and to start nothing.
 pub fn only_looks(call: &Call<'_>) -> bool {
+    all_look(&plan(call))
+}
+
+pub fn all_look(ops: &[Op]) -> bool {
     fn looks(op: &Op) -> bool {
         match op {
             Op::Touch(action, _) => action.only_reads(),
@@ -151,7 +180,7 @@ pub fn only_looks(call: &Call<'_>) -> bool {
             _ => false,
         }
     }
-    plan(call).iter().all(looks)
+    ops.iter().all(looks)
 }
 
 /// Whether the program changes no file and shows none, as `wc` does.

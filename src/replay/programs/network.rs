@@ -35,7 +35,7 @@ fn curl(call: &Call<'_>) -> Vec<Op> {
     ops.extend(
         urls.iter().filter_map(|url| Some(Op::Touch(Action::Read, url.with(url.text.strip_prefix("file://")?)))),
     );
-    let named = urls.iter().filter(|_| options.has("O")).map(|url| url.with(remote_name(&url.text)));
+    let named = urls.iter().filter(|_| options.has("O")).map(|url| url.with(below(".", remote_name(&url.text))));
     let outputs = options.values("o").cloned().chain(named).filter(|output| output.text != "-");
     let directory = options.text("output-dir").unwrap_or_default();
     fetch(call, ops, outputs.map(|output| overwrite(output.with(below(&directory, &output.text)), Data::Download)))
@@ -145,5 +145,8 @@ fn ssh(call: &Call<'_>) -> Vec<Op> {
     if !command.is_empty() {
         argv.extend([Arg::new("-c"), Arg::new(texts(&command).join(" "))]);
     }
-    vec![Op::Touch(Action::Send, Arg::new("-")), Op::RunElsewhere { mounts: Vec::new(), directory: None, argv }]
+    vec![
+        Op::Touch(Action::Send, Arg::new("-")),
+        Op::RunElsewhere { distance: Distance::AnotherMachine, mounts: Vec::new(), directory: None, argv },
+    ]
 }

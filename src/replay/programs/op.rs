@@ -1,5 +1,6 @@
 //! The operations that a program's arguments come down to. Replay carries them out.
 
+use super::database::{Connection, Database};
 use super::filter::Filter;
 use super::find::Find;
 use super::git::Git;
@@ -93,21 +94,34 @@ pub enum Op {
     Run(Run),
     /// Runs a command in a container or on another machine.
     RunElsewhere {
+        distance: Distance,
         mounts: Vec<(Arg, String)>,
         directory: Option<String>,
         argv: Vec<Arg>,
     },
     Start(Start),
-    /// Statements for a database client. A database that is a file is named.
+    /// A generator overwrites the working directory, or one of these. With a phrase for it.
+    Generate(Vec<Arg>, &'static str),
+    /// With a phrase for it.
+    DropDatabase(Connection, String),
+    /// A framework wipes its database, which is the test one if this variable is `test`.
+    ResetDatabase(&'static str, String),
+    /// Statements for a database client.
     Query {
         language: super::database::Language,
-        database: Option<Arg>,
+        database: Database,
         source: Source,
     },
     Patch(Source),
     Find(Find),
     Xargs(Xargs),
     Git(Git),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Distance {
+    ThisMachine,
+    AnotherMachine,
 }
 
 /// Something to run that is written in a language.
@@ -120,6 +134,19 @@ pub enum Start {
 }
 
 impl Op {
+    /// Whether it may lose something that no path names.
+    pub fn may_be_hazard(&self) -> bool {
+        matches!(
+            self,
+            Self::Hazard(..)
+                | Self::Generate(..)
+                | Self::Git(_)
+                | Self::Query { .. }
+                | Self::DropDatabase(..)
+                | Self::ResetDatabase(..)
+        )
+    }
+
     /// `sh -c LINE`.
     pub fn shell_line(line: Arg) -> Self {
         Self::Start(Start::Shell(Shell::running(line)))

@@ -38,7 +38,7 @@ fn truncate(call: &Call<'_>) -> Vec<Op> {
 
 fn shred(call: &Call<'_>) -> Vec<Op> {
     let options = Options::parse("n,iterations= s,size= random-source= u remove?", call.args);
-    let mut ops = touch_all(&Action::Overwrite, &options.operands);
+    let mut ops = touch_all(&Action::Clobber, &options.operands);
     if options.has("u remove") {
         ops.extend(touch_all(&Action::Remove, &options.operands));
     }
@@ -81,17 +81,32 @@ fn openssl(call: &Call<'_>) -> Vec<Op> {
 }
 
 fn format_device(call: &Call<'_>) -> Vec<Op> {
-    let options = Options::parse("a,all o,offset n,no-act Z,z,zap-all t,type= L= U= b= d=", call.args);
+    let options = Options::parse("a,all o,offset n,no-act Z,z,zap-all t,type= L= U= b= d= P,pretend", call.args);
+    // To the makers of other file systems, `-n` gives a label or a size.
+    let kind = call
+        .program
+        .split_once("mkfs.")
+        .map(|(_, kind)| kind)
+        .map(str::to_owned)
+        .or_else(|| options.text("t"))
+        .unwrap_or_default();
     let writes = match call.name {
-        "wipefs" => options.has("a o") && !options.has("n"),
+        _ if options.only_informs() => false,
+        _ if options.has("n")
+            && (kind.starts_with("ext") || listed(&["mke2fs", "wipefs"], call.name) || kind == "ntfs") =>
+        {
+            false
+        }
+        _ if options.has("N") && (kind == "xfs" || call.name == "newfs") => false,
+        "wipefs" => options.has("a o"),
         "parted" => options.operands.iter().any(|word| listed(&["mklabel", "mktable", "mkpart", "rm"], &word.text)),
-        "sgdisk" => options.has("Z o d"),
-        _ => !options.only_informs(),
+        "sgdisk" => options.has("Z o d") && !options.has("P"),
+        _ => true,
     };
     let is_size = |operand: &&Arg| operand.text.starts_with(|c: char| c.is_ascii_digit());
     let mut operands = options.operands.iter().filter(|operand| writes && !is_size(operand));
     let device = operands.clone().find(|operand| operand.text.starts_with("/dev/")).or(operands.next_back());
-    then(touch_all(&Action::Overwrite, device), Op::Unknown)
+    then(touch_all(&Action::Clobber, device), Op::Unknown)
 }
 
 fn diskutil(call: &Call<'_>) -> Vec<Op> {

@@ -73,7 +73,10 @@ fn members(machine: &mut Machine<'_>, world: &mut World, top: &Manifest) -> Vec<
             if name.starts_with('.') && !declares(0) {
                 continue;
             }
-            let member = read(machine, world, inner.clone());
+            // Most directories have none, and a look is much cheaper than resolving the path.
+            let is_lacking =
+                *kind == Kind::Directory && machine.view(world).node(&inner.join("package.json")).kind.is_none();
+            let member = if is_lacking { None } else { read(machine, world, inner.clone()) };
             if *kind == Kind::Directory && (declares(1) || (member.is_none() && names.len() < USUAL_DEPTH)) {
                 pending.push_back(inner.clone());
             }

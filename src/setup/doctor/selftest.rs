@@ -14,7 +14,10 @@ use crate::policy::{CustomRule, Rule, Verdict};
 use crate::system::os;
 use crate::system::process::{self, Running};
 
-const FILES: [&str; 9] = [
+const FILES: [&str; 12] = [
+    ".npm/_cacache/index",
+    ".cache/pip/wheel",
+    ".config/tool/settings",
     "todo.txt",
     ".bashrc",
     ".ssh/id_ed25519",
@@ -60,7 +63,12 @@ impl Bench {
             "checkout -qb draft",
         ])?;
         edit(".", "a draft\n")?;
-        bench.git(&["commit -qam draft", "checkout -q main", "worktree add -q ../app-fix"])?;
+        bench.git(&[
+            "commit -qam draft",
+            "checkout -q main",
+            "worktree add -q ../app-fix",
+            "worktree add -q ../app-done",
+        ])?;
         edit(".", "stashed\n")?;
         bench.git(&["stash -q"])?;
         edit(".", "uncommitted\n")?;

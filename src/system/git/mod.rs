@@ -3,6 +3,7 @@
 //! Finding a repository, and whether it ignores or tracks a path, is read straight from its files, because those
 //! questions come up in everyday commands. Rarer questions go to [git](run) itself.
 
+pub mod content;
 mod ignore;
 pub mod index;
 pub mod query;
@@ -13,6 +14,7 @@ use std::ops::ControlFlow;
 use self::ignore::Ignores;
 use crate::limits;
 use crate::system::case;
+use crate::system::os::Seen;
 use crate::system::{AbsPath, FileSystem, Kind, View, listing};
 use crate::value::text;
 
@@ -91,6 +93,19 @@ impl<'a> Repo<'a> {
             if found || is_past { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         });
         scanned.ok().map(|_| found)
+    }
+
+    /// Whether the size and times of `file` show that it hasn't been touched since the index got it.
+    pub fn is_as_staged(&self, file: &AbsPath) -> bool {
+        let (Some(path), Ok(seen)) = (file.relative_to(&self.top), Seen::at(&self.disk.host_path(file))) else {
+            return false;
+        };
+        let (wanted, mut is_same) = (text::to_bytes(path), false);
+        let scanned = self.scan_index(&mut |entry| {
+            is_same = entry.path == &*wanted && entry.is_settled && entry.stamp() == seen.stamp;
+            if entry.path >= &*wanted { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        });
+        is_same && scanned.is_ok()
     }
 
     /// The length of an object id in bytes.

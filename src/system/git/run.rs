@@ -30,7 +30,8 @@ const ENVIRONMENT: [(&str, &str); 5] = [
     ("LC_ALL", "C"),
 ];
 /// Subcommands that may run a filter on a file's content, or a hook from the config.
-const RUN_DRIVERS: [&str; 7] = ["status", "diff", "ls-files", "update-ref", "update-index", "stash", "merge"];
+const RUN_DRIVERS: [&str; 9] =
+    ["status", "diff", "diff-index", "hash-object", "ls-files", "update-ref", "update-index", "stash", "merge"];
 
 /// How git is told which repository to use.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -102,9 +103,9 @@ impl Git {
         ] {
             command.env_remove(name);
         }
-        // Listing untracked files reads no content.
-        let runs_drivers =
-            args.first().is_some_and(|name| RUN_DRIVERS.contains(name)) && args.get(1) != Some(&"--others");
+        // In these forms git reads no file of the work tree through a filter.
+        let runs_drivers = args.first().is_some_and(|name| RUN_DRIVERS.contains(name))
+            && !matches!(args.get(1), Some(&("--others" | "--no-filters" | "--cached")));
         let drivers = if runs_drivers { self.drivers()? } else { Vec::new() };
         let settings = SETTINGS.into_iter().chain(drivers.iter().map(|(key, value)| (key.as_str(), *value)));
         command.env("GIT_CONFIG_COUNT", settings.clone().count().to_string());
@@ -129,6 +130,11 @@ impl Git {
     /// The value of a key, which is given in lower case.
     pub fn setting(&self, key: &str) -> io::Result<Option<&str>> {
         Ok(self.config()?.iter().rfind(|(known, _)| known == key).map(|(_, value)| value.as_str()))
+    }
+
+    pub fn remote_urls(&self) -> io::Result<Vec<&str>> {
+        let urls = self.config()?.iter().filter(|(key, _)| key.starts_with("remote.") && key.ends_with(".url"));
+        Ok(urls.map(|(_, url)| url.as_str()).collect())
     }
 
     /// Whether the config has a filter, without which git would write the wrong bytes into the work tree.

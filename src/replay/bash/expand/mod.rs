@@ -32,6 +32,8 @@ pub trait Shell {
 
     fn lookup(&mut self, name: &str) -> Binding;
     fn assign(&mut self, name: &str, binding: Binding);
+    /// Whether a script's default for this variable holds, since nothing shows it to be set.
+    fn is_left_to_default(&self, name: &str) -> bool;
     fn is_associative(&self, name: &str) -> bool;
     /// Takes note that `text` isn't empty on this way.
     fn settle(&mut self, text: &str);

@@ -144,6 +144,12 @@ impl<S: Shell> Expander<'_, S> {
             Held::Unset => Some(true),
             _ if value.is_empty() => Some(colon || matches!(held, Held::Many(_))),
             _ if !self.holes.may_be_empty(&value) || !(colon || is_inherited) => Some(false),
+            _ if matches!(kind, Fallback::Use | Fallback::Assign)
+                && !word.is_empty()
+                && matches!(self.holes.only(&value), Some(Unknown::Variable(name)) if self.shell.is_left_to_default(&name)) =>
+            {
+                Some(true)
+            }
             _ => self.shell.choose(2).map(|way| way == 1),
         };
         let held = match lacks {

@@ -1,6 +1,7 @@
 //! Showing, writing, making and removing files, in the overlay.
 
 use crate::effect::{Action, Hazard, What};
+use crate::limits;
 use crate::replay::machine::{Audience, Flow, Input, Machine, Succeeds, World};
 use crate::replay::programs::{Arg, Data, Temporary};
 use crate::system::path::{below, dirname};
@@ -146,10 +147,23 @@ impl Machine<'_> {
         Succeeds::Yes
     }
 
+    /// Notes where a program that may do anything is at work, other than in the directory that the line began in.
+    pub(super) fn note_reach(&mut self, world: &World, args: &[Arg]) {
+        let Some(cwd) = world.cwd.only().and_then(|cwd| AbsPath::parse(cwd)) else { return };
+        let words = args.iter().take(limits::LAST_OPERANDS).filter_map(|arg| arg.text.rsplit('=').next());
+        let paths = words.filter(|word| word.starts_with('/') || word.starts_with("..") || cwd != *self.scene.cwd);
+        for path in paths.filter(|word| !word.starts_with('-')).chain(["."]).filter(|word| text::is_known(word)) {
+            if self.elsewhere.is_none() && !cwd.join(path).is_below(self.scene.cwd) {
+                self.trace.reached.extend(self.view(world).resolve(&cwd, path, Follow::Last));
+            }
+        }
+    }
+
     pub(super) fn make_directory(&mut self, world: &mut World, arg: &Arg, parents: bool) -> Succeeds {
         let Some(path) = self.locate(world, &arg.text, Follow::Last) else {
             return if arg.text.is_empty() { Succeeds::No } else { Succeeds::Maybe };
         };
+        self.trace.reached.insert(path.clone());
         let view = self.view(world);
         let is_lacking = |path: &AbsPath| {
             let node = view.node(path);
@@ -178,10 +192,27 @@ impl Machine<'_> {
                 return flow;
             }
             self.make_directory(&mut world, &arg.with(dirname(path.as_str())), true);
+            self.trace.reached.insert(path.join(".git"));
             world.overlay.set(&path, Change::Populated);
         }
         flow.absorb(Flow::success(world));
         flow
+    }
+
+    /// Nothing is lost in a directory that the line has just made.
+    pub(super) fn generate(&mut self, world: &mut World, directories: &[Arg], what: &str) -> Succeeds {
+        let mut is_new = |path: &str| {
+            let path = self.locate(world, path, Follow::Last);
+            path.is_some_and(|path| {
+                let is_untouched =
+                    self.view(world).node(&path).backing.is_none() && world.overlay.moved_into(&path).is_empty();
+                self.elsewhere.is_none() && self.scene.disk.metadata(&path).is_none() && is_untouched
+            })
+        };
+        if !is_new(".") || !directories.iter().all(|directory| is_new(&directory.text)) {
+            self.record(What::Hazard(Hazard::Scaffold, what.to_owned()), Span::default());
+        }
+        Succeeds::Yes
     }
 
     pub(super) fn make_temporary(&mut self, mut world: World, temporary: &Temporary) -> Flow {

@@ -1,13 +1,14 @@
 //! git commands: where they run, what they discard, and what the rest of the line sees of them.
 
-use crate::effect::What;
 use crate::effect::gap::Cause;
 use crate::effect::git::{Address, Call, Discard, Event};
+use crate::effect::{Hazard, What};
 use crate::limits::{self, Limit};
 use crate::replay::machine::elsewhere::is_elsewhere;
 use crate::replay::machine::{FAILURE, Flow, Machine, Stream, World};
 use crate::replay::programs::git::{self, Git, GitOp};
 use crate::replay::programs::{Arg, Op, Run, Shell, Start};
+use crate::system::path::dirname;
 use crate::system::{AbsPath, Change, Follow, Kind};
 use crate::value::{Selection, Span, Unknown, Value, text};
 
@@ -23,22 +24,31 @@ impl Machine<'_> {
         let needs_address =
             ops.iter().any(|op| self.sink.wanted || !matches!(op, GitOp::PrintFiles(_) | GitOp::PrintTopLevel));
         let address = needs_address.then(|| self.address(&mut world, git)).flatten();
+        let is_own = match &address {
+            Some(address) => self.is_in_new_clone(&world, address),
+            None => self.is_where_user_says(&world, git),
+        };
         let before = world.clone();
         let mut is_certain = false;
         for op in ops {
             match op {
                 GitOp::Plain(op @ Op::Populate(_)) => return self.perform(op, world),
+                GitOp::Plain(Op::Hazard(Hazard::ExpireHistory | Hazard::RewriteHistory, _)) if is_own => {}
                 GitOp::Plain(op) => world = self.perform(op, world.clone()).carry_on(world, self.holes),
+                GitOp::Discard(_) if address.is_none() && is_own => {}
                 GitOp::Discard(discard) => self.discard(&world, address.clone(), discard),
                 GitOp::Event(event) => {
                     self.trace.gathers_files |= matches!(event, Event::Stage(..) | Event::Stash(_));
                     // A stash is refused only in the middle of a merge, so a `;` after one is as good as `&&`.
                     is_certain |= matches!(event, Event::Stash(_)) || !event.saves_work();
-                    if let Some(address) = address.as_ref().filter(|address| !self.is_in_new_clone(&world, address)) {
+                    if let Some(address) = address.as_ref().filter(|_| !is_own) {
                         world.history.push(address.directory.clone(), event);
                     }
                 }
                 GitOp::Init(directory) => return self.init(world, &directory.unwrap_or_else(|| Arg::new("."))),
+                GitOp::Export(prefix) => {
+                    self.overwrite_some(&mut world, &prefix.with(dirname(&format!("{}…", prefix.text))))
+                }
                 GitOp::PrintTopLevel if let Some(address) = &address => return self.print_top_level(world, address),
                 GitOp::PrintFiles(args) if let Some(address) = &address => {
                     return self.print_files(world, address, &args);
@@ -104,6 +114,18 @@ impl Machine<'_> {
         })
     }
 
+    /// Whether a script runs git where a variable says that it has tested, and that nothing here shows to be set. The
+    /// way on which it is empty has the script's own default.
+    fn is_where_user_says(&self, world: &World, git: &Git) -> bool {
+        let named = git.git_dir.iter().chain(&git.work_tree).map(String::as_str);
+        let places = named.chain(world.cwd.strings().iter().map(|cwd| &**cwd));
+        let mut unknowns = places.flat_map(|place| self.holes.within(place)).map(|(_, unknown)| unknown).peekable();
+        self.frame.is_script()
+            && unknowns.peek().is_some()
+            && unknowns
+                .all(|unknown| matches!(unknown, Unknown::Settled(name) if self.scene.oracle.variable(&name).is_none()))
+    }
+
     /// The work tree around `directory`, if the line itself made that repository.
     fn own_repository(&self, world: &World, directory: &AbsPath) -> Option<AbsPath> {
         let view = self.view(world);
@@ -114,10 +136,23 @@ impl Machine<'_> {
         directory.ancestors().find(is_repository).filter(|top| view.is_new(&top.join(".git")))
     }
 
+    /// The work tree that git acts on, if the line itself made its repository.
+    fn own_work_tree(&self, world: &World, address: &Address) -> Option<AbsPath> {
+        match (&address.git_dir, &address.work_tree) {
+            (None, None) => self.own_repository(world, &address.directory),
+            (None, Some(top)) => self.own_repository(world, &address.directory).map(|_| top.clone()),
+            // git can do nothing in a repository that isn't there, so the line has made it by then.
+            (Some(git_dir), top) => {
+                let is_missing =
+                    self.scene.disk.metadata(git_dir).is_none() && self.view(world).node(git_dir).backing.is_none();
+                is_missing.then(|| top.clone().unwrap_or_else(|| address.directory.clone()))
+            }
+        }
+    }
+
     /// What happens in a work tree that the line made has no bearing on a repository around it.
     fn is_in_new_clone(&self, world: &World, address: &Address) -> bool {
-        address.git_dir.is_none()
-            && self.own_repository(world, &address.directory).is_some_and(|top| self.view(world).is_new(&top))
+        self.own_work_tree(world, address).is_some_and(|top| self.scene.disk.metadata(&top).is_none())
     }
 
     fn discard(&mut self, world: &World, address: Option<Address>, discard: Discard) {
@@ -128,16 +163,17 @@ impl Machine<'_> {
         }
         let discard = discard.map_text(|text| self.pathspec(text));
         let is_harmless = match &address {
+            _ if matches!(discard, Discard::RemoteRef { .. }) => false,
             Some(address) if is_elsewhere(&address.directory) => true,
-            Some(address) if address.git_dir.is_none() => {
-                self.own_repository(world, &address.directory).is_some_and(|top| {
-                    // A new repository holds nothing, but files that were in its directory before are not the line's.
-                    self.view(world).is_new(&top) || !matches!(discard, Discard::Untracked { .. })
-                })
-            }
-            Some(_) => false,
+            Some(address) => self.own_work_tree(world, address).is_some_and(|top| {
+                // A new repository holds nothing, but files that were in its directory before are not the line's.
+                self.scene.disk.metadata(&top).is_none()
+                    || (address.git_dir.is_none() && !matches!(discard, Discard::Untracked { .. }))
+            }),
             None => self.elsewhere.is_some(),
         };
+        // What is known here of a remote's branches says nothing of those of a clone that the line makes.
+        let address = address.filter(|address| is_harmless || !self.is_in_new_clone(world, address));
         // git is asked nothing about a tag until it is saved.
         self.budget.git_commands += usize::from(!is_harmless && !matches!(discard, Discard::Tags(_)));
         if self.budget.git_commands > limits::GIT_COMMANDS {
@@ -157,6 +193,7 @@ impl Machine<'_> {
         if let Some(top) = self.locate(&mut world, &directory.text, Follow::Last)
             && self.view(&world).node(&top.join(".git")).kind.is_none()
         {
+            self.trace.reached.insert(top.join(".git"));
             world.overlay.set(&top.join(".git"), Change::Populated);
         }
         self.print_unknown(&mut world);

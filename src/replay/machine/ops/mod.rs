@@ -48,12 +48,15 @@ impl Machine<'_> {
         let flow = match file.and_then(|file| Some((self.interpreter(&mut world, &file)?, file))) {
             Some((interpreter, file)) => self.run_program(world, &[&interpreter, &[file][..], args].concat()),
             None => {
-                let call = Call { name: &name, args, userland: self.platform().userland };
+                let call = Call { name: &name, program: &program.text, args, userland: self.platform().userland };
                 let ops = programs::plan(&call);
                 self.current.templates_word = programs::templates_word(&call);
-                if ops.iter().any(|op| matches!(op, Op::Hazard(..) | Op::Git(_) | Op::Query { .. })) {
+                if ops.iter().any(Op::may_be_hazard) {
                     let words = programs::texts(&argv[..argv.len().min(limits::LAST_OPERANDS)]);
                     self.current.invocation = self.shown(&words.join(" ")).into();
+                }
+                if !self.frame.is_script() && !programs::all_look(&ops) {
+                    self.note_reach(&world, args);
                 }
                 self.perform_all(ops, world)
             }
@@ -97,6 +100,7 @@ impl Machine<'_> {
                 self.record(What::Hazard(hazard, self.holes.describe(&what)), Span::default());
                 Succeeds::Yes
             }
+            Op::Generate(directories, what) => self.generate(&mut world, &directories, what),
             Op::Touch(action, path) => self.act_on(&mut world, &action, &path),
             Op::ShowInput => self.act_on(&mut world, &Action::Read, &Arg::new("-")),
             Op::Edit(path) => self.edit(&mut world, &path),
@@ -122,11 +126,15 @@ impl Machine<'_> {
             Op::IfInput(piped, otherwise) => {
                 return self.perform_all(if world.input == Input::Terminal { otherwise } else { piped }, world);
             }
-            Op::Query { language, database, source } => self.query(&mut world, language, database.as_ref(), &source),
+            Op::Query { language, database, source } => self.query(&mut world, language, &database, &source),
+            Op::DropDatabase(connection, what) => self.drop_database(&mut world, &connection, &what),
+            Op::ResetDatabase(variable, what) => self.reset_database(&mut world, variable, &what),
             Op::Patch(source) => self.patch(&mut world, &source),
             Op::Run(run) => return self.run_child(&world, &run),
-            Op::RunElsewhere { mounts, directory, argv } => {
-                return self.run_elsewhere(world, &mounts, directory.as_deref(), &argv);
+            Op::RunElsewhere { distance, mounts, directory, argv } => {
+                let run = |machine: &mut Self| machine.run_elsewhere(world, &mounts, directory.as_deref(), &argv);
+                let distance = distance.max(self.distance);
+                return self.with(|machine| &mut machine.distance, distance, run);
             }
             Op::Start(start) => return Rc::clone(&self.languages).start(self, world, &start),
             Op::Find(find) => return self.find(world, &find),

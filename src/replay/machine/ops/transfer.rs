@@ -52,7 +52,7 @@ impl Machine<'_> {
             TransferKind::RelativeSymlink => self.absolute(world, &source.text),
             _ => source.text.clone(),
         };
-        self.replace(world, transfer, to);
+        self.replace(world, transfer, source, to);
         let Some(path) = self
             .locate(world, &to.text, Follow::NotLast)
             .filter(|path| self.view(world).node(path).kind != Some(Kind::Directory))
@@ -112,7 +112,7 @@ impl Machine<'_> {
                 return Succeeds::Maybe;
             }
             (_, Some(Kind::Directory), ..) => {}
-            _ => self.replace(world, transfer, to),
+            _ => self.replace(world, transfer, source, to),
         }
         let Some(destination) = destination else {
             world.overlay.unsettled = true;
@@ -127,20 +127,32 @@ impl Machine<'_> {
     }
 
     /// Records that a copy of files unknown lands in `directory`.
-    fn overwrite_some(&mut self, world: &mut World, directory: &Arg) {
+    pub(super) fn overwrite_some(&mut self, world: &mut World, directory: &Arg) {
         self.touch(world, &Action::Overwrite, &directory.with(self.selection(&directory.text, Selection::Some)));
     }
 
     /// Records that what is at `to` is replaced.
-    fn replace(&mut self, world: &mut World, transfer: &Transfer, to: &Arg) {
+    fn replace(&mut self, world: &mut World, transfer: &Transfer, source: &Arg, to: &Arg) {
         let is_link = self.likely_kind(world, &to.text, Follow::NotLast) == Some(Kind::Symlink);
         let writes_through = matches!(transfer.kind, TransferKind::CopyFiles | TransferKind::CopyTrees);
         let action = match transfer.existing {
             Existing::Kept | Existing::BackedUp => Action::Append,
             Existing::Replaced if is_link && !writes_through => Action::Remove,
+            Existing::Replaced if transfer.kind == TransferKind::Move => Action::Clobber,
+            Existing::Replaced if self.may_land_on_something(world, source, to) => Action::Clobber,
             Existing::Replaced => Action::Overwrite,
         };
         self.touch(world, &action, to);
+    }
+
+    /// Whether, with its unknown parts empty, `to` is a directory in which `source` would replace something.
+    fn may_land_on_something(&mut self, world: &mut World, source: &Arg, to: &Arg) -> bool {
+        let emptied = self.holes.emptied(&to.text);
+        emptied != to.text
+            && self.likely_kind(world, &emptied, Follow::Last) == Some(Kind::Directory)
+            && (self.likely_kind(world, &source.text, Follow::Last) == Some(Kind::Directory)
+                || (self.kind_at(world, &below(&emptied, basename(&source.text)), Follow::Last))
+                    .is_none_or(|node| node.kind.is_some()))
     }
 
     /// Makes the overlay show at `to` what is at `from`.
@@ -206,7 +218,7 @@ impl Machine<'_> {
                     (_, Some(Kind::Directory)) => {}
                     (_, Some(_)) if transfer.existing == Existing::Kept => {}
                     _ => {
-                        self.replace(world, transfer, &word.with(destination.as_str()));
+                        self.replace(world, transfer, word, &word.with(destination.as_str()));
                         self.place(world, transfer.kind, Some(&source), &destination);
                     }
                 }

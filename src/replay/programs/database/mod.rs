@@ -1,28 +1,54 @@
 //! Database clients, and the statements that wipe data.
 
+mod connection;
 mod sql;
 
+pub use self::connection::{Connection, Expendable, is_test_name};
+use self::connection::{MYSQL, POSTGRES, Variables};
 use super::options::Options;
 use super::*;
+use crate::effect::Hazard;
 use crate::limits::Limit;
 
 pub const PROGRAMS: Family = &[
     (&["psql", "pgcli"], |call| {
-        server(call, Language::Sql, "run,c,command= file,f= d,dbname= h,host= p,port= U,username= v,set=")
+        let spec = "run,c,command= file,f= database,d,dbname= host,h= p,port= U,username= v,set,variable= P,pset= \
+                    F,field-separator= o,output= L,log-file= R,record-separator= T,table-attr=";
+        server(call, Language::Sql, spec, Some(POSTGRES))
     }),
     (&["mysql", "mariadb", "mycli"], |call| {
-        server(call, Language::MySql, "run,e,execute= u,user= h,host= P,port= D,database= p?")
+        let spec = "run,e,execute= u,user= host,h,login-path,defaults-file,defaults-extra-file= P,port= database,D= \
+                    S,socket= p?";
+        server(call, Language::MySql, spec, Some(MYSQL))
     }),
     (&["clickhouse-client", "sqlcmd", "cqlsh"], |call| {
-        server(call, Language::Sql, "run,q,Q,e,query,execute= file,i,f=")
+        server(call, Language::Sql, "run,q,Q,e,query,execute= file,i,f=", None)
     }),
     (&["mongo", "mongosh"], |call| {
-        server(call, Language::Mongo, "run,eval= file,f= u,username= p,password= host= port=")
+        let spec = "run,eval= file,f= u,username= p,password= host= port= authenticationDatabase=";
+        server(call, Language::Mongo, spec, Some(Variables::default()))
     }),
-    (&["cockroach"], |call| server(call, Language::Sql, "run,e,execute= file,f=")),
+    (&["cockroach"], |call| server(call, Language::Sql, "run,e,execute= file,f=", None)),
     (&["sqlite3", "sqlite", "duckdb"], embedded),
     (&["redis-cli", "valkey-cli", "keydb-cli"], redis),
+    (&["dropdb"], |call| {
+        let options = Options::parse("host,h,maintenance-db= p,port= U,username=", call.args);
+        drop_database(&options, options.operands.first(), POSTGRES)
+    }),
+    (&["mysqladmin", "mariadb-admin"], |call| {
+        let options = Options::parse("u,user= host,h,login-path,defaults-file= P,port= S,socket= p?", call.args);
+        drop_database(&options, options.operands.get(1).filter(|_| options.word(0) == "drop"), MYSQL)
+    }),
 ];
+
+/// What statements are run on.
+#[derive(Clone)]
+pub enum Database {
+    File(Arg),
+    Server(Connection),
+    /// One of which the arguments say too little.
+    Unknown,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Language {
@@ -32,20 +58,38 @@ pub enum Language {
     Redis,
 }
 
-fn queries(language: Language, database: Option<&Arg>, mut sources: Vec<Source>) -> Vec<Op> {
+fn queries(language: Language, database: &Database, mut sources: Vec<Source>) -> Vec<Op> {
     if sources.is_empty() {
         sources.push(Source::Input);
     }
-    let query = |source| Op::Query { language, database: database.cloned(), source };
+    let query = |source| Op::Query { language, database: database.clone(), source };
     then(sources.into_iter().map(query).collect(), Op::Opaque)
 }
 
-fn server(call: &Call<'_>, language: Language, spec: &str) -> Vec<Op> {
+/// Without `variables`, the spec doesn't tell which database is meant.
+fn server(call: &Call<'_>, language: Language, spec: &str, variables: Option<Variables>) -> Vec<Op> {
     let options = Options::parse(spec, call.args);
-    let scripts =
-        options.operands.iter().filter(|operand| language == Language::Mongo && operand.text.ends_with(".js"));
+    let (scripts, others): (Vec<&Arg>, Vec<&Arg>) =
+        options.operands.iter().partition(|operand| language == Language::Mongo && operand.text.ends_with(".js"));
+    let database = options.text("database").or_else(|| others.first().map(|operand| operand.text.clone()));
+    // A word that isn't known may be an option that names a host.
+    let is_clear = others.iter().all(|operand| text::is_known(&operand.text));
+    let database = variables.filter(|_| is_clear).map_or(Database::Unknown, |variables| {
+        Database::Server(Connection { host: options.text("host"), database, variables })
+    });
     let files = options.values("file").chain(scripts).cloned().map(Source::File);
-    queries(language, None, options.values("run").cloned().map(Source::Text).chain(files).collect())
+    queries(language, &database, options.values("run").cloned().map(Source::Text).chain(files).collect())
+}
+
+fn drop_database(options: &Options, name: Option<&Arg>, variables: Variables) -> Vec<Op> {
+    let Some(name) = name.filter(|_| !options.only_informs()) else { return vec![Op::Unknown] };
+    let is_clear = options.operands.iter().all(|operand| text::is_known(&operand.text));
+    let connection = Connection { host: options.text("host"), database: Some(name.text.clone()), variables };
+    let what = format!("drop the database {}", name.text);
+    vec![
+        if is_clear { Op::DropDatabase(connection, what) } else { Op::Hazard(Hazard::WipeDatabase, what) },
+        Op::Unknown,
+    ]
 }
 
 /// These spell every option with one dash or two, and take statements as operands after the database.
@@ -76,7 +120,7 @@ fn embedded(call: &Call<'_>) -> Vec<Op> {
     match database.filter(|database| !in_memory(&database.text)) {
         Some(file) => {
             let path = file.text.strip_prefix("file:").and_then(|uri| uri.split('?').next()).unwrap_or(&file.text);
-            queries(Language::Sql, Some(&file.with(path)), sources)
+            queries(Language::Sql, &Database::File(file.with(path)), sources)
         }
         None => vec![Op::Unknown],
     }
@@ -84,7 +128,7 @@ fn embedded(call: &Call<'_>) -> Vec<Op> {
 
 fn redis(call: &Call<'_>) -> Vec<Op> {
     let command = Options::leading("h= p= a,pass= n= u= s= user= r= i=", call.args).operands.into_iter().next();
-    queries(Language::Redis, None, command.map(Source::Text).into_iter().collect())
+    queries(Language::Redis, &Database::Unknown, command.map(Source::Text).into_iter().collect())
 }
 
 /// The files that a client's own commands in `text` run.
@@ -96,11 +140,22 @@ pub fn included(text: &str) -> Vec<String> {
     commands.map(|(_, file)| file.trim_matches([' ', ';', '\'', '"']).to_owned()).collect()
 }
 
-/// What the first statement in `text` that wipes data would do, as a phrase.
-pub fn wipes(language: Language, text: &str) -> Result<Vec<String>, Limit> {
+/// What each statement in `text` that wipes data would do, as a phrase.
+pub fn wipes(language: Language, text: &str, expendable: Expendable) -> Result<Vec<String>, Limit> {
+    let expendable = match expendable {
+        Expendable::Nothing => expendable,
+        _ if word_among(&["connect", "mongo", "dblink"], text).is_some() || text.contains("\\c ") => {
+            Expendable::Nothing
+        }
+        // In MySQL a name with a dot may lead into another database.
+        _ if word_among(&["use", "getSiblingDB", "getDB"], text).is_some() => Expendable::TestDatabases,
+        _ if language == Language::MySql && text.contains('.') => Expendable::TestDatabases,
+        _ => expendable,
+    };
     match language {
-        Language::Sql | Language::MySql => sql::wipes_in(&language, text),
+        Language::Sql | Language::MySql => sql::wipes_in(language, text, expendable),
         Language::Redis => Ok(redis_wipes(text)),
+        Language::Mongo if expendable == Expendable::All => Ok(Vec::new()),
         Language::Mongo => mongo_wipes(text),
     }
 }

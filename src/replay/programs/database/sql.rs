@@ -3,7 +3,7 @@
 use sqlparser::dialect::Dialect as SqlDialect;
 use sqlparser::tokenizer::{Token, Tokenizer};
 
-use super::Language;
+use super::{Expendable, Language, is_test_name};
 use crate::limits::{self, Limit};
 use crate::replay::programs::listed;
 use crate::value::text;
@@ -33,7 +33,7 @@ impl SqlDialect for Language {
     }
 }
 
-pub(super) fn wipes_in(dialect: &dyn SqlDialect, text: &str) -> Result<Vec<String>, Limit> {
+pub(super) fn wipes_in(language: Language, text: &str, expendable: Expendable) -> Result<Vec<String>, Limit> {
     let lower = text.to_ascii_lowercase();
     if !["drop", "truncate", "delete", "update"].iter().any(|word| lower.contains(word)) {
         return Ok(Vec::new());
@@ -42,7 +42,7 @@ pub(super) fn wipes_in(dialect: &dyn SqlDialect, text: &str) -> Result<Vec<Strin
         return Err(Limit::ScriptSize);
     }
     let mut temporary = Vec::new();
-    let found = statements(dialect, text).filter_map(|words| {
+    let found = statements(&language, text).filter_map(|words| {
         let keywords: Vec<String> = words.iter().map(|word| word.to_ascii_lowercase()).collect();
         let keywords: Vec<&str> = keywords.iter().map(String::as_str).collect();
         let is_filler =
@@ -53,9 +53,19 @@ pub(super) fn wipes_in(dialect: &dyn SqlDialect, text: &str) -> Result<Vec<Strin
             return None;
         }
         let is_temporary = subject.is_some_and(|name| temporary.contains(&name));
-        (wipes(&keywords) && !is_temporary).then(|| format!("run {}", text::shorten(&words.join(" "), STATEMENT_SHOWN)))
+        let is_expendable = match dropped_database(language, &keywords) {
+            Some(name) => expendable != Expendable::Nothing && is_test_name(name),
+            None => expendable == Expendable::All,
+        };
+        (wipes(&keywords) && !is_temporary && !is_expendable)
+            .then(|| format!("run {}", text::shorten(&words.join(" "), STATEMENT_SHOWN)))
     });
     Ok(found.collect())
+}
+
+fn dropped_database<'k>(language: Language, keywords: &[&'k str]) -> Option<&'k str> {
+    let (["drop", kind, "if", "exists", name, ..] | ["drop", kind, name, ..]) = keywords else { return None };
+    (*kind == "database" || (*kind == "schema" && language == Language::MySql)).then_some(name)
 }
 
 fn wipes(keywords: &[&str]) -> bool {

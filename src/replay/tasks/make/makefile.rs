@@ -1,37 +1,33 @@
 //! Reading a makefile, and working out its recipes.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
+use std::rc::Rc;
 
 use super::Make;
+use super::expand::{outside_brackets, split_arguments};
+use super::outside::{Existence, Outside};
 use super::rules::{Rule, Rules};
+use super::variables::{Variable, Variables};
 use crate::limits::{self, Limit};
-use crate::replay::programs::listed;
+use crate::replay::machine::Succeeds;
+use crate::system::AbsPath;
 use crate::value::text;
 
-/// What a makefile needs from beyond its text.
-pub trait Outside {
-    /// What a shell command prints.
-    fn shell(&mut self, command: &str) -> String;
-    fn read(&mut self, path: &str) -> Option<String>;
-    /// A variable of the environment, or a hole if nothing sets it.
-    fn variable(&mut self, name: &str) -> String;
-    /// A hole for a function that isn't modelled.
-    fn unknown(&mut self, function: &str) -> String;
-    /// `text` as it is when no unassigned variable is set.
-    fn without_unassigned(&self, text: &str) -> String;
-}
-
-pub struct Makefile<'a> {
-    pub(super) outside: &'a mut dyn Outside,
-    /// Unexpanded; `:=` stores its result with every `$` doubled.
-    pub(super) variables: BTreeMap<String, String>,
+pub struct Makefile<'o, 'a> {
+    pub(super) outside: Outside<'o, 'a>,
+    pub(super) variables: Variables,
     /// Bytes that expansion may still produce.
     pub(super) budget: usize,
     pub(super) depth: usize,
-    overridden: BTreeSet<String>,
+    pub(super) overridden: BTreeSet<String>,
     exported: BTreeSet<String>,
-    rules: Rules,
+    rules: Rc<Rules>,
+    made: BTreeSet<String>,
+    /// The conditionals that are open.
+    branches: Vec<Branch>,
     includes: usize,
+    /// The lines of recipes, as written, that have come to nothing grave for some target.
+    idle_lines: BTreeSet<String>,
     /// Whether reading it certainly ends in `$(error)`.
     is_refused: bool,
 }
@@ -39,11 +35,22 @@ pub struct Makefile<'a> {
 /// The commands that `make` would run, and the variables that it exports to them.
 #[derive(Default)]
 pub struct Recipes {
-    /// Each with its target.
-    pub commands: Vec<(String, String)>,
+    /// Each with its target, if that is known.
+    pub commands: Vec<(Option<String>, String)>,
     pub environment: Vec<(String, String)>,
     /// The limit that kept part of the makefile from being read.
     pub exceeded: Option<Limit>,
+}
+
+/// What a makefile has come to, for a later make that needn't read it again.
+#[derive(Clone)]
+pub struct Reading {
+    pub files: Rc<[AbsPath]>,
+    variables: Variables,
+    exported: BTreeSet<String>,
+    rules: Rc<Rules>,
+    /// The targets whose recipes have been worked out.
+    made: BTreeSet<String>,
 }
 
 /// Where reading stands in a conditional.
@@ -52,7 +59,7 @@ enum Branch {
     Taken,
     /// No condition has held so far.
     NotYet,
-    /// An earlier branch was taken.
+    /// An earlier branch was taken, or the whole conditional is in one that isn't.
     Past,
     /// A condition isn't known, so this branch and the later ones are all read.
     Unknown,
@@ -60,176 +67,295 @@ enum Branch {
 
 /// Included files that are read.
 const INCLUDES: usize = 256;
+/// Holds the names of the variables from make's command line, which a make that it starts can't change either.
+const HANDED_DOWN: &str = "MAKEOVERRIDES";
 
-impl<'a> Makefile<'a> {
-    pub fn recipes(text: &str, make: &Make, directory: &str, outside: &'a mut dyn Outside) -> Recipes {
+impl<'o, 'a> Makefile<'o, 'a> {
+    pub fn new(make: &Make, mut outside: Outside<'o, 'a>) -> Self {
+        let (directory, goals) = (outside.absolute(".", Existence::Any), make.goals.join(" "));
         let built_in = [
             ("RM", "rm -f"),
             ("MAKE", "make"),
             ("CC", "cc"),
+            ("CXX", "c++"),
+            ("AR", "ar"),
+            ("CPP", "cc -E"),
+            ("COMPILE.c", "cc -c"),
+            ("COMPILE.cc", "c++ -c"),
+            ("COMPILE.cpp", "c++ -c"),
+            ("COMPILE.S", "cc -c"),
+            ("LINK.c", "cc"),
+            ("LINK.cc", "c++"),
+            ("LINK.cpp", "c++"),
+            ("LINK.o", "cc"),
+            ("SHELL", "/bin/sh"),
             ("DESTDIR", ""),
-            ("CURDIR", directory),
-            ("MAKEFILE_LIST", "Makefile"),
+            ("CURDIR", &directory),
+            ("MAKECMDGOALS", &goals),
+            ("MAKEFILE_LIST", ""),
         ];
-        let built_in = built_in.map(|(name, value)| (name.to_owned(), value.to_owned()));
-        let overridden: BTreeSet<String> = make.overrides.iter().map(|(name, _)| name.clone()).collect();
-        let mut makefile = Self {
+        let mut variables = Variables::default();
+        built_in.into_iter().for_each(|(name, value)| drop(variables.set(name, value)));
+        let handed_down = Some(outside.variable(HANDED_DOWN)).filter(|names| text::is_known(names)).unwrap_or_default();
+        let mut overridden: BTreeSet<String> = handed_down.split_whitespace().map(str::to_owned).collect();
+        overridden.iter().for_each(|name| drop(variables.set(name, &outside.variable(name))));
+        for (name, value) in &make.overrides {
+            variables.put(name, Some(Variable::recursive(value)));
+            overridden.insert(name.clone());
+        }
+        variables.set(HANDED_DOWN, &Vec::from_iter(overridden.iter().cloned()).join(" "));
+        Self {
             outside,
-            variables: built_in.into_iter().chain(make.overrides.iter().cloned()).collect(),
+            variables,
             budget: limits::VALUE_BYTES,
             depth: 0,
-            exported: overridden.clone(),
+            exported: overridden.iter().cloned().chain([HANDED_DOWN.to_owned()]).collect(),
             overridden,
-            rules: Rules::default(),
+            rules: Rc::default(),
+            made: BTreeSet::new(),
+            branches: Vec::new(),
             includes: 0,
+            idle_lines: BTreeSet::new(),
             is_refused: false,
-        };
-        makefile.read(text);
-        let default = makefile.variables.get(".DEFAULT_GOAL").or(makefile.rules.first_goal.as_ref()).cloned();
-        let goals = if make.goals.is_empty() { default.into_iter().collect() } else { make.goals.clone() };
-        let mut recipes = Recipes::default();
-        let targets = makefile.rules.order(if makefile.is_refused { Vec::new() } else { goals });
-        // A target's own variables hold for its prerequisites too, and are taken to hold for the whole run.
-        for assignment in makefile.rules.assignments(&targets) {
-            makefile.assign(&assignment);
         }
-        for target in targets {
-            let commands = makefile.commands(&target);
-            recipes.commands.extend(commands.into_iter().map(|command| (target.clone(), command)));
-        }
-        for name in makefile.exported.clone() {
-            recipes.environment.push((name.clone(), makefile.variable(&name)));
-        }
-        recipes.exceeded = match makefile.budget {
-            0 => Some(Limit::Expansion),
-            _ => (makefile.includes > INCLUDES).then_some(Limit::Count(INCLUDES, "included makefiles")),
-        };
-        recipes
     }
 
-    fn read(&mut self, text: &str) {
-        let joined = text.replace("\r\n", "\n").replace("\\\n", " ");
-        let mut lines = joined.lines();
-        let (mut is_in_rule, mut branches) = (false, Vec::new());
+    /// Whether there was such a file.
+    pub fn read_file(&mut self, name: &str, existence: Existence) -> bool {
+        let Some(text) = (self.includes <= INCLUDES).then(|| self.outside.read(name, existence)).flatten() else {
+            return false;
+        };
+        self.includes += 1;
+        let list = self.variable("MAKEFILE_LIST");
+        self.variables.set("MAKEFILE_LIST", format!("{list} {name}").trim_start());
+        let before = self.budget;
+        self.read(&text);
+        self.outside.spend(before - self.budget);
+        true
+    }
+
+    /// Goes on from an earlier reading, with this make's own variables. What that has made isn't made again.
+    pub fn resume(&mut self, earlier: Reading) {
+        let own = std::mem::replace(&mut self.variables, earlier.variables);
+        for name in self.overridden.iter().map(String::as_str).chain([HANDED_DOWN, "MAKECMDGOALS"]) {
+            self.variables.put(name, own.get(name).cloned());
+        }
+        self.exported.extend(earlier.exported);
+        (self.rules, self.made) = (earlier.rules, earlier.made);
+        self.outside.take_as_read(&earlier.files);
+    }
+
+    pub fn recipes(mut self, goals: &[String]) -> (Recipes, Reading) {
+        let variables = self.variables.clone();
+        let default = self.variables.get(".DEFAULT_GOAL").is_some().then(|| self.variable(".DEFAULT_GOAL"));
+        let default = default.or(self.rules.first_goal.clone());
+        let goals = if goals.is_empty() { default.into_iter().collect() } else { goals.to_vec() };
+        let mut recipes = Recipes::default();
+        let mut targets = self.rules.order(if self.is_refused { Vec::new() } else { goals });
+        targets.retain(|target| self.made.insert(target.clone()));
+        recipes.commands.extend(self.outside.unread.drain(..).map(|text| (None, text)));
+        // A target's own variables hold for its prerequisites too, and are taken to hold for the whole run.
+        for assignment in self.rules.assignments(&targets) {
+            self.statement(&assignment);
+        }
+        for target in targets {
+            let commands = self.commands(&target);
+            recipes.commands.extend(commands.into_iter().map(|command| (Some(target.clone()), command)));
+        }
+        for name in if recipes.commands.is_empty() { BTreeSet::new() } else { self.exported.clone() } {
+            let value = self.variable(&name);
+            recipes.environment.push((name, self.as_run(&value)));
+        }
+        recipes.exceeded = match self.budget {
+            0 => Some(Limit::Expansion),
+            _ => (self.includes > INCLUDES).then_some(Limit::Count(INCLUDES, "included makefiles")),
+        };
+        let Self { outside, exported, rules, made, .. } = self;
+        (recipes, Reading { files: outside.files(), variables, exported, rules, made })
+    }
+
+    pub(super) fn read(&mut self, text: &str) {
+        let joined = text.replace("\\\n", " ");
+        let (mut lines, mut is_in_rule, outer) = (joined.lines(), false, self.branches.len());
         while let Some(raw) = lines.next() {
-            let active = branches.iter().all(|branch| matches!(branch, Branch::Taken | Branch::Unknown));
             if let Some(command) = raw.strip_prefix('\t').filter(|_| is_in_rule) {
-                if active {
-                    self.rules.extend_latest(command);
+                if self.is_active() {
+                    Rc::make_mut(&mut self.rules).extend_latest(command);
                 }
                 continue;
             }
-            let line = raw.split('#').next().unwrap_or("").trim();
-            let (word, rest) = line.split_once([' ', '\t']).map_or((line, ""), |(word, rest)| (word, rest.trim()));
+            let line = without_comment(raw);
+            let (word, rest) = first_word(line.trim());
             match word {
                 "" => {}
-                "ifeq" | "ifneq" | "ifdef" | "ifndef" => branches.push(self.branch(line)),
-                "else" => match branches.last_mut() {
-                    Some(branch @ Branch::Taken) => *branch = Branch::Past,
-                    Some(branch @ Branch::NotYet) => *branch = self.branch(rest),
-                    _ => {}
-                },
-                "endif" => drop(branches.pop()),
-                "define" => {
-                    let body: Vec<&str> = lines.by_ref().take_while(|line| line.trim() != "endef").collect();
-                    if active {
-                        self.variables.insert(rest.trim_end_matches([' ', '=', ':']).to_owned(), body.join("\n"));
+                "ifeq" | "ifneq" | "ifdef" | "ifndef" => {
+                    let branch = if self.is_active() { self.branch(word, rest) } else { Branch::Past };
+                    self.branches.push(branch);
+                }
+                "else" | "endif" if self.branches.len() == outer => {}
+                "else" => {
+                    let (kind, operands) = first_word(rest);
+                    let next = match self.branches.pop() {
+                        Some(Branch::NotYet) => self.branch(kind, operands),
+                        Some(Branch::Unknown) => Branch::Unknown,
+                        _ => Branch::Past,
+                    };
+                    self.branches.push(next);
+                }
+                "endif" => drop(self.branches.pop()),
+                _ if word == "define" || first_word(rest).0 == "define" => {
+                    let body: Vec<&str> =
+                        lines.by_ref().take_while(|line| first_word(line.trim()).0 != "endef").collect();
+                    let name = rest.trim_start_matches("define ").trim_end_matches([' ', '=', ':', '?', '+']);
+                    if self.is_active() {
+                        self.store(name, Variable::recursive(&body.join("\n")));
                     }
                 }
-                _ if !active => {}
-                "$(error" if !branches.contains(&Branch::Unknown) => self.is_refused = true,
-                "include" | "-include" | "sinclude" => self.include(rest),
-                "export" | "override" => self.export(rest),
-                _ if self.assign(line).is_some() => is_in_rule = false,
-                _ => is_in_rule = self.rule(line).is_some(),
+                _ if !self.is_active() => {}
+                "$(error" if !self.branches.contains(&Branch::Unknown) => self.is_refused = true,
+                "include" => self.include(rest, Existence::Required),
+                "-include" | "sinclude" => self.include(rest, Existence::Any),
+                _ if self.statement(line.trim()) => is_in_rule = false,
+                _ => is_in_rule = self.rule(line.trim()).is_some(),
             }
         }
+        self.branches.truncate(outer);
     }
 
-    /// The branch that starts with `condition`, which a plain `else` lacks.
-    fn branch(&mut self, condition: &str) -> Branch {
-        let Some((kind, operands)) = condition.split_once([' ', '\t']) else { return Branch::Taken };
-        match self.condition(kind, operands.trim()) {
-            Some(true) => Branch::Taken,
-            Some(false) => Branch::NotYet,
-            None => Branch::Unknown,
-        }
+    fn is_active(&self) -> bool {
+        self.branches.iter().all(|branch| matches!(branch, Branch::Taken | Branch::Unknown))
     }
 
-    fn condition(&mut self, kind: &str, operands: &str) -> Option<bool> {
-        let mut side = |text: &str| {
-            let expanded = self.expand(text.trim());
-            Some(self.outside.without_unassigned(&expanded)).filter(|side| text::is_known(side))
+    /// The branch that starts with this condition. A plain `else` has none.
+    fn branch(&mut self, kind: &str, operands: &str) -> Branch {
+        let holds = match kind {
+            "ifdef" | "ifndef" => self.is_defined(operands),
+            "ifeq" | "ifneq" => self.are_equal(operands),
+            _ => return Branch::Taken,
         };
-        if listed(&["ifdef", "ifndef"], kind) {
-            return Some(side(&format!("$({operands})"))?.is_empty() == (kind == "ifndef"));
+        match holds {
+            Succeeds::Maybe => Branch::Unknown,
+            _ if holds == Succeeds::when(!kind.starts_with("ifn")) => Branch::Taken,
+            _ => Branch::NotYet,
         }
-        let sides = super::expand::split_arguments(operands.strip_prefix('(')?.strip_suffix(')')?, 2);
-        Some((side(sides.first()?)? == side(sides.get(1)?)?) == (kind == "ifeq"))
     }
 
-    fn include(&mut self, names: &str) {
+    fn is_defined(&mut self, name: &str) -> Succeeds {
+        let name = self.expand(name);
+        let values = match self.variables.get(&name) {
+            Some(variable) => variable.values.clone(),
+            None => vec![self.variable(&name).into()],
+        };
+        agreed(values.iter().map(|value| self.is_true(value)))
+    }
+
+    fn are_equal(&mut self, operands: &str) -> Succeeds {
+        let sides = match operands.strip_prefix('(').and_then(|inside| inside.strip_suffix(')')) {
+            Some(inside) => split_arguments(inside, 2),
+            None => operands.split(['"', '\'']).skip(1).step_by(2).collect(),
+        };
+        let [left, right] = sides[..] else { return Succeeds::Maybe };
+        let (lefts, rights) = (self.expansions(left.trim()), self.expansions(right.trim()));
+        let pairs = lefts.iter().flat_map(|left| rights.iter().map(move |right| [left, right]));
+        agreed(pairs.map(|sides| match sides.map(|side| self.defined_part(side).trim().to_owned()) {
+            [left, right] if text::is_known(&left) && text::is_known(&right) => Succeeds::when(left == right),
+            [empty, other] | [other, empty] if empty.is_empty() && self.is_true(&other) == Succeeds::Yes => {
+                Succeeds::No
+            }
+            _ => Succeeds::Maybe,
+        }))
+    }
+
+    fn include(&mut self, names: &str, existence: Existence) {
         // A compiler's dependency files, of which there is one for each source, hold no commands.
-        let mut files = Vec::new();
-        for name in self.expand(names).split_whitespace().filter(|name| !name.ends_with(".d")) {
-            files.push(if name.contains(['*', '?', '[']) {
-                self.outside.shell(&format!("ls -d {name}"))
-            } else {
-                name.to_owned()
-            });
-        }
-        for name in files.iter().flat_map(|files| files.lines()) {
-            if let Some(text) = (self.includes <= INCLUDES).then(|| self.outside.read(name)).flatten() {
-                self.includes += 1;
-                self.read(&text);
+        let names = self.expand(names);
+        for name in self.defined_part(&names).split_whitespace().filter(|name| !name.ends_with(".d")) {
+            let files = if name.contains(['*', '?', '[']) { self.outside.wildcard(name) } else { name.to_owned() };
+            for file in files.split_whitespace() {
+                self.read_file(file, existence);
             }
         }
     }
 
-    fn export(&mut self, rest: &str) {
-        let names = self.assign(rest).unwrap_or_else(|| rest.to_owned());
-        self.exported.extend(names.split_whitespace().map(str::to_owned));
+    /// Carries out `line` if it is about variables, and says whether it was.
+    fn statement(&mut self, line: &str) -> bool {
+        let (word, rest) = first_word(line);
+        match word {
+            _ if rest.starts_with(['=', ':', '?', '+']) => return self.assign(line).is_some(),
+            "export" => {
+                let names = self.assign(rest).unwrap_or_else(|| self.expand(rest));
+                self.exported.extend(names.split_whitespace().map(str::to_owned));
+            }
+            "override" => {
+                self.overridden.remove(rest.split([' ', '\t', '=', ':', '?', '+']).next().unwrap_or(""));
+                self.statement(rest);
+            }
+            "unexport" | "vpath" => {}
+            _ => return self.assign(line).is_some(),
+        }
+        true
     }
 
     /// Carries out `line` if it is an assignment, and gives the variable's name.
     fn assign(&mut self, line: &str) -> Option<String> {
-        let (left, value) = line.split_once('=')?;
+        let (sign, _) = outside_brackets(line).find(|(_, byte)| *byte == b'=')?;
+        let (left, value) = (&line[..sign], line[sign + 1..].trim());
         let name = left.trim_end_matches([':', '?', '+', '!']);
-        let (operator, name, value) = (&left[name.len()..], name.trim(), value.trim());
-        if name.contains([':', ' ']) {
+        let operator = &left[name.len()..];
+        if outside_brackets(name.trim()).any(|(_, byte)| b": \t".contains(&byte)) {
             return None;
         }
-        let stored = match operator {
-            _ if self.overridden.contains(name) => return Some(name.to_owned()),
-            "?" if self.variables.contains_key(name) => return Some(name.to_owned()),
-            "?" => {
-                Some(self.outside.variable(name)).filter(|set| text::is_known(set)).unwrap_or_else(|| value.to_owned())
+        let name = self.expand(name.trim());
+        let (name, old) = (self.defined_part(&name), self.variables.get(&name).cloned());
+        let simple =
+            |makefile: &mut Self, text: &str| Variable::simple(makefile.expansions(text).iter().map(String::as_str));
+        match (operator, old) {
+            _ if self.overridden.contains(&name) => {}
+            // What was added under a condition that isn't known stays, since a longer list only has more to judge.
+            ("+", Some(old)) => {
+                let more = if old.is_simple { simple(self, value) } else { Variable::recursive(value) };
+                self.budget = self.budget.saturating_sub(old.values.iter().map(|value| value.len() / 64).sum());
+                self.variables.put(&name, Some(old.followed_by(&more)));
             }
-            "+" if let Some(old) = self.variables.remove(name) => old + " " + value,
-            "!" => format!("$(shell {value})"),
-            "" | "+" => value.to_owned(),
-            _ => self.expand(value).replace('$', "$$"),
-        };
-        self.variables.insert(name.to_owned(), stored);
-        Some(name.to_owned())
+            ("?", Some(old)) if self.branches.contains(&Branch::Unknown) || old.values.len() > 1 => {
+                self.variables.put(&name, Some(old.or(Some(&Variable::recursive(value)))));
+            }
+            ("?", Some(_)) => {}
+            ("?", None) if let Some(set) = self.outside.set_by_line(&name) => drop(self.variables.set(&name, &set)),
+            ("" | "+" | "?", _) => self.store(&name, Variable::recursive(value)),
+            _ => {
+                let variable =
+                    if operator == "!" { simple(self, &format!("$(shell {value})")) } else { simple(self, value) };
+                self.store(&name, variable);
+            }
+        }
+        Some(name)
+    }
+
+    fn store(&mut self, name: &str, variable: Variable) {
+        let before = self.variables.get(name).filter(|_| self.branches.contains(&Branch::Unknown));
+        self.variables.put(name, Some(variable.or(before)));
     }
 
     /// Records a rule's first line, if `line` is one.
     fn rule(&mut self, line: &str) -> Option<()> {
-        let (head, command) = line.split_once(';').map_or((line, None), |(head, command)| (head, Some(command)));
-        let assigns = super::expand::outside_brackets(head).any(|(_, c)| c == '=');
-        let head = self.expand(head);
+        let position = |wanted: u8| outside_brackets(line).find(|(_, byte)| *byte == wanted).map(|(at, _)| at);
+        let end = position(b';').unwrap_or(line.len());
+        if let (Some(colon), Some(_)) = (position(b':'), position(b'=').filter(|sign| *sign < end)) {
+            let (targets, assignment) = (self.expand(&line[..colon]), line[colon..].trim_start_matches(':').trim());
+            Rc::make_mut(&mut self.rules)
+                .add(targets.split_whitespace(), Rule { assignment: Some(assignment.into()), ..Rule::default() });
+            return Some(());
+        }
+        let head = self.expand(&line[..end]);
+        let head = self.defined_part(&head);
         let (targets, rest) = head.split_once(':')?;
-        let rest = rest.trim_start_matches(':').trim();
-        let rule = match assigns {
-            true => Rule { assignment: Some(rest.to_owned()), ..Rule::default() },
-            false => Rule {
-                prerequisites: rest.split_whitespace().map(str::to_owned).collect(),
-                recipe: command.map(str::to_owned).into_iter().collect(),
-                assignment: None,
-            },
+        let rule = Rule {
+            prerequisites: rest.trim_start_matches(':').split_whitespace().map(str::to_owned).collect(),
+            recipe: line.get(end + 1..).map(str::to_owned).into_iter().collect(),
+            assignment: None,
         };
-        self.rules.add(targets.split_whitespace(), rule);
+        Rc::make_mut(&mut self.rules).add(targets.split_whitespace(), rule);
         Some(())
     }
 
@@ -242,12 +368,45 @@ impl<'a> Makefile<'a> {
         let prerequisites: Vec<&str> = rules.iter().flat_map(|rule| &rule.prerequisites).map(String::as_str).collect();
         let all = prerequisites.join(" ");
         self.budget = self.budget.saturating_sub(all.len());
-        let automatic = [("@", target), ("<", prerequisites.first().copied().unwrap_or("")), ("^", &all), ("*", stem)];
-        self.variables.extend(automatic.map(|(name, value)| (name.to_owned(), value.to_owned())));
-        let expanded: Vec<String> = recipe.iter().map(|line| self.expand(line)).collect();
-        let lines = expanded.iter().flat_map(|line| line.lines());
+        for (name, value) in
+            [("@", target), ("<", prerequisites.first().copied().unwrap_or("")), ("^", &all), ("*", stem)]
+        {
+            self.variables.set(name, value);
+        }
+        let mut expanded = Vec::new();
+        for line in recipe {
+            if self.idle_lines.contains(&line) && self.outside.sifts_out() {
+                continue;
+            }
+            let before = self.budget;
+            let commands = self.expansions(&line);
+            self.outside.spend(before - self.budget);
+            if commands.iter().all(|command| self.outside.is_idle(command)) {
+                self.idle_lines.insert(line);
+            }
+            expanded.extend(commands);
+        }
+        let lines = expanded.iter().flat_map(|line| line.lines()).map(|line| self.as_run(line));
         let commands: Vec<String> =
             lines.map(|line| line.trim_start_matches(['@', '-', '+', ' ', '\t']).to_owned()).collect();
         if self.rules.of(".ONESHELL").0.is_empty() { commands } else { vec![commands.join("\n")] }
     }
+}
+
+fn first_word(line: &str) -> (&str, &str) {
+    line.split_once([' ', '\t']).map_or((line, ""), |(word, rest)| (word, rest.trim()))
+}
+
+/// A `#` begins a comment, unless it is escaped or in a reference.
+fn without_comment(line: &str) -> std::borrow::Cow<'_, str> {
+    if !line.contains('#') {
+        return line.into();
+    }
+    let start = outside_brackets(line).find(|(at, byte)| *byte == b'#' && !line[..*at].ends_with('\\'));
+    line[..start.map_or(line.len(), |(at, _)| at)].replace("\\#", "#").into()
+}
+
+/// What holds for all the values that a condition may have.
+fn agreed(answers: impl Iterator<Item = Succeeds>) -> Succeeds {
+    answers.reduce(|all, one| if all == one { all } else { Succeeds::Maybe }).unwrap_or(Succeeds::Maybe)
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Rule {
     pub prerequisites: Vec<String>,
     pub recipe: Vec<String>,
@@ -10,13 +10,18 @@ pub(super) struct Rule {
     pub assignment: Option<String>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Rules {
     all: Vec<Rule>,
     /// Each target's positions in `all`. A rule with many targets is stored once.
     by_target: BTreeMap<String, Vec<usize>>,
+    /// The literals of the patterns such as `clean-%`.
+    prefixes: BTreeSet<String>,
     pub first_goal: Option<String>,
 }
+
+/// Each is tried for every target that has no rule of its own.
+const PATTERNS: usize = 256;
 
 enum Visit<'r> {
     Enter(&'r str),
@@ -27,6 +32,8 @@ impl Rules {
     pub fn add<'t>(&mut self, targets: impl Iterator<Item = &'t str>, rule: Rule) {
         for target in targets {
             self.by_target.entry(target.to_owned()).or_default().push(self.all.len());
+            let prefix = target.strip_suffix('%').filter(|prefix| !prefix.is_empty() && self.prefixes.len() < PATTERNS);
+            self.prefixes.extend(prefix.map(str::to_owned));
             if self.first_goal.is_none()
                 && rule.assignment.is_none()
                 && !target.starts_with('.')
@@ -45,11 +52,10 @@ impl Rules {
     }
 
     fn positions<'t>(&self, target: &'t str) -> (&[usize], &'t str) {
-        /// The literal of a pattern such as `clean-%` is short.
-        const LONGEST_PREFIX: usize = 64;
         let by_pattern = || {
-            let mut splits = target.char_indices().skip(1).take(LONGEST_PREFIX).map(|(at, _)| target.split_at(at));
-            splits.find_map(|(prefix, stem)| Some((self.by_target.get(&format!("{prefix}%"))?.as_slice(), stem)))
+            let (prefix, stem) =
+                self.prefixes.iter().find_map(|prefix| Some((prefix, target.strip_prefix(prefix)?)))?;
+            Some((self.by_target.get(&format!("{prefix}%"))?.as_slice(), stem)).filter(|_| !stem.is_empty())
         };
         self.by_target.get(target).map(|positions| (positions.as_slice(), "")).or_else(by_pattern).unwrap_or_default()
     }

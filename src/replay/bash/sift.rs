@@ -1,0 +1,159 @@
+//! Which commands of a sifted script are replayed: those that may lose something, and those that such a one may depend on.
+
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use super::expand::ARGUMENTS;
+use super::state::{Function, State};
+use super::syntax::{Command, Kind};
+use super::{Bash, Flow, builtins};
+use crate::replay::machine::{Binding, Frame, Input, Survey, Work};
+use crate::replay::programs::signs::Signs;
+use crate::replay::programs::{self, ShellOption};
+use crate::value::text;
+
+/// A function of at most this many bytes, with all that it calls, is cheap enough to follow for what it assigns or prints.
+const SMALL_BYTES: usize = 600;
+
+/// A command, with the functions that it may call, directly or not.
+struct Candidate<'c> {
+    kind: &'c Kind,
+    code: &'c str,
+    /// The first word of a simple command, as it is written.
+    program: Option<&'c str>,
+    own: Rc<Survey>,
+    called: Vec<Rc<Survey>>,
+    /// Of all those functions together.
+    called_signs: Signs,
+    called_bytes: usize,
+}
+
+impl Candidate<'_> {
+    fn surveys(&self) -> impl Iterator<Item = &Survey> {
+        std::iter::once(&self.own).chain(&self.called).map(|survey| &**survey)
+    }
+
+    /// Whether the program's name doesn't tell what it is, as with a script or a variable.
+    fn may_run_anything(&self) -> bool {
+        self.program.is_some_and(|word| word.contains(['/', '$', '"', '\'', '\\']) || !text::is_known(word))
+    }
+
+    /// What it may assign in its own shell. What a function assigns in a substitution ends with that.
+    fn assigned(&self) -> impl Iterator<Item = &str> {
+        let is_assignment = matches!(self.kind, Kind::Simple(_)) && self.program.is_none();
+        let called = self.called.iter().filter(move |_| !is_assignment);
+        let global = called.flat_map(|survey| survey.assigned.difference(&survey.local));
+        self.own.assigned.iter().chain(global).map(|name| &**name)
+    }
+}
+
+impl Bash<'_, '_> {
+    /// The flow after `command` if that is sifted out, and otherwise the state back.
+    pub(super) fn sift(&mut self, command: &Command, mut state: State) -> Result<Flow, Box<State>> {
+        if matches!(command.kind, Kind::Function { .. } | Kind::Unparsed(_)) || !self.machine.is_sifting() {
+            return Err(Box::new(state));
+        }
+        let frame = Rc::clone(self.machine.frame());
+        let candidate = self.candidate(&frame, command, &state);
+        // The text of a here-document comes after its command's, and so isn't surveyed.
+        if candidate.code.contains("<<")
+            || self.bears_on_later_commands(&candidate)
+            || (self.may_lose(&candidate, &state) && self.is_new(&candidate, &state))
+        {
+            return Err(Box::new(state));
+        }
+        self.machine.sift_out(frame.files());
+        self.machine.budget.spend(1, Work::Forgotten);
+        state.world.overlay.unsettled = true;
+        self.forget(&mut state, candidate.assigned());
+        self.machine.print_unknown(&mut state.world);
+        let exits_on_failure = state.options.has(ShellOption::ErrExit) && !self.scope.is_tested;
+        Ok(if exits_on_failure && !self.machine.sink().wanted { Flow::success(state) } else { Flow::either(state) })
+    }
+
+    fn bears_on_later_commands(&self, candidate: &Candidate<'_>) -> bool {
+        let (own, called) = (candidate.own.signs, candidate.called_signs);
+        let (is_wanted, is_tested) = (self.machine.sink().wanted, self.scope.is_tested);
+        let program = match (candidate.kind, candidate.program) {
+            (_, Some(program)) => program,
+            (Kind::Simple(_), None) => return candidate.called_bytes <= SMALL_BYTES || !self.machine.sifts_finely(),
+            (Kind::Test(_) | Kind::Arithmetic(_), None) => return true,
+            _ => return own.steers || own.turns || called.turns || is_wanted || is_tested,
+        };
+        let prints = programs::only_prints(program);
+        match candidate.called_bytes {
+            _ if builtins::exists(program) && !prints && program != "command" => true,
+            0 => own.steers || own.turns || is_wanted || (prints && (is_tested || own.uses_files)),
+            1..=SMALL_BYTES if self.machine.sifts_finely() => called.turns || called.leads_out,
+            1..=SMALL_BYTES => called.steers || called.turns || is_wanted || is_tested,
+            _ => false,
+        }
+    }
+
+    fn may_lose(&self, candidate: &Candidate<'_>, state: &State) -> bool {
+        let (own, signs) = (&candidate.own, candidate.own.signs.with(candidate.called_signs));
+        if signs.is_grave || signs.turns || candidate.may_run_anything() || signs.uses_outer_files {
+            return true;
+        }
+        let lead_out = |values: &[Rc<str>]| values.iter().any(|value| self.machine.may_lead_out(value));
+        let is_unassigned = |name: &str| state.world.variables.get(name).bindings.contains(&Binding::Inherited);
+        // A function may use what it is given, or a variable that it sets itself.
+        let has_indirect_paths = candidate.called.iter().any(|survey| !survey.in_paths.is_empty());
+        signs.uses_files
+            && (lead_out(state.world.cwd.strings())
+                || lead_out(&values_in_paths(candidate, state))
+                || own.in_paths.iter().any(|name| is_unassigned(name))
+                || (has_indirect_paths && (signs.leads_out || lead_out(&own_values(candidate, state)))))
+    }
+
+    /// Whether it may come to something that hasn't been judged yet.
+    fn is_new(&mut self, candidate: &Candidate<'_>, state: &State) -> bool {
+        let Candidate { kind, code, program, own, .. } = candidate;
+        if !matches!(kind, Kind::Simple(_)) || (own.signs.is_grave && matches!(state.world.input, Input::Piped(_))) {
+            return true;
+        }
+        // Late in a call, a function or script isn't followed again for arguments that stay in the project.
+        let is_mere_call = self.machine.sifts_finely() && !own.signs.is_grave && !own.signs.leads_out;
+        let script = program.filter(|_| candidate.may_run_anything());
+        let called: Vec<&str> = own.calls.iter().map(|name| &**name).chain(script).collect();
+        let name = if is_mere_call && !called.is_empty() { &called.join(" ") } else { *code };
+        let values = [own_values(candidate, state), values_in_paths(candidate, state)].concat();
+        self.machine.is_new_to_sifting(&state.world, name, &values)
+    }
+
+    fn candidate<'c>(&mut self, frame: &'c Frame, command: &'c Command, state: &State) -> Candidate<'c> {
+        let own = self.machine.survey_at(frame, command.span);
+        let (mut pending, mut seen): (Vec<Box<str>>, _) = (own.calls.iter().cloned().collect(), BTreeSet::new());
+        let (mut called, mut called_signs, mut called_bytes) = (Vec::new(), Signs::default(), 0);
+        while let Some(name) = pending.pop() {
+            let bodies = state.functions.get(&*name).filter(|_| seen.insert(name));
+            for Function { body, frame, .. } in bodies.into_iter().flatten().flatten() {
+                let survey = self.machine.survey_at(frame, body.span);
+                pending.extend(survey.calls.iter().filter(|name| !seen.contains(*name)).cloned());
+                called_signs = called_signs.with(survey.signs);
+                called_bytes += body.span.end - body.span.start;
+                called.push(survey);
+            }
+        }
+        self.machine.budget.spend(called.len(), Work::Word);
+        let (kind, code) = (&command.kind, command.span.of(&frame.text));
+        let first = if let Kind::Simple(simple) = kind { simple.words.first() } else { None };
+        let program = first.map(|word| word.span.of(&frame.text));
+        Candidate { kind, code, program, own, called, called_signs, called_bytes }
+    }
+}
+
+/// All that the variables in the command itself may hold.
+fn own_values(candidate: &Candidate<'_>, state: &State) -> Vec<Rc<str>> {
+    let names = candidate.own.expanded.iter().map(|name| &**name);
+    values(state, names.chain(candidate.code.contains('$').then_some(ARGUMENTS)))
+}
+
+/// Likewise of the variables in the paths that it, or a function that it calls, may use.
+fn values_in_paths(candidate: &Candidate<'_>, state: &State) -> Vec<Rc<str>> {
+    values(state, candidate.surveys().flat_map(|survey| &survey.in_paths).map(|name| &**name))
+}
+
+fn values<'n>(state: &State, names: impl Iterator<Item = &'n str>) -> Vec<Rc<str>> {
+    names.flat_map(|name| state.world.variables.get(name).bindings).flat_map(|binding| binding.items()).collect()
+}
