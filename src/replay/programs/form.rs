@@ -26,7 +26,7 @@ pub(super) enum Word {
 }
 
 /// After one of these a word is a name, and no subcommand.
-const ONLY_LOOKING: &[&str] = &["list", "read", "describe", "show", "logs"];
+const ONLY_LOOKING: &[&str] = &["list", "read", "describe", "show", "logs", "help"];
 
 pub(super) const fn form(words: &'static [Word]) -> Form {
     Form { words, with: &[], unless: &[] }

@@ -68,9 +68,25 @@ impl Git {
 
 pub fn plan(command: &[Arg]) -> Vec<GitOp> {
     let Some((subcommand, args)) = command.split_first() else { return Vec::new() };
-    if args.first().is_some_and(|first| listed(&["-h", "--help"], &first.text)) {
-        return Vec::new();
-    }
+    let ops = plan_of(subcommand, args);
+    // An alias, and a command that git runs, get their arguments as they are.
+    let passes_on = matches!(ops[..], [GitOp::Alias]) || listed(&["bisect", "submodule"], &subcommand.text);
+    if asks_for_help(if passes_on { &args[..args.len().min(1)] } else { args }) { Vec::new() } else { ops }
+}
+
+/// git then only prints how the subcommand is used, unless the word is the value of another option.
+fn asks_for_help(args: &[Arg]) -> bool {
+    let is_flag = |word: &str| match word.strip_prefix("--") {
+        Some(long) => long.contains('=') || listed(&["hard", "force", "delete", "all"], long),
+        None => !word.starts_with('-') || word.ends_with(['f', 'd', 'D', 'X', 'r', 'q']),
+    };
+    let before_help = args.iter().position(|arg| listed(&["-h", "--help"], &arg.text)).map(|at| &args[..at]);
+    before_help.is_some_and(|before| {
+        before.iter().all(|arg| arg.text != "--") && before.last().is_none_or(|last| is_flag(&last.text))
+    })
+}
+
+fn plan_of(subcommand: &Arg, args: &[Arg]) -> Vec<GitOp> {
     match subcommand.text.as_str() {
         "reset" => reset(args),
         name @ ("checkout" | "switch") => switch(name, args),
@@ -373,7 +389,11 @@ fn keep(name: &str, args: &[Arg]) -> Vec<GitOp> {
 fn history(name: &str, args: &[Arg]) -> Vec<GitOp> {
     let options = Options::parse("n,dry-run d prune? expire= m= analyze", args);
     match name {
-        _ if options.has("n analyze") => Vec::new(),
+        _ if options.has("n analyze version") => Vec::new(),
+        // Without a date it does what a plain `git gc` does.
+        "reflog" if options.word(0) == "expire" && options.keys().all(|key| listed(&["all", "verbose"], key)) => {
+            Vec::new()
+        }
         "filter-branch" | "filter-repo" => hazard(Hazard::RewriteHistory, "rewrite the repository's history"),
         "reflog" if listed(&["expire", "delete", "drop"], options.word(0)) => {
             hazard(Hazard::ExpireHistory, "drop the reflog, which is the way back to lost commits")

@@ -16,6 +16,10 @@ pub(super) struct Tool {
 }
 
 const RESET: &str = "wipe the database";
+#[rustfmt::skip]
+const RAILS_RESET: Form = form(&[Gap, Task(&[
+    "db:drop", "db:reset", "db:purge", "db:truncate_all", "db:migrate:reset", "db:schema:load", "db:seed:replant",
+])]);
 /// Stands for every program whose name begins so.
 pub(super) const GENERATORS: &str = "create-";
 
@@ -39,7 +43,8 @@ pub(super) const TOOLS: &[Tool] = &[
     Tool { names: &["pulumi", "cdk", "sst", "serverless"], options: "s,stack= C,cwd= preview-only", rows: &[
         (form(&[Is(&["destroy", "remove"])]).unless(&["preview-only"]), DestroyInfrastructure, "destroy the stack"),
     ] },
-    Tool { names: &["aws"], options: "profile= region= endpoint-url= output= recursive force delete", rows: &[
+    Tool { names: &["aws"], options: "profile= region= endpoint-url= output= recursive force delete \
+                                     dryrun,generate-cli-skeleton", rows: &[
         (form(&[Is(&["s3"]), Is(&["rm"])]).with(&["recursive"]), DestroyInfrastructure, "remove a bucket's objects"),
         (form(&[Is(&["s3"]), Is(&["rb"])]), DestroyInfrastructure, "remove a bucket"),
         (form(&[Is(&["s3"]), Is(&["sync"])]).with(&["delete"]), DestroyInfrastructure, "delete what the source lacks"),
@@ -47,7 +52,7 @@ pub(super) const TOOLS: &[Tool] = &[
          DestroyInfrastructure, "delete cloud resources"),
     ] },
     Tool { names: &["gcloud", "gsutil"],
-           options: "r,R,recursive project= filter= format= d,delete-unmatched-destination-objects", rows: &[
+           options: "r,R,recursive project= filter= format= d,delete-unmatched-destination-objects h= dry-run,n", rows: &[
         (form(&[Gap, Is(&["rm"])]).with(&["r"]), DestroyInfrastructure, "remove a bucket's objects"),
         (form(&[Is(&["rb"])]), DestroyInfrastructure, "remove a bucket"),
         (form(&[Gap, Is(&["rsync"])]).with(&["d"]), DestroyInfrastructure, "delete what the source lacks"),
@@ -60,7 +65,7 @@ pub(super) const TOOLS: &[Tool] = &[
         (form(&[Gap, Verb("destroy")]), DestroyInfrastructure, "destroy an app or its data"),
         (form(&[Is(&["pg:reset"])]), WipeDatabase, RESET),
     ] },
-    Tool { names: &["rclone", "s3cmd", "mc"], options: "r,recursive", rows: &[
+    Tool { names: &["rclone", "s3cmd", "mc"], options: "r,recursive dry-run,n,fake", rows: &[
         (form(&[Is(&["purge", "rb"])]), DestroyInfrastructure, "remove a bucket"),
         (form(&[Is(&["del", "rm"])]).with(&["r"]), DestroyInfrastructure, "remove a bucket's objects"),
     ] },
@@ -80,17 +85,16 @@ pub(super) const TOOLS: &[Tool] = &[
         (form(&[Is(&["migrate"]), Is(&["reset"])]), WipeDatabase, RESET),
         (form(&[Is(&["db"]), Is(&["push"])]).with(&["force-reset", "accept-data-loss"]), WipeDatabase, RESET),
     ] },
-    Tool { names: &["rails", "rake"], options: "force,f", rows: &[
+    Tool { names: &["rails"], options: "force,f dry-run,pretend", rows: &[
         (form(&[Is(&["new"])]).with(&["force"]), Scaffold, "replace what is in the target directory"),
-        (form(&[Gap, Task(&["db:drop", "db:reset", "db:purge", "db:truncate_all", "db:migrate:reset", "db:schema:load",
-         "db:seed:replant"])]),
-         WipeDatabase, RESET),
+        (RAILS_RESET, WipeDatabase, RESET),
     ] },
-    Tool { names: &["manage.py", "django-admin", "django"], options: "settings=", rows: &[
+    Tool { names: &["rake"], options: "dry-run,n,T,tasks,D,describe", rows: &[(RAILS_RESET, WipeDatabase, RESET)] },
+    Tool { names: &["manage.py", "django-admin", "django"], options: "settings= dry-run,plan", rows: &[
         (form(&[Is(&["flush", "reset_db", "reset_schema"])]), WipeDatabase, RESET),
         (form(&[Is(&["migrate"]), Any, Is(&["zero"])]), WipeDatabase, "drop an app's tables"),
     ] },
-    Tool { names: &["artisan", "php", "sail"], options: "", rows: &[
+    Tool { names: &["artisan", "php", "sail"], options: "dry-run,pretend", rows: &[
         (form(&[Gap, Is(&["migrate:fresh", "migrate:reset", "migrate:refresh", "db:wipe"])]), WipeDatabase, RESET),
     ] },
     Tool { names: &["supabase"], options: "workdir= no-backup", rows: &[
@@ -106,7 +110,7 @@ pub(super) const TOOLS: &[Tool] = &[
         (form(&[Is(&["ecto.drop", "ecto.reset", "db:drop", "schema:drop"])]), WipeDatabase, RESET),
     ] },
     Tool { names: &[GENERATORS, "degit", "cookiecutter", "copier", "nuxi"],
-           options: "overwrite,overwrite-if-exists force,f o,output-dir=", rows: &[
+           options: "overwrite,overwrite-if-exists force,f o,output-dir= dry-run,pretend", rows: &[
         (form(&[]).with(&["overwrite", "force"]), Scaffold, "replace what is in the target directory"),
     ] },
     Tool { names: &["rootfence"], options: "host= allow-domain= list help,h", rows: &[
@@ -170,7 +174,11 @@ pub fn plan(call: &Call<'_>) -> Vec<Op> {
         &call.args.iter().filter(|arg| !arg.text.ends_with("=false")).map(doubled).collect::<Vec<_>>(),
     );
     let rehearses = options.has("dry-run dryrun") && options.text("dry-run").is_none_or(|mode| mode != "none");
-    if rehearses || options.has("help") || options.operands.last().is_some_and(|word| word.text == "help") {
+    if rehearses
+        || options.has("help")
+        || (options.has("h") && options.value("h").is_none())
+        || options.operands.last().is_some_and(|word| word.text == "help")
+    {
         return vec![Op::Unknown];
     }
     let row = tool.rows.iter().find(|(form, ..)| form.fits(&options));

@@ -128,7 +128,9 @@ pub fn is_known(name: &str) -> bool {
 }
 
 pub fn plan(call: &Call<'_>) -> Vec<Op> {
+    let informs = call.args.first().is_some_and(|first| listed(&["--help", "--version"], &first.text));
     match planner(call.name) {
+        Some(_) if informs && !only_prints(call.name) => vec![Op::Unknown],
         Some(planner) => planner(call),
         None if call.name == "wc" && call.args.len() == 1 && call.args[0].text.starts_with('-') => {
             vec![Op::PrintUnknown(Unknown::Token(Token::Number))]
