@@ -5,7 +5,7 @@
 use std::time::{Duration, SystemTime};
 
 use super::steps;
-use crate::guard::{Guard, Report};
+use crate::guard::{self, Guard, Report};
 use crate::hosts::ToolCall;
 use crate::policy::place::Place;
 use crate::policy::rules;
@@ -30,8 +30,10 @@ pub fn before_call(guard: &Guard<'_>, call: &ToolCall, report: &Report) {
     let is_outside = |path: &AbsPath| matches!(places.of(path), Place::Outside | Place::HomeChild | Place::TopLevel);
     let is_device =
         |path: &AbsPath| path.ancestors().any(|above| places.disk.platform().made_up.contains(&above.as_str()));
-    let is_of_note = |path: &&AbsPath| !is_device(path) && (is_outside(path) || path.name() == ".git");
-    let reached: Vec<&AbsPath> = report.reached.iter().chain(report.changed()).filter(is_of_note).collect();
+    let is_new_repository = |path: &AbsPath| path.name() == ".git" && places.of(path) == Place::Project;
+    let is_of_note = |path: &&AbsPath| !is_device(path) && (is_outside(path) || is_new_repository(path));
+    let here = Some(&context.cwd).filter(|cwd| !cwd.is_within(&context.project) && guard::may_change_files(call));
+    let reached: Vec<&AbsPath> = report.reached.iter().chain(report.changed()).chain(here).filter(is_of_note).collect();
     if reached.is_empty() || context.session.is_empty() || context.session == super::TRIAL_SESSION {
         return;
     }

@@ -77,6 +77,8 @@ pub struct Policy<'a> {
     pub session: LazyCell<Session, OnDemand<'a, Session>>,
     /// Directory entries that may still be read to look inside what is removed.
     entries: Cell<usize>,
+    /// The worktrees and clones that have been looked at.
+    checkouts: Cell<usize>,
     is_git_stalled: Rc<Cell<bool>>,
     committed: RefCell<established::Committed>,
 }
@@ -133,6 +135,7 @@ impl<'a> Policy<'a> {
             own_paths: LazyCell::new(own_paths),
             session: LazyCell::new(session),
             entries: Cell::new(limits::DIRECTORY_ENTRIES),
+            checkouts: Cell::new(0),
             may_allow: false,
             is_git_stalled: Rc::default(),
             committed: RefCell::default(),

@@ -10,6 +10,9 @@ use crate::policy::{Exposure, Policy, Ruling, rules, transient};
 use crate::system::git::Repo;
 use crate::system::{AbsPath, View};
 
+/// The looks at worktrees and clones for one call, each of which starts git several times.
+const CHECKOUTS: usize = 64;
+
 /// What a work tree has besides its commits and build output.
 struct Leftovers {
     /// Every file with uncommitted changes, and those whose content is held nowhere else.
@@ -40,7 +43,7 @@ impl Policy<'_> {
 
     /// The ruling on removing the linked worktree at `top` by other means than git, unless work would go with it.
     pub(in crate::policy) fn spent_worktree(&self, top: &AbsPath) -> Option<Ruling> {
-        let repo = Repo::at(self.places.disk, top.clone()).filter(|repo| repo.git_dir != repo.common_dir)?;
+        let repo = self.checkout_at(top).filter(|repo| repo.git_dir != repo.common_dir)?;
         let Leftovers { changed, only_there, ignored } = self.leftovers(top, &Progress::default()).ok()?;
         let only_head = ["HEAD", "--not", "--branches", "--tags", "--remotes"].map(str::to_owned);
         if !only_there.is_empty() || !self.shows_all(&repo) || self.git_at(top).count_commits(&only_head).ok()? > 0 {
@@ -70,8 +73,15 @@ impl Policy<'_> {
             let left = self.leftovers(top, &Progress::default())?;
             Ok(left.changed.is_empty() && left.ignored.is_empty() && self.shows_all(&repo))
         };
-        let repo = Repo::at(self.places.disk, top.clone()).filter(|repo| repo.git_dir == top.join(".git"));
+        let repo = self.checkout_at(top).filter(|repo| repo.git_dir == top.join(".git"));
         repo.filter(|repo| repo.worktrees().len() == 1).is_some_and(|repo| is_clean(repo).unwrap_or(false))
+    }
+
+    /// `None` also once this call has looked at too many.
+    fn checkout_at(&self, top: &AbsPath) -> Option<Repo<'_>> {
+        let repo = Repo::at(self.places.disk, top.clone())?;
+        self.checkouts.set(self.checkouts.get() + 1);
+        (self.checkouts.get() <= CHECKOUTS).then_some(repo)
     }
 
     /// `git status` overlooks what is in a submodule, and a file that it was told to.

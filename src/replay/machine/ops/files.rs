@@ -153,7 +153,7 @@ impl Machine<'_> {
         let words = args.iter().take(limits::LAST_OPERANDS).filter_map(|arg| arg.text.rsplit('=').next());
         let paths = words.filter(|word| word.starts_with('/') || word.starts_with("..") || cwd != *self.scene.cwd);
         for path in paths.filter(|word| !word.starts_with('-')).chain(["."]).filter(|word| text::is_known(word)) {
-            if self.elsewhere.is_none() && !cwd.join(path).is_below(self.scene.cwd) {
+            if self.elsewhere.is_none() && !cwd.join(path).is_within(self.scene.cwd) {
                 self.trace.reached.extend(self.view(world).resolve(&cwd, path, Follow::Last));
             }
         }
