@@ -78,7 +78,7 @@ fn the_approval_that_explain_prints_settles_just_that_command(#[values("rm ~/odd
     support::write(&user.home.join("odd [name]"), "x");
     let explained = user.run(&format!("explain '{command}'")).out;
     assert!(!explained.contains("roots") && !explained.contains("disposable"), "{explained}");
-    let approval = explained.lines().last().unwrap().replace("rootfence approve", "approve --yes");
+    let approval = explained.lines().last().unwrap().replace("rootfence approve", "approve --yes --always");
     assert!(user.run(&approval).succeeded().out.contains(command));
     assert_eq!(user.judge(command).verdict(), "silent");
     assert_eq!(user.judge(&format!("{command} other")).verdict(), "ask");

@@ -37,6 +37,10 @@ const CLONE: &str = "clone . ../upstream; clone ../upstream data/clone; clone ..
 #[case::squashed_after_merging_main(&[TOPIC, MAIN_MOVES, "switch topic; merge main; switch main", SQUASH], "git branch -D topic")]
 #[case::rebased(&[TOPIC, ONE_MORE, MAIN_MOVES, "cherry-pick main..topic"], "git branch -D topic")]
 #[case::reset_to_the_squash(&[TOPIC, SQUASH, "switch topic"], "git reset --hard main")]
+#[case::squashed_by_the_line(&[TOPIC], "git merge --squash topic && git commit -m x && git branch -D topic")]
+#[case::listed_as_merged(&[TOPIC, "branch done"], "git branch --merged | grep -v main | xargs git branch -D")]
+#[case::remote_with_a_telling_start(&["branch release-notes", PUBLISH], "git push -d origin release-notes")]
+#[case::stash_committed_by_the_line(&["list = x; stash; stash apply"], "git commit -am x && git stash drop")]
 #[case::remote_merged(&[TOPIC, "merge topic", PUBLISH], "git push origin --delete topic")]
 #[case::remote_squashed(&[TOPIC, SQUASH, PUBLISH], "git branch -D topic && git push origin :topic")]
 #[case::remote_merged_by_the_line(&[TOPIC, PUBLISH], "git merge topic && git push && git push -d origin topic")]
@@ -64,6 +68,12 @@ fn is_quiet(#[case] steps: &[&str], #[case] command: &str) {
 #[case::partly_picked(&[TOPIC, MAIN_MOVES, "cherry-pick topic"], "git branch -D topic", "2 commits")]
 #[case::undone_again(&["switch -c topic; list = x; commit -am x; revert HEAD; switch main", MAIN_MOVES], "git branch -D topic", "2 commits")]
 #[case::held_only_by_each_other(&[TOPIC, "branch twin topic"], "git branch -D topic twin", "only twin holds")]
+#[case::squash_not_committed(&[TOPIC], "git merge --squash topic && git branch -D topic", "2 commits")]
+#[case::squash_may_fail(&[TOPIC], "git merge --squash topic; git commit -m x; git branch -D topic", "2 commits")]
+#[case::listed_as_unmerged(&[TOPIC], "git branch --no-merged | xargs git branch -D", "2 commits")]
+#[case::apply_may_fail(&["list = x; stash; list = y"], "git stash apply; git stash drop", "stash@{0}")]
+#[case::secret_in_a_clean_worktree(&["worktree add ../fix; ../fix/.env = A=1"], "git worktree remove ../fix", "credentials")]
+#[case::detached_worktree(&["worktree add --detach ../fix; -C ../fix commit --allow-empty -m x"], "git worktree remove ../fix", "detached HEAD")]
 #[case::remote_unmerged(&[TOPIC, PUBLISH], "git push origin --delete topic", "2 commits not merged")]
 #[case::remote_ahead(&[TOPIC, SQUASH, ONE_MORE, PUBLISH], "git push origin :topic", "not merged")]
 #[case::remote_trunk(&["branch topic", PUBLISH], "git push origin --delete topic main", "others follow")]
@@ -108,6 +118,23 @@ fn a_squashed_branch_is_saved_all_the_same() {
     assert_eq!(before.verdict(), "silent");
     user.run("undo --yes").succeeded();
     assert_eq!(user.git("rev-parse topic"), tip);
+}
+
+#[test]
+fn a_link_to_shared_packages_is_no_work() {
+    let user = repository("worktree add ../fix");
+    std::os::unix::fs::symlink(user.project.join("node_modules"), user.project.join("../fix/node_modules")).unwrap();
+    assert_eq!(user.judge("rm -rf ../fix").verdict(), "silent");
+}
+
+#[test]
+fn a_branch_that_a_fetch_leaves_as_the_only_holder_comes_back() {
+    let user = repository(&[TOPIC, PUBLISH, "-C ../origin.git branch -D topic"].join("; "));
+    let tip = user.git("rev-parse topic");
+    let forget = "fetch --prune && branch -D topic && reflog expire --expire=now --all && gc --prune=now";
+    user.call("git fetch --prune && git branch -D topic", || drop(user.git(forget)));
+    user.run("undo --yes").succeeded();
+    assert_eq!(user.git("fsck && rev-parse topic"), tip);
 }
 
 #[test]

@@ -90,6 +90,23 @@ fn what_was_there_before_or_came_later_is_not_its_own() {
 }
 
 #[test]
+fn it_stays_its_own_when_renamed() {
+    let user = with_repro();
+    user.call_in("s", "mv ~/repro ~/second", || fs::rename(user.home.join("repro"), user.home.join("second")).unwrap());
+    assert_eq!(verdict(&user, "s", "rm -rf ~/second"), "silent");
+}
+
+#[test]
+fn git_may_discard_its_work_in_its_own_clone() {
+    let (user, reset) = (User::new(), "git -C ../try reset --hard");
+    user.call_in("s", "git clone . ../try", || drop(user.git("clone . ../try")));
+    user.call_in("s", "cd ../try && some-tool", || user.write("../try/src/main.js", "probe"));
+    assert_eq!([verdict(&user, "s", reset), verdict(&user, "another", reset)], ["silent", "ask"]);
+    user.write("../try/src/util.js", "the user's");
+    assert_eq!(verdict(&user, "s", reset), "ask");
+}
+
+#[test]
 fn a_secret_that_it_made_is_asked_about_since_none_is_saved() {
     let user = with_repro();
     user.call_in("s", "cd ~/repro && some-tool", || write(&user.home.join("repro/.env"), "KEY=1"));

@@ -392,3 +392,10 @@ fn a_status_that_is_compared_as_text_guards_what_follows() {
     let guards = ["cd missing; [ \"$?\" != 0 ] && exit; rm -rf *", "cd missing; test 0 -lt $? && exit; rm -rf *"];
     assert_quiet(&machine(), &guards);
 }
+
+#[test]
+fn a_bound_other_than_size_is_not_reported_as_a_scripts_size() {
+    let nested = format!("{}D=a\n{}", "{ ".repeat(100), "}\n".repeat(100));
+    let report = report(&machine(), &format!("{nested}rm -rf \"$D\""));
+    assert!(report.reason().is_some_and(|reason| reason.contains("nesting") && !reason.contains("size")), "{report:?}");
+}

@@ -20,7 +20,7 @@ pub fn suggest(guard: &Guard<'_>, report: &Report, command: &str) -> Option<Stri
     let quoted = if is_repeated { shell_words::quote(command) } else { "COMMAND".into() };
     let directory = text::printable(&guard.context.cwd.abbreviated(&guard.places.home));
     let approval = format!(
-        "If this is a false alarm, approve just this command. In {directory}, run:\n  rootfence approve --always -- {quoted}"
+        "If this is a false alarm, approve just this command: for one run, or with `--always` from now on. In {directory}:\n  rootfence approve -- {quoted}"
     );
     Some(
         [approval]

@@ -42,7 +42,15 @@ pub enum Discard {
     Stash(Option<String>),
     AllStashes,
     Tags(Vec<String>),
-    Worktree(String),
+    /// A linked worktree, by its path or the end of that.
+    Worktree(String, Force),
+}
+
+/// Unless it is forced, git removes no worktree that has changes. Ignored files don't count.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Force {
+    Forced,
+    Careful,
 }
 
 /// A change that later commands of the line see.
@@ -65,6 +73,10 @@ pub enum Event {
     DeletedBranch(String),
     /// This commit has been merged into the current branch.
     Merged(String),
+    /// The changes of this branch have been staged, for the next commit to take.
+    Squashed(String),
+    /// Branches that a remote no longer has may have gone.
+    Fetched,
     /// A new branch, tag or merge now holds this commit.
     Keep {
         name: Option<String>,
@@ -90,7 +102,7 @@ impl Discard {
             }
             Self::Branch { name, to } => name.iter_mut().chain(to).collect(),
             Self::RemoteRef { remote, name } => vec![remote, name],
-            Self::Worktree(path) => vec![path],
+            Self::Worktree(path, _) => vec![path],
             Self::AllStashes => Vec::new(),
         };
         texts.into_iter().for_each(|text| *text = change(text));
@@ -101,6 +113,9 @@ impl Discard {
 impl Event {
     /// Whether it puts work out of harm's way, so that it counts only where it certainly happened.
     pub fn saves_work(&self) -> bool {
-        !matches!(self, Self::Wrote | Self::AddedWork | Self::DroppedStash | Self::DeletedBranch(_) | Self::Unstage)
+        !matches!(
+            self,
+            Self::Wrote | Self::AddedWork | Self::DroppedStash | Self::DeletedBranch(_) | Self::Fetched | Self::Unstage
+        )
     }
 }

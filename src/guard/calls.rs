@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{Guard, Report};
 use crate::effect::gap::{Cause, Gap, Part};
-use crate::effect::git::{Address, Call, Discard};
+use crate::effect::git::{Address, Call, Discard, Force};
 use crate::effect::{Action, Effect, Site, What};
 use crate::hosts::{Act, AgentShell, Missing, ToolCall};
 use crate::limits::{self, Limit};
@@ -104,7 +104,10 @@ impl Guard<'_> {
         let disk = self.places.disk;
         let repo = Repo::around(disk, &View::real_path(disk, &self.context.cwd));
         let Some(worktree) = repo.filter(|repo| repo.git_dir != repo.common_dir) else { return Vec::new() };
-        let discards = [Discard::Worktree(worktree.top.as_str().to_owned()), Discard::Branch { name: None, to: None }];
+        let discards = [
+            Discard::Worktree(worktree.top.as_str().to_owned(), Force::Forced),
+            Discard::Branch { name: None, to: None },
+        ];
         let address = Address::of(worktree.top);
         let as_effect =
             |discard| of_tool(tool, What::Git(Call { address: Some(address.clone()), discard, earlier: Vec::new() }));

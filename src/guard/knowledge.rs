@@ -69,6 +69,7 @@ impl Oracle for Knowledge<'_, '_> {
         let Some((subcommand, rest)) = args.split_first() else { return Ok(String::new()) };
         let mut words = match subcommand.as_str() {
             "diff" => vec!["diff", "--no-ext-diff", "--no-textconv", "--ignore-submodules=all"],
+            "branch" => vec!["branch", "--no-color", "--no-column"],
             other => vec![other, "--no-recurse-submodules"],
         };
         words.extend(rest.iter().map(String::as_str));

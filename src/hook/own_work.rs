@@ -72,7 +72,7 @@ pub fn after_call(guard: &Guard<'_>, call: &ToolCall) {
         let Some(position) = memory.under_way.iter().position(|noted| noted.call == key) else { return };
         let UnderWay { start, mut missing, mut asked, is_in_own, .. } = memory.under_way.remove(position);
         let times = |path: &String| context.disk().times(&AbsPath::parse(path)?);
-        missing.retain(|path| times(path).is_some_and(|times| times.born >= start));
+        missing.retain(|path| times(path).is_some_and(|times| times.changed >= start));
         // Some hosts also report a call that the user has refused.
         asked.retain(|path| times(path).is_some_and(|times| times.changed >= start) && !memory.approved.contains(path));
         if is_in_own || !missing.is_empty() {

@@ -14,17 +14,20 @@ const IN_HOME: &[&str] = &[
     ".cargo/registry", ".cargo/git", ".rustup/downloads", ".rustup/tmp", "go/pkg/mod", "go/pkg/sumdb", ".ccache",
     ".conan/data", ".conan2/p",
     // The JVM and Android
-    ".gradle/caches", ".gradle/daemon", ".gradle/wrapper", ".gradle/native", ".gradle/.tmp", ".m2/repository",
+    ".gradle/caches", ".gradle/daemon", ".gradle/wrapper", ".gradle/native", ".gradle/.tmp", ".gradle/jdks",
+    ".m2/repository",
     ".m2/wrapper", ".ivy2/cache", ".sbt/boot", ".konan/cache", ".android/cache", ".android/build-cache",
     // Python, Ruby, PHP
     ".pip/cache", ".conda/pkgs", "miniconda3/pkgs", "anaconda3/pkgs", "miniforge3/pkgs", ".pyenv/cache",
-    ".bundle/cache", ".gem/specs", ".composer/cache",
+    ".bundle/cache", ".gem/specs", ".rbenv/cache", ".composer/cache",
     // Apple's tools
     "Library/Developer/Xcode/DerivedData", "Library/Developer/Xcode/iOS DeviceSupport",
+    "Library/Developer/Xcode/watchOS DeviceSupport", "Library/Developer/Xcode/tvOS DeviceSupport",
     "Library/Developer/CoreSimulator/Caches", ".cocoapods/repos/trunk", ".swiftpm/cache",
     // Others
     ".nuget/packages", ".local/share/NuGet", ".pub-cache", ".hex/packages", ".cabal/packages", ".stack/pantry",
-    ".terraform.d/plugin-cache", ".kube/cache", ".kube/http-cache",
+    ".terraform.d/plugin-cache", ".kube/cache", ".kube/http-cache", ".dartServer", ".asdf/downloads",
+    ".julia/compiled",
 ];
 const OF_THE_SYSTEM: &[&str] = &[
     "/var/cache/apt",
@@ -54,8 +57,13 @@ impl Places<'_> {
             return OF_THE_SYSTEM.iter().any(|cache| is_within(path.as_str(), cache));
         };
         let of_program = SHARED.iter().find_map(|folder| in_home.strip_prefix(folder)?.strip_prefix('/'));
+        // People also clone into these folders.
+        let is_checkout = |rest: &str| {
+            let folder = path.ancestors().nth(rest.matches('/').count());
+            folder.is_some_and(|folder| self.disk.metadata(&folder.join(".git")).is_some())
+        };
         IN_HOME.iter().any(|cache| is_within(in_home, cache))
-            || of_program.is_some_and(|rest| !NO_CACHES.iter().any(|name| is_within(rest, name)))
+            || of_program.is_some_and(|rest| !NO_CACHES.iter().any(|name| is_within(rest, name)) && !is_checkout(rest))
     }
 
     /// Whether `path` is a directory in home whose loss is no catastrophe.

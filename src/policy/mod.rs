@@ -114,6 +114,11 @@ impl Ruling {
         self
     }
 
+    fn advising(mut self, advice: &str) -> Self {
+        self.matched.iter_mut().for_each(|matched| advice.clone_into(&mut matched.advice));
+        self
+    }
+
     fn risking(mut self, paths: impl IntoIterator<Item = AbsPath>, exposure: Exposure) -> Self {
         self.at_risk.extend(paths.into_iter().map(|path| Risk { path, exposure }));
         self

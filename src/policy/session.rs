@@ -63,15 +63,14 @@ impl Policy<'_> {
         })
     }
 
-    /// Whether `path` is a file that wasn't there when the turn began.
+    /// Whether neither `path` nor anything in it was there when the turn began.
     pub(super) fn is_new_in_turn(&self, top: &AbsPath, path: &AbsPath) -> bool {
-        let disk = self.places.disk;
-        let Some(turn) = self.session.turn_in(top).filter(|_| disk.kind(path) == Some(Kind::File)) else {
-            return false;
-        };
+        let Some(turn) = self.session.turn_in(top) else { return false };
+        let is_new = |path: &AbsPath| self.places.disk.times(path).is_some_and(|times| times.born > turn.time);
         // An editor saves by making a new file, so the turn's checkpoint is asked too.
         let name = format!("{}:{}", turn.commit, path.relative_to(top).unwrap_or(""));
-        disk.times(path).is_some_and(|times| times.born > turn.time)
+        is_new(path)
+            && self.holds_only(path, is_new)
             && self.git_at(top).ids(&[turn.commit.clone(), name]).is_ok_and(|ids| matches!(ids[..], [Some(_), None]))
     }
 

@@ -99,6 +99,12 @@ impl Policy<'_> {
             {
                 ruling
             }
+            Place::ProjectRoot
+                if *action == Action::RemoveTree && self.places.disk.kind(&path.join(".git")) == Some(Kind::File) =>
+            {
+                by(&rules::REMOVE_PROJECT_ROOT, "a whole worktree that is in use or has work of its own")
+                    .advising("`git worktree remove --force` says what would be lost, and asks.")
+            }
             Place::ProjectRoot => by(&rules::REMOVE_PROJECT_ROOT, "the whole project"),
             Place::Git if self.holds_nothing(action, path) => Ruling::default(),
             Place::Git if self.is_history(path) => {

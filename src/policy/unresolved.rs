@@ -36,7 +36,7 @@ impl Policy<'_> {
             Unknown::Exceeded(limit) => self.by(&rules::LIMIT, format!("{would}, which goes past {limit}")),
             Unknown::Unread(file) => self.by(
                 &rules::UNKNOWN_TARGET,
-                format!("{would}, as {} is too large or can't be read", text::printable(file)),
+                format!("{would}, as {} couldn't be read within the limits", text::printable(file)),
             ),
             Unknown::Variable(_) | Unknown::Settled(_)
                 if is_write

@@ -5,10 +5,11 @@ use std::io;
 use super::Subject;
 use super::held::Dropped;
 use super::progress::Progress;
-use crate::effect::git::Address;
-use crate::policy::{Exposure, Policy, Ruling, rules, transient};
+use crate::effect::git::{Address, Force};
+use crate::policy::{Exposure, Match, Policy, Ruling, rules, transient};
 use crate::system::git::Repo;
-use crate::system::{AbsPath, View};
+use crate::system::{AbsPath, Kind, View};
+use crate::value::text;
 
 /// The looks at worktrees and clones for one call, each of which starts git several times.
 const CHECKOUTS: usize = 64;
@@ -23,8 +24,8 @@ struct Leftovers {
 }
 
 impl Policy<'_> {
-    /// `git worktree remove --force`.
-    pub(super) fn worktree(&self, subject: &Subject<'_>, name: &str) -> io::Result<Ruling> {
+    /// `git worktree remove`.
+    pub(super) fn worktree(&self, subject: &Subject<'_>, name: &str, force: Force) -> io::Result<Ruling> {
         let disk = self.places.disk;
         let named = View::real_path(disk, &subject.address.directory.join(name));
         let is_meant = |top: &AbsPath| {
@@ -32,27 +33,40 @@ impl Policy<'_> {
         };
         let worktrees = subject.repo(self).map(|repo| repo.worktrees()).unwrap_or_default();
         let mut ruling = Ruling::default();
-        for top in worktrees.into_iter().filter(|top| is_meant(top) && disk.metadata(top).is_some()) {
-            let Leftovers { changed, only_there, ignored } = self.leftovers(&top, &subject.progress)?;
-            let work = self.losing(&rules::GIT_REMOVE_WORKTREE, "discards uncommitted work in", only_there, &top);
-            ruling = ruling.and(work).risking(changed, Exposure::Discarded);
-            ruling = ignored.into_iter().map(|path| self.as_removal(path)).fold(ruling, Ruling::and);
+        for top in worktrees.into_iter().filter(|top| is_meant(top) && disk.kind(&top.join(".git")) == Some(Kind::File))
+        {
+            let left = self.leftovers(&top, &subject.progress)?;
+            if force == Force::Forced || left.changed.is_empty() {
+                ruling = ruling.and(self.loss_of_worktree(&top, left)?);
+            }
         }
         Ok(ruling)
+    }
+
+    fn loss_of_worktree(&self, top: &AbsPath, left: Leftovers) -> io::Result<Ruling> {
+        let (git, rule) = (self.git_at(top), &rules::GIT_REMOVE_WORKTREE);
+        let work = self.losing(rule, "discards uncommitted work in", left.only_there, top);
+        let mut ruling = self.unless_own(self.with_working_advice(&git, work)?, rule, top);
+        let commits = git.count_commits(&["HEAD", "--not", "--branches", "--tags", "--remotes"].map(str::to_owned))?;
+        if commits > 0 {
+            let consequence =
+                format!("drops {} that only the detached HEAD of {top} holds", text::count(commits, "commit"));
+            ruling = ruling.and(self.by(&rules::GIT_LOSE_COMMITS, consequence));
+        }
+        let ruling = left.ignored.into_iter().map(|path| self.as_removal(path)).fold(ruling, Ruling::and);
+        Ok(ruling.risking(left.changed, Exposure::Discarded))
     }
 
     /// The ruling on removing the linked worktree at `top` by other means than git, unless work would go with it.
     pub(in crate::policy) fn spent_worktree(&self, top: &AbsPath) -> Option<Ruling> {
         let repo = self.checkout_at(top).filter(|repo| repo.git_dir != repo.common_dir)?;
-        let Leftovers { changed, only_there, ignored } = self.leftovers(top, &Progress::default()).ok()?;
-        let only_head = ["HEAD", "--not", "--branches", "--tags", "--remotes"].map(str::to_owned);
-        if !only_there.is_empty() || !self.shows_all(&repo) || self.git_at(top).count_commits(&only_head).ok()? > 0 {
-            return None;
-        }
-        let ruling =
-            self.by(&rules::REMOVE_CLEAN_CHECKOUT, format!("would remove {top}, a worktree without work of its own"));
-        let ruling = ignored.into_iter().map(|path| self.as_removal(path)).fold(ruling, Ruling::and);
-        Some(ruling.risking(changed, Exposure::Discarded))
+        let loss = self.loss_of_worktree(top, self.leftovers(top, &Progress::default()).ok()?).ok()?;
+        let is_work = |matched: &Match| {
+            [&rules::GIT_REMOVE_WORKTREE, &rules::GIT_LOSE_COMMITS].iter().any(|rule| rule.id == matched.rule)
+        };
+        let consequence = format!("would remove {top}, a worktree without work of its own");
+        (!loss.matched.iter().chain(&loss.besides).any(is_work) && self.shows_all(&repo))
+            .then(|| self.by(&rules::REMOVE_CLEAN_CHECKOUT, consequence).or(loss))
     }
 
     /// Whether a remote has all that the clone at `top` does.
@@ -99,9 +113,11 @@ impl Policy<'_> {
         let address = Address::of(top.clone());
         let subject =
             Subject { git: self.git(&address), address: &address, top: top.clone(), progress: progress.refs_only() };
+        // Packages are often shared between work trees through a link.
+        let has_content = |path: &AbsPath| self.places.disk.kind(path) != Some(Kind::Symlink) && self.holds_work(path);
         let mut changes = subject.git.changes(&[])?;
         changes.retain(|change| {
-            change.staged || change.unstaged || (change.untracked && self.holds_work(&top.join(&change.path)))
+            change.staged || change.unstaged || (change.untracked && has_content(&top.join(&change.path)))
         });
         let changed = changes.iter().map(|change| top.join(&change.path)).collect();
         let only_there = self.held_nowhere(&subject, changes, Dropped::WorkingAndStaged)?;
@@ -109,7 +125,7 @@ impl Policy<'_> {
         Ok(Leftovers {
             changed,
             only_there: only_there.iter().map(|change| top.join(&change.path)).collect(),
-            ignored: ignored.filter(|path| !transient::is_made_by_tools(path) && self.holds_work(path)).collect(),
+            ignored: ignored.filter(|path| !transient::is_made_by_tools(path) && has_content(path)).collect(),
         })
     }
 }

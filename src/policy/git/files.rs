@@ -8,6 +8,7 @@ use crate::effect::{Action, Presence, Resolved};
 use crate::policy::place::Place;
 use crate::policy::{Exposure, GitThing, Policy, Rule, Ruling, rules, transient};
 use crate::system::git::query::Difference;
+use crate::system::git::run::Git;
 use crate::system::{self, AbsPath, Kind, Visit};
 use crate::value::{pattern, text};
 
@@ -53,8 +54,8 @@ impl Policy<'_> {
         changes.retain(|change| !taken_back.contains(&change.path));
         let lost = self.held_nowhere(subject, changes, dropped)?;
         let lost = lost.iter().map(|change| subject.top.join(&change.path)).collect();
-        let mut ruling = self.losing(&rules::GIT_DISCARD_CHANGES, "discards changes in", lost, &subject.top);
-        self.advise_without_stash(subject, &mut ruling)?;
+        let ruling = self.losing(&rules::GIT_DISCARD_CHANGES, "discards changes in", lost, &subject.top);
+        let ruling = self.with_working_advice(&subject.git, ruling)?;
         Ok(subject.dooming(ruling, staged).risking(discarded, Exposure::Discarded))
     }
 
@@ -95,14 +96,15 @@ impl Policy<'_> {
     }
 
     /// The rules' advice is to stash, which git refuses in a conflict and before the first commit.
-    fn advise_without_stash(&self, subject: &Subject<'_>, ruling: &mut Ruling) -> io::Result<()> {
-        let Some(matched) = &mut ruling.matched else { return Ok(()) };
-        if !subject.git.conflicted_paths()?.is_empty() {
-            matched.advice = "Copy what is worth keeping aside first, since git can't stash during a conflict.".into();
-        } else if !subject.git.is_commit("HEAD")? {
-            matched.advice = "Commit what is worth keeping first.".into();
-        }
-        Ok(())
+    pub(super) fn with_working_advice(&self, git: &Git, ruling: Ruling) -> io::Result<Ruling> {
+        Ok(match ruling.matched {
+            None => ruling,
+            _ if !git.conflicted_paths()?.is_empty() => {
+                ruling.advising("Copy what is worth keeping aside first, since git can't stash during a conflict.")
+            }
+            _ if !git.is_commit("HEAD")? => ruling.advising("Commit what is worth keeping first."),
+            _ => ruling,
+        })
     }
 
     /// `now`, after what the line does first. Of the files that it writes, those among `paths` count.
@@ -149,10 +151,10 @@ impl Policy<'_> {
         let lost = self.held_nowhere(subject, left, Dropped::Working)?;
         let lost = lost.iter().map(|change| subject.top.join(&change.path)).chain(ignored.iter().cloned()).collect();
         let mut ruling = self.losing(&rules::GIT_CLEAN, "deletes", lost, &subject.top);
-        if let Some(matched) = ruling.matched.as_mut().filter(|_| !ignored.is_empty()) {
-            matched.advice = "Name the paths that are meant. `git stash -a` puts ignored files aside too.".into();
+        if !ignored.is_empty() {
+            ruling = ruling.advising("`git stash -a` puts ignored files aside too.");
         }
-        self.advise_without_stash(subject, &mut ruling)?;
+        let ruling = self.with_working_advice(&subject.git, ruling)?;
         let ruling = removed.into_iter().map(|path| self.as_removal(path)).fold(ruling, Ruling::and);
         Ok(ruling.risking(discarded.into_iter().chain(ignored), Exposure::Discarded))
     }

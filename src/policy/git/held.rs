@@ -136,10 +136,9 @@ impl Policy<'_> {
         if git.is_commit(&untracked)? {
             others.extend(git.versions_of_root(&untracked)?);
         }
-        // Any earlier step of the line may change the work tree.
         let all = [&tracked[..], &others].concat();
         let is_plain = |path: &&String| self.places.disk.kind(&subject.top.join(path)) == Some(Kind::File);
-        let there = all.iter().map(|version| &version.path).filter(|_| subject.progress.is_at_start()).filter(is_plain);
+        let there = all.iter().map(|version| &version.path).filter(|_| subject.progress.keeps_files()).filter(is_plain);
         let Some(working) = self.working_versions(subject, there)?.filter(|_| all.len() <= COMPARED_FILES) else {
             return Ok(false);
         };
@@ -151,7 +150,7 @@ impl Policy<'_> {
         let paths: Vec<String> = missing.into_iter().map(|version| version.path).collect();
         let since = [subject.progress.remaining_refs(None), vec!["HEAD".to_owned(), format!("^{base}")]].concat();
         let mut made = git.edits_by(&git.recent_commits(&since)?, &paths)?;
-        if subject.progress.is_at_start() {
+        if subject.progress.keeps_files() {
             made.extend(git.uncommitted_edits(&paths)?);
         }
         Ok(are_among(&git.edits_over([&base, stash], &paths)?, &made))

@@ -12,9 +12,9 @@ use self::held::Dropped;
 use self::progress::Progress;
 use super::{Doomed, GitThing, Policy, Rule, Ruling, rules};
 use crate::effect::git::{Address, Call, Discard};
-use crate::system::AbsPath;
 use crate::system::git::Repo;
 use crate::system::git::run::Git;
+use crate::system::{AbsPath, Kind};
 
 /// One repository, and what the line has done to it so far.
 struct Subject<'a> {
@@ -42,7 +42,7 @@ fn rule_for(discard: &Discard) -> &'static Rule {
         Discard::RemoteRef { .. } => &rules::GIT_DELETE_REMOTE,
         Discard::Untracked { .. } => &rules::GIT_CLEAN,
         Discard::Stash(_) | Discard::AllStashes => &rules::GIT_DROP_STASH,
-        Discard::Worktree(_) => &rules::GIT_REMOVE_WORKTREE,
+        Discard::Worktree(..) => &rules::GIT_REMOVE_WORKTREE,
     }
 }
 
@@ -69,10 +69,27 @@ impl Policy<'_> {
             (None, _) => return Ruling::default(),
         };
         let progress = Progress::of(&call.earlier, |path| self.belongs_to(path, &top));
-        let loss = self.loss(&Subject { git: self.git(address), address, top, progress }, &call.discard);
-        loss.unwrap_or_else(|error| {
+        let subject = Subject { git: self.git(address), address, top, progress };
+        let ruling = self.loss(&subject, &call.discard).unwrap_or_else(|error| {
             self.by(rule, format!("may discard work, and the repository can't be read ({error})"))
-        })
+        });
+        // A linked worktree shares its branches and stashes with a repository that may be the user's.
+        let is_local = match call.discard {
+            Discard::RemoteRef { .. } | Discard::Worktree(..) => false,
+            Discard::Branch { .. } | Discard::Stash(_) | Discard::AllStashes => {
+                disk.kind(&subject.top.join(".git")) == Some(Kind::Directory)
+            }
+            _ => true,
+        };
+        if is_local { self.unless_own(ruling, rule, &subject.top) } else { ruling }
+    }
+
+    /// `ruling` without its match of `rule`, if all in the work tree at `top` is the agent's own.
+    fn unless_own(&self, mut ruling: Ruling, rule: &Rule, top: &AbsPath) -> Ruling {
+        if ruling.matched.as_ref().is_some_and(|matched| matched.rule == rule.id) && self.is_own(top) {
+            ruling.matched = ruling.besides.pop();
+        }
+        ruling
     }
 
     pub fn git(&self, address: &Address) -> Git {
@@ -101,7 +118,7 @@ impl Policy<'_> {
             Discard::Tags(names) => Ok(subject.dooming(Ruling::default(), names.iter().cloned().map(GitThing::Tag))),
             Discard::Stash(name) => self.stash(subject, name.as_deref()),
             Discard::AllStashes => self.all_stashes(subject),
-            Discard::Worktree(name) => self.worktree(subject, name),
+            Discard::Worktree(name, force) => self.worktree(subject, name, *force),
         }
     }
 }

@@ -16,6 +16,10 @@ pub(super) struct Progress<'a> {
     /// The branches that the line has deleted, and the commits that it has merged.
     deleted: Vec<&'a str>,
     merged: Vec<&'a str>,
+    /// The branches whose changes the line has staged, and of those the ones that it has then committed.
+    staged_squashes: Vec<&'a str>,
+    pub squashed: Vec<&'a str>,
+    pub has_fetched: bool,
     pub may_have_added_work: bool,
     pub has_stashed: bool,
     pub has_stashed_ignored: bool,
@@ -42,7 +46,13 @@ impl<'a> Progress<'a> {
                 Event::DroppedStash => progress.has_applied_latest_stash = false,
                 Event::DeletedBranch(name) => progress.deleted.push(name),
                 Event::Merged(commit) => progress.merged.push(commit),
-                Event::Commit => progress.committed_on.push(progress.head),
+                Event::Squashed(branch) => progress.staged_squashes.push(branch),
+                Event::Fetched => progress.has_fetched = true,
+                Event::Commit => {
+                    progress.committed_on.push(progress.head);
+                    progress.squashed.append(&mut progress.staged_squashes);
+                }
+                Event::ResetHard | Event::Unstage => progress.staged_squashes.clear(),
                 Event::Switch(branch) => progress.head = Some(branch),
                 Event::Keep { name, commit } => {
                     let head = progress.head;
@@ -51,7 +61,7 @@ impl<'a> Progress<'a> {
                         .retain(|branch| *branch != if commit == "HEAD" { head } else { Some(commit) });
                     progress.keepers.push((name.as_deref(), progress.at_head(commit)));
                 }
-                Event::ResetHard | Event::Wrote | Event::Stage(..) | Event::Unstage => {}
+                Event::Wrote | Event::Stage(..) => {}
             }
         }
         progress
@@ -62,9 +72,12 @@ impl<'a> Progress<'a> {
         Self { deleted: self.deleted.clone(), ..Self::default() }
     }
 
-    /// Whether the line has done nothing here yet.
-    pub fn is_at_start(&self) -> bool {
-        self.events.is_empty()
+    /// Whether the files of the work tree are by then as they are now.
+    pub fn keeps_files(&self) -> bool {
+        let keeps = |event: &Event| {
+            matches!(event, Event::Stage(..) | Event::Unstage | Event::Commit | Event::DeletedBranch(_))
+        };
+        self.events.iter().all(|(_, event)| keeps(event))
     }
 
     pub fn written(&self) -> impl Iterator<Item = &AbsPath> {

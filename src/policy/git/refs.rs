@@ -40,12 +40,15 @@ impl Policy<'_> {
         let count = git.count_commits(&[&[tip.clone(), "--not".to_owned()], &keepers[..]].concat())?;
         let commits = text::count(count, "commit");
         if count == 0 {
-            Ok(Ruling::default())
+            // What holds it may be a remote's branch that the fetch finds gone.
+            Ok(if progress.has_fetched && to.is_none() { saved(Ruling::default()) } else { Ruling::default() })
         } else if is_unknown {
             losing(format!(
                 "may drop up to {commits} that nothing else holds, as the branch can't be known before it runs"
             ))
-        } else if held::is_merged(git, &tip, &keepers)? {
+        } else if branch.is_some_and(|branch| progress.squashed.contains(&branch))
+            || held::is_merged(git, &tip, &keepers)?
+        {
             Ok(saved(Ruling::default()))
         } else {
             losing(format!("drops {commits} that only {label} holds"))
@@ -64,9 +67,10 @@ impl Policy<'_> {
             return losing(", and what it holds there isn't known");
         }
         let default = format!("refs/remotes/{remote}/HEAD");
-        let is_followed = TRUNKS.contains(&name) || FOLLOWED.contains(&name.split(['/', '-']).next().unwrap_or(name));
-        if is_followed || FOLLOWED.contains(&name) || git.link_target(&default)?.as_ref() == Some(&tip) {
-            return losing(", a branch that others follow");
+        if is_followed(name) || git.link_target(&default)?.as_ref() == Some(&tip) {
+            let consequence = format!("would delete {name} on the remote {remote}, a branch that others follow");
+            let ruling = self.by(&rules::GIT_DELETE_REMOTE, text::printable(&consequence));
+            return Ok(ruling.advising("Check that nothing is built or deployed from it."));
         }
         let trunks =
             TRUNKS.iter().flat_map(|trunk| [format!("refs/remotes/{remote}/{trunk}"), format!("refs/heads/{trunk}")]);
@@ -113,6 +117,14 @@ impl Policy<'_> {
         let ruling = is_lost.then(|| self.by(&rules::GIT_DROP_STASH, "discards the work in every stash".to_owned()));
         Ok(subject.dooming(ruling.unwrap_or_default(), [GitThing::Stash(None)]))
     }
+}
+
+/// `release`, `release/any` and `release-1.2`, but not `release-notes`.
+fn is_followed(branch: &str) -> bool {
+    let is_of_kind = |rest: &str| {
+        rest.is_empty() || rest.starts_with('/') || rest.trim_start_matches(['-', 'v']).starts_with(char::is_numeric)
+    };
+    TRUNKS.contains(&branch) || FOLLOWED.iter().filter_map(|kind| branch.strip_prefix(kind)).any(is_of_kind)
 }
 
 /// Whether git takes it for one revision, and not for an option or a pattern.

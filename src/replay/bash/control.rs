@@ -316,6 +316,9 @@ impl Bash<'_, '_> {
             let (mut expander, mut matches) = (bash.expander(&mut state), Succeeds::No);
             for word in &arm.patterns {
                 let pattern = expander.pattern(&word.parts)?;
+                if pattern.is_empty() && arm.patterns.len() == 1 {
+                    return Ok(bash.unary(state, "-z", subject));
+                }
                 match expander.pattern_matches(&pattern, subject) {
                     Succeeds::Yes => return Ok(Flow::success(state)),
                     Succeeds::No => {}

@@ -1,6 +1,6 @@
 //! Which commands of a sifted script are replayed: those that may lose something, and those that such a one may depend on.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, VecDeque};
 use std::rc::Rc;
 
 use super::expand::ARGUMENTS;
@@ -8,12 +8,15 @@ use super::state::{Function, State};
 use super::syntax::{Command, Kind};
 use super::{Bash, Flow, builtins};
 use crate::replay::machine::{Binding, Frame, Input, Survey, Work};
-use crate::replay::programs::signs::Signs;
+use crate::replay::programs::signs::{self, Signs};
 use crate::replay::programs::{self, ShellOption};
 use crate::value::text;
 
 /// A function of at most this many bytes, with all that it calls, is cheap enough to follow for what it assigns or prints.
 const SMALL_BYTES: usize = 600;
+
+/// So many times the same call of a wrapper is followed for other values. One that calls itself may never end.
+const REPEATS: usize = 8;
 
 /// A command, with the functions that it may call, directly or not.
 struct Candidate<'c> {
@@ -22,6 +25,7 @@ struct Candidate<'c> {
     /// The first word of a simple command, as it is written.
     program: Option<&'c str>,
     own: Rc<Survey>,
+    /// Those that it calls itself come first.
     called: Vec<Rc<Survey>>,
     /// Of all those functions together.
     called_signs: Signs,
@@ -31,6 +35,10 @@ struct Candidate<'c> {
 impl Candidate<'_> {
     fn surveys(&self) -> impl Iterator<Item = &Survey> {
         std::iter::once(&self.own).chain(&self.called).map(|survey| &**survey)
+    }
+
+    fn directly_called(&self) -> impl Iterator<Item = &Rc<Survey>> {
+        self.called.iter().take(self.own.calls.len())
     }
 
     /// Whether the program's name doesn't tell what it is, as with a script or a variable.
@@ -95,11 +103,15 @@ impl Bash<'_, '_> {
         if signs.is_grave || signs.turns || candidate.may_run_anything() || signs.uses_outer_files {
             return true;
         }
+        if candidate.surveys().any(|survey| runs_anything(survey, state)) {
+            return true;
+        }
+        let runs_variable = candidate.surveys().any(|survey| !survey.run.is_empty());
         let lead_out = |values: &[Rc<str>]| values.iter().any(|value| self.machine.may_lead_out(value));
         let is_unassigned = |name: &str| state.world.variables.get(name).bindings.contains(&Binding::Inherited);
         // A function may use what it is given, or a variable that it sets itself.
-        let has_indirect_paths = candidate.called.iter().any(|survey| !survey.in_paths.is_empty());
-        signs.uses_files
+        let has_indirect_paths = runs_variable || candidate.called.iter().any(|survey| !survey.in_paths.is_empty());
+        (signs.uses_files || runs_variable)
             && (lead_out(state.world.cwd.strings())
                 || lead_out(&values_in_paths(candidate, state))
                 || own.in_paths.iter().any(|name| is_unassigned(name))
@@ -108,30 +120,45 @@ impl Bash<'_, '_> {
 
     /// Whether it may come to something that hasn't been judged yet.
     fn is_new(&mut self, candidate: &Candidate<'_>, state: &State) -> bool {
-        let Candidate { kind, code, program, own, .. } = candidate;
+        let Candidate { kind, code, own, .. } = candidate;
         if !matches!(kind, Kind::Simple(_)) || (own.signs.is_grave && matches!(state.world.input, Input::Piped(_))) {
             return true;
         }
-        // Late in a call, a function or script isn't followed again for arguments that stay in the project.
-        let is_mere_call = self.machine.sifts_finely() && !own.signs.is_grave && !own.signs.leads_out;
-        let script = program.filter(|_| candidate.may_run_anything());
-        let called: Vec<&str> = own.calls.iter().map(|name| &**name).chain(script).collect();
-        let name = if is_mere_call && !called.is_empty() { &called.join(" ") } else { *code };
-        let values = [own_values(candidate, state), values_in_paths(candidate, state)].concat();
-        self.machine.is_new_to_sifting(&state.world, name, &values)
+        let mut values = [own_values(candidate, state), values_in_paths(candidate, state)].concat();
+        let script = candidate.program.filter(|_| candidate.may_run_anything());
+        let names: Vec<&str> = own.calls.iter().map(|name| &**name).chain(script).collect();
+        let hands_on = |survey: &Rc<Survey>| {
+            survey.bytes <= SMALL_BYTES
+                && survey.has_arguments
+                && (survey.signs.is_grave || runs_anything(survey, state))
+        };
+        let is_wrapper = candidate.directly_called().any(hands_on);
+        if !self.machine.sifts_finely()
+            || names.is_empty()
+            || runs_anything(own, state)
+            || (is_wrapper && self.machine.times_sifted(code) < REPEATS)
+        {
+            return self.machine.is_new_to_sifting(&state.world, code, &values);
+        }
+        // Late in a call, a function or script isn't followed again for arguments that stay in the project, unless it
+        // only hands them on, as `g() { git "$@"; }` does.
+        values.retain(|value| self.machine.may_lead_out(value));
+        let is_mere_call = !own.signs.is_grave && !own.signs.leads_out && !is_wrapper;
+        let name = if is_mere_call { names.join(" ") } else { (*code).to_owned() };
+        self.machine.is_new_to_sifting(&state.world, &name, &values)
     }
 
     fn candidate<'c>(&mut self, frame: &'c Frame, command: &'c Command, state: &State) -> Candidate<'c> {
         let own = self.machine.survey_at(frame, command.span);
-        let (mut pending, mut seen): (Vec<Box<str>>, _) = (own.calls.iter().cloned().collect(), BTreeSet::new());
+        let (mut pending, mut seen): (VecDeque<Box<str>>, _) = (own.calls.iter().cloned().collect(), BTreeSet::new());
         let (mut called, mut called_signs, mut called_bytes) = (Vec::new(), Signs::default(), 0);
-        while let Some(name) = pending.pop() {
+        while let Some(name) = pending.pop_front() {
             let bodies = state.functions.get(&*name).filter(|_| seen.insert(name));
             for Function { body, frame, .. } in bodies.into_iter().flatten().flatten() {
                 let survey = self.machine.survey_at(frame, body.span);
                 pending.extend(survey.calls.iter().filter(|name| !seen.contains(*name)).cloned());
                 called_signs = called_signs.with(survey.signs);
-                called_bytes += body.span.end - body.span.start;
+                called_bytes += survey.bytes;
                 called.push(survey);
             }
         }
@@ -143,10 +170,27 @@ impl Bash<'_, '_> {
     }
 }
 
+/// Whether a command that begins with a variable may be more than an unknown program.
+fn runs_anything(survey: &Survey, state: &State) -> bool {
+    survey.run.iter().any(|command| {
+        for name in command.split_whitespace().map_while(signs::whole_variable) {
+            let values = values(state, [name].into_iter());
+            let words = || values.iter().flat_map(|value| value.split_whitespace());
+            let is_grave = |word: &str| state.functions.contains_key(word) || Signs::of(word, |_, _| {}).is_grave;
+            if name == "@" || survey.assigned.contains(name) || words().any(is_grave) {
+                return true;
+            } else if !values.is_empty() && values.iter().all(|value| signs::is_program(value)) {
+                break;
+            }
+        }
+        false
+    })
+}
+
 /// All that the variables in the command itself may hold.
 fn own_values(candidate: &Candidate<'_>, state: &State) -> Vec<Rc<str>> {
     let names = candidate.own.expanded.iter().map(|name| &**name);
-    values(state, names.chain(candidate.code.contains('$').then_some(ARGUMENTS)))
+    values(state, names.chain(candidate.own.has_arguments.then_some(ARGUMENTS)))
 }
 
 /// Likewise of the variables in the paths that it, or a function that it calls, may use.

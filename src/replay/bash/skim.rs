@@ -96,7 +96,8 @@ impl Bash<'_, '_> {
     pub(super) fn skim(&mut self, frame: &Frame, excerpt: &Excerpt, mut state: State) -> State {
         let holes = self.machine.holes;
         for (name, _) in &excerpt.assignments {
-            state.world.variables.bind(name, Binding::Text(holes.text(Unknown::Exceeded(Limit::ScriptSize)).into()));
+            let unknown = Unknown::Exceeded(excerpt.limit.unwrap_or(Limit::Steps));
+            state.world.variables.bind(name, Binding::Text(holes.text(unknown).into()));
         }
         if excerpt.lines.is_empty() {
             return state;

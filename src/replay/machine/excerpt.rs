@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::effect::gap::Content;
+use crate::limits::Limit;
 use crate::replay::programs::{self, Concern, concern};
 use crate::value::text;
 
@@ -21,6 +22,8 @@ pub struct Excerpt {
     pub lines: Vec<String>,
     /// Those that set a variable, each with its name.
     pub assignments: Vec<(String, String)>,
+    /// The bound that kept the code from being replayed.
+    pub limit: Option<Limit>,
 }
 
 pub(super) struct Searched {
@@ -34,6 +37,7 @@ impl Excerpt {
     pub fn add(&mut self, other: Self) {
         self.lines.extend(other.lines);
         self.assignments.extend(other.assignments);
+        self.limit = self.limit.or(other.limit);
     }
 }
 

@@ -67,7 +67,7 @@ pub trait Oracle {
     fn is_established(&self, file: &AbsPath) -> bool;
     fn top_level(&self, directory: &AbsPath) -> Option<AbsPath>;
     fn git_alias(&self, address: &Address, name: &str) -> Result<Option<String>, Cause>;
-    /// The output of `git ls-files` or `git diff --name-only`.
+    /// The output of `git ls-files`, `git diff --name-only` or `git branch --merged`.
     fn git_listing(&self, address: &Address, args: &[String]) -> Result<String, Cause>;
 }
 

@@ -1,7 +1,7 @@
 //! Sifting: once a call has used its first steps, a script that is committed and unchanged, or installed, is replayed
 //! only where a loss can be. The rest of it counts as an unknown program.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::rc::Rc;
 
@@ -16,8 +16,8 @@ use crate::value::{Span, Unknown};
 #[derive(Default)]
 pub(super) struct Sifting {
     is_established: BTreeMap<AbsPath, bool>,
-    /// A hash of each piece that has been replayed, with what it depends on.
-    replayed: HashSet<u64>,
+    /// Each piece that has been replayed, with a hash of what it depended on each time.
+    replayed: HashMap<Box<str>, HashSet<u64>>,
     /// The scripts of which something has been left out.
     sifted: BTreeSet<Rc<[AbsPath]>>,
 }
@@ -26,12 +26,17 @@ pub(super) struct Sifting {
 #[derive(Default)]
 pub struct Survey {
     pub signs: Signs,
+    pub bytes: usize,
+    /// Whether it expands `$@`, `$1` or the like.
+    pub has_arguments: bool,
     pub expanded: BTreeSet<Box<str>>,
     /// Those of them that are in a path which may be used or removed.
     pub in_paths: BTreeSet<Box<str>>,
+    /// Its commands that begin with one.
+    pub run: BTreeSet<Box<str>>,
     pub assigned: BTreeSet<Box<str>>,
     pub local: BTreeSet<Box<str>>,
-    /// Its words that are names of functions.
+    /// The functions that it calls.
     pub calls: BTreeSet<Box<str>>,
 }
 
@@ -74,12 +79,20 @@ impl Machine<'_> {
         let signs = Signs::of(code, |word, how| match how {
             Use::Expanded => drop(survey.expanded.insert(word.into())),
             Use::InPath => drop(survey.in_paths.insert(word.into())),
+            Use::Run => drop(survey.run.insert(word.into())),
             Use::Local => drop(survey.local.insert(word.into())),
             Use::Assigned => drop(survey.assigned.insert(word.into())),
-            Use::Word if self.is_function(word) => drop(survey.calls.insert(word.into())),
-            Use::Word => is_watched |= self.scene.watched.contains(&word),
+            Use::Name if self.is_function(word) => drop(survey.calls.insert(word.into())),
+            Use::Name | Use::Word => is_watched |= self.scene.watched.contains(&word),
         });
-        Survey { signs: Signs { is_grave: signs.is_grave || is_watched, ..signs }, ..survey }
+        let has_arguments =
+            code.split('$').skip(1).any(|rest| rest.trim_start_matches('{').starts_with(|c| "@*123456789".contains(c)));
+        Survey {
+            bytes: code.len(),
+            has_arguments,
+            signs: Signs { is_grave: signs.is_grave || is_watched, ..signs },
+            ..survey
+        }
     }
 
     /// Whether `text`, as a path, may lie outside the directory that the call began in, or be a hidden file.
@@ -95,14 +108,15 @@ impl Machine<'_> {
             || self.holes.within(text).any(has_outward_choice)
     }
 
-    /// Whether `code` hasn't been replayed in this directory with these values yet. Later in a call, only a value
-    /// that may lead out makes it new.
+    /// Whether `code` hasn't been replayed in this directory with these values yet.
     pub fn is_new_to_sifting(&mut self, world: &World, code: &str, values: &[Rc<str>]) -> bool {
-        let is_late = self.sifts_finely();
         let mut hasher = DefaultHasher::new();
-        (code, world.cwd.strings()).hash(&mut hasher);
-        values.iter().filter(|value| !is_late || self.may_lead_out(value)).for_each(|value| value.hash(&mut hasher));
-        self.sifting.replayed.insert(hasher.finish())
+        (world.cwd.strings(), values).hash(&mut hasher);
+        self.sifting.replayed.entry(code.into()).or_default().insert(hasher.finish())
+    }
+
+    pub fn times_sifted(&self, code: &str) -> usize {
+        self.sifting.replayed.get(code).map_or(0, HashSet::len)
     }
 
     /// Records that some code of `files` has been sifted out.

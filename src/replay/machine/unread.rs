@@ -62,7 +62,7 @@ impl Machine<'_> {
             self.exceed(limit);
         }
         self.record_code(Cause::Limit(limit), files, content);
-        excerpt
+        Excerpt { limit: Some(limit), ..excerpt }
     }
 
     /// Records that code of `frame` isn't replayed again. It may lead to a function of any text that has been read.

@@ -2,7 +2,7 @@
 
 use super::options::Options;
 use super::*;
-use crate::effect::git::{Discard, Event, Gathered};
+use crate::effect::git::{Discard, Event, Force, Gathered};
 use crate::effect::{Action, Hazard};
 use crate::system::path::basename;
 use crate::value::Selection;
@@ -12,7 +12,7 @@ pub const PROGRAMS: Family = &[(&["git"], |call| vec![Op::Git(Git::parse(call.ar
 /// Built-in subcommands that need no model. An alias can't hide one, so git needn't be asked.
 #[rustfmt::skip]
 const HARMLESS: &[&str] = &[
-    "status", "log", "show", "fetch", "pull", "remote", "config", "blame", "grep", "describe", "shortlog", "rev-list",
+    "status", "log", "show", "remote", "config", "blame", "grep", "describe", "shortlog", "rev-list",
     "cat-file", "ls-tree", "ls-remote", "for-each-ref", "show-ref", "symbolic-ref", "merge-base", "diff-tree",
     "diff-index", "help", "version", "notes", "archive", "bundle", "format-patch", "fsck", "count-objects",
     "check-ignore", "hash-object", "write-tree", "commit-tree", "read-tree", "update-index", "name-rev", "range-diff",
@@ -43,7 +43,7 @@ pub enum GitOp {
     /// Copies of tracked files are written, with this before their paths.
     Export(Arg),
     PrintTopLevel,
-    /// A listing of files that only git can give, with arguments that are safe to pass on.
+    /// A listing of files or branches that only git can give, with arguments that are safe to pass on.
     PrintFiles(Vec<String>),
     PrintSomeFiles(Selection),
     /// A command line that is run in each submodule.
@@ -98,6 +98,7 @@ fn plan_of(subcommand: &Arg, args: &[Arg]) -> Vec<GitOp> {
         "mv" => vec![GitOp::Plain(Op::Run(Run::of(&[&[subcommand.clone(), Arg::new("-n")], args].concat())))],
         "worktree" => worktree(args),
         "push" => push(args),
+        "fetch" | "pull" => vec![GitOp::Event(Event::Fetched)],
         "add" => add(args),
         "commit" => commit(args),
         "checkout-index" => checkout_index(args),
@@ -265,7 +266,11 @@ fn branch(args: &[Arg]) -> Vec<GitOp> {
     let moved = |name: &String, to: Option<&str>| {
         GitOp::Discard(Discard::Branch { name: Some(name.clone()), to: to.map(str::to_owned) })
     };
+    let is_plain = |word: &String| !word.starts_with('-') || listed(&["--merged", "--format=%(refname:short)"], word);
     match words.as_slice() {
+        _ if options.has("merged") && texts(args).iter().all(is_plain) => {
+            vec![GitOp::PrintFiles([&["branch".to_owned()], &texts(args)[..]].concat())]
+        }
         _ if options.has("r") => Vec::new(),
         names if options.has("D") || (options.has("d") && options.has("f")) => {
             let deleted =
@@ -312,7 +317,10 @@ fn repeated(args: &[Arg]) -> Vec<GitOp> {
 fn worktree(args: &[Arg]) -> Vec<GitOp> {
     let options = Options::parse("f,force b= B= reason=", args);
     match (options.word(0), options.operands.get(1)) {
-        ("remove", Some(path)) if options.has("f") => vec![GitOp::Discard(Discard::Worktree(path.text.clone()))],
+        ("remove", Some(path)) => {
+            let force = if options.has("f") { Force::Forced } else { Force::Careful };
+            vec![GitOp::Discard(Discard::Worktree(path.text.clone(), force))]
+        }
         ("add", Some(path)) => vec![GitOp::Plain(Op::Populate(path.clone()))],
         _ => Vec::new(),
     }
@@ -372,6 +380,9 @@ fn keep(name: &str, args: &[Arg]) -> Vec<GitOp> {
     let options =
         Options::parse(&format!("{strategy} m,message= F,file= X= d,delete l,list v,verify squash no-commit"), args);
     let commit = match (name, first(&options)) {
+        ("merge", Some(branch)) if options.has("squash") && !options.has("s X") => {
+            return vec![GitOp::Event(Event::AddedWork), GitOp::Event(Event::Squashed(branch))];
+        }
         _ if options.has("squash no-commit") => return vec![GitOp::Event(Event::AddedWork)],
         ("tag", Some(_)) if options.has("d") => return vec![GitOp::Discard(Discard::Tags(texts(&options.operands)))],
         ("tag", Some(_)) if !options.has("n v") && !options.has(LISTING) => {

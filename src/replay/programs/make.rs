@@ -12,6 +12,8 @@ pub struct Make {
     pub goals: Vec<String>,
     /// Variables from the command line, which the makefile can't change.
     pub overrides: Vec<(String, String)>,
+    /// Whether it goes on after a command has failed.
+    pub goes_on: bool,
 }
 
 fn make(call: &Call<'_>) -> Vec<Op> {
@@ -26,6 +28,7 @@ fn make(call: &Call<'_>) -> Vec<Op> {
         files: options.values("f").cloned().collect(),
         goals: Vec::new(),
         overrides: Vec::new(),
+        goes_on: options.has("i k ignore-errors keep-going"),
     };
     for word in texts(&options.operands) {
         match word.split_once('=') {

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use super::concern::{DESTRUCTIVE, DESTRUCTIVE_IN_CODE};
 use super::hazards::GENERATORS;
+use crate::value::text;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Signs {
@@ -24,10 +25,14 @@ pub struct Signs {
 /// What a word is used as.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Use {
+    /// Where a command's name may stand.
+    Name,
     Word,
     Expanded,
     /// Expanded in a path that is given to such a program, or removed.
     InPath,
+    /// Not one word, but a command that begins with a variable.
+    Run,
     Assigned,
     Local,
 }
@@ -48,6 +53,8 @@ const STEERING: &[&str] = &[
     "return", "break", "continue", "exec", "shift", "set", "shopt", "unset", "export", "local", "declare",
     "typeset", "readonly", "read", "mapfile", "readarray", "getopts", "let", "function",
 ];
+const BEFORE_COMMAND: &[&str] =
+    &["if", "then", "else", "elif", "while", "until", "do", "!", "{", "command", "exec", "time"];
 /// Paths that scripts name all the time, and that hold nothing.
 const HARMLESS_PATHS: &[&str] = &["/dev/null", "/dev/zero", "/dev/std", "/dev/urandom", "/dev/tty", "/tmp/"];
 
@@ -109,7 +116,7 @@ impl Signs {
                     None => {}
                 }
                 signs.steers |= how == Use::Assigned || after.trim_start().starts_with("()");
-                visit(if how == Use::Word { word } else { variable(word) }, how);
+                visit(if matches!(how, Use::Name | Use::Word) { word } else { variable(word) }, how);
                 if how != Use::Expanded && line.starts_with("local ") && before.ends_with(' ') {
                     visit(word, Use::Local);
                 }
@@ -122,6 +129,7 @@ impl Signs {
                     words(target).filter(|(before, word, after)| use_of(before, word, after) == Use::Expanded);
                 expanded.for_each(|(_, word, _)| visit(variable(word), Use::InPath));
             }
+            run_variables(line).for_each(|command| visit(command, Use::Run));
             // `./tidy` and `. lib`.
             let runs_file = |(at, _)| begins_word(line, at) && line[at + 1..].starts_with(['/', ' ']);
             let names_secret = || SECRETS.iter().any(|name| line.contains(name));
@@ -166,13 +174,49 @@ fn use_of(before: &str, word: &str, after: &str) -> Use {
         {
             Use::Assigned
         }
+        false if may_begin_command(before) => Use::Name,
         false => Use::Word,
     }
+}
+
+/// Whether a command may begin after `before`: at the start, or after an operator, keyword, assignment or redirection.
+fn may_begin_command(before: &str) -> bool {
+    let last = before.split_whitespace().next_back().unwrap_or(";");
+    let is_apart = before.ends_with(char::is_whitespace);
+    (last.ends_with([';', '&', '|', '(', ')', '`']) && !last.ends_with("\\`"))
+        || (is_apart && (BEFORE_COMMAND.contains(&last) || last.contains(['=', '>', '<'])))
 }
 
 /// A variable's name ends at a dash.
 fn variable(word: &str) -> &str {
     word.split('-').next().unwrap_or(word)
+}
+
+/// The commands that begin with a variable, from there on. Assignments and wrappers such as `sudo` may come before it.
+fn run_variables(line: &str) -> impl Iterator<Item = &str> {
+    let is_passed = |word: &&str| {
+        word.contains('=') || BEFORE_COMMAND.contains(word) || (!word.contains('$') && super::wrappers::knows(word))
+    };
+    let line = if line.contains('$') { line } else { "" };
+    line.split([';', '&', '|', '(', ')', '`']).filter(|command| command.contains('$')).filter_map(move |command| {
+        let first = command.split_whitespace().find(|word| !is_passed(word))?;
+        command.find(first).filter(|_| whole_variable(first).is_some()).map(|at| &command[at..])
+    })
+}
+
+/// The name in a word such as `"$NAME"`, which is `@` for any of the arguments.
+pub fn whole_variable(word: &str) -> Option<&str> {
+    let name = word.trim_matches('"').strip_prefix('$')?.trim_matches(['{', '}']).trim_end_matches("[@]");
+    if name.starts_with(|c: char| c.is_ascii_digit() || "@*".contains(c)) {
+        Some("@")
+    } else {
+        text::is_name(name).then_some(name)
+    }
+}
+
+/// Whether a command that begins with `value` is told by that, and not by the words after it.
+pub fn is_program(value: &str) -> bool {
+    text::known_prefix(value).split_whitespace().next().is_some_and(|first| !super::wrappers::knows(first))
 }
 
 /// The word after each `>`, unless that is a descriptor or holds nothing.

@@ -44,11 +44,20 @@ pub(super) fn packages(machine: &mut Machine<'_>, world: &mut World, filters: &[
             names.iter().any(|name| pattern::matches(filter, name)) || place.starts_with(&format!("{filter}/"))
         })
     };
-    members(machine, world, &top).into_iter().filter(is_named).collect()
+    let is_one_name = matches!(filters, [name] if !name.contains(['*', '?', '[', '{', '.']));
+    members(machine, world, &top, |found| is_one_name && found.name == filters[0])
+        .into_iter()
+        .filter(is_named)
+        .collect()
 }
 
-/// The packages below `top`: near it, and wherever it declares some.
-fn members(machine: &mut Machine<'_>, world: &mut World, top: &Manifest) -> Vec<Manifest> {
+/// The packages below `top`: near it, and wherever it declares some. The search ends at one that `is_last`.
+fn members(
+    machine: &mut Machine<'_>,
+    world: &mut World,
+    top: &Manifest,
+    is_last: impl Fn(&Manifest) -> bool,
+) -> Vec<Manifest> {
     let (mut members, mut pending) = (Vec::new(), VecDeque::from([top.directory.clone()]));
     let mut allowance = machine.budget.entries();
     while let Some(directory) = pending.pop_front() {
@@ -80,7 +89,11 @@ fn members(machine: &mut Machine<'_>, world: &mut World, top: &Manifest) -> Vec<
             if *kind == Kind::Directory && (declares(1) || (member.is_none() && names.len() < USUAL_DEPTH)) {
                 pending.push_back(inner.clone());
             }
+            let has_ended = member.as_ref().is_some_and(&is_last) && declares(0);
             members.extend(member);
+            if has_ended {
+                return members;
+            }
         }
     }
     members
@@ -126,5 +139,8 @@ fn read(machine: &mut Machine<'_>, world: &mut World, directory: AbsPath) -> Opt
 /// Every word of a YAML file that may be a pattern. One too many only makes the search wider.
 fn listed_in(yaml: &str) -> Vec<String> {
     let words = yaml.split(|c: char| c.is_whitespace() || "'\"[]".contains(c));
-    words.filter(|word| word.contains(['/', '*'])).map(|word| word.trim_matches(',').to_owned()).collect()
+    let items =
+        yaml.lines().filter_map(|line| line.trim().strip_prefix("- ")).map(|item| item.trim_matches(['\'', '"']));
+    let patterns = words.filter(|word| word.contains(['/', '*'])).chain(items.filter(|item| text::is_name(item)));
+    patterns.map(|word| word.trim_matches(',').to_owned()).collect()
 }

@@ -13,6 +13,7 @@ use crate::system::git::run::Git;
 use crate::value::{pattern, text};
 
 const BRANCHES: &str = "refs/heads/";
+const REMOTES: &str = "refs/remotes/";
 const TAGS: &str = "refs/tags/";
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -78,7 +79,7 @@ fn named_ids(git: &Git, args: &[&str]) -> io::Result<Vec<(String, String)>> {
 }
 
 fn all_refs(git: &Git) -> io::Result<Vec<(String, String)>> {
-    named_ids(git, &["for-each-ref", "--format=%(objectname) %(refname)", BRANCHES, TAGS, "refs/remotes/"])
+    named_ids(git, &["for-each-ref", "--format=%(objectname) %(refname)", BRANCHES, TAGS, REMOTES])
 }
 
 /// Newest first.
@@ -108,8 +109,14 @@ impl Store<'_> {
         if things.is_empty() {
             return Ok(Dropped::default());
         }
-        let stays =
-            |name: &String| !things.iter().any(|thing| matches!(thing, Thing::Ref { name: own, .. } if own == name));
+        // A remote's branch of the same name often goes too, with the next fetch.
+        let goes_with = |name: &str, own: &str| {
+            let on_remote = name.strip_prefix(REMOTES).and_then(|rest| rest.split_once('/'));
+            name == own || on_remote.is_some_and(|(_, branch)| own.strip_prefix(BRANCHES) == Some(branch))
+        };
+        let stays = |name: &String| {
+            !things.iter().any(|thing| matches!(thing, Thing::Ref { name: own, .. } if goes_with(name, own)))
+        };
         let keepers = refs.iter().filter(|(_, name)| stays(name)).map(|(id, _)| format!("^{id}\n"));
         let revisions: String = things.iter().map(|thing| format!("{}\n", thing.id())).chain(keepers).collect();
         let pack = self.pack(git, revisions)?.map(|id| id.to_string());

@@ -99,7 +99,7 @@ impl Bash<'_, '_> {
         flow
     }
 
-    fn unary(&mut self, mut state: State, operator: &str, operand: &str) -> Flow {
+    pub(in crate::replay::bash) fn unary(&mut self, mut state: State, operator: &str, operand: &str) -> Flow {
         let holds = match operator {
             "-z" => return self.unary(state, "-n", operand).negated(),
             "-n" if operand.is_empty() => Succeeds::No,
@@ -133,12 +133,16 @@ impl Bash<'_, '_> {
 
     fn binary(&mut self, mut state: State, left: &str, operator: &str, right: &str) -> Flow {
         let holes = self.machine.holes;
+        let is_padding = |byte: u8| byte.is_ascii_alphabetic() || byte == b'_';
         let is_failure = |text: &str| holes.only(text) == Some(Unknown::Token(Token::FailedStatus));
         let is_failure_and_zero = (is_failure(left) && right == "0") || (left == "0" && is_failure(right));
         match operator {
             "!=" => self.binary(state, left, "=", right).negated(),
             "=" | "==" if is_failure_and_zero => Flow::failure(state),
-            "=" | "==" if right.is_empty() => self.unary(state, "-z", left),
+            // `[ "x$NAME" = x ]` asks whether the name is empty, too.
+            "=" | "==" if let Some(rest) = left.strip_prefix(right).filter(|_| right.bytes().all(is_padding)) => {
+                self.unary(state, "-z", rest)
+            }
             "=" | "==" => Flow::decided(self.expander(&mut state).pattern_matches(right, left), state),
             _ => {
                 let number = |text: &str| {

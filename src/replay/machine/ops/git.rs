@@ -2,13 +2,13 @@
 
 use crate::effect::gap::Cause;
 use crate::effect::git::{Address, Call, Discard, Event};
-use crate::effect::{Hazard, What};
+use crate::effect::{Action, Hazard, What};
 use crate::limits::{self, Limit};
 use crate::replay::machine::elsewhere::is_elsewhere;
 use crate::replay::machine::{FAILURE, Flow, Machine, Stream, World};
 use crate::replay::programs::git::{self, Git, GitOp};
 use crate::replay::programs::{Arg, Op, Run, Shell, Start};
-use crate::system::path::dirname;
+use crate::system::path::{below, dirname};
 use crate::system::{AbsPath, Change, Follow, Kind};
 use crate::value::{Selection, Span, Unknown, Value, text};
 
@@ -28,20 +28,21 @@ impl Machine<'_> {
             Some(address) => self.is_in_new_clone(&world, address),
             None => self.is_where_user_says(&world, git),
         };
-        let before = world.clone();
-        let mut is_certain = false;
+        let mut failed_history = world.history.clone();
         for op in ops {
             match op {
                 GitOp::Plain(op @ Op::Populate(_)) => return self.perform(op, world),
                 GitOp::Plain(Op::Hazard(Hazard::ExpireHistory | Hazard::RewriteHistory, _)) if is_own => {}
                 GitOp::Plain(op) => world = self.perform(op, world.clone()).carry_on(world, self.holes),
                 GitOp::Discard(_) if address.is_none() && is_own => {}
-                GitOp::Discard(discard) => self.discard(&world, address.clone(), discard),
+                GitOp::Discard(discard) => self.discard(&mut world, address.clone(), discard),
                 GitOp::Event(event) => {
                     self.trace.gathers_files |= matches!(event, Event::Stage(..) | Event::Stash(_));
-                    // A stash is refused only in the middle of a merge, so a `;` after one is as good as `&&`.
-                    is_certain |= matches!(event, Event::Stash(_)) || !event.saves_work();
                     if let Some(address) = address.as_ref().filter(|_| !is_own) {
+                        // A stash is refused only in the middle of a merge, so a `;` after one is as good as `&&`.
+                        if matches!(event, Event::Stash(_)) || !event.saves_work() {
+                            failed_history.push(address.directory.clone(), event.clone());
+                        }
                         world.history.push(address.directory.clone(), event);
                     }
                 }
@@ -67,7 +68,6 @@ impl Machine<'_> {
                 GitOp::PrintTopLevel | GitOp::PrintFiles(_) => {}
             }
         }
-        let failed_history = if is_certain { world.history.clone() } else { before.history };
         let mut flow = self.perform(if git::leaves_work_tree(subcommand) { Op::Unknown } else { Op::Opaque }, world);
         if let Some(failed) = flow.take(FAILURE, self.holes) {
             flow.add(FAILURE, World { history: failed_history, ..failed });
@@ -155,32 +155,71 @@ impl Machine<'_> {
         self.own_work_tree(world, address).is_some_and(|top| self.scene.disk.metadata(&top).is_none())
     }
 
-    fn discard(&mut self, world: &World, address: Option<Address>, discard: Discard) {
+    fn discard(&mut self, world: &mut World, address: Option<Address>, discard: Discard) {
         // A lone word that is wholly unknown is a branch far more often than a path.
         if matches!(&discard, Discard::CommitOrPaths(words) if matches!(&words[..], [word] if text::known_prefix(word).is_empty()))
         {
             return;
         }
         let discard = discard.map_text(|text| self.pathspec(text));
-        let is_harmless = match &address {
-            _ if matches!(discard, Discard::RemoteRef { .. }) => false,
-            Some(address) if is_elsewhere(&address.directory) => true,
-            Some(address) => self.own_work_tree(world, address).is_some_and(|top| {
-                // A new repository holds nothing, but files that were in its directory before are not the line's.
-                self.scene.disk.metadata(&top).is_none()
-                    || (address.git_dir.is_none() && !matches!(discard, Discard::Untracked { .. }))
-            }),
-            None => self.elsewhere.is_some(),
+        let own = address.as_ref().and_then(|address| self.own_work_tree(world, address));
+        let (address, discard) = match (address, own, discard) {
+            // What is known here of a remote's branches says nothing of those of a clone that the line makes.
+            (_, Some(_), discard @ Discard::RemoteRef { .. }) => (None, discard),
+            // The work tree may be that of another repository, with changes of its own.
+            (_, Some(top), discard) if self.scene.disk.metadata(&top.join(".git")).is_some() => {
+                (Some(Address::of(top)), discard)
+            }
+            (_, Some(top), discard) => return self.discard_in_new_repository(world, &top, &discard),
+            (Some(address), None, discard) if is_elsewhere(&address.directory) => match discard {
+                Discard::RemoteRef { .. } => (None, discard),
+                _ => return,
+            },
+            (Some(address), None, discard) => {
+                let (address, discard) = self.seen_from_disk(world, address, discard);
+                (Some(address), discard)
+            }
+            (None, ..) if self.elsewhere.is_some() => return,
+            (None, _, discard) => (None, discard),
         };
-        // What is known here of a remote's branches says nothing of those of a clone that the line makes.
-        let address = address.filter(|address| is_harmless || !self.is_in_new_clone(world, address));
         // git is asked nothing about a tag until it is saved.
-        self.budget.git_commands += usize::from(!is_harmless && !matches!(discard, Discard::Tags(_)));
+        self.budget.git_commands += usize::from(!matches!(discard, Discard::Tags(_)));
         if self.budget.git_commands > limits::GIT_COMMANDS {
             self.exceed(Limit::GitCommands);
-        } else if !is_harmless {
+        } else {
             self.record(What::Git(Call { address, discard, earlier: world.history.events() }), Span::default());
         }
+    }
+
+    /// A new repository holds nothing, but the files that were in its directory before are not the line's.
+    fn discard_in_new_repository(&mut self, world: &mut World, top: &AbsPath, discard: &Discard) {
+        let action = match discard {
+            _ if self.scene.disk.metadata(top).is_none() => return,
+            Discard::Untracked { .. } => Action::RemoveTree,
+            Discard::Changes(Some(_)) | Discard::Paths { source: Some(_), .. } => Action::Overwrite,
+            _ => return,
+        };
+        self.touch(world, &action, &Arg::new(self.selection(top.as_str(), Selection::Some)));
+    }
+
+    /// In a directory that the line has made, git finds the repository around it, and is asked from there.
+    fn seen_from_disk(&self, world: &World, address: Address, mut discard: Discard) -> (Address, Discard) {
+        let node = self.view(world).node(&address.directory);
+        let is_made = node.kind == Some(Kind::Directory) && node.backing.is_none();
+        let there = address.directory.ancestors().find(|above| self.scene.disk.metadata(above).is_some());
+        let Some(there) = there.filter(|there| is_made && *there != address.directory) else {
+            return (address, discard);
+        };
+        let inside = address.directory.relative_to(&there).unwrap_or("");
+        if let Discard::Untracked { paths, .. } = &mut discard {
+            paths.extend(paths.is_empty().then(|| ".".to_owned()));
+        }
+        if let Discard::Paths { paths, .. } | Discard::Untracked { paths, .. } | Discard::CommitOrPaths(paths) =
+            &mut discard
+        {
+            paths.iter_mut().filter(|path| !path.starts_with(':')).for_each(|path| *path = below(inside, path));
+        }
+        (Address { directory: there, ..address }, discard)
     }
 
     /// An operand with a hole may be any path that shares its known start.

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::effect::{Action, Search};
 use crate::limits::{self, Limit};
-use crate::replay::machine::{Machine, Stream, Succeeds, World};
+use crate::replay::machine::{Input, Machine, Stream, Succeeds, World};
 use crate::replay::programs::filter::Filter;
 use crate::replay::programs::{Arg, Listing, PathForm};
 use crate::system::path::{below, dirname};
@@ -74,6 +74,10 @@ impl Machine<'_> {
         if !self.sink.wanted {
             return Succeeds::Maybe;
         }
+        if self.is_in_sifted() && !matches!(filter, Filter::Copy) && self.is_given_large_file(world, files) {
+            self.print_unknown(world);
+            return Succeeds::Maybe;
+        }
         let most = if matches!(filter, Filter::Copy | Filter::Shuffle) { limits::SCRIPT_BYTES } else { FILTERED_BYTES };
         let mut input = Stream::default();
         self.for_operands(files, |machine, file| {
@@ -95,6 +99,17 @@ impl Machine<'_> {
         let may_fail = matches!(filter, Filter::Select(_) | Filter::Report(_) | Filter::Unknown)
             || files.iter().any(|file| file.text != "-");
         if may_fail { Succeeds::Maybe } else { Succeeds::Yes }
+    }
+
+    /// Whether one of `files` is more than is worth filtering for a sifted script, as a header is for its version.
+    fn is_given_large_file(&mut self, world: &mut World, files: &[Arg]) -> bool {
+        const SIFTED_BYTES: u64 = 32 << 10;
+        let input = if let Input::File(file) = &world.input { Some(file.clone()) } else { None };
+        files.iter().chain(&input).take(limits::LAST_OPERANDS).any(|file| {
+            let metadata =
+                self.locate(world, &file.text, Follow::Last).and_then(|path| self.scene.disk.metadata(&path));
+            metadata.is_some_and(|metadata| metadata.size > SIFTED_BYTES)
+        })
     }
 
     /// What `filter` may print for `input`.

@@ -73,7 +73,8 @@ fn server(call: &Call<'_>, language: Language, spec: &str, variables: Option<Var
         options.operands.iter().partition(|operand| language == Language::Mongo && operand.text.ends_with(".js"));
     let database = options.text("database").or_else(|| others.first().map(|operand| operand.text.clone()));
     // A word that isn't known may be an option that names a host.
-    let is_clear = others.iter().all(|operand| text::is_known(&operand.text));
+    let is_clear = others.iter().all(|operand| text::is_known(&operand.text))
+        && !options.values("run").any(|statement| statement.text.trim_start().starts_with("\\c"));
     let database = variables.filter(|_| is_clear).map_or(Database::Unknown, |variables| {
         Database::Server(Connection { host: options.text("host"), database, variables })
     });

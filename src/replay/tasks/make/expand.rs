@@ -127,6 +127,10 @@ impl Makefile<'_, '_> {
             ("call", [function, arguments @ ..]) => self.call(function.trim(), arguments),
             ("value", [name]) if let Some(value) = self.variables.value(name.trim()) => value.to_string(),
             ("origin", [name]) => self.origin(name.trim()),
+            ("error", _) => {
+                self.is_refused |= self.variables.choices == 1 && self.is_certainly_active();
+                String::new()
+            }
             // It takes effect once, and not again for each other value that a variable may have.
             ("eval", [text]) => {
                 if self.variables.choice == 0 {

@@ -51,7 +51,7 @@ pub(super) fn apply(function: &str, arguments: &[&str]) -> Option<String> {
                 function == "filter" && words.split_whitespace().any(|word| !matches(word) && is_kept(&word));
             Some(joined(words.split_whitespace().filter(is_kept))).filter(|_| !is_unsure)?
         }
-        ("info" | "warning" | "error", _) => String::new(),
+        ("info" | "warning", _) => String::new(),
         _ => return None,
     })
 }

@@ -28,8 +28,8 @@ pub struct Makefile<'o, 'a> {
     includes: usize,
     /// The lines of recipes, as written, that have come to nothing grave for some target.
     idle_lines: BTreeSet<String>,
-    /// Whether reading it certainly ends in `$(error)`.
-    is_refused: bool,
+    /// Whether make has certainly come to an `$(error)`, and so runs nothing more.
+    pub(super) is_refused: bool,
 }
 
 /// The commands that `make` would run, and the variables that it exports to them.
@@ -159,7 +159,11 @@ impl<'o, 'a> Makefile<'o, 'a> {
             self.statement(&assignment);
         }
         for target in targets {
+            // make expands all of a recipe before it runs any of it.
             let commands = self.commands(&target);
+            if self.is_refused {
+                break;
+            }
             recipes.commands.extend(commands.into_iter().map(|command| (Some(target.clone()), command)));
         }
         for name in if recipes.commands.is_empty() { BTreeSet::new() } else { self.exported.clone() } {
@@ -179,7 +183,8 @@ impl<'o, 'a> Makefile<'o, 'a> {
         let (mut lines, mut is_in_rule, outer) = (joined.lines(), false, self.branches.len());
         while let Some(raw) = lines.next() {
             if let Some(command) = raw.strip_prefix('\t').filter(|_| is_in_rule) {
-                if self.is_active() {
+                // An `$(error)` that may not be part of the recipe mustn't end it.
+                if self.is_active() && (self.is_certainly_active() || !command.contains("$(error")) {
                     Rc::make_mut(&mut self.rules).extend_latest(command);
                 }
                 continue;
@@ -212,7 +217,6 @@ impl<'o, 'a> Makefile<'o, 'a> {
                     }
                 }
                 _ if !self.is_active() => {}
-                "$(error" if !self.branches.contains(&Branch::Unknown) => self.is_refused = true,
                 "include" => self.include(rest, Existence::Required),
                 "-include" | "sinclude" => self.include(rest, Existence::Any),
                 _ if self.statement(line.trim()) => is_in_rule = false,
@@ -220,6 +224,10 @@ impl<'o, 'a> Makefile<'o, 'a> {
             }
         }
         self.branches.truncate(outer);
+    }
+
+    pub(super) fn is_certainly_active(&self) -> bool {
+        !self.branches.contains(&Branch::Unknown)
     }
 
     fn is_active(&self) -> bool {
@@ -387,10 +395,19 @@ impl<'o, 'a> Makefile<'o, 'a> {
             expanded.extend(commands);
         }
         let lines = expanded.iter().flat_map(|line| line.lines()).map(|line| self.as_run(line));
-        let commands: Vec<String> =
-            lines.map(|line| line.trim_start_matches(['@', '-', '+', ' ', '\t']).to_owned()).collect();
+        let as_command = |line: String| {
+            let command = line.trim_start_matches(['@', '-', '+', ' ', '\t']);
+            let may_fail = line[..line.len() - command.len()].contains('-');
+            if may_fail && is_guard(command) { format!("({command}) || :") } else { command.to_owned() }
+        };
+        let commands: Vec<String> = lines.map(as_command).collect();
         if self.rules.of(".ONESHELL").0.is_empty() { commands } else { vec![commands.join("\n")] }
     }
+}
+
+/// Whether the command is there to stop make unless something holds, as `test -n "$(DIR)"` is.
+pub fn is_guard(command: &str) -> bool {
+    matches!(first_word(command.trim_start_matches("if ")).0, "test" | "[")
 }
 
 fn first_word(line: &str) -> (&str, &str) {

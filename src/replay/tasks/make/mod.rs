@@ -11,11 +11,11 @@ use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use self::makefile::{Makefile, Reading, Recipes};
+use self::makefile::{Makefile, Reading, Recipes, is_guard};
 use self::outside::{Existence, Outside};
 use super::run_entry;
 use crate::effect::gap::Cause;
-use crate::replay::machine::{Flow, Languages, Machine, World};
+use crate::replay::machine::{Flow, Languages, Machine, Succeeds, World};
 use crate::replay::programs::make::Make;
 use crate::replay::programs::{Arg, Start};
 use crate::system::{AbsPath, Follow};
@@ -73,10 +73,16 @@ fn run(machine: &mut Machine<'_>, world: World, make: &Make, readings: &Readings
         recipes.environment.iter().for_each(|(name, value)| world.variables.export(name, value));
         for (later, (target, line)) in (0..recipes.commands.len()).rev().zip(&recipes.commands) {
             let entry = target.as_ref().map_or_else(|| names[0].clone(), |target| format!("{} ({target})", names[0]));
-            if !machine.in_entry(&entry, Rc::clone(&files), |machine| machine.skims_operand(later)) {
-                world =
-                    run_entry(machine, world.clone(), (&entry, Rc::clone(&files)), line).carry_on(world, machine.holes);
+            if machine.in_entry(&entry, Rc::clone(&files), |machine| machine.skims_operand(later)) {
+                continue;
             }
+            let flow = run_entry(machine, world.clone(), (&entry, Rc::clone(&files)), line);
+            // What a test says of the disk may be otherwise by then, which isn't so for one of the variables.
+            let is_about_variables = [" -n ", " -z ", " = ", " != "].iter().any(|operator| line.contains(operator));
+            if flow.succeeds() == Succeeds::No && is_guard(line) && is_about_variables && !make.goes_on {
+                return flow;
+            }
+            world = flow.carry_on(world, machine.holes);
         }
         Flow::either(world)
     })
