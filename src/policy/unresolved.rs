@@ -86,7 +86,13 @@ impl Policy<'_> {
         if !target.end.is_empty() && (self.protection(&in_home).is_some() || self.is_secret(&in_home)) {
             return None;
         }
-        let Some(path) = &target.if_empty else { return Some(Ruling::default()) };
+        let Some(path) = &target.if_empty else {
+            // Either it is no path at all then, or other parts of it are unknown too.
+            let is_in_project =
+                target.directory.as_ref().is_some_and(|directory| self.places.root_of(directory).is_some());
+            let is_set = matches!(target.unknown, Unknown::Settled(_));
+            return (target.is_wholly_unknown || is_in_project || is_set).then(Ruling::default);
+        };
         let presence = self.places.disk.kind(path).map_or(Presence::Missing, Presence::There);
         let path = View::real_path(self.places.disk, path);
         let ruling =

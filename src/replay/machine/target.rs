@@ -105,7 +105,12 @@ impl<'a> Machine<'a> {
             return None;
         }
 
-        let readings = self.readings(world, &arg.text);
+        let mut readings = self.readings(world, &arg.text);
+        // A write isn't stopped for an unset variable alone, so the file that it may then replace is a target too.
+        if action.writes() && self.holes.within(&arg.text).any(|(_, unknown)| matches!(unknown, Unknown::Variable(_))) {
+            let emptied = Some(self.holes.emptied(&arg.text)).filter(|path| !path.is_empty());
+            readings.extend(emptied.map(|path| Reading { text: self.absolute(world, &path), if_present: true }));
+        }
         let paths: Vec<_> = readings.iter().map(|reading| self.touch_reading(world, action, arg, reading)).collect();
         let is_definite = readings.iter().skip(1).all(|reading| reading.if_present);
         let path = paths.into_iter().next().flatten().filter(|_| is_definite);

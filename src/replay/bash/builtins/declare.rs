@@ -115,7 +115,9 @@ impl Bash<'_, '_> {
             state.world.variables.sourced_unknown |= !crate::value::text::is_known(name);
             bindings.extend(is_name(name).then(|| (name, text.map(|text| Binding::Text(text.into())))));
         }
-        let is_local = !matches!(builtin, "export" | "readonly") && !options.has("g") && self.scope.is_in_function;
+        // In zsh, `readonly` is `typeset -r`.
+        let is_global = builtin == "export" || (builtin == "readonly" && !state.is_zsh());
+        let is_local = !is_global && !options.has("g") && self.scope.is_in_function;
         for (name, binding) in bindings {
             if is_local && !state.shadowed.contains_key(name) {
                 let outer = state.world.variables.get(name);
