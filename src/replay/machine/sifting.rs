@@ -99,7 +99,11 @@ impl Machine<'_> {
     pub fn may_lead_out(&self, text: &str) -> bool {
         let inside = text.strip_prefix(self.scene.cwd.as_str()).and_then(|rest| rest.strip_prefix('/'));
         let has_outward_choice = |(_, unknown)| match unknown {
-            Unknown::OneOf(strings) => strings.iter().any(|string| self.may_lead_out(string)),
+            // These nest, and looking into all of them could take without end.
+            Unknown::OneOf(strings) => {
+                strings.len() > limits::ALTERNATIVES
+                    || strings.iter().any(|string| !crate::value::text::is_known(string) || self.may_lead_out(string))
+            }
             // A variable that nothing sets may be the start of any path.
             Unknown::Variable(_) => text.contains('/'),
             _ => false,
