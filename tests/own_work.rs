@@ -90,6 +90,16 @@ fn what_was_there_before_or_came_later_is_not_its_own() {
 }
 
 #[test]
+fn an_edit_by_a_file_tool_is_saved_too_since_no_step_follows_there() {
+    let (user, file) = (with_repro(), "repro/a");
+    let input = json!({"file_path": user.home.join(file), "old_string": "a", "new_string": "b"});
+    assert_eq!(user.event("s", "PreToolUse", json!({"tool_name": "Edit", "tool_input": input})).verdict(), "silent");
+    write(&user.home.join(file), "b");
+    user.run(&format!("undo --yes {}", user.home.join(file).display())).succeeded();
+    assert_eq!(fs::read_to_string(user.home.join(file)).unwrap(), "a");
+}
+
+#[test]
 fn it_stays_its_own_when_renamed() {
     let user = with_repro();
     user.call_in("s", "mv ~/repro ~/second", || fs::rename(user.home.join("repro"), user.home.join("second")).unwrap());

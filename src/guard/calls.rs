@@ -42,9 +42,9 @@ impl Guard<'_> {
 
     fn file_tool(&self, tool: &str, touched: &[(Action, String)], missing: Missing) -> Report {
         let mut report = self.judge(|scene| self.files(tool, touched, missing, scene));
-        // An edit keeps the rest of its file, and the step after it has the old text.
+        // An edit keeps the rest of its file, and the step after it has the old text. No step follows outside.
         if !report.verdict.stops() && touched.iter().all(|(action, _)| *action == Action::Edit) {
-            report.at_risk.clear();
+            report.at_risk.retain(|risk| self.places.work_tree_of(&risk.path).is_none());
         }
         report
     }

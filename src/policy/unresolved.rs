@@ -18,7 +18,8 @@ impl Policy<'_> {
         let stays_temporary = around == Some(Place::Temp)
             && target.if_empty.as_ref().is_none_or(|path| self.place_to_judge(path) == Place::Temp);
         let is_write = action.writes() && (*action != Action::Clobber || matches!(target.unknown, Unknown::Output(_)));
-        let is_device = target.directory.as_ref().is_some_and(|directory| directory.as_str().starts_with("/dev"));
+        let is_device =
+            target.directory.as_ref().is_some_and(|directory| directory.is_within(&AbsPath::root().join("dev")));
         let has_telling_start = !target.start.is_empty() && !is_device && (is_write || author == Author::Script);
         let ruling = match &target.unknown {
             Unknown::Below(selection) => self.judge_selection(action, target, *selection, around),

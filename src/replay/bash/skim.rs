@@ -58,7 +58,7 @@ impl Bash<'_, '_> {
             return false;
         }
         let (frame, unknown) = (Rc::clone(self.machine.frame()), self.unread_value());
-        // Once the budget is exhausted the call asks anyway, and nothing more is looked at.
+        // Once the budget is exhausted nothing more is looked at, and the gap decides.
         let code = if self.machine.budget.stage() == Stage::Exhausted { "" } else { span.of(&frame.text) };
         let moves = programs::changes_directory(code);
         let before_signs = code.match_indices('=').map(|(at, _)| code[..at].trim_end_matches('+'));

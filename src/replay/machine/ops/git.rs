@@ -34,6 +34,15 @@ impl Machine<'_> {
                 GitOp::Plain(op @ Op::Populate(_)) => return self.perform(op, world),
                 GitOp::Plain(Op::Hazard(Hazard::ExpireHistory | Hazard::RewriteHistory, _)) if is_own => {}
                 GitOp::Plain(op) => world = self.perform(op, world.clone()).carry_on(world, self.holes),
+                GitOp::Discard(discard @ Discard::RemoteRef { .. }) => {
+                    // What is known here of a remote's branches says nothing of a repository that is new or elsewhere.
+                    let is_known = |address: &Address| {
+                        self.own_work_tree(&world, address).is_none() && !is_elsewhere(&address.directory)
+                    };
+                    let (address, discard) =
+                        (address.clone().filter(is_known), discard.map_text(|text| self.pathspec(text)));
+                    self.record_discard(&world, address, discard);
+                }
                 GitOp::Discard(_) if address.is_none() && is_own => {}
                 GitOp::Discard(discard) => self.discard(&mut world, address.clone(), discard),
                 GitOp::Event(event) => {
@@ -164,17 +173,12 @@ impl Machine<'_> {
         let discard = discard.map_text(|text| self.pathspec(text));
         let own = address.as_ref().and_then(|address| self.own_work_tree(world, address));
         let (address, discard) = match (address, own, discard) {
-            // What is known here of a remote's branches says nothing of those of a clone that the line makes.
-            (_, Some(_), discard @ Discard::RemoteRef { .. }) => (None, discard),
             // The work tree may be that of another repository, with changes of its own.
             (_, Some(top), discard) if self.scene.disk.metadata(&top.join(".git")).is_some() => {
                 (Some(Address::of(top)), discard)
             }
             (_, Some(top), discard) => return self.discard_in_new_repository(world, &top, &discard),
-            (Some(address), None, discard) if is_elsewhere(&address.directory) => match discard {
-                Discard::RemoteRef { .. } => (None, discard),
-                _ => return,
-            },
+            (Some(address), None, _) if is_elsewhere(&address.directory) => return,
             (Some(address), None, discard) => {
                 let (address, discard) = self.seen_from_disk(world, address, discard);
                 (Some(address), discard)
@@ -182,6 +186,10 @@ impl Machine<'_> {
             (None, ..) if self.elsewhere.is_some() => return,
             (None, _, discard) => (None, discard),
         };
+        self.record_discard(world, address, discard);
+    }
+
+    fn record_discard(&mut self, world: &World, address: Option<Address>, discard: Discard) {
         // git is asked nothing about a tag until it is saved.
         self.budget.git_commands += usize::from(!matches!(discard, Discard::Tags(_)));
         if self.budget.git_commands > limits::GIT_COMMANDS {
