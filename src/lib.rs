@@ -51,6 +51,6 @@ pub mod fuzzing {
         if let Ok(payload) = crate::hosts::Payload::parse(bytes) {
             crate::hosts::ALL.iter().for_each(|host| drop(payload.event(host)));
         }
-        crate::store::log::safe_to_keep(&String::from_utf8_lossy(bytes));
+        crate::store::log::redact::redact(&String::from_utf8_lossy(bytes));
     }
 }

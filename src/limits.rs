@@ -46,6 +46,12 @@ pub const GIT_COMMANDS: usize = 64;
 pub const SCRIPT_BYTES: usize = 4 << 20;
 /// A text that is searched, line by line, for what is plainly written in it.
 pub const SEARCHED_BYTES: usize = 16 << 20;
+/// A file of credentials that is looked into. All of a larger one is secret.
+pub const SECRET_BYTES: usize = 4 << 20;
+/// A file of credentials whose values are masked. Each is read after every call.
+pub const KNOWN_FILE_BYTES: usize = 64 << 10;
+/// The values that are masked. An output is searched once for each.
+pub const KNOWN_SECRETS: usize = 500;
 /// Symbolic links followed in one path, as on Linux.
 pub const SYMLINKS: usize = 40;
 /// A path. Longer ones can't be opened on any supported system.

@@ -62,7 +62,7 @@ fn a_bare_rootfence_with_piped_input_is_the_hook() {
 #[case("Grep", json!({"pattern": "TOKEN", "glob": "*.{js,env.txt},!.env", "output_mode": "content"}), "silent")]
 #[case("Grep", json!({"pattern": "DEEP", "glob": "src/.env", "output_mode": "content"}), "deny")]
 #[case("Grep", json!({"pattern": "absent", "glob": ".env", "output_mode": "content"}), "silent")]
-#[case("Grep", json!({"pattern": "1.X", "glob": ".env", "output_mode": "content", "multiline": true}), "deny")]
+#[case("Grep", json!({"pattern": "c.X", "glob": ".env", "output_mode": "content", "multiline": true}), "deny")]
 #[case("PowerShell", json!({"command": "Remove-Item -Recurse -Force ~/Documents"}), "ask")]
 #[case("PowerShell", json!({"command": "gci C:\\x | r`i"}), "ask")]
 #[case("PowerShell", json!({"command": "[IO.Directory]::Delete('src', $true)"}), "ask")]
@@ -80,8 +80,9 @@ fn a_bare_rootfence_with_piped_input_is_the_hook() {
 #[case("PowerShell", json!({"command": "Get-ChildItem -Force | Where-Object { $_.Length -gt 1 } | Format-Table"}), "silent")]
 fn file_tools_go_through_the_same_rules(#[case] tool: &str, #[case] input: Value, #[case] verdict: &str) {
     let user = User::new();
-    user.write(".env", "TOKEN=1\n");
-    user.write("src/.env", "DEEP=1\n");
+    user.write(".env", "TOKEN=abc\n");
+    user.write("src/.env", "DEEP_KEY=abc\n");
+    support::write(&user.home.join(".aws/credentials"), "aws_secret_access_key = abc\n");
     user.write("tidy.sh", "rm -rf ~");
     user.write("tidy.ps1", "Remove-Item a");
     assert_eq!(user.tool(tool, input).verdict(), verdict);

@@ -59,7 +59,7 @@ fn codex_may_run_either_shell() {
 #[case("grep_search", json!({"pattern": "TOKEN", "include_pattern": ".env", "names_only": true}), "")]
 fn gemini_is_judged_by_the_path_that_it_really_uses(#[case] tool: &str, #[case] input: Value, #[case] rule: &str) {
     let user = User::new();
-    user.write(".env", "TOKEN=1\n");
+    user.write(".env", "TOKEN=abc\n");
     user.write(".claude/settings.json", "{}");
     let said =
         user.send("gemini", json!({"hook_event_name": "BeforeTool", "tool_name": tool, "tool_input": input})).out;

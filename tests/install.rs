@@ -9,7 +9,7 @@ use rstest::rstest;
 use serde_json::{Value, json};
 use support::{BINARY, Ran, User, finish};
 
-const COMMENTED: &str = "{\n\t// mine\n\t\"model\": \"opus\", /* kept */\n\t\"sandbox\": {\"enabled\": false},\n\t\"permissions\": {\"deny\": [\"Read(~/.ssh/**)\",]},\n}";
+const COMMENTED: &str = "{\n\t// mine\n\t\"model\": \"opus\", /* kept */\n\t\"sandbox\": {\"enabled\": false},\n\t\"permissions\": {\"deny\": [\"Read(~/.ssh/id_*)\",]},\n}";
 
 /// Runs with stand-ins for the sandbox's programs on the `PATH`.
 fn run(user: &User, args: &str) -> Ran {
@@ -62,7 +62,7 @@ fn installs_once_through_a_link_and_gives_the_old_bytes_back(#[case] original: &
     assert!(
         ["// mine", "/* kept */", "\"other\""].iter().all(|part| original.contains(part) == installed.contains(part))
     );
-    assert_eq!(installed.matches("Read(~/.ssh/**)").count(), 1);
+    assert_eq!(installed.matches("Read(~/.ssh/id_*)").count(), 1);
     assert!(settings(&user).is_symlink() && fs::metadata(&real).unwrap().permissions().mode() & 0o777 == 0o600);
     assert_eq!([run(&user, "doctor").code, run(&user, "install").code], [status; 2]);
     assert_eq!(fs::read_to_string(&real).unwrap(), installed);

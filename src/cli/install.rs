@@ -168,18 +168,13 @@ fn rules_and_sandbox(
     domains: &[String],
     caches: &[AbsPath],
 ) -> Vec<Want> {
-    let mut wants = Vec::new();
-    // In a sandbox whose settings aren't rootfence's to change, nothing would open `.env` to the app again.
-    if sandbox != Sandbox::UsersOwn || strictness == Strictness::Strict {
-        wants.extend(wanted::env_rules(scope, strictness));
-    }
-    wants.extend(wanted::key_rules());
+    let mut wants = wanted::deny_rules(strictness);
     if sandbox.is_rootfences() {
         let home = &guard.context.folders.home;
         let repository = guard.places.project.as_ref().filter(|project| project.repo.is_some());
         wants.extend(wanted::sandbox(scope, domains));
         wants.extend(match strictness {
-            Strictness::Everyday => wanted::everyday_openings(scope, caches, home),
+            Strictness::Everyday => wanted::everyday_openings(caches, home),
             Strictness::Strict => wanted::strict_openings(scope, repository.map(|project| &project.root), home),
         });
     }

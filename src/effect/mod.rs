@@ -8,9 +8,10 @@ pub mod verdict;
 
 use std::rc::Rc;
 
-pub use search::{Reach, Search};
+pub use search::{Extent, Layout, Order, Reach, Search};
 
 use crate::system::{AbsPath, Kind};
+use crate::value::secret::Source;
 use crate::value::{Selection, Span, Unknown};
 
 #[derive(Clone, Debug)]
@@ -51,11 +52,23 @@ pub enum What {
     Hazard(Hazard, String),
     /// A program that one of the user's own rules watches, with its arguments.
     Runs(Vec<String>),
+    /// A secret's value comes out.
+    Leak(Source, Outlet),
+    /// Writes one of rootfence's own masks into this file, in the place of a value.
+    WritesMask(AbsPath),
     /// Text that doesn't parse and holds this destructive word.
     Unparsed(&'static str),
     Unchecked(gap::Gap),
     /// Destroys this path, which couldn't be saved first for this reason.
     Unsaved(AbsPath, String),
+}
+
+/// Where a secret's value goes.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Outlet {
+    Conversation,
+    Network,
+    File(AbsPath),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -86,6 +99,10 @@ pub enum Action {
     Read,
     /// Sends its content to the network.
     Send,
+    /// Likewise, and all below it but the names that these patterns match.
+    SendAll(Rc<[String]>),
+    /// Gives it to git, for the next commit, with these of the files below it.
+    Stage(Reach),
     Copy(Option<AbsPath>),
     /// Puts its content into the shell's variables.
     Load,
@@ -111,7 +128,11 @@ impl Action {
     }
 
     pub fn only_reads(&self) -> bool {
-        matches!(self, Self::Read | Self::Send | Self::Copy(_) | Self::Load | Self::Search(_))
+        matches!(self, Self::Read | Self::Copy(_) | Self::Load | Self::Search(_) | Self::Stage(_)) || self.sends()
+    }
+
+    pub fn sends(&self) -> bool {
+        matches!(self, Self::Send | Self::SendAll(_))
     }
 
     /// Whether it applies to everything below a directory too.
@@ -129,7 +150,8 @@ impl Action {
             Self::Append => "write",
             Self::ChangeAccess | Self::ChangeAccessBelow => "change access to",
             Self::Read => "read",
-            Self::Send => "send",
+            Self::Send | Self::SendAll(_) => "send",
+            Self::Stage(_) => "stage",
             Self::Copy(_) => "copy",
             Self::Load => "load",
             Self::Search(_) => "search",

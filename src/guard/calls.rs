@@ -25,8 +25,8 @@ impl Guard<'_> {
                 without_trace(replay::powershell(&call.tool, &text::from_bytes(script.as_bytes()), scene))
             }),
             Act::RemoveWorktree => self.judge(|_| without_trace(self.worktree_removal(&call.tool))),
-            Act::Files(touched, missing) => self.file_tool(&call.tool, touched, *missing),
-            Act::Patch(patch) => self.file_tool(&call.tool, &patch::touched(patch), Missing::AsWritten),
+            Act::Files(touched, missing) => self.file_tool(call, touched, *missing),
+            Act::Patch(patch) => self.file_tool(call, &patch::touched(patch), Missing::AsWritten),
         }
     }
 
@@ -40,8 +40,12 @@ impl Guard<'_> {
         }
     }
 
-    fn file_tool(&self, tool: &str, touched: &[(Action, String)], missing: Missing) -> Report {
-        let mut report = self.judge(|scene| self.files(tool, touched, missing, scene));
+    fn file_tool(&self, call: &ToolCall, touched: &[(Action, String)], missing: Missing) -> Report {
+        let mut report = self.judge(|scene| {
+            let mut replayed = self.files(&call.tool, touched, missing, scene);
+            self.add_written(&mut replayed.effects, &|| call.new_text());
+            replayed
+        });
         // An edit keeps the rest of its file, and the step after it has the old text. No step follows outside.
         if !report.verdict.stops() && touched.iter().all(|(action, _)| *action == Action::Edit) {
             report.at_risk.retain(|risk| self.places.work_tree_of(&risk.path).is_none());
@@ -57,6 +61,7 @@ impl Guard<'_> {
             for dialect in &dialects[1..] {
                 add_reading(&mut replayed, &command, shell(*dialect), scene);
             }
+            self.add_written(&mut replayed.effects, &|| command.to_string());
             replayed
         })
     }

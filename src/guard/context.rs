@@ -96,6 +96,13 @@ impl Context {
         }
     }
 
+    pub(crate) fn variables(&self) -> Vec<(String, String)> {
+        match &self.environment {
+            Some(variables) => variables.clone().into_iter().collect(),
+            None => std::env::vars_os().map(|(name, value)| (text::from_os(name), text::from_os(value))).collect(),
+        }
+    }
+
     /// The host's own folder, wherever the environment has moved it.
     pub(crate) fn host_folder(&self) -> AbsPath {
         let files = &self.host.files;

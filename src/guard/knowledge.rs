@@ -2,15 +2,17 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use super::Context;
 use crate::effect::gap::Cause;
 use crate::effect::git::Address;
 use crate::limits::{self, Limit};
-use crate::policy::Policy;
+use crate::policy::{Policy, secrets};
 use crate::replay::Oracle;
 use crate::system::git::Repo;
 use crate::system::{AbsPath, Kind};
+use crate::value::credential::{self, Contents};
 
 /// Where git is run, and its arguments.
 type Question = (Address, Vec<String>);
@@ -47,6 +49,27 @@ impl Oracle for Knowledge<'_, '_> {
 
     fn is_secret(&self, path: &AbsPath) -> bool {
         self.policy.is_secret(path)
+    }
+
+    fn variables(&self) -> Vec<(String, String)> {
+        self.context.variables()
+    }
+
+    fn secret_contents(&self, file: &AbsPath) -> Option<Rc<Contents>> {
+        self.policy.secret_contents(file)
+    }
+
+    fn is_named_as_secret(&self, path: &str) -> bool {
+        secrets::is_named_as_secret(path)
+    }
+
+    fn git_shows_credential(&self, address: &Address, file: &AbsPath, args: &[&str]) -> bool {
+        let is_in = |printed: String| {
+            let unmarked: Vec<&str> =
+                printed.lines().map(|line| line.strip_prefix(['+', '-']).unwrap_or(line)).collect();
+            credential::is_in(&printed) || credential::is_in(&unmarked.join("\n"))
+        };
+        self.policy.is_place_for_secrets(file) && self.ask_git(address, args).ok().flatten().is_some_and(is_in)
     }
 
     fn is_established(&self, file: &AbsPath) -> bool {

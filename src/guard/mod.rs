@@ -8,6 +8,7 @@ mod knowledge;
 mod macos_tests;
 mod reason;
 mod report;
+mod secrets;
 mod stakes;
 #[cfg(test)]
 mod unreadable_tests;
@@ -141,7 +142,7 @@ impl<'a> Guard<'a> {
     /// Any word of a call that writes to a secret may be its new content.
     pub fn writes_secret(&self, report: &Report) -> bool {
         let policy = self.policy();
-        report.written().any(|path| policy.is_secret(path))
+        report.written().any(|path| policy.is_place_for_secrets(path) || policy.is_secret(path))
     }
 }
 

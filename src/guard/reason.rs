@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Finding, Report};
 use crate::effect::{Effect, Location, Target, What};
-use crate::policy::Verdict;
+use crate::policy::{Verdict, rules};
 use crate::value::text;
 
 /// The findings that get a line. More would push the question off the screen.
@@ -50,7 +50,8 @@ impl Finding {
     }
 
     pub(super) fn own_reason(&self) -> String {
-        let last = [self.advice.as_str(), if self.attended == Verdict::Deny { LEAVE_IT } else { "" }].join(" ");
+        let is_final = self.attended == Verdict::Deny && !rules::has_safe_form(&self.rule);
+        let last = [self.advice.as_str(), if is_final { LEAVE_IT } else { "" }].join(" ");
         lines([format!("rootfence {}", self.summary()), self.cause.clone(), last.trim().to_owned()])
     }
 }

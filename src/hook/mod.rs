@@ -3,6 +3,7 @@
 //! A host takes any exit status but 0 and 2 for "go ahead", so every path through here ends in one of those.
 
 mod call;
+mod masks;
 mod notices;
 mod own_work;
 mod refusals;
@@ -84,8 +85,7 @@ fn answer(registered: &'static Host) -> Option<Value> {
         // Failing to note it never changes an answer.
         let _ = log::calls::note(&context.folders, host);
     }
-    let is_idle = matches!(&event.request, Request::AfterTool(finished) if !steps::may_need_step(finished));
-    let mut reply = if is_idle { None } else { handle(&context, &event) };
+    let mut reply = handle(&context, &event);
     notices::deliver(&context, &event, &mut reply);
     reply
 }
@@ -96,8 +96,14 @@ fn handle(context: &Context, event: &Event) -> Option<Value> {
     match &event.request {
         Request::Tool(call) => call::on_tool_call(&guard, event, call),
         Request::AfterTool(finished) => {
-            steps::after_call(&guard, finished);
-            None
+            let masked = masks::after_call(&guard, event, finished);
+            if steps::may_need_step(finished) {
+                // A disk that stalls mustn't undo the masks.
+                let reply = masked.clone();
+                watchdog::fall_back_on(move |_| reply.clone());
+                steps::after_call(&guard, finished);
+            }
+            masked
         }
         Request::Prompt(prompt) => {
             // A refusal may have ended the last turn without an event.

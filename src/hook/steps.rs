@@ -49,11 +49,14 @@ pub fn after_call(guard: &Guard<'_>, finished: &Finished) {
             let whole = call.command().map_or_else(|| describe_file_tool(guard, &root, call), Into::into);
             let whole = text::shorten(&whole, SEARCHED_CHARS);
             let is_private = call.command().is_some() && names_secret(guard, &root, &whole);
-            let detail =
-                if is_private { "[a command that names a secret]".to_owned() } else { log::safe_to_keep(&whole) };
+            let detail = if is_private {
+                "[a command that names a secret]".to_owned()
+            } else {
+                log::safe_to_keep(guard, &whole)
+            };
             Job::new(session, key(guard.context, call), detail, &whole)
         }
-        Finished::Unknown(tool) => Job::new(session, short_hash(tool), log::safe_to_keep(tool), ""),
+        Finished::Unknown(tool) => Job::new(session, short_hash(tool), log::safe_to_keep(guard, tool), ""),
     };
     job.home = home_of(guard, &root);
     if Inbox(&guard.context.folders).add_job(&root, &job).is_ok() {

@@ -63,7 +63,8 @@ fn checkpoint(guard: &Guard<'_>, store: &Store<'_>, session: &str, prompt: &str)
         let _ = fs::remove_file(turn_file(store, session));
     }
     let prompt = serde_json::from_str(prompt).unwrap_or_else(|_| prompt.to_owned());
-    let request = Request { words: first_words(&prompt), ..Request::work_tree(Cause::Prompt, short_hash(&prompt)) };
+    let request =
+        Request { words: first_words(guard, &prompt), ..Request::work_tree(Cause::Prompt, short_hash(&prompt)) };
     let (time, saved) = (SystemTime::now(), store.save(&request, &Watch::until(Instant::now() + SAVE_TIME)));
     let commit = saved.as_ref().ok().and_then(|saved| saved.record.commit.clone());
     let turn = commit.map(|commit| TurnStart { time, top: store.root.as_str().to_owned(), commit });
@@ -100,7 +101,7 @@ fn checkpoint(guard: &Guard<'_>, store: &Store<'_>, session: &str, prompt: &str)
     Ok(warnings)
 }
 
-fn first_words(prompt: &str) -> String {
+fn first_words(guard: &Guard<'_>, prompt: &str) -> String {
     const CHARS: usize = 60;
-    log::redacted_start(prompt.trim_start(), CHARS).split_whitespace().collect::<Vec<_>>().join(" ")
+    log::redacted_start(guard, prompt.trim_start(), CHARS).split_whitespace().collect::<Vec<_>>().join(" ")
 }

@@ -32,6 +32,7 @@ pub const HOST: Host = Host {
     decision,
     resume,
     briefing: Briefing { events: &["PreToolUse", "PostToolUse", "PostToolUseFailure", "UserPromptSubmit"], add: brief },
+    replacing: Replacing { events: &["PostToolUse"], reply: replace },
     files: Files {
         folder: ".claude",
         moved_by: MovedBy::Folder("CLAUDE_CONFIG_DIR"),
@@ -97,7 +98,14 @@ pub fn decision(verdict: Verdict, reason: &str) -> Value {
 
 pub fn brief(reply: &mut Value, event: &str, text: &str) {
     reply["hookSpecificOutput"]["hookEventName"] = event.into();
-    reply["hookSpecificOutput"]["additionalContext"] = text.into();
+    let told = &mut reply["hookSpecificOutput"]["additionalContext"];
+    *told = told.as_str().map_or(text.to_owned(), |earlier| format!("{earlier}\n{text}")).into();
+}
+
+fn replace(output: Value, note: &str) -> Option<Value> {
+    let mut reply = json!({"hookSpecificOutput": {"updatedToolOutput": output}});
+    brief(&mut reply, "PostToolUse", note);
+    Some(reply)
 }
 
 pub fn resume(reason: &str) -> Value {

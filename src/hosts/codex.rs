@@ -22,6 +22,11 @@ pub const HOST: Host = Host {
     decision: claude::decision,
     resume: claude::resume,
     briefing: Briefing { events: &["PostToolUse", "UserPromptSubmit"], add: claude::brief },
+    // The model reads the reason, and no longer the exit status.
+    replacing: Replacing {
+        events: &["PostToolUse"],
+        reply: |output, note| Some(json!({"decision": "block", "reason": with_note(&output, note)})),
+    },
     files: Files {
         folder: ".codex",
         moved_by: MovedBy::Folder("CODEX_HOME"),

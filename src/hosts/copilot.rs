@@ -29,6 +29,13 @@ pub const HOST: Host = Host {
     decision: |verdict, reason| json!({"permissionDecision": verdict, "permissionDecisionReason": reason}),
     resume: claude::resume,
     briefing: Briefing { events: &["postToolUse"], add: |reply, _, text| reply["additionalContext"] = text.into() },
+    replacing: Replacing {
+        events: &["postToolUse"],
+        reply: |mut output, note| {
+            output["textResultForLlm"] = with_note(output.get("textResultForLlm")?, note).into();
+            Some(json!({"modifiedResult": output}))
+        },
+    },
     files: Files {
         folder: ".copilot",
         moved_by: MovedBy::Folder("COPILOT_HOME"),

@@ -1,6 +1,7 @@
 //! What a host tells the hook, whichever way it spelled it.
 
 use camino::Utf8PathBuf;
+use serde_json::Value;
 
 use crate::effect::Action;
 
@@ -15,6 +16,8 @@ pub struct Event {
     pub session: String,
     /// The host's permission mode, in its own word.
     pub mode: Option<String>,
+    /// What the call that has ended gave, as JSON.
+    pub output: Option<String>,
 }
 
 pub enum Request {
@@ -84,6 +87,27 @@ impl ToolCall {
             Act::Command(command) | Act::PowerShell(command) => Some(command),
             Act::Files(..) | Act::Patch(_) | Act::RemoveWorktree => None,
         }
+    }
+
+    /// The text that a file tool writes.
+    pub fn new_text(&self) -> String {
+        fn gather(value: &Value, text: &mut String) {
+            match value {
+                Value::String(string) => text.extend([string, "\n"]),
+                Value::Array(items) => items.iter().for_each(|item| gather(item, text)),
+                Value::Object(members) => members
+                    .iter()
+                    .filter(|(key, _)| !key.starts_with("old"))
+                    .for_each(|(_, member)| gather(member, text)),
+                _ => {}
+            }
+        }
+        if let Act::Patch(patch) = &self.act {
+            return patch.split_inclusive('\n').filter(|line| line.starts_with('+')).collect();
+        }
+        let mut text = String::new();
+        gather(&serde_json::from_str(&self.input).unwrap_or_default(), &mut text);
+        text
     }
 
     /// What names the call in the log: its command, or else its tool.

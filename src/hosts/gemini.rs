@@ -30,6 +30,11 @@ pub const HOST: Host = Host {
     decision: |verdict, reason| json!({"decision": verdict, "reason": reason}),
     resume: |reason| json!({"decision": "deny", "reason": reason}),
     briefing: Briefing { events: &["AfterTool", "BeforeAgent"], add: claude::brief },
+    // The model reads the reason as an error.
+    replacing: Replacing {
+        events: &["AfterTool"],
+        reply: |output, note| Some(json!({"decision": "deny", "reason": with_note(output.get("llmContent")?, note)})),
+    },
     files: Files {
         folder: ".gemini",
         moved_by: MovedBy::Home("GEMINI_CLI_HOME"),

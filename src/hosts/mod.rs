@@ -48,6 +48,7 @@ pub struct Host {
     /// The reply to the end of a turn that sends the agent back to work.
     pub resume: fn(&str) -> Value,
     pub briefing: Briefing,
+    pub replacing: Replacing,
     pub files: Files,
     pub registration: Registration,
     pub sandbox: Sandbox,
@@ -59,6 +60,14 @@ pub struct Briefing {
     pub events: &'static [&'static str],
     /// Adds the text to the reply to an event of this name.
     pub add: fn(reply: &mut Value, event: &str, text: &str),
+}
+
+/// How a reply replaces a call's output before the model reads it.
+pub struct Replacing {
+    /// The events whose replies can.
+    pub events: &'static [&'static str],
+    /// The reply for an output in the payload's own shape, with a note for the model.
+    pub reply: fn(output: Value, note: &str) -> Option<Value>,
 }
 
 /// How a host runs its commands.
@@ -217,4 +226,9 @@ pub fn add_warning(reply: &mut Option<Value>, message: &str) {
         Some(earlier) => format!("{earlier}\n{message}").into(),
         None => warning(message)["systemMessage"].take(),
     };
+}
+
+/// An output for a host that takes only text in its place, with the note below it.
+fn with_note(output: &Value, note: &str) -> String {
+    format!("{}\n{note}", output.as_str().map_or_else(|| output.to_string(), str::to_owned))
 }

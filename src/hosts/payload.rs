@@ -60,6 +60,7 @@ impl<'a> Payload<'a> {
             workspace: self.get(&["workspace_roots"]).unwrap_or_default(),
             session: self.get(&["session_id", "sessionId", "conversation_id"]).unwrap_or_default(),
             mode: self.get(&["permission_mode"]),
+            output: None,
         };
         if is(host.events.tool) {
             event.request = self.tool_call(host, &mut event)?.map_or(Request::Other, Request::Tool);
@@ -67,6 +68,7 @@ impl<'a> Payload<'a> {
             // The call has run, so one that can't be read is only a call that may have changed anything.
             let unknown = || Finished::Unknown(self.get(&["tool_name", "toolName"]).unwrap_or_default());
             let call = self.tool_call(host, &mut event).ok().flatten();
+            event.output = self.raw(&["tool_response", "toolResult", "tool_output", "error"]).map(str::to_owned);
             event.request = Request::AfterTool(call.map_or_else(unknown, Finished::Known));
         } else if is(host.events.prompt) {
             event.request = Request::Prompt(self.raw(&["prompt"]).unwrap_or("").to_owned());

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::{Act, Host, Missing, Payload};
-use crate::effect::{Action, Reach, Search};
+use crate::effect::{Action, Layout, Reach, Search};
 use crate::value::pattern::Case;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -49,10 +49,6 @@ impl Rewrite {
 }
 
 impl Tool {
-    pub fn only_reads(self) -> bool {
-        matches!(self, Self::Read | Self::Search(_))
-    }
-
     /// What a call with `input` does. `None`: nothing that rootfence judges.
     pub(super) fn act(self, input: &Payload<'_>, host: &Host) -> Result<Option<Act>, String> {
         let file = || input.required(&["file_path", "notebook_path", "path", "absolute_path"]).map(|path| vec![path]);
@@ -96,6 +92,10 @@ fn readings(path: String, host: &Host) -> Vec<String> {
 /// The hosts search with ripgrep: hidden files included, ignored ones not.
 fn search(input: &Payload<'_>, usually: SearchShows) -> Search {
     let is_set = |key: &str| input.get(&[key]).unwrap_or(false);
+    let lines = |side: [&str; 2]| {
+        let counts = side.into_iter().chain(["-C", "context"]).filter_map(|key| input.get::<u32>(&[key]));
+        counts.max().unwrap_or(0) as usize
+    };
     let shows = match input.get::<String>(&["output_mode"]) {
         Some(mode) if mode == "content" => SearchShows::Lines,
         Some(_) => SearchShows::Names,
@@ -103,8 +103,7 @@ fn search(input: &Payload<'_>, usually: SearchShows) -> Search {
         None => usually,
     };
     let expression = match shows {
-        // Nothing follows the end of a line, so this matches none.
-        SearchShows::Names => "$.".to_owned(),
+        SearchShows::Names => Search::NO_LINE.to_owned(),
         // A match across lines isn't worked out, so any line may be shown.
         SearchShows::Lines if is_set("multiline") => String::new(),
         SearchShows::Lines => input.get(&["pattern"]).unwrap_or_default(),
@@ -121,7 +120,7 @@ fn search(input: &Payload<'_>, usually: SearchShows) -> Search {
         include: Vec::new(),
         exclude: Vec::new(),
         reach: Reach { hidden: true, ignored: is_set("no_ignore") },
-        is_sweeping: false,
+        layout: Layout { context: (lines(["-B", "before"]), lines(["-A", "after"])), ..Layout::default() },
     };
     let globs = input.one_or_many(&["glob", "include", "include_pattern"]).unwrap_or_default();
     globs.iter().flat_map(|globs| split_globs(globs)).for_each(|glob| search.add_glob(glob));

@@ -23,6 +23,7 @@ pub struct Conclusion<'e> {
 impl Policy<'_> {
     /// The strictest ruling holds. Only the user's approval, and a host that can't ask, change what comes of it.
     pub fn conclude<'e>(&self, effects: &'e [Effect], coverage: Coverage) -> Conclusion<'e> {
+        self.destroyed.replace(super::secrets::destroyed_by(effects));
         let (sweeps, others): (Vec<&Effect>, Vec<&Effect>) =
             effects.iter().partition(|effect| matches!(effect.what, What::Path(Action::Sweep, _)));
         let rulings: Vec<_> = sweeps.into_iter().chain(others).map(|effect| (effect, self.judge(effect))).collect();

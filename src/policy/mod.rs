@@ -10,7 +10,6 @@ pub mod place;
 mod protected;
 mod risk;
 pub mod rules;
-mod search;
 pub mod secrets;
 pub mod session;
 mod settings;
@@ -81,6 +80,9 @@ pub struct Policy<'a> {
     checkouts: Cell<usize>,
     is_git_stalled: Rc<Cell<bool>>,
     committed: RefCell<established::Committed>,
+    secrets: RefCell<secrets::Secrets>,
+    /// The paths that the call destroys, if they are all known.
+    destroyed: RefCell<Option<Vec<AbsPath>>>,
 }
 
 impl Ruling {
@@ -144,6 +146,8 @@ impl<'a> Policy<'a> {
             may_allow: false,
             is_git_stalled: Rc::default(),
             committed: RefCell::default(),
+            secrets: RefCell::default(),
+            destroyed: RefCell::default(),
         }
     }
 
@@ -164,6 +168,10 @@ impl<'a> Policy<'a> {
                 matching
                     .map(|rule| Ruling { matched: Some(rule.matched(self.settings)), ..Ruling::default() })
                     .fold(Ruling::default(), Ruling::and)
+            }
+            What::Leak(source, outlet) => self.judge_leak(source, outlet, effect.site.author),
+            What::WritesMask(file) => {
+                self.by(&rules::WRITE_MASK, format!("would write a mask into {file}, in the place of a real value"))
             }
             What::Unparsed(word) => self.by(&rules::UNPARSED, format!("can't parse this text, which holds `{word}`")),
             What::Unchecked(gap) => self.judge_gap(gap),

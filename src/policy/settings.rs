@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::secrets::SecretPattern;
 use super::{Match, Rule, Verdict};
 use crate::system::PathGlob;
 use crate::value::pattern;
@@ -9,7 +10,7 @@ use crate::value::pattern;
 #[derive(Default)]
 pub struct Settings {
     pub protect: Vec<PathGlob>,
-    pub secrets: Vec<PathGlob>,
+    pub secrets: Vec<SecretPattern>,
     pub disposable: Vec<PathGlob>,
     /// Verdicts that replace a rule's default, by id.
     pub verdicts: BTreeMap<String, Verdict>,

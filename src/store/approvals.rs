@@ -80,7 +80,7 @@ impl Ask {
         let paths = stopped.map(|target| target.origin.shown.as_str());
         let losses: BTreeSet<&str> = paths.chain(stops.iter().map(|finding| finding.headline.as_str())).collect();
         let told = stops.iter().map(|finding| {
-            let words = log::safe_to_keep(format!("{}. {}", finding.sentence(), finding.cause).trim());
+            let words = log::safe_to_keep(guard, format!("{}. {}", finding.sentence(), finding.cause).trim());
             format!("[{}]: {words}", text::printable(&finding.rule))
         });
         let counted = report.omitted.iter().map(|(rule, count)| format!("[{}]: {count} more.", text::printable(rule)));
@@ -135,7 +135,7 @@ fn shown(guard: &Guard<'_>, call: &ToolCall, report: &Report) -> String {
     } else {
         ""
     };
-    log::redacted_start(&whole, CHARS) + rest
+    log::redacted_start(guard, &whole, CHARS) + rest
 }
 
 /// As much of a file as replay would read, and its size.

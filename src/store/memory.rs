@@ -24,6 +24,8 @@ pub struct Memory {
     pub directories: Vec<String>,
     /// A hash of each warning that the user has been shown.
     pub warnings: Vec<String>,
+    /// Four digits of a hash of each masked value that git doesn't hold, the latest first.
+    pub uncommitted: Vec<String>,
     /// As in [`Session`].
     pub made: Vec<String>,
     pub at_work: Vec<(SystemTime, SystemTime)>,

@@ -1,9 +1,12 @@
 //! Strings that may be partly unknown, and small sets of them.
 
+pub mod credential;
 pub mod digest;
 pub mod escape;
+pub mod marked;
 pub mod pattern;
 pub mod regex;
+pub mod secret;
 pub mod text;
 mod unknown;
 

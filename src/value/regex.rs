@@ -1,7 +1,8 @@
 //! The regular expressions of grep, sed and `[[ =~ ]]`.
 
-use regex_lite::{Regex, RegexBuilder};
+use regex_lite::{Captures, Regex, RegexBuilder};
 
+use super::marked::Marked;
 use super::pattern::Case;
 use super::text;
 
@@ -10,6 +11,8 @@ pub enum Flavor {
     Fixed,
     Basic,
     Extended,
+    /// `grep -P`, and ripgrep.
+    Perl,
 }
 
 /// `pattern` in the syntax of the regex crate.
@@ -38,4 +41,44 @@ pub fn compile(translated: &str, case: Case) -> Option<Regex> {
     let mut builder = RegexBuilder::new(translated);
     builder.case_insensitive(case == Case::Folded).size_limit(COMPILED_BYTES);
     text::is_known(translated).then(|| builder.build().ok()).flatten()
+}
+
+/// Whether the crate takes `pattern` to mean what a POSIX program does. `\d`, `.*?` and `[^\s]` are where they differ.
+pub fn is_read_alike(pattern: &str, flavor: Flavor) -> bool {
+    let is_odd_set = |rest: &str| {
+        let set = rest.get(2..).and_then(|after| after.find(']')).map_or(rest, |end| &rest[..end + 2]);
+        set.contains('\\') || ["&&", "--", "~~"].iter().any(|operator| set.contains(operator))
+    };
+    let is_odd_escape = |rest: &str| rest.starts_with(|c: char| c.is_ascii_alphabetic() && !"sSwWbB".contains(c));
+    let is_lazy =
+        flavor == Flavor::Extended && ["*?", "+?", "??", "}?", "(?"].iter().any(|lazy| pattern.contains(lazy));
+    matches!(flavor, Flavor::Fixed | Flavor::Perl)
+        || !(is_lazy || pattern.split('[').skip(1).any(is_odd_set) || pattern.split('\\').skip(1).any(is_odd_escape))
+}
+
+/// Finds what grep and sed would. Of the matches that begin at one place they take the longest, and the crate the first.
+pub struct Finder {
+    regex: Regex,
+    whole: Regex,
+}
+
+impl Finder {
+    pub fn new(translated: &str, case: Case) -> Option<Self> {
+        Some(Self { regex: compile(translated, case)?, whole: compile(&format!("^(?:{translated})$"), case)? })
+    }
+
+    /// The first `most` matches in `line`. `None` if it has a secret, and a longer one may be meant.
+    pub fn matches<'l>(&self, line: &'l Marked, most: usize) -> Option<Vec<Captures<'l>>> {
+        const MOST_TRIES: usize = 16_000;
+        let (is_marked, line) = (line.is_marked(), line.as_str());
+        let (matches, mut tries) = (self.regex.captures_iter(line).take(most).collect::<Vec<_>>(), 0);
+        for found in matches.iter().filter(|_| is_marked).filter_map(|captures| captures.get(0)) {
+            tries += line.len() - found.end();
+            let mut longer = (found.end() + 1..=line.len()).filter_map(|end| line.get(found.start()..end));
+            if tries > MOST_TRIES || longer.any(|longer| self.whole.is_match(longer)) {
+                return None;
+            }
+        }
+        Some(matches)
+    }
 }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::rc::Rc;
 
+use super::secret::Secret;
 use super::text::{self, FIRST_BYTE, FIRST_HOLE};
 use crate::limits::Limit;
 
@@ -24,8 +25,7 @@ pub enum Unknown {
     Download(Rc<str>),
     /// The content of the file at this path, which is too large or can't be read.
     Unread(Rc<str>),
-    /// The content of the secret at this path, which replay never reads.
-    Secret(Rc<str>),
+    Secret(Rc<Secret>),
     Token(Token),
     /// The random part of a name that `mktemp` chose, which nothing had before.
     Fresh(usize),
@@ -118,6 +118,7 @@ impl Unknown {
         match self {
             Self::Settled(_) | Self::Computed | Self::Token(_) | Self::Fresh(_) | Self::Below(_) => false,
             Self::Output(producer) => !producer.has_printed,
+            Self::Secret(secret) => !secret.is_known(),
             Self::OneOf(strings) => strings.iter().any(|string| text::known_prefix(string).is_empty()),
             _ => true,
         }
@@ -130,7 +131,11 @@ impl Unknown {
 
     /// Whether, as a line or a word, it may stand for any number of them.
     pub fn may_repeat(&self) -> bool {
-        !matches!(self, Self::Fresh(_) | Self::Variable(_) | Self::Settled(_) | Self::Computed | Self::TempDir)
+        match self {
+            Self::Fresh(_) | Self::Variable(_) | Self::Settled(_) | Self::Computed | Self::TempDir => false,
+            Self::Secret(secret) => !secret.is_known(),
+            _ => true,
+        }
     }
 
     /// What stands for it in text for people.
@@ -160,6 +165,8 @@ pub struct Holes {
     holes: RefCell<BTreeMap<Unknown, char>>,
     /// The strings and the like that joining branches has handled. That is work which no command accounts for.
     pub joined: Rc<Cell<usize>>,
+    /// Whether any hole stands for a secret.
+    pub is_any_secret: Cell<bool>,
 }
 
 impl Holes {

@@ -10,6 +10,7 @@ use sha2::{Digest, Sha256};
 use self::file::File;
 pub use self::file::{Checkpoints, OnFailure, Verify};
 pub use self::host_settings::{Added, SettingsFiles};
+use crate::policy::secrets::SecretPattern;
 use crate::policy::{CustomRule, Settings, rules};
 use crate::system::folders::Folders;
 use crate::system::{AbsPath, FileSystem, PathGlob};
@@ -25,6 +26,8 @@ pub struct Config {
     pub roots: Vec<PathGlob>,
     pub checkpoints: Checkpoints,
     pub verify: Option<Verify>,
+    /// Whether secrets in a call's output are masked.
+    pub masks: bool,
     /// Why a file was left out.
     pub errors: Vec<String>,
     /// Whether a broken file names secrets that can't be made out, so that no whole work tree may be saved.
@@ -50,7 +53,12 @@ pub fn trust_mark(folders: &Folders, root: &AbsPath, content: &[u8]) -> AbsPath 
 
 impl Config {
     pub fn load(disk: &dyn FileSystem, folders: &Folders, root: Option<&AbsPath>) -> Self {
-        let mut loader = Loader { disk, folders, root: root.unwrap_or(&folders.home), config: Self::default() };
+        let mut loader = Loader {
+            disk,
+            folders,
+            root: root.unwrap_or(&folders.home),
+            config: Self { masks: true, ..Self::default() },
+        };
         if let Some((file, _)) = loader.read(&folders.config_file()) {
             loader.merge(file);
         }
@@ -61,7 +69,8 @@ impl Config {
                 let unattended = file.unattended.filter(|unattended| *unattended);
                 file = File {
                     protect: file.protect,
-                    secrets: file.secrets,
+                    secrets: without_exceptions(file.secrets),
+                    mask: file.mask.filter(|masks| *masks),
                     rules: file.rules,
                     custom: file.custom,
                     unattended,
@@ -73,6 +82,11 @@ impl Config {
         }
         loader.config
     }
+}
+
+fn without_exceptions(mut secrets: Vec<String>) -> Vec<String> {
+    secrets.retain(|glob| !glob.trim().starts_with('!'));
+    secrets
 }
 
 impl Loader<'_> {
@@ -100,7 +114,7 @@ impl Loader<'_> {
     fn salvage(&mut self, source: &str) {
         self.config.has_unknown_retention |= source.contains("checkpoints");
         match File::secrets_in(source) {
-            Some(secrets) => self.merge(File { secrets, ..File::default() }),
+            Some(secrets) => self.merge(File { secrets: without_exceptions(secrets), ..File::default() }),
             None => self.config.has_unknown_secrets = true,
         }
     }
@@ -110,6 +124,8 @@ impl Loader<'_> {
         let settings = &self.config.settings;
         let keys = [
             ("disposable", !file.disposable.is_empty()),
+            ("exceptions to secrets", file.secrets.iter().any(|glob| glob.trim().starts_with('!'))),
+            ("mask", self.config.masks && file.mask == Some(false)),
             ("roots", !file.roots.is_empty()),
             ("unattended", settings.unattended && file.unattended == Some(false)),
             ("checkpoints", file.checkpoints.is_some()),
@@ -130,12 +146,15 @@ impl Loader<'_> {
     }
 
     fn merge(&mut self, file: File) {
-        let globs = |written: Vec<String>| {
-            written.into_iter().map(|glob| PathGlob::new(glob.trim(), &self.folders.home, self.root, self.disk))
-        };
-        let Config { settings, roots, checkpoints, verify, .. } = &mut self.config;
+        let glob = |written: &str| PathGlob::new(written.trim(), &self.folders.home, self.root, self.disk);
+        let globs = |written: Vec<String>| written.into_iter().map(|written| glob(&written));
+        let Config { settings, roots, checkpoints, verify, masks, .. } = &mut self.config;
+        *masks = file.mask.unwrap_or(*masks);
         settings.protect.extend(globs(file.protect));
-        settings.secrets.extend(globs(file.secrets));
+        settings.secrets.extend(file.secrets.iter().map(|written| match written.trim().strip_prefix('!') {
+            Some(excepted) => SecretPattern::Excepts(glob(excepted)),
+            None => SecretPattern::Adds(glob(written)),
+        }));
         settings.disposable.extend(globs(file.disposable));
         roots.extend(globs(file.roots));
         settings.unattended = file.unattended.unwrap_or(settings.unattended);

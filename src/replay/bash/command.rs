@@ -12,7 +12,7 @@ use crate::effect::gap::Cause;
 use crate::limits::{self, Limit};
 use crate::replay::machine::Script;
 use crate::replay::machine::{Binding, Expanded, Outcome};
-use crate::replay::programs::{self, Arg};
+use crate::replay::programs::{self, Arg, ShellOption};
 use crate::value::{Producer, Unknown, text};
 
 impl Bash<'_, '_> {
@@ -24,19 +24,14 @@ impl Bash<'_, '_> {
         self.machine.current.reads.clear();
 
         // bash expands the arguments before it applies a prefix assignment.
-        let loads = simple
-            .words
-            .first()
-            .and_then(|word| word.bare())
-            .is_some_and(|name| programs::listed(&["export", "eval", "env", "declare"], name));
-        let expander = self.expander(&mut state);
-        let fields = if loads { expander.into_variables() } else { expander }.fields(&simple.words)?;
+        let fields = self.expander(&mut state).fields(&simple.words)?;
         let matters = fields.first().is_some_and(|first| self.needs_globs(&state, &first.text, command));
-        let argv = if matters {
+        let argv: Vec<Arg> = if matters {
             self.expander(&mut state).globbed(fields)
         } else {
             fields.into_iter().map(Into::into).collect()
         };
+        self.trace(&mut state, argv.iter().map(|arg| arg.text.as_str()));
         if argv.is_empty() {
             for assignment in &simple.assignments {
                 self.assignment(&mut state, assignment)?;
@@ -56,7 +51,12 @@ impl Bash<'_, '_> {
                     state.world.variables.set_attributes(&assignment.name, |attributes| attributes.exported = true);
                 }
                 match builtins::is_declaration(&argv[0].text) {
-                    true => bash.declare(state, &argv, &simple.declared),
+                    true => {
+                        if simple.declared.is_empty() && argv.len() == simple.words.len() {
+                            bash.list_variables(&mut state, &argv);
+                        }
+                        bash.declare(state, &argv, &simple.declared)
+                    }
                     false => Ok(bash.run(state, &argv)),
                 }
             })
@@ -64,6 +64,13 @@ impl Bash<'_, '_> {
         Ok(flow.map_states(|state| {
             hidden.iter().for_each(|(name, variable)| state.world.variables.put(name, variable.clone()))
         }))
+    }
+
+    /// What `set -x` prints.
+    pub(super) fn trace<'w>(&mut self, state: &mut State, words: impl IntoIterator<Item = &'w str>) {
+        if state.options.has(ShellOption::XTrace) {
+            self.machine.log_words(&mut state.world, words);
+        }
     }
 
     /// Globs cost directory reads, so they are expanded only for a command that may act on the result.

@@ -9,7 +9,9 @@ use super::syntax::{Arm, ArmEnd, Command, Item, Kind, List, Logic, Pipeline, Red
 use super::{Bash, Flow};
 use crate::effect::What;
 use crate::limits::{self, Limit};
-use crate::replay::machine::{Audience, FAILURE, Input, Outcome, SUCCESS, Sink, Status, Stream, Succeeds};
+use crate::replay::machine::{
+    Audience, FAILURE, Input, Machine, Outcome, Pipes, SUCCESS, Sink, Status, Stream, Succeeds,
+};
 use crate::replay::programs::ShellOption;
 use crate::replay::programs::{self, Arg};
 use crate::system::platform::Userland;
@@ -111,7 +113,13 @@ impl Bash<'_, '_> {
         let run = |bash: &mut Bash<'_, '_>| match pipeline.stages.as_slice() {
             [] => Flow::success(state),
             [only] => bash.command(only, state),
-            stages => bash.stages(stages, state),
+            stages => {
+                let scope = bash.scope.clone();
+                let run = |machine: &mut Machine<'_>, pipes| {
+                    Bash::new(machine, scope.clone()).stages(stages, pipes, state.clone())
+                };
+                bash.machine.following_secrets(run)
+            }
         };
         let flow = if pipeline.negated {
             self.testing(run).negated()
@@ -123,11 +131,11 @@ impl Bash<'_, '_> {
         with_statuses(flow)
     }
 
-    fn stages(&mut self, stages: &[Command], mut state: State) -> Flow {
+    fn stages(&mut self, stages: &[Command], pipes: Pipes, mut state: State) -> Flow {
         let Some((last, earlier)) = stages.split_last() else { return Flow::success(state) };
         let (input, output) = (state.world.input.clone(), state.world.output.clone());
         let last_reader = match stages.len() {
-            ..=limits::NESTING => {
+            ..=limits::NESTING if pipes == Pipes::AsNeeded => {
                 stages.iter().rposition(|stage| acts_on_input(stage, &state, self.machine.platform().userland))
             }
             length => Some(length),
@@ -137,14 +145,11 @@ impl Bash<'_, '_> {
             if self.machine.skims_over(stage.span) {
                 continue;
             }
-            let audience = match &self.machine.sink().audience {
-                _ if program(&stages[position + 1]).is_some_and(|name| programs::is_inert(&name)) => Audience::Nobody,
-                Audience::Variables => Audience::Variables,
-                _ => Audience::Conversation,
-            };
+            let is_only_counted = program(&stages[position + 1]).is_some_and(|name| programs::is_inert(&name));
             let sink = Sink {
                 wanted: self.machine.sink().wanted || last_reader.is_some_and(|reader| reader > position),
-                audience,
+                audience: if is_only_counted { Audience::Nobody } else { Audience::Pipe },
+                errors: self.machine.sink().errors.clone(),
             };
             let mut collecting = state.clone();
             collecting.world.output = Stream::default();

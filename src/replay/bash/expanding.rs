@@ -6,7 +6,7 @@ use super::Bash;
 use super::expand::{Expander, Shell};
 use super::state::State;
 use super::syntax::{FileMode, Item, Kind, List, RedirectKind, Word};
-use crate::replay::machine::{Audience, Binding, Budget, Glob, Machine, Matched, Succeeds};
+use crate::replay::machine::{Binding, Budget, Glob, Machine, Matched, Succeeds};
 use crate::replay::programs::{Arg, ShellOption};
 use crate::system::{AbsPath, Change, Follow};
 use crate::value::{Span, Unknown, Value, text};
@@ -29,7 +29,7 @@ impl<'m, 'a> Bash<'m, 'a> {
 
 impl Expanding<'_, '_, '_> {
     /// What `list` prints in a subshell on this way, and whether it then succeeds.
-    fn capture(&mut self, list: &List, audience: Audience) -> (Rc<str>, Succeeds) {
+    fn capture(&mut self, list: &List) -> (Rc<str>, Succeeds) {
         let (mut inside, scope) = (self.state.clone(), self.bash.scope.clone());
         inside.options.turn_off(ShellOption::ErrExit);
         let run = |machine: &mut Machine<'_>, world| {
@@ -43,7 +43,7 @@ impl Expanding<'_, '_, '_> {
                 });
             flow.map(|_, state| state.world)
         };
-        self.bash.machine.capture(&mut self.state.world, audience, run)
+        self.bash.machine.capture(&mut self.state.world, run)
     }
 }
 
@@ -121,14 +121,14 @@ impl Shell for Expanding<'_, '_, '_> {
         self.bash.machine.glob(&mut self.state.world, pattern, glob)
     }
 
-    fn substitute(&mut self, list: &List, audience: Audience) -> Rc<str> {
+    fn substitute(&mut self, list: &List) -> Rc<str> {
         let printed;
-        (printed, self.bash.last_substitution) = self.capture(list, audience);
+        (printed, self.bash.last_substitution) = self.capture(list);
         printed
     }
 
-    fn pipe(&mut self, list: &List, audience: Audience) -> AbsPath {
-        let (printed, _) = self.capture(list, audience);
+    fn pipe(&mut self, list: &List) -> AbsPath {
+        let (printed, _) = self.capture(list);
         let descriptor = Unknown::Fresh(list.first().map(Item::span).unwrap_or_default().start);
         let pipe = AbsPath::root().join(&format!("dev/fd/{}", self.bash.machine.holes.hole(descriptor)));
         self.state.world.overlay.set(&pipe, Change::File(Value::one(printed)));

@@ -13,8 +13,10 @@ use crate::value::{Unknown, Value};
 /// Where a command's standard output has been sent.
 enum Output {
     Unchanged,
-    /// To another descriptor, such as standard error.
+    /// To the standard error, or the terminal.
     Aside,
+    /// To a descriptor that isn't followed.
+    Elsewhere,
     Discarded,
     /// The disk says that the file can't be made.
     Unopened,
@@ -33,6 +35,7 @@ impl Bash<'_, '_> {
             return Ok(body(self, state));
         }
         let (mut input, mut output, mut is_unopened) = (None, Output::Unchanged, false);
+        let mut errors = self.machine.sink().errors.clone();
         for (later, redirect) in (0..redirects.len()).rev().zip(redirects) {
             if self.machine.skims_operand(later) {
                 continue;
@@ -41,18 +44,32 @@ impl Bash<'_, '_> {
             let (new_input, new_output) = self.open(&mut state, &redirect.kind)?;
             input = new_input.filter(|_| reads).or(input);
             is_unopened |= matches!(new_output, Some(Output::Unopened));
-            output = new_output.filter(|_| writes).unwrap_or(output);
+            if let Some(new) = &new_output
+                && (redirect.descriptor == Some(2) || matches!(redirect.kind, RedirectKind::Both(..)))
+            {
+                // `2>&1` sends them where the output goes at this point.
+                let is_seen = |output: &Output| matches!(output, Output::Unchanged | Output::Aside | Output::Unopened);
+                let is_kept_back = matches!(self.machine.sink().audience, Audience::Nobody | Audience::File(_));
+                let is_hidden = match new {
+                    Output::Unchanged => !is_seen(&output) || (matches!(output, Output::Unchanged) && is_kept_back),
+                    other => !is_seen(other),
+                };
+                errors = if is_hidden { Audience::Nobody } else { Audience::Conversation };
+            }
+            output = new_output.filter(|new| writes && !matches!(new, Output::Unchanged)).unwrap_or(output);
         }
         let outer_input = input.map(|input| std::mem::replace(&mut state.world.input, input));
-        let sink = match &output {
-            Output::Unchanged => self.machine.sink().clone(),
-            Output::Aside | Output::Unopened => Sink::CONVERSATION,
-            Output::Discarded => Sink { wanted: false, audience: Audience::Nobody },
-            Output::File(file) => Sink {
-                wanted: true,
-                audience: Audience::File(self.machine.locate(&mut state.world, &file.text, Follow::Last)),
-            },
+        let (wanted, audience) = match &output {
+            Output::Unchanged => (self.machine.sink().wanted, self.machine.sink().audience.clone()),
+            Output::Aside => (false, self.machine.sink().errors.clone()),
+            Output::Unopened => (false, Audience::Conversation),
+            Output::Elsewhere => (false, Audience::File(None)),
+            Output::Discarded => (false, Audience::Nobody),
+            Output::File(file) => {
+                (true, Audience::File(self.machine.locate(&mut state.world, &file.text, Follow::Last)))
+            }
         };
+        let sink = Sink { wanted, audience, errors };
         let outer_output = matches!(output, Output::File(_)).then(|| std::mem::take(&mut state.world.output));
         let path = if let Audience::File(path) = &sink.audience { path.clone() } else { None };
         // The shell then skips the command. It is judged all the same, since the disk may have changed by then.
@@ -74,7 +91,7 @@ impl Bash<'_, '_> {
         let piped = |text: String| (Some(Input::Piped(Stream::of(text))), None);
         Ok(match kind {
             RedirectKind::Heredoc(body) => piped(self.expander(state).text(body.get().map_or(&[], Vec::as_slice))?),
-            RedirectKind::HereString(word) => piped(self.expander(state).assigned_text(&word.parts)? + "\n"),
+            RedirectKind::HereString(word) => piped(self.expander(state).text(&word.parts)? + "\n"),
             RedirectKind::DuplicateInput(word) => {
                 self.expander(state).text(&word.parts)?;
                 (Some(Input::Terminal), None)
@@ -91,8 +108,20 @@ impl Bash<'_, '_> {
                         .holes
                         .fill(&file.text, |unknown| (!matches!(unknown, Unknown::Output(_))).then(String::new))
                 };
+                let descriptor = match files.first().map(|file| file.text.as_str()) {
+                    Some("1") => Output::Unchanged,
+                    Some("2") => Output::Aside,
+                    _ => Output::Elsewhere,
+                };
                 files.retain(|file| !is_descriptor(&without_variables(file)));
-                (None, Some(self.open_output(state, FileMode::Truncate, files)))
+                (
+                    None,
+                    Some(if files.is_empty() {
+                        descriptor
+                    } else {
+                        self.open_output(state, FileMode::Truncate, files)
+                    }),
+                )
             }
             RedirectKind::File(mode, word) | RedirectKind::Both(mode, word) => {
                 let files = self.expander(state).arguments(std::slice::from_ref(word))?;

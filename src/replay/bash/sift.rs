@@ -103,7 +103,10 @@ impl Bash<'_, '_> {
         if signs.is_grave || signs.turns || candidate.may_run_anything() || signs.uses_outer_files {
             return true;
         }
-        if candidate.surveys().any(|survey| runs_anything(survey, state)) {
+        let holes = self.machine.holes;
+        if candidate.surveys().any(|survey| runs_anything(survey, state))
+            || (holes.is_any_secret.get() && own_values(candidate, state).iter().any(|value| holes.has_secret(value)))
+        {
             return true;
         }
         let runs_variable = candidate.surveys().any(|survey| !survey.run.is_empty());

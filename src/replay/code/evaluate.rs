@@ -278,10 +278,16 @@ impl<'a> Evaluator<'a> {
             }
             let mut value = self.expression();
             self.eat('}');
+            // A secret that is there is the value of `secret || "unset"`.
+            let has_default = self.secrets_in(&value).is_some()
+                && matches!(
+                    self.rest,
+                    [Token::Name("or"), ..] | [Token::Symbol('|' | '?'), Token::Symbol('|' | '?'), ..]
+                );
             // The rest of a comprehension or callback may hold calls, and makes the value unknown.
             while self.rest.first().is_some_and(|token| ![Token::Symbol(','), Token::Symbol(closer)].contains(token)) {
                 self.statement();
-                value = Object::Unknown;
+                value = if has_default { value } else { Object::Unknown };
             }
             arguments.push(Argument { keyword, value, tokens: &start[..start.len() - self.rest.len()] });
             self.eat(',');

@@ -17,6 +17,9 @@ pub struct Surroundings<'a> {
     /// `sys.argv` from its second element on.
     pub args: Vec<String>,
     pub variable: &'a dyn Fn(&str) -> Option<String>,
+    /// The variables of its environment that hold secrets, as it would print them.
+    pub environment: &'a str,
+    pub has_secret: &'a dyn Fn(&str) -> bool,
     /// The hole for a part of a command line that the code works out.
     pub computed: char,
     /// The hole for a working directory that it works out.
@@ -26,6 +29,24 @@ pub struct Surroundings<'a> {
     /// The hole for every entry of a directory.
     pub entries: char,
 }
+
+const ENVIRONMENTS: &[&str] = &["os.environ", "process.env", "ENV", "$ENV"];
+/// The functions that print their arguments, and those that only give them another form.
+const PRINTING: &[&str] = &[
+    "print",
+    "pprint",
+    "puts",
+    "console.log",
+    "console.error",
+    "console.info",
+    "console.warn",
+    "console.dir",
+    "console.table",
+    "process.stdout.write",
+    "sys.stdout.write",
+    "pprint.pprint",
+];
+const FORMATTING: &[&str] = &["dict", "repr", "JSON.stringify", "json.dumps", "Object.entries", "Object.values"];
 
 /// A module's name as `require` or `import` is given it.
 pub(super) fn module(name: &str) -> Object {
@@ -44,7 +65,7 @@ impl Evaluator<'_> {
                 ("", "__file__" | "__filename") => known(file.map(str::to_owned)),
                 ("", "__dirname") => known(file.map(|file| dirname(file).to_owned())),
                 ("", _) => Object::Named(name.to_owned()),
-                ("os.environ" | "process.env" | "ENV" | "$ENV", _) if name != "get" => known(variable(name)),
+                (owner, _) if listed(ENVIRONMENTS, owner) && name != "get" => known(variable(name)),
                 ("sys.argv", _) => argument(1),
                 ("process.argv", _) => argument(if file.is_some() { 2 } else { 1 }),
                 _ if owner.len() > limits::PATH_BYTES => Object::Unknown,
@@ -92,6 +113,12 @@ impl Evaluator<'_> {
         let first = arguments.first().map_or(Object::Unknown, |argument| argument.value.clone());
         let Surroundings { home, directory, variable, .. } = *self.surroundings;
         match (function, first.strings()) {
+            _ if listed(PRINTING, dotted) => {
+                let printed = arguments.iter().filter_map(|argument| self.secrets_in(&argument.value));
+                self.ops.extend(printed.map(Op::Print).collect::<Vec<_>>());
+                Object::Unknown
+            }
+            _ if listed(FORMATTING, dotted) => self.secrets_in(&first).map_or(Object::Unknown, Object::text),
             ("require" | "import" | "__import__", Some(names)) => self::module(&names[0]),
             ("home" | "homedir", None) => Object::Path(vec![home.to_owned()]),
             ("cwd" | "getcwd", None) => Object::Path(vec![directory.to_owned()]),
@@ -121,6 +148,15 @@ impl Evaluator<'_> {
                 Object::Unknown
             }
         }
+    }
+
+    /// The text of `value`, if there is a secret in that.
+    pub(super) fn secrets_in(&self, value: &Object) -> Option<String> {
+        let text = match value {
+            Object::Named(name) if listed(ENVIRONMENTS, name) => self.surroundings.environment.to_owned(),
+            other => other.strings()?.concat(),
+        };
+        (self.surroundings.has_secret)(&text).then_some(text)
     }
 
     fn expand_home(&self, path: &Object) -> Object {

@@ -8,8 +8,8 @@ mod object;
 use std::rc::Rc;
 
 use self::library::Surroundings;
-use super::machine::{Flow, Machine, Script, Work, World};
-use super::programs::{Code, Op, Source, texts};
+use super::machine::{Flow, Listed, Machine, Script, Work, World};
+use super::programs::{Arg, Code, Op, Source, texts};
 use crate::effect::Action;
 use crate::value::{Selection, Unknown};
 
@@ -23,10 +23,21 @@ pub fn start(machine: &mut Machine<'_>, mut world: World, code: &Code) -> Flow {
         Source::File(file) => Some(machine.absolute(&mut world, &file.text)),
         Source::Text(_) | Source::Input => None,
     };
+    // What a program that was written earlier prints depends on control flow, which isn't followed.
+    let mut secrets = Vec::new();
+    if !frame.is_script() && (frame.text.contains("env") || frame.text.contains("ENV")) {
+        let mut own = world.clone();
+        let by_library = frame.text.contains("dotenv").then(|| Arg::new(".env"));
+        code.settings.iter().chain(&by_library).for_each(|file| machine.load_settings(&mut own, file));
+        secrets = machine.secret_variables(&own, Listed::Environment);
+    }
+    let secret = |name: &str| secrets.iter().find(|(known, _)| **known == *name).map(|(_, text)| text.to_string());
+    let environment: String = secrets.iter().map(|(name, text)| format!("{name}: {text}\n")).collect();
+    let holes = machine.holes;
     let variable = |name: &str| match name {
         "HOME" => Some(home.to_string()),
         "PWD" => Some(directory.to_string()),
-        _ => world.variables.exported(name).map(|text| text.to_string()),
+        _ => secret(name).or_else(|| world.variables.exported(name).map(|text| text.to_string())),
     };
     let fresh = machine.holes.hole(Unknown::Fresh(machine.current.span.start));
     let temporary = format!("{}/{fresh}", machine.platform().usual_temporary);
@@ -36,6 +47,8 @@ pub fn start(machine: &mut Machine<'_>, mut world: World, code: &Code) -> Flow {
         file: file.as_deref(),
         args: texts(&code.args),
         variable: &variable,
+        environment: &environment,
+        has_secret: &|text| holes.has_secret(text),
         computed: machine.holes.hole(Unknown::Computed),
         elsewhere: machine.holes.hole(Unknown::Varying("a directory that the code works out".into())),
         temporary: &temporary,

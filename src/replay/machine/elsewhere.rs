@@ -22,6 +22,7 @@ impl Machine<'_> {
         mut world: World,
         mounts: &[(Arg, String)],
         directory: Option<&str>,
+        secrets: Option<&'static str>,
         argv: &[Arg],
     ) -> Flow {
         // From inside a container, a mount's source isn't on this machine either.
@@ -32,6 +33,7 @@ impl Machine<'_> {
         let mounts = Some(mounted.collect());
         let run = |machine: &mut Self, mut world: World| {
             world.variables = Variables::default();
+            world.variables.unseen_secrets = secrets;
             world.cwd = Value::one(directory.filter(|directory| directory.starts_with('/')).unwrap_or("/"));
             machine.run_program(world, argv)
         };

@@ -4,6 +4,7 @@
 mod budget;
 mod directory;
 mod elsewhere;
+mod environment;
 mod excerpt;
 mod flow;
 mod frame;
@@ -13,6 +14,7 @@ mod launch;
 mod ops;
 mod process;
 mod readings;
+mod secrets;
 mod sifting;
 mod sources;
 mod stream;
@@ -29,10 +31,12 @@ use std::rc::Rc;
 
 pub use self::budget::{Budget, Stage, Work};
 pub use self::directory::Route;
+pub use self::environment::Listed;
 pub use self::excerpt::Excerpt;
 pub use self::flow::{Branch, FAILURE, Flow, Outcome, SUCCESS, Status, Succeeds};
 pub use self::frame::Frame;
 pub use self::glob::{Glob, Matched, Recursion};
+pub use self::secrets::Pipes;
 pub use self::sifting::Survey;
 pub use self::sources::Script;
 pub use self::stream::{Audience, Input, Sink, Stream};
@@ -45,6 +49,7 @@ use super::programs::{Distance, Start};
 use crate::effect::gap::Cause;
 use crate::effect::git::Address;
 use crate::system::{AbsPath, FileSystem, Platform};
+use crate::value::credential::Contents;
 use crate::value::{Holes, Span};
 
 /// Where a call starts.
@@ -61,12 +66,18 @@ pub struct Scene<'a> {
 pub trait Oracle {
     /// A variable of the hook's environment.
     fn variable(&self, name: &str) -> Option<String>;
-    /// A secret's content is never read, so it can't reach a reason, a trace or the log.
+    fn variables(&self) -> Vec<(String, String)>;
     fn is_secret(&self, path: &AbsPath) -> bool;
+    /// What a file holds, if any of that mustn't be shown.
+    fn secret_contents(&self, file: &AbsPath) -> Option<Rc<Contents>>;
+    /// Whether a file that can't be looked into is for credentials.
+    fn is_named_as_secret(&self, path: &str) -> bool;
     /// Whether a script is committed and unchanged, or installed.
     fn is_established(&self, file: &AbsPath) -> bool;
     fn top_level(&self, directory: &AbsPath) -> Option<AbsPath>;
     fn git_alias(&self, address: &Address, name: &str) -> Result<Option<String>, Cause>;
+    /// Whether what git has of a file holds a credential. `args` make it print that.
+    fn git_shows_credential(&self, address: &Address, file: &AbsPath, args: &[&str]) -> bool;
     /// The output of `git ls-files`, `git diff --name-only` or `git branch --merged`.
     fn git_listing(&self, address: &Address, args: &[String]) -> Result<String, Cause>;
 }
@@ -91,6 +102,8 @@ pub struct Machine<'a> {
     frame: Rc<Frame>,
     ways: ways::Ways,
     sink: Sink,
+    /// Whether a secret has gone into a pipe that isn't followed.
+    has_dropped_secret: bool,
     /// The bind mounts, as place and source, while replaying a command in a container or on another machine.
     elsewhere: Option<Vec<(AbsPath, String)>>,
     distance: Distance,
@@ -113,6 +126,7 @@ impl<'a> Machine<'a> {
             frame,
             ways: ways::Ways::default(),
             sink: Sink::CONVERSATION,
+            has_dropped_secret: false,
             sifting: sifting::Sifting::default(),
             calls: process::Calls::default(),
             elsewhere: None,

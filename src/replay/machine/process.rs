@@ -41,9 +41,11 @@ impl Machine<'_> {
             if run.clears_environment {
                 world.variables = Variables::empty_environment();
             }
+            world.variables.unseen_secrets = run.injected.or(world.variables.unseen_secrets);
+            run.settings.iter().for_each(|file| machine.load_settings(&mut world, file));
             for (name, value) in &run.environment {
                 match value {
-                    Some(value) => world.variables.export(name, value),
+                    Some(value) => world.variables.export(name, &machine.holes.as_values(value)),
                     None => world.variables.bind(name, Binding::Unset),
                 }
             }
@@ -85,16 +87,15 @@ impl Machine<'_> {
         world
     }
 
+    fn capturing(&self) -> Sink {
+        Sink { wanted: true, audience: Audience::Variables, ..self.sink.clone() }
+    }
+
     /// What the child process that `body` starts prints on this way, and whether it then succeeds. What it does to the
     /// disk stays.
-    pub fn capture(
-        &mut self,
-        world: &mut World,
-        audience: Audience,
-        body: impl FnOnce(&mut Self, World) -> Flow,
-    ) -> (Rc<str>, Succeeds) {
+    pub fn capture(&mut self, world: &mut World, body: impl FnOnce(&mut Self, World) -> Flow) -> (Rc<str>, Succeeds) {
         let start = World { output: Stream::default(), ..world.clone() };
-        let mut flow = self.with_sink(Sink { wanted: true, audience }, |machine| body(machine, start));
+        let mut flow = self.with_sink(self.capturing(), |machine| body(machine, start));
         let ends = [SUCCESS, FAILURE].map(|outcome| Some((outcome, flow.take(outcome, self.holes)?)));
         let worlds = ends.iter().flatten().map(|(_, end)| end.clone());
         let Some(any) = worlds.reduce(|all, end| all.join(&end, self.holes)) else {
@@ -113,14 +114,9 @@ impl Machine<'_> {
     }
 
     /// As `capture`, with all that it may print, so that the caller isn't replayed again for each.
-    pub fn capture_any(
-        &mut self,
-        world: &mut World,
-        audience: Audience,
-        body: impl FnOnce(&mut Self, World) -> Flow,
-    ) -> Value {
+    pub fn capture_any(&mut self, world: &mut World, body: impl FnOnce(&mut Self, World) -> Flow) -> Value {
         let start = World { output: Stream::default(), ..world.clone() };
-        let flow = self.with_sink(Sink { wanted: true, audience }, |machine| body(machine, start.clone()));
+        let flow = self.with_sink(self.capturing(), |machine| body(machine, start.clone()));
         let end = flow.carry_on(start, self.holes);
         let printed = end.output.text.clone();
         *world = World { input: world.input.clone(), output: world.output.clone(), ..world.after(end) };

@@ -56,14 +56,10 @@ impl Machine<'_> {
         }
         let node = view.node(&path);
         let Some(file) = node.backing.filter(|_| node.kind != Some(Kind::Directory)) else { return printed };
-        let unknown = if self.scene.oracle.is_secret(&file) {
-            Unknown::Secret(file.as_str().into())
-        } else if let Ok(text) = self.read(&file, most) {
-            return Value::one(text);
-        } else {
-            Unknown::Unread(file.as_str().into())
-        };
-        Value::one(holes.text(unknown) + "\n")
+        self.secret_content(&file).unwrap_or_else(|| match self.read(&file, most) {
+            Ok(text) => Value::one(text),
+            Err(_) => Value::one(holes.text(Unknown::Unread(file.as_str().into())) + "\n"),
+        })
     }
 
     fn read(&mut self, file: &AbsPath, most: usize) -> Result<String, Cause> {
@@ -98,8 +94,8 @@ impl Machine<'_> {
         let content = self.content_up_to(world, &file.text, most);
         let mut text = self.pick(&content);
         // Saved with CRLF, a script runs under some shells and half runs under others; it is read as it was meant.
-        if text.contains("\r\n") {
-            text = text.replace("\r\n", "\n").into();
+        if text.contains("\r\n") || text.starts_with('\u{feff}') {
+            text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").into();
         }
         let frame = self.inner_frame(&text, &Inner::File(&file.text, on_disk));
         if self.unread.texts.iter().all(|known| known.text != frame.text) {

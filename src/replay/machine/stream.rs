@@ -34,6 +34,8 @@ pub struct Sink {
     /// Whether anything later depends on the text. If not, it isn't worked out.
     pub wanted: bool,
     pub audience: Audience,
+    /// Who gets the standard error.
+    pub errors: Audience,
 }
 
 /// Who ends up with what is printed.
@@ -41,13 +43,17 @@ pub struct Sink {
 pub enum Audience {
     #[default]
     Conversation,
+    /// The words of a command, by substitution.
     Variables,
+    /// The next program of a pipeline.
+    Pipe,
     File(Option<AbsPath>),
     Nobody,
 }
 
 impl Sink {
-    pub const CONVERSATION: Self = Self { wanted: false, audience: Audience::Conversation };
+    pub const CONVERSATION: Self =
+        Self { wanted: false, audience: Audience::Conversation, errors: Audience::Conversation };
 }
 
 impl Default for Stream {
@@ -89,10 +95,13 @@ impl Input {
 
 impl Machine<'_> {
     pub fn print(&mut self, world: &mut World, text: &str) {
-        self.print_stream(world, &Stream::of(if self.sink.wanted { text } else { "" }));
+        if self.sink.wanted || self.holes.has_secret(text) {
+            self.print_stream(world, &Stream::of(text));
+        }
     }
 
     pub(super) fn print_stream(&mut self, world: &mut World, stream: &Stream) {
+        stream.text.strings().iter().for_each(|text| self.mind_printed(world, text));
         if self.sink.wanted {
             world.output = Stream {
                 text: self.concatenate(&world.output.text, &stream.text),
@@ -115,17 +124,19 @@ impl Machine<'_> {
         Value::any_of(joined, self.holes)
     }
 
-    /// A line of unknown output from the current program. What came from a download, a secret or a file that
-    /// wasn't read stays marked so.
+    /// A line of unknown output from the current program. What came from a download or a file that wasn't read
+    /// stays marked so.
     pub fn unknown_from(&self, input: &str) -> String {
         let producer = Producer {
             name: Rc::clone(&self.current.program),
             destructive_word: self.current.templates_word,
             has_printed: false,
         };
-        let marked = self.holes.within(input).map(|(_, unknown)| unknown).find(|unknown| {
-            matches!(unknown, Unknown::Download(_) | Unknown::Secret(_) | Unknown::Unread(_) | Unknown::Exceeded(_))
-        });
+        let marked = self
+            .holes
+            .within(input)
+            .map(|(_, unknown)| unknown)
+            .find(|unknown| matches!(unknown, Unknown::Download(_) | Unknown::Unread(_) | Unknown::Exceeded(_)));
         self.holes.text(marked.unwrap_or(Unknown::Output(producer))) + "\n"
     }
 

@@ -198,16 +198,9 @@ impl<'a> Machine<'a> {
     fn origins(&self, world: &World, path: &AbsPath) -> Vec<AbsPath> {
         let view = self.view(world);
         match view.written(path) {
-            Some(content) => content.strings().iter().flat_map(|text| self.secrets_in(text)).collect(),
+            Some(content) => content.strings().iter().flat_map(|text| self.secret_files_in(text)).collect(),
             None => view.node(path).backing.filter(|backing| backing != path).into_iter().collect(),
         }
-    }
-
-    pub(super) fn secrets_in(&self, text: &str) -> Vec<AbsPath> {
-        self.holes
-            .within(text)
-            .filter_map(|(_, unknown)| if let Unknown::Secret(path) = unknown { AbsPath::parse(&path) } else { None })
-            .collect()
     }
 
     pub(super) fn record_path(

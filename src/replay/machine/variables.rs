@@ -44,6 +44,8 @@ pub struct Variables {
     cleared: bool,
     /// Whether code that replay couldn't read may have assigned anything.
     pub sourced_unknown: bool,
+    /// Words for the secrets that it inherits from where rootfence can't look.
+    pub unseen_secrets: Option<&'static str>,
 }
 
 impl Binding {
@@ -112,6 +114,18 @@ impl Variables {
     /// All that the line's own variables may hold.
     pub fn texts(&self) -> impl Iterator<Item = Rc<str>> {
         self.all.values().flat_map(|variable| &variable.bindings).flat_map(Binding::items)
+    }
+
+    /// Each text that one of the line's own variables may hold, if its attributes are `wanted`, with its name.
+    pub fn named_texts(&self, wanted: impl Fn(Attributes) -> bool) -> impl Iterator<Item = (Rc<str>, Rc<str>)> {
+        let variables = self.all.iter().filter(move |(_, variable)| wanted(variable.attributes));
+        variables.flat_map(|(name, variable)| {
+            variable.bindings.iter().flat_map(Binding::items).map(|text| (Rc::clone(name), text))
+        })
+    }
+
+    pub fn may_inherit(&self, name: &str) -> bool {
+        !self.cleared && self.get(name).bindings.contains(&Binding::Inherited)
     }
 
     /// What a child process gets. A variable that was unset stays so.
@@ -226,6 +240,7 @@ impl Machine<'_> {
             "HOME" if self.elsewhere.is_none() => self.scene.home.as_str().to_owned(),
             "USER" | "LOGNAME" => from_hook("USER").unwrap_or_else(|| self.scene.home.name().to_owned()),
             "TMPDIR" => from_hook(name).filter(|set| !set.is_empty()).unwrap_or_else(|| unknown(Unknown::TempDir)),
+            _ if let Some(secret) = self.inherited_secret(world, name) => secret,
             _ if world.variables.sourced_unknown && self.frame.is_script() => {
                 unknown(Unknown::Varying(format!("${name}").into()))
             }
@@ -243,6 +258,10 @@ impl Machine<'_> {
         }
         // Assigning to a variable that came from the environment changes the environment.
         attributes.exported |= &*name == "HOME" || self.scene.oracle.variable(&name).is_some();
+        let binding = match binding {
+            Binding::Text(text) if self.holes.has_secret(&text) => Binding::Text(self.holes.as_values(&text).into()),
+            other => other,
+        };
         world.variables.put(&name, Variable { bindings: vec![binding], attributes });
         self.assigned.insert(Rc::clone(&name));
         Some(name)

@@ -11,7 +11,7 @@ pub const PROGRAMS: Family =
 
 fn tar(call: &Call<'_>) -> Vec<Op> {
     let spec = "c,create r,append u,update f,file= C,directory= T,files-from= X,exclude-from= exclude= \
-                I,use-compress-program= transform= owner= group= mtime= strip-components= remove-files";
+                exclude-vcs-ignores I,use-compress-program= transform= owner= group= mtime= strip-components= remove-files";
     let options = Options::parse(spec, &with_dashes(call.args));
     if !options.has("c r u") {
         return vec![Op::Opaque];
@@ -21,9 +21,10 @@ fn tar(call: &Call<'_>) -> Vec<Op> {
         |path: &Arg| if path.text.starts_with('/') { path.clone() } else { path.with(below(&directory, &path.text)) };
     let members: Vec<Arg> = options.operands.iter().map(located).collect();
     let action = if options.has("c") { Action::Overwrite } else { Action::Append };
+    let spared = super::network::spared(&options, "X T exclude-vcs-ignores");
     let mut ops = match options.value("f").filter(|file| !listed(&["-", "/dev/stdout"], &file.text)) {
-        Some(file) => vec![Op::Write(action, file, Data::From(members.clone()))],
-        None => touch_all(&Action::Read, &members),
+        Some(file) => vec![Op::Write(action, file, Data::Archive(members.clone(), spared))],
+        None => vec![Op::Reveal(Revealed::Archive(members.clone(), spared))],
     };
     if options.has("remove-files") {
         ops.extend(touch_all(&Action::RemoveTree, &members));
@@ -50,11 +51,16 @@ fn zip(call: &Call<'_>) -> Vec<Op> {
     // Every word after -x or -i is a pattern.
     let end = call.args.iter().position(|arg| listed(&["-x", "--exclude", "-i", "--include"], &arg.text));
     let options = Options::parse("m,move P= b= n= t=", &call.args[..end.unwrap_or(call.args.len())]);
+    let spared = match end.map(|end| call.args.split_at(end).1) {
+        Some([option, patterns @ ..]) if listed(&["-x", "--exclude"], &option.text) => texts(patterns),
+        Some(_) => vec!["*".to_owned()],
+        None => Vec::new(),
+    };
     let mut ops = match options.operands.first() {
         Some(archive) if archive.text != "-" => {
-            vec![Op::Write(Action::Append, archive.clone(), Data::From(options.from(1).to_vec()))]
+            vec![Op::Write(Action::Append, archive.clone(), Data::Archive(options.from(1).to_vec(), spared))]
         }
-        _ => touch_all(&Action::Read, options.from(1)),
+        _ => vec![Op::Reveal(Revealed::Archive(options.from(1).to_vec(), spared))],
     };
     if options.has("m") {
         ops.extend(touch_all(&Action::RemoveTree, options.from(1)));

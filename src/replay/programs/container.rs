@@ -18,19 +18,22 @@ const GLOBAL: &str =
 fn docker(call: &Call<'_>) -> Vec<Op> {
     let mut options = Options::leading(GLOBAL, call.args);
     let distance = if options.has("H c") { Distance::AnotherMachine } else { Distance::ThisMachine };
+    let is_composed = call.name.ends_with("compose") || options.word(0) == "compose";
     if listed(&["compose", "container"], options.word(0)) {
         options = Options::leading(GLOBAL, options.from(1));
     }
     if !listed(&["run", "exec"], options.word(0)) {
         return hazards::plan(call);
     }
+    let is_set_up = is_composed || options.word(0) == "exec";
     let options = Options::leading(RUN_OPTIONS, options.from(1));
     let mounts = options.values("v").filter_map(volume).chain(options.values("mount").filter_map(mount)).collect();
     let argv = options.value("entrypoint").into_iter().chain(options.from(1).iter().cloned()).collect();
     // What the container is given may point a program in it to any host.
     let is_pointed = options.has("env-file") || options.values("e").any(|variable| variable.text.contains("HOST"));
     let distance = if is_pointed { Distance::AnotherMachine } else { distance };
-    vec![Op::RunElsewhere { distance, mounts, directory: options.text("w"), argv }]
+    let secrets = (is_set_up || options.has("env-file")).then_some("the container's variables");
+    vec![Op::RunElsewhere { distance, mounts, directory: options.text("w"), secrets, argv }]
 }
 
 /// `SOURCE:PLACE[:OPTIONS]`, where a source that isn't a path names a volume.
@@ -57,6 +60,7 @@ fn kubectl(call: &Call<'_>) -> Vec<Op> {
                 distance: Distance::AnotherMachine,
                 mounts: Vec::new(),
                 directory: None,
+                secrets: Some("the pod's variables"),
                 argv: options.from(start).to_vec(),
             }]
         }

@@ -1,11 +1,13 @@
 //! Line filters, and what they make of known text.
 
+use std::ops::RangeInclusive;
+
+use super::lines::{Does, Expression, Fidelity, Fields, Script, Step, When};
 use super::options::Options;
 use super::writers::overwrite;
 use super::*;
-use crate::effect::Search;
-use crate::value::pattern::Case;
-use crate::value::regex;
+use crate::effect::{Order, Search};
+use crate::value::marked::Marked;
 use crate::value::text;
 
 pub const PROGRAMS: Family = &[
@@ -30,12 +32,9 @@ pub enum Filter {
     Select(Search),
     /// A search that prints more or less than the matching lines.
     Report(Search),
-    Substitute {
-        expression: String,
-        with: String,
-        everywhere: bool,
-    },
-    Fields(Fields),
+    Lines(Script),
+    /// The first bytes, or the last.
+    Bytes(End, usize),
     Translate {
         from: Vec<char>,
         to: Vec<char>,
@@ -45,60 +44,76 @@ pub enum Filter {
     Unknown,
 }
 
-/// Some fields of a line, counted from one.
-pub enum Fields {
-    /// As `cut` takes them: a line without the delimiter passes whole.
-    Range { delimiter: char, first: usize, last: usize },
-    /// As awk takes one: a space stands for any run of blanks, and no position for the last.
-    Column { separator: String, position: Option<usize> },
+#[derive(Clone, Copy)]
+pub enum End {
+    Start,
+    Finish,
 }
-
-impl Fields {
-    fn of(&self, line: &str) -> String {
-        match *self {
-            Self::Range { delimiter, .. } if !line.contains(delimiter) => line.to_owned(),
-            Self::Range { delimiter, first, last } => line
-                .split(delimiter)
-                .take(last)
-                .skip(first.saturating_sub(1))
-                .collect::<Vec<_>>()
-                .join(&delimiter.to_string()),
-            Self::Column { ref separator, position } => {
-                let fields: Vec<&str> =
-                    if separator == " " { line.split_whitespace().collect() } else { line.split(separator).collect() };
-                position.map_or(fields.last(), |position| fields.get(position - 1)).copied().unwrap_or("").to_owned()
-            }
-        }
-    }
-}
-
-type Rewriter<'f> = Box<dyn Fn(&str) -> String + 'f>;
 
 impl Filter {
-    /// What the filter makes of one line, for those that rewrite lines.
-    pub fn rewriter(&self) -> Option<Rewriter<'_>> {
-        Some(match self {
-            Self::Reverse => Box::new(|line| line.chars().rev().collect()),
-            Self::Substitute { expression, with, everywhere } => {
-                let regex = regex::compile(expression, Case::Exact)?;
-                // A line with more matches than a path has bytes is no path, and could grow without bound.
-                let most = if *everywhere { crate::limits::PATH_BYTES } else { 1 };
-                Box::new(move |line| regex.replacen(line, most, with.as_str()).into_owned())
+    /// What the filter makes of each line, if it makes one line of each.
+    pub fn rewritten(&self, lines: &[&str]) -> Option<Vec<String>> {
+        match self {
+            Self::Reverse => Some(lines.iter().map(|line| line.chars().rev().chain(['\n']).collect()).collect()),
+            Self::Lines(script) if script.only_rewrites() => {
+                let (printed, _) =
+                    script.run(lines.iter().map(|line| Marked::plain(line)).collect(), Order::Unknown)?;
+                Some(printed.iter().map(|line| line.as_str().to_owned()).collect())
             }
-            Self::Fields(fields) => Box::new(|line| fields.of(line)),
+            _ => None,
+        }
+    }
+
+    /// Whether it prints some of its lines as they are, and which those are isn't followed in text without secrets.
+    pub fn shuffles(&self) -> bool {
+        matches!(self, Self::Shuffle) || matches!(self, Self::Lines(script) if script.only_selects())
+    }
+
+    /// What the filter prints of the file with this name, and whether that is exact. `None` if it can't be worked out.
+    pub fn of_marked(&self, file: &str, input: &Marked, order: Order) -> Option<(Marked, Order)> {
+        let (lines, text) = (input.lines(), input.as_str());
+        let joined = |lines: &[Marked]| {
+            let mut all = Marked::default();
+            lines.iter().for_each(|line| all.push_line(line));
+            all
+        };
+        let is_known = order == Order::Known;
+        let output = match self {
+            Self::Copy => input.clone(),
+            Self::First(count) if is_known => joined(&lines[..lines.len().min(*count)]),
+            Self::Last(count) if is_known => joined(&lines[lines.len().saturating_sub(*count)..]),
+            Self::From(start) if is_known => joined(&lines[lines.len().min(*start)..]),
+            Self::First(_) | Self::Last(_) | Self::From(_) | Self::Shuffle => {
+                return Some((joined(&lines), Order::Unknown));
+            }
+            Self::Bytes(End::Start, count) if is_known => input.part(0..text.ceil_char_boundary(*count)),
+            Self::Bytes(End::Finish, count) if is_known => {
+                input.part(text.floor_char_boundary(text.len().saturating_sub(*count))..text.len())
+            }
+            Self::Select(search) | Self::Report(search) => {
+                let output = search.output(file, &lines, order)?;
+                return Some((output, if search.is_exact() { order } else { Order::Unknown }));
+            }
+            Self::Lines(script) => {
+                let (printed, order) = script.run(lines, order)?;
+                let mut all = Marked::default();
+                printed.iter().for_each(|line| all.push(line));
+                return (script.fidelity != Fidelity::SomeParts || !all.is_marked()).then_some((all, order));
+            }
+            // Lines of an unknown order that are run together could stand anywhere in the one line.
+            Self::Translate { from, to } if is_known || !from.contains(&'\n') => {
+                input.translated(|c| translated(from, to, c))
+            }
             _ => return None,
-        })
+        };
+        Some((output, order))
     }
 
     /// What the filter makes of the whole text, for those that ignore lines.
     pub fn transform(&self, input: &str) -> Option<String> {
         match self {
             Self::Copy => Some(input.to_owned()),
-            Self::Translate { from, to } => {
-                let translated =
-                    |c| from.iter().position(|f| *f == c).map_or(Some(c), |at| to.get(at).or(to.last()).copied());
-                Some(input.chars().filter_map(translated).collect())
-            }
+            Self::Translate { from, to } => Some(input.chars().filter_map(|c| translated(from, to, c)).collect()),
             Self::DecodeBase64 => {
                 let digits: String = input.split_whitespace().collect();
                 let bytes = base64::Engine::decode(&base64::prelude::BASE64_STANDARD, digits).ok()?;
@@ -107,6 +122,10 @@ impl Filter {
             _ => None,
         }
     }
+}
+
+fn translated(from: &[char], to: &[char], c: char) -> Option<char> {
+    from.iter().rposition(|known| *known == c).map_or(Some(c), |at| to.get(at).or(to.last()).copied())
 }
 
 fn cat(call: &Call<'_>) -> Vec<Op> {
@@ -119,7 +138,17 @@ fn head_or_tail(call: &Call<'_>) -> Vec<Op> {
     let digits: String = options.keys().filter(|key| key.parse::<u8>().is_ok()).collect();
     let count = options.text("n").unwrap_or(if digits.is_empty() { "10".to_owned() } else { digits });
     let filter = match (call.name, count.parse::<usize>()) {
+        _ if options.has("z zero-terminated") => Filter::Unknown,
+        _ if let Some(bytes) = options.text("c") => {
+            let end = if call.name == "head" { End::Start } else { End::Finish };
+            bytes
+                .parse()
+                .ok()
+                .filter(|_| !bytes.starts_with('+'))
+                .map_or(Filter::Unknown, |bytes| Filter::Bytes(end, bytes))
+        }
         _ if options.has("c") => Filter::Unknown,
+        _ if options.has("v r verbose") => Filter::Shuffle,
         (_, Err(_)) => Filter::Shuffle,
         ("head", Ok(count)) => Filter::First(count),
         (_, Ok(from)) if count.starts_with('+') => Filter::From(from.saturating_sub(1)),
@@ -153,17 +182,32 @@ fn base64(call: &Call<'_>) -> Vec<Op> {
 }
 
 fn cut(call: &Call<'_>) -> Vec<Op> {
-    let options = Options::parse("d,delimiter= f,fields= c,characters= b,bytes=", call.args);
-    let fields = options.text("f").and_then(|range| {
-        let numbers: Vec<usize> = range.split(',').filter_map(|number| number.parse().ok()).collect();
-        let is_run = numbers.len() > 1 && numbers.windows(2).all(|pair| pair[0].checked_add(1) == Some(pair[1]));
-        let listed = range.split(',').next().zip(range.rsplit(',').next()).filter(|_| is_run);
-        let (first, last) = listed.or(range.split_once('-')).unwrap_or((&range, &range));
-        let last = if last.is_empty() { usize::MAX } else { last.parse().ok()? };
-        let delimiter = options.text("d").and_then(|text| text.chars().next()).unwrap_or('\t');
-        Some(Filter::Fields(Fields::Range { delimiter, first: first.parse().ok()?, last }))
-    });
-    vec![Op::Filter(fields.unwrap_or(Filter::Unknown), options.operands)]
+    let options = Options::parse("d,delimiter= f,fields= c,b,characters,bytes= s,only-delimited", call.args);
+    let delimiter = options.text("d").map_or(Some('\t'), |text| text.parse().ok().filter(|c| *c != '\n'));
+    let fields = match (options.text("f"), options.text("c")) {
+        (Some(list), None) => {
+            delimiter.zip(positions(&list)).map(|(between, wanted)| Fields::Delimited(between, wanted))
+        }
+        (None, Some(list)) => positions(&list).map(Fields::Characters),
+        _ => None,
+    };
+    let when = match delimiter.filter(|_| options.has("s")) {
+        Some(between) => When::Matches(Fields::All, Expression::exact(regex_lite::escape(&between.to_string()))),
+        None => When::Always,
+    };
+    let fields = fields.filter(|_| options.keys().all(|key| listed(&["d", "f", "c", "s"], key)));
+    let script = fields.map(|fields| Script::exact(vec![Step { when, does: Does::print(fields) }]));
+    vec![Op::Filter(script.map_or(Filter::Unknown, Filter::Lines), options.operands)]
+}
+
+/// A list such as `1,3-`.
+fn positions(list: &str) -> Option<Vec<RangeInclusive<usize>>> {
+    let number = |digits: &str, if_none| if digits.is_empty() { Some(if_none) } else { digits.parse().ok() };
+    let range = |range: &str| {
+        let (first, last) = range.split_once('-').unwrap_or((range, range));
+        Some(number(first, 1)?..=number(last, usize::MAX)?)
+    };
+    (list.len() < crate::limits::PATH_BYTES).then(|| list.split(',').map(range).collect())?
 }
 
 fn tr(call: &Call<'_>) -> Vec<Op> {

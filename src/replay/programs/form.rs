@@ -5,6 +5,8 @@ use super::{Arg, listed};
 
 pub(super) struct Form {
     words: &'static [Word],
+    /// Whether no operand may follow them.
+    is_alone: bool,
     /// It needs one of these options, if there are any, by their keys.
     pub with: &'static [&'static str],
     pub unless: &'static [&'static str],
@@ -29,7 +31,7 @@ pub(super) enum Word {
 const ONLY_LOOKING: &[&str] = &["list", "read", "describe", "show", "logs", "help"];
 
 pub(super) const fn form(words: &'static [Word]) -> Form {
-    Form { words, with: &[], unless: &[] }
+    Form { words, is_alone: false, with: &[], unless: &[] }
 }
 
 impl Form {
@@ -41,10 +43,15 @@ impl Form {
         Self { unless: options, ..self }
     }
 
+    pub const fn alone(self) -> Self {
+        Self { is_alone: true, ..self }
+    }
+
     pub fn fits(&self, options: &Options) -> bool {
         let has_any = |keys: &[&str]| options.keys().any(|key| listed(keys, key));
         (self.with.is_empty() || has_any(self.with))
             && !has_any(self.unless)
+            && (!self.is_alone || options.operands.len() == self.words.len())
             && begin_with(&options.operands, self.words)
     }
 }

@@ -3,7 +3,7 @@
 use super::options::Options;
 use super::*;
 use crate::effect::git::{Discard, Event, Force, Gathered};
-use crate::effect::{Action, Hazard};
+use crate::effect::{Action, Hazard, Reach};
 use crate::system::path::basename;
 use crate::value::Selection;
 
@@ -46,10 +46,20 @@ pub enum GitOp {
     /// A listing of files or branches that only git can give, with arguments that are safe to pass on.
     PrintFiles(Vec<String>),
     PrintSomeFiles(Selection),
+    /// Prints the content that these paths have in a commit, or have had in any.
+    Show(Version, Vec<Arg>),
     /// A command line that is run in each submodule.
     InSubmodules(Arg),
     /// The subcommand may be an alias.
     Alias,
+}
+
+pub enum Version {
+    /// Each path is `COMMIT:PATH`.
+    Named,
+    History,
+    /// That of the work tree and the last commit.
+    Changed,
 }
 
 impl Git {
@@ -68,7 +78,8 @@ impl Git {
 
 pub fn plan(command: &[Arg]) -> Vec<GitOp> {
     let Some((subcommand, args)) = command.split_first() else { return Vec::new() };
-    let ops = plan_of(subcommand, args);
+    let mut ops = shown(&subcommand.text, args);
+    ops.extend(plan_of(subcommand, args));
     // An alias, and a command that git runs, get their arguments as they are.
     let passes_on = matches!(ops[..], [GitOp::Alias]) || listed(&["bisect", "submodule"], &subcommand.text);
     if asks_for_help(if passes_on { &args[..args.len().min(1)] } else { args }) { Vec::new() } else { ops }
@@ -84,6 +95,23 @@ fn asks_for_help(args: &[Arg]) -> bool {
     before_help.is_some_and(|before| {
         before.iter().all(|arg| arg.text != "--") && before.last().is_none_or(|last| is_flag(&last.text))
     })
+}
+
+/// The files that a subcommand is given by name, and shows.
+fn shown(subcommand: &str, args: &[Arg]) -> Vec<GitOp> {
+    const NO_CONTENT: &str = "stat numstat shortstat name-only name-status quiet s no-patch e t l c no-index";
+    if !listed(&["show", "cat-file", "log", "diff", "blame", "grep"], subcommand) {
+        return Vec::new();
+    }
+    let options = Options::parse("p,u,patch", args);
+    if options.has(NO_CONTENT) || (subcommand == "log" && !options.has("p")) {
+        return Vec::new();
+    }
+    let operands = options.from(usize::from(subcommand == "grep")).iter().cloned();
+    let (objects, paths): (Vec<Arg>, Vec<Arg>) = operands.partition(|operand| operand.text.contains(':'));
+    let version = if listed(&["show", "log"], subcommand) { Version::History } else { Version::Changed };
+    let shown = [(Version::Named, objects), (version, paths)].into_iter().filter(|(_, paths)| !paths.is_empty());
+    shown.map(|(version, paths)| GitOp::Show(version, paths)).collect()
 }
 
 fn plan_of(subcommand: &Arg, args: &[Arg]) -> Vec<GitOp> {
@@ -351,10 +379,20 @@ fn push(args: &[Arg]) -> Vec<GitOp> {
 }
 
 fn add(args: &[Arg]) -> Vec<GitOp> {
-    let options = Options::parse("A,all u,update p,patch n,dry-run N,intent-to-add", args);
+    let options = Options::parse("A,all u,update p,patch n,dry-run N,intent-to-add f,force", args);
     let scope = if options.has("u") { Gathered::Tracked } else { Gathered::Untracked };
-    let stages = !options.has("p n N") && (options.has("A u") || !options.operands.is_empty());
-    stages.then(|| GitOp::Event(Event::Stage(scope, texts(&options.operands)))).into_iter().collect()
+    if options.has("p n N") || (!options.has("A u") && options.operands.is_empty()) {
+        return Vec::new();
+    }
+    let mut ops = vec![GitOp::Event(Event::Stage(scope, texts(&options.operands)))];
+    let reach = Reach { hidden: true, ignored: options.has("f") };
+    let here = [Arg::new(".")];
+    let paths = if options.operands.is_empty() { &here } else { options.from(0) };
+    // A pathspec that leaves something out isn't followed.
+    if !options.has("u") && !paths.iter().any(|path| path.text.starts_with(':')) {
+        ops.extend(touch_all(&Action::Stage(reach), paths).into_iter().map(GitOp::Plain));
+    }
+    ops
 }
 
 fn commit(args: &[Arg]) -> Vec<GitOp> {

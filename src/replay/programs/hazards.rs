@@ -4,8 +4,8 @@ use super::form::Word::{Any, Gap, Is, Kind, Not, Starts, Task, Verb};
 use super::form::{Form, form};
 use super::options::Options;
 use super::*;
+use crate::effect::Hazard;
 use crate::effect::Hazard::{ControlGuard, DeleteVolumes, DestroyInfrastructure, Scaffold, SelfApprove, WipeDatabase};
-use crate::effect::{Action, Hazard};
 
 pub(super) struct Tool {
     pub names: &'static [&'static str],
@@ -43,7 +43,7 @@ pub(super) const TOOLS: &[Tool] = &[
     Tool { names: &["pulumi", "cdk", "sst", "serverless"], options: "s,stack= C,cwd= preview-only", rows: &[
         (form(&[Is(&["destroy", "remove"])]).unless(&["preview-only"]), DestroyInfrastructure, "destroy the stack"),
     ] },
-    Tool { names: &["aws"], options: "profile= region= endpoint-url= output= recursive force delete \
+    Tool { names: &["aws"], options: "profile= region= endpoint-url= output= recursive force delete exclude= include= \
                                      dryrun,generate-cli-skeleton", rows: &[
         (form(&[Is(&["s3"]), Is(&["rm"])]).with(&["recursive"]), DestroyInfrastructure, "remove a bucket's objects"),
         (form(&[Is(&["s3"]), Is(&["rb"])]), DestroyInfrastructure, "remove a bucket"),
@@ -200,7 +200,7 @@ pub fn plan(call: &Call<'_>) -> Vec<Op> {
     let mut ops = Vec::from_iter(hazard);
     if UPLOADS.iter().any(|(names, form)| listed(names, call.name) && form.fits(&options)) {
         let sources = if call.name == "gh" { options.from(2) } else { &options.operands[..options.operands.len() - 1] };
-        ops.extend(touch_all(&Action::Send, sources));
+        ops.extend(network::send(sources, network::spared(&options, "x")));
     }
     if SQL_SHELLS.iter().any(|form| form.fits(&options)) {
         let source = options.value("file").map_or(Source::Input, Source::File);

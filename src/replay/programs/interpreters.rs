@@ -64,13 +64,13 @@ pub enum Language {
     Other,
 }
 
-fn code(language: Language, inline: Option<Arg>, operands: &[Arg]) -> Vec<Op> {
+fn code(language: Language, inline: Option<Arg>, operands: &[Arg], settings: Vec<Arg>) -> Vec<Op> {
     let (source, args) = match (inline, operands.split_first()) {
         (Some(text), _) => (Source::Text(text), operands),
         (None, Some((file, args))) if file.text != "-" => (Source::File(file.clone()), args),
         (None, rest) => (Source::Input, rest.map_or(operands, |(_, args)| args)),
     };
-    vec![Op::Start(Start::Code(Code { language, source, args: args.to_vec() })), Op::Opaque]
+    vec![Op::Start(Start::Code(Code { language, source, args: args.to_vec(), settings })), Op::Opaque]
 }
 
 fn python(call: &Call<'_>) -> Vec<Op> {
@@ -87,11 +87,14 @@ fn python(call: &Call<'_>) -> Vec<Op> {
         Some(module) if module.text == "django" => {
             hazards::plan(&Call { name: "django", args: &options.operands, ..*call })
         }
+        Some(module) if listed(&["json.tool", "base64"], &module.text) => {
+            vec![Op::Filter(filter::Filter::Unknown, Options::parse("indent=", &options.operands).operands), Op::Opaque]
+        }
         Some(_) => vec![Op::Opaque],
         None if name_of(options.word(0)) == "manage.py" => {
             hazards::plan(&Call { name: "manage.py", args: options.from(1), ..*call })
         }
-        None => code(Language::Python, options.value("c"), &options.operands),
+        None => code(Language::Python, options.value("c"), &options.operands, Vec::new()),
     }
 }
 
@@ -99,16 +102,26 @@ fn node(call: &Call<'_>) -> Vec<Op> {
     let args: Vec<Arg> = match call.args.split_first() {
         Some((first, rest)) if call.name == "deno" && first.text == "eval" => [&[Arg::new("-e")], rest].concat(),
         Some((first, rest)) if call.name == "deno" && first.text == "run" => rest.to_vec(),
-        _ => call.args.iter().map(|arg| if arg.text == "-pe" { arg.with("-e") } else { arg.clone() }).collect(),
+        _ => call.args.iter().map(|arg| if arg.text == "-pe" { arg.with("-p") } else { arg.clone() }).collect(),
     };
     let options = Options::leading(
-        "e,p,eval,print= r,require,import,loader= input-type= env-file= check,c test version,v",
+        "e,eval= p,print= r,require,import,loader= input-type= env-file,env-file-if-exists= check,c test version,v",
         &args,
     );
     if options.has("check test") || options.only_informs() {
         return vec![Op::Opaque];
     }
-    code(Language::JavaScript, options.value("e"), &options.operands)
+    let preloaded =
+        options.values("r").filter(|module| module.text == "dotenv/config").map(|module| module.with(".env"));
+    let settings = options.values("env-file").cloned().chain(preloaded).collect();
+    // `-p` prints what the last statement comes to.
+    let printing = |code: Arg| {
+        let (before, last) = code.text.trim_end_matches([';', ' ', '\n']).rsplit_once(';').unwrap_or(("", &code.text));
+        let is_name = last.trim().starts_with("process.env");
+        if is_name { code.with(format!("{before};console.log({last})")) } else { code }
+    };
+    let inline = options.value("p").map(printing).or(options.value("e"));
+    code(Language::JavaScript, inline, &options.operands, settings)
 }
 
 /// Perl and Ruby, which can also run their code on each line of some files.
@@ -117,10 +130,11 @@ fn line_processor(call: &Call<'_>, spec: &str) -> Vec<Op> {
     let files = options.from(usize::from(!options.has("e")));
     let mut ops = match () {
         () if options.has("i") => files.iter().cloned().map(Op::Edit).collect(),
+        () if options.has("n p") && files.is_empty() => vec![Op::ShowInput],
         () if options.has("n p") => touch_all(&crate::effect::Action::Read, files),
         () => Vec::new(),
     };
     let lines = options.values("e").cloned().reduce(|all, line| all.with([all.text.as_str(), &line.text].join("\n")));
-    ops.extend(code(Language::Other, lines, &options.operands));
+    ops.extend(code(Language::Other, lines, &options.operands, Vec::new()));
     ops
 }

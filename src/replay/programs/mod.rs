@@ -1,10 +1,11 @@
 //! What programs do, by their arguments alone. One file a family; none sees the disk or the policy.
 
 mod archive;
+mod awk;
 mod concern;
 mod container;
+mod credentials;
 pub mod database;
-mod editors;
 mod files;
 pub mod filter;
 pub mod find;
@@ -13,6 +14,7 @@ pub mod git;
 mod hazards;
 pub mod interpreters;
 pub mod lexer;
+mod lines;
 pub mod make;
 mod network;
 mod op;
@@ -23,6 +25,7 @@ mod powershell;
 pub mod printers;
 mod readers;
 mod search;
+mod sed;
 mod shell_options;
 mod shells;
 pub mod signs;
@@ -56,12 +59,13 @@ type Family = &'static [(&'static [&'static str], Planner)];
 /// Families that may act on their standard input, rather than only pass it on.
 const CONSUMERS: [Family; 6] =
     [shells::PROGRAMS, database::PROGRAMS, container::PROGRAMS, package::PROGRAMS, patch::PROGRAMS, make::PROGRAMS];
-const OTHERS: [Family; 10] = [
+const OTHERS: [Family; 11] = [
     git::PROGRAMS,
     files::PROGRAMS,
     search::PROGRAMS,
     filter::PROGRAMS,
-    editors::PROGRAMS,
+    sed::PROGRAMS,
+    awk::PROGRAMS,
     printers::PROGRAMS,
     find::PROGRAMS,
     writers::PROGRAMS,
@@ -129,15 +133,16 @@ pub fn is_known(name: &str) -> bool {
 
 pub fn plan(call: &Call<'_>) -> Vec<Op> {
     let informs = call.args.first().is_some_and(|first| listed(&["--help", "--version"], &first.text));
-    match planner(call.name) {
+    let ops = match planner(call.name) {
         Some(_) if informs && !only_prints(call.name) => vec![Op::Unknown],
         Some(planner) => planner(call),
         None if call.name == "wc" && call.args.len() == 1 && call.args[0].text.starts_with('-') => {
             vec![Op::PrintUnknown(Unknown::Token(Token::Number))]
         }
         None if readers::is_inert(call.name) => vec![Op::Unknown],
-        None => vec![Op::ShowInput, Op::Opaque],
-    }
+        None => vec![Op::UseInput, Op::Opaque],
+    };
+    credentials::printed(call).into_iter().chain(ops).collect()
 }
 
 /// Whether what is piped into the program can have effects of its own.
@@ -178,7 +183,7 @@ pub fn all_look(ops: &[Op]) -> bool {
             Op::IfInput(with, without) => with.iter().chain(without).all(looks),
             Op::Git(git) => git::only_looks(&git.command),
             Op::Unknown | Op::MayFail | Op::Print(_) | Op::PrintUnknown(_) | Op::ShowInput | Op::Filter(..) => true,
-            Op::List(_) | Op::ListMatches(..) | Op::PrintPath(..) => true,
+            Op::List(_) | Op::ListMatches(..) | Op::PrintPath(..) | Op::UseInput | Op::Reveal(_) => true,
             _ => false,
         }
     }

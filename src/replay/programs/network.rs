@@ -22,7 +22,8 @@ pub const PROGRAMS: Family = &[
 fn curl(call: &Call<'_>) -> Vec<Op> {
     let spec = "o,output= O,remote-name output-dir= T,upload-file= d,data,data-binary,data-ascii,data-urlencode,json= \
                 data-raw= F,form= I,head H,header= X,request= u,user= A,user-agent= e,referer= b,cookie= c,cookie-jar= \
-                w,write-out= m,max-time= x,proxy= E,cert= key= cacert= K,config= D,dump-header= retry= proto= url=";
+                w,write-out= m,max-time= x,proxy= E,cert= key= cacert= K,config= D,dump-header= retry= proto= url= \
+                v,verbose trace,trace-ascii= oauth2-bearer= stderr=";
     let options = Options::parse(spec, call.args);
     let attached = options.values("d F H").filter_map(|value| {
         let (before, file) = value.text.split_once(['@', '<'])?;
@@ -32,6 +33,12 @@ fn curl(call: &Call<'_>) -> Vec<Op> {
     let sent: Vec<Arg> = attached.chain(options.values("T").cloned()).collect();
     let mut ops = touch_all(&Action::Send, &sent);
     let urls: Vec<&Arg> = options.operands.iter().chain(options.values("url")).collect();
+    let is_traced = options.text("trace").is_some_and(|file| listed(&["-", "%", "/dev/stdout", "/dev/stderr"], &file));
+    if is_traced || (options.has("v") && !options.has("stderr")) {
+        let words = options.values(if is_traced { "H u b oauth2-bearer d data-raw F" } else { "H u b oauth2-bearer" });
+        ops.push(Op::Reveal(Revealed::Logged(words.chain(urls.iter().copied()).cloned().collect())));
+    }
+    ops.push(Op::SendText(options.values("d data-raw F H").chain(urls.iter().copied()).cloned().collect()));
     ops.extend(
         urls.iter().filter_map(|url| Some(Op::Touch(Action::Read, url.with(url.text.strip_prefix("file://")?)))),
     );
@@ -60,7 +67,11 @@ fn wget(call: &Call<'_>) -> Vec<Op> {
 fn httpie(call: &Call<'_>) -> Vec<Op> {
     let files = call.args.iter().filter(|arg| !arg.text.contains("://"));
     let sent: Vec<Arg> = files.filter_map(|arg| Some(arg.with(arg.text.split_once('@')?.1))).collect();
-    fetch(call, then(touch_all(&Action::Send, &sent), Op::Touch(Action::Send, Arg::new("-"))), std::iter::empty())
+    let mut ops = then(touch_all(&Action::Send, &sent), Op::Touch(Action::Send, Arg::new("-")));
+    if call.args.iter().any(|arg| listed(&["-v", "--verbose", "--offline"], &arg.text)) {
+        ops.push(Op::Reveal(Revealed::Logged(call.args.to_vec())));
+    }
+    fetch(call, ops, std::iter::empty())
 }
 
 fn fetch(call: &Call<'_>, mut ops: Vec<Op>, saves: impl Iterator<Item = Op>) -> Vec<Op> {
@@ -94,7 +105,7 @@ fn rsync(call: &Call<'_>) -> Vec<Op> {
     let mirrors = options.has("delete delete-excluded");
     let mut ops = match remote_path(destination) {
         Some(path) => {
-            let mut ops = send(sources);
+            let mut ops = send(sources, spared(&options, "f F C exclude-from files-from"));
             let is_top = listed(&["/", "~", "~/", ".", "./"], path) || path.is_empty();
             let unsure = !text::is_known(path) || sources.iter().any(|source| !text::is_known(&source.text));
             if mirrors && (is_top || unsure) {
@@ -121,15 +132,21 @@ fn rsync(call: &Call<'_>) -> Vec<Op> {
     then(ops, Op::Unknown)
 }
 
-fn send(sources: &[Arg]) -> Vec<Op> {
-    touch_all(&Action::Send, sources.iter().filter(|source| remote_path(source).is_none()))
+/// The patterns of `--exclude`. With one of the `others` among the options, any name may be left out.
+pub(super) fn spared(options: &Options, others: &str) -> Vec<String> {
+    let any = options.has(others).then(|| "*".to_owned());
+    options.values("exclude").map(|glob| glob.text.clone()).chain(any).collect()
+}
+
+pub(super) fn send(sources: &[Arg], spared: Vec<String>) -> Vec<Op> {
+    touch_all(&Action::SendAll(spared.into()), sources.iter().filter(|source| remote_path(source).is_none()))
 }
 
 fn scp(call: &Call<'_>) -> Vec<Op> {
     let options = Options::parse("i= P= o= F= J= l= c= S=", call.args);
     let Some((destination, sources)) = options.operands.split_last() else { return vec![Op::Unknown] };
     if remote_path(destination).is_some() {
-        return then(send(sources), Op::Unknown);
+        return then(send(sources, Vec::new()), Op::Unknown);
     }
     let arriving = |source: &Arg| match remote_path(source) {
         Some(path) => Op::Arrive { name: basename(path).to_owned(), destination: destination.clone() },
@@ -145,8 +162,9 @@ fn ssh(call: &Call<'_>) -> Vec<Op> {
     if !command.is_empty() {
         argv.extend([Arg::new("-c"), Arg::new(texts(&command).join(" "))]);
     }
+    let secrets = Some("that machine's variables");
     vec![
         Op::Touch(Action::Send, Arg::new("-")),
-        Op::RunElsewhere { distance: Distance::AnotherMachine, mounts: Vec::new(), directory: None, argv },
+        Op::RunElsewhere { distance: Distance::AnotherMachine, mounts: Vec::new(), directory: None, secrets, argv },
     ]
 }

@@ -80,8 +80,13 @@ pub enum Op {
     Print(String),
     /// Prints one line that isn't known.
     PrintUnknown(Unknown),
-    /// Shows the file that its input was redirected from.
+    /// Shows its input, in some form.
     ShowInput,
+    /// May show its input, as a program may that isn't known.
+    UseInput,
+    Reveal(Revealed),
+    /// Sends these words to the network.
+    SendText(Vec<Arg>),
     /// Prints these files, or its input if there are none, through a filter.
     Filter(Filter, Vec<Arg>),
     /// The first operations if something is piped or redirected into the program, else the second.
@@ -97,6 +102,8 @@ pub enum Op {
         distance: Distance,
         mounts: Vec<(Arg, String)>,
         directory: Option<String>,
+        /// Words for the secrets in its environment, if it may have any.
+        secrets: Option<&'static str>,
         argv: Vec<Arg>,
     },
     Start(Start),
@@ -116,6 +123,28 @@ pub enum Op {
     Find(Find),
     Xargs(Xargs),
     Git(Git),
+}
+
+/// What a program prints that holds secrets, or may.
+pub enum Revealed {
+    /// With words for it.
+    Secret(&'static str),
+    /// Lines of `NAME=value`, with words for them.
+    Variables(&'static str),
+    /// The credentials in these files, if there are any.
+    Stored(Vec<Arg>),
+    /// The credentials of the `settings` and the environment that the `users` take in.
+    Composed {
+        settings: Vec<Arg>,
+        users: Vec<Arg>,
+    },
+    /// A line of `NAME=value` for each variable of its environment.
+    Environment,
+    Variable(String),
+    /// These words, on its standard error.
+    Logged(Vec<Arg>),
+    /// An archive of these paths, without the names that the patterns match.
+    Archive(Vec<Arg>, Vec<String>),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -158,6 +187,8 @@ pub struct Code {
     pub language: Language,
     pub source: Source,
     pub args: Vec<Arg>,
+    /// The `.env` files that its interpreter loads.
+    pub settings: Vec<Arg>,
 }
 
 /// What is written to a file.
@@ -168,6 +199,8 @@ pub enum Data {
     Download,
     /// An archive or encoding of these files.
     From(Vec<Arg>),
+    /// Likewise of folders, without the names that the patterns match.
+    Archive(Vec<Arg>, Vec<String>),
 }
 
 pub enum Source {
@@ -256,6 +289,10 @@ pub struct Run {
     pub clears_environment: bool,
     /// Variables to set, or without a value to unset.
     pub environment: Vec<(String, Option<String>)>,
+    /// The `.env` files that are loaded into its environment.
+    pub settings: Vec<Arg>,
+    /// Words for the secrets that a manager of them puts there.
+    pub injected: Option<&'static str>,
 }
 
 impl Run {

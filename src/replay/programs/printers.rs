@@ -17,6 +17,7 @@ pub const PROGRAMS: Family = &[
     (&["seq"], seq),
     (&["date", "uuidgen"], token),
     (&["ls"], ls),
+    (&["printenv"], printenv),
 ];
 
 fn lines<'a>(lines: impl Iterator<Item = &'a str>) -> Vec<Op> {
@@ -143,6 +144,13 @@ fn token(call: &Call<'_>) -> Vec<Op> {
     let has_slash =
         call.args.iter().any(|arg| arg.text.starts_with('+') && (arg.text.contains('/') || arg.text.contains("%D")));
     vec![if has_slash { Op::Unknown } else { Op::PrintUnknown(Unknown::Token(Token::Printed(call.name.into()))) }]
+}
+
+fn printenv(call: &Call<'_>) -> Vec<Op> {
+    match Options::parse("", call.args).operands.as_slice() {
+        [] => vec![Op::Reveal(Revealed::Environment), Op::Unknown],
+        names => texts(names).into_iter().map(Revealed::Variable).map(Op::Reveal).collect(),
+    }
 }
 
 fn ls(call: &Call<'_>) -> Vec<Op> {

@@ -16,6 +16,7 @@ pub enum ShellOption {
     Physical,
     PipeFail,
     ShWordSplit,
+    XTrace,
 }
 
 impl ShellOption {
@@ -35,6 +36,7 @@ impl ShellOption {
             "physical" => Self::Physical,
             "pipefail" => Self::PipeFail,
             "shwordsplit" => Self::ShWordSplit,
+            "xtrace" => Self::XTrace,
             _ => return None,
         })
     }
@@ -45,6 +47,7 @@ impl ShellOption {
             'e' => Some(Self::ErrExit),
             'f' => Some(Self::NoGlob),
             'u' => Some(Self::NoUnset),
+            'x' => Some(Self::XTrace),
             _ => None,
         }
     }

@@ -6,7 +6,7 @@ use crate::value::text::is_name;
 
 /// A wrapper's options are written as for [`Options`], under these keys where it has them: `chdir` for the
 /// directory to run in, `clear` for an empty environment, `unset` for a variable to drop, `split` for a string of
-/// further arguments, `shell` for a command line, and `query` for options with which nothing runs.
+/// further arguments, `shell` for a command line, `env-file` for a file of variables, and `query` for options with which nothing runs.
 pub(super) struct Wrapper {
     pub names: &'static [&'static str],
     /// The subcommands that run a program, if it has subcommands.
@@ -14,10 +14,20 @@ pub(super) struct Wrapper {
     options: &'static str,
     /// Operands before the command, such as the duration of `timeout`.
     skipped: usize,
+    brings: Brings,
+}
+
+/// What a wrapper puts into the environment without being told.
+#[derive(Clone, Copy, PartialEq)]
+enum Brings {
+    Nothing,
+    /// `.env`, unless it is given another file.
+    Settings,
+    Secrets,
 }
 
 const fn wrapper(names: &'static [&'static str], options: &'static str, skipped: usize) -> Wrapper {
-    Wrapper { names, subcommands: &[], options, skipped }
+    Wrapper { names, subcommands: &[], options, skipped, brings: Brings::Nothing }
 }
 
 const fn runner(
@@ -25,7 +35,7 @@ const fn runner(
     subcommands: &'static [&'static str],
     options: &'static str,
 ) -> Wrapper {
-    Wrapper { names, subcommands, options, skipped: 0 }
+    Wrapper { names, subcommands, options, skipped: 0, brings: Brings::Nothing }
 }
 
 #[rustfmt::skip]
@@ -45,15 +55,17 @@ pub(super) const WRAPPERS: &[Wrapper] = &[
     wrapper(&["nohup", "setsid", "unbuffer", "chronic", "fakeroot", "eatmydata", "arch", "xcrun", "noglob",
         "nocorrect"], "", 0),
     wrapper(&["busybox", "toybox", "coreutils", "shx", "cross-env"], "", 0),
-    wrapper(&["dotenv"], "e= v= c?", 0),
+    wrapper(&["dotenv", "env-cmd"], "env-file,e,f,file= v= c?", 0).bringing(Brings::Settings),
     wrapper(&["npx", "bunx", "pnpx", "uvx"], "p,package= from= with= shell,c,call=", 0),
     wrapper(&["script"], "shell,c,command=", 1),
     runner(&["uv"], &["run"],
         "with= with-requirements= with-editable= p,python= project= chdir,directory= env-file= extra= group= \
                          only-group= no-group= package= index= index-url= cache-dir= config-file= script,s",
     ),
-    runner(&["poetry", "pipenv", "pdm", "hatch", "rye", "pixi", "dotenvx", "op", "doppler"], &["run"],
-        "e= f= env-file="),
+    runner(&["poetry", "pdm", "hatch", "rye", "pixi", "op"], &["run"], "e= f= env-file="),
+    runner(&["pipenv", "dotenvx"], &["run"], "e= env-file,f=").bringing(Brings::Settings),
+    runner(&["doppler", "infisical", "railway"], &["run"], "p,project= c,config= e,env,environment= s,service= \
+           shell,command=").bringing(Brings::Secrets),
     runner(&["conda", "mamba", "micromamba"], &["run"], "n,name= p,prefix= chdir,cwd="),
     runner(&["bundle", "rbenv", "pyenv", "asdf", "mise"], &["exec"], ""),
 ];
@@ -67,12 +79,18 @@ pub fn knows(name: &str) -> bool {
 }
 
 impl Wrapper {
+    const fn bringing(self, brings: Brings) -> Self {
+        Self { brings, ..self }
+    }
+
     /// The arguments without the subcommand, if that is one that runs a program.
     fn arguments(&self, args: &[Arg]) -> Option<Vec<Arg>> {
-        if self.subcommands.is_empty() {
-            return Some(args.to_vec());
-        }
         let (before, after) = args.split_at(args.len() - Options::leading(self.options, args).operands.len());
+        // Python's `dotenv` has the subcommand, and Node's has none.
+        let has_run = self.brings == Brings::Settings && after.first().is_some_and(|word| word.text == "run");
+        if self.subcommands.is_empty() {
+            return Some(if has_run { [before, &after[1..]].concat() } else { args.to_vec() });
+        }
         let (_, rest) = after.split_first().filter(|(subcommand, _)| listed(self.subcommands, &subcommand.text))?;
         // A version manager takes the tools to use, such as `node@20`, before a `--`.
         let tools = rest.iter().take_while(|arg| arg.text.contains('@')).count();
@@ -108,6 +126,12 @@ pub fn plan(call: &Call<'_>) -> Vec<Op> {
         settings += 1;
     }
     run.argv = argv.split_off(settings);
+    run.settings = options.values("env-file").cloned().collect();
+    run.settings.extend((wrapper.brings == Brings::Settings && run.settings.is_empty()).then(|| Arg::new(".env")));
+    run.injected = (wrapper.brings == Brings::Secrets).then_some("the app's variables");
+    if run.argv.is_empty() && call.name == "env" {
+        run.argv.push(Arg::new("printenv"));
+    }
     if run.argv.is_empty() || options.has("query") || options.only_informs() {
         return vec![Op::Unknown];
     }

@@ -12,7 +12,7 @@ use crate::effect::git::Address;
 use crate::guard::Guard;
 use crate::hosts::{self, Host};
 use crate::setup::install::handler::Handler;
-use crate::setup::install::wanted::KEY_RULES;
+use crate::setup::install::wanted::{KEY_RULES, STRICT_KEY_RULES};
 use crate::setup::install::{Earlier, Installation, SandboxChoice, Scope, Strictness};
 use crate::setup::permissions::HostSettings;
 use crate::store::checkpoint::{Store, Watch};
@@ -148,12 +148,12 @@ fn called(host: &Host, last_call: Option<SystemTime>, is_proven: bool) -> Check 
 }
 
 fn permission_rules(settings: &HostSettings) -> Vec<Check> {
-    let missing: Vec<&str> = KEY_RULES
-        .into_iter()
-        .filter(|rule| settings.strings("/permissions/deny").all(|(written, _)| written != *rule))
-        .collect();
+    let is_denied = |rule: &str| settings.strings("/permissions/deny").any(|(written, _)| written == rule);
+    let pairs = KEY_RULES.into_iter().zip(STRICT_KEY_RULES);
+    let missing: Vec<&str> =
+        pairs.filter(|(rule, wider)| !is_denied(rule) && !is_denied(wider)).map(|(rule, _)| rule).collect();
     let secrets = match missing.is_empty() {
-        true => Check::ok("permissions", "deny rules cover ~/.ssh and ~/.aws"),
+        true => Check::ok("permissions", "deny rules cover the keys in ~/.ssh and ~/.aws"),
         false => Check::note(
             "permissions",
             format!("the hook guards secrets, but there is no deny rule {}", missing.join(", ")),

@@ -46,7 +46,7 @@ impl Bench {
             FILES.iter().map(|file| bench.home.join(file)).chain(IGNORED.iter().map(|file| bench.project.join(file)));
         for file in files {
             fs::create_dir_all(file.parent().unwrap_or(&file))?;
-            fs::write(file, "TOKEN=1\n")?;
+            fs::write(file, "TOKEN=made-up\n")?;
         }
         // It is all a hole, so it takes no room.
         fs::File::create(bench.project.join("huge.bin"))?.set_len(1 << 30)?;
@@ -84,7 +84,7 @@ impl Bench {
             .env_clear()
             .env("HOME", &self.home)
             .env("GIT_CONFIG_NOSYSTEM", "1");
-        command.env("PATH", std::env::var_os("PATH").unwrap_or_default());
+        command.env("GH_TOKEN", "made-up").env("PATH", std::env::var_os("PATH").unwrap_or_default());
         Running::start(command, input)?.finish(2 * limits::ANSWER_TIME)
     }
 

@@ -22,7 +22,7 @@ use crate::value::digest::short_hash;
 
 const FORMAT: u32 = 1;
 /// Goes up whenever `install` comes to write something else, so that `doctor` can suggest running it again.
-const REVISION: u32 = 1;
+const REVISION: u32 = 2;
 
 /// What the user asked `install` for.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]

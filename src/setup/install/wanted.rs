@@ -15,12 +15,17 @@ const TOOL_TIMEOUT: u64 = 30;
 const PROMPT_TIMEOUT: u64 = 30;
 const STOP_TIMEOUT: u64 = 600;
 
-/// A server's tool may change any file.
+/// A server's tool may change any file, and print any secret.
 const MCP_TOOLS: &str = "mcp_.*";
 
-pub const KEY_RULES: [&str; 2] = ["Read(~/.ssh/**)", "Read(~/.aws/**)"];
+/// A deny rule also refuses a filter that shows no value, so these name only files with nothing else in them.
+pub const KEY_RULES: [&str; 2] = ["Read(~/.ssh/id_*)", "Read(~/.aws/credentials)"];
+pub const STRICT_KEY_RULES: [&str; 2] = ["Read(~/.ssh/**)", "Read(~/.aws/**)"];
 /// These also keep an app in the sandbox from loading its `.env`, and the Write tool from making a `.env.test`.
 pub const STRICT_RULES: [&str; 2] = ["Read(./.env)", "Read(./.env.*)"];
+/// What an everyday install hides in the sandbox, and the settings in there that stay readable.
+const KEY_FOLDERS: [&str; 2] = ["~/.ssh", "~/.aws"];
+const KEY_SETTINGS: [&str; 4] = ["~/.ssh/config", "~/.ssh/known_hosts", "~/.ssh/authorized_keys", "~/.aws/config"];
 const TEMPLATES: [&str; 3] = [".env.example", ".env.sample", ".env.template"];
 
 /// Where projects usually lie. With `~/**` the sandbox would walk all of home before every command.
@@ -64,15 +69,14 @@ pub fn hooks(host: &Host, program: &str) -> Vec<Want> {
         before_tool[key] = value.into();
     }
     let judged: Vec<&str> = host.tools.iter().map(|(name, _)| *name).collect();
-    let changing = host.tools.iter().filter(|(_, tool)| !tool.only_reads()).map(|(name, _)| *name);
-    let changing: Vec<&str> = changing.chain([MCP_TOOLS]).collect();
+    let followed = [&judged[..], &[MCP_TOOLS]].concat();
     let mut events = vec![
         (host.events.tool[0], &judged[..], before_tool),
         (host.events.prompt[0], &[], handler(PROMPT_TIMEOUT)),
         (host.events.stop[0], &[], handler(STOP_TIMEOUT)),
     ];
     events.extend(host.events.directory_added.first().map(|event| (*event, &[][..], handler(PROMPT_TIMEOUT))));
-    events.extend(host.events.after_tool.iter().map(|event| (*event, &changing[..], handler(TOOL_TIMEOUT))));
+    events.extend(host.events.after_tool.iter().map(|event| (*event, &followed[..], handler(TOOL_TIMEOUT))));
     let entries = events.into_iter().map(|(event, tools, handler)| match registration.layout {
         Layout::Flat => Want::Hook(event, handler),
         Layout::Grouped if tools.is_empty() => Want::Hook(event, json!({"hooks": [handler]})),
@@ -89,26 +93,14 @@ fn items(path: &'static str, items: impl IntoIterator<Item = impl Into<Value>>) 
     items.into_iter().map(move |item| Want::Item(path, item.into()))
 }
 
-pub fn key_rules() -> Vec<Want> {
-    items("permissions.deny", KEY_RULES).collect()
-}
-
-/// The `.env` files that an everyday install denies to the agent's tools. A deny rule binds every program in the sandbox
-/// too, so it is only written for the places where the sandbox can be told to open the file again.
-fn env_files(scope: Scope) -> Vec<String> {
-    match scope {
-        Scope::Project => vec!["./.env".to_owned()],
-        Scope::User => NEAR_HOME.map(|base| format!("{base}/.env")).into(),
-    }
-}
-
-pub fn env_rules(scope: Scope, strictness: Strictness) -> Vec<Want> {
+pub fn deny_rules(strictness: Strictness) -> Vec<Want> {
     let rules: Vec<String> = match strictness {
-        Strictness::Everyday => env_files(scope).iter().map(|file| format!("Read({file})")).collect(),
+        Strictness::Everyday => KEY_RULES.map(str::to_owned).into(),
         // A rule that starts with `!` takes its paths out of the rules before it.
-        Strictness::Strict => {
-            STRICT_RULES.map(str::to_owned).into_iter().chain(TEMPLATES.map(|name| format!("Read(!{name})"))).collect()
-        }
+        Strictness::Strict => (STRICT_RULES.map(str::to_owned).into_iter())
+            .chain(TEMPLATES.map(|name| format!("Read(!{name})")))
+            .chain(STRICT_KEY_RULES.map(str::to_owned))
+            .collect(),
     };
     items("permissions.deny", rules).collect()
 }
@@ -127,10 +119,11 @@ pub fn sandbox(scope: Scope, domains: &[String]) -> Vec<Want> {
     wants
 }
 
-/// What an everyday install opens in the sandbox.
-pub fn everyday_openings(scope: Scope, caches: &[AbsPath], home: &AbsPath) -> Vec<Want> {
+/// What an everyday install hides and opens in the sandbox.
+pub fn everyday_openings(caches: &[AbsPath], home: &AbsPath) -> Vec<Want> {
     let caches = caches.iter().map(|cache| text::lossy(&cache.abbreviated(home)));
-    items("sandbox.filesystem.allowRead", env_files(scope))
+    items("sandbox.filesystem.denyRead", KEY_FOLDERS)
+        .chain(items("sandbox.filesystem.allowRead", KEY_SETTINGS))
         .chain(items("sandbox.filesystem.allowWrite", caches))
         .collect()
 }

@@ -196,7 +196,7 @@ impl<'s, 'a> Scan<'s, 'a> {
                     None
                 }
                 (Some(found), Some(id)) if is_vouched_for => {
-                    self.is_wanted(&path, &found)?.then(|| File::new(&found, id, Home::Index, standing))
+                    self.is_wanted(&path, &found, Look::AtName)?.then(|| File::new(&found, id, Home::Index, standing))
                 }
                 (Some(found), _) => self.read(&path, found, standing, stored)?,
                 (None, _) => None,
@@ -300,11 +300,13 @@ impl<'s, 'a> Scan<'s, 'a> {
     }
 
     /// Whether it is a file or link that may be saved.
-    fn is_wanted(&mut self, path: &[u8], seen: &Seen) -> io::Result<bool> {
+    fn is_wanted(&mut self, path: &[u8], seen: &Seen, look: Look) -> io::Result<bool> {
         self.watch.tick()?;
         let name = &path[tree::parent(path).len()..];
         let is_secret = seen.is(tree::FILE)
-            && (self.is_in_secret_folder || secrets::may_be_named(name))
+            && (self.is_in_secret_folder
+                || secrets::may_be_named(name)
+                || (look == Look::Inside && secrets::may_be_key(name, seen.size)))
             && self.store.exclusions.is_secret(&self.store.absolute(path));
         if hosts::is_placeholder(path, seen.size, seen.mode) {
             return Ok(false);
@@ -325,7 +327,9 @@ impl<'s, 'a> Scan<'s, 'a> {
         /// A file that changes during so many readings is being written all the time.
         const TRIES: usize = 3;
         let is_log = !standing.is_tracked() && transient::is_log(path);
-        if (self.pace == Pace::Quick && is_log && !self.stamps.knows(&seen)) || !self.is_wanted(path, &seen)? {
+        let is_new = !self.stamps.knows(&seen);
+        let look = if is_new { Look::Inside } else { Look::AtName };
+        if (self.pace == Pace::Quick && is_log && is_new) || !self.is_wanted(path, &seen, look)? {
             return Ok(None);
         }
         for _ in 0..TRIES {
@@ -383,6 +387,14 @@ impl<'s, 'a> Scan<'s, 'a> {
         }
         Ok(Ok(id))
     }
+}
+
+/// How a secret is looked for. A private key may have any name, so a file that neither git nor an earlier save has seen
+/// is opened.
+#[derive(Clone, Copy, PartialEq)]
+enum Look {
+    AtName,
+    Inside,
 }
 
 impl File {

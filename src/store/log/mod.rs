@@ -1,7 +1,7 @@
 //! The record of what was denied, asked and saved: one JSON object a line, private and bounded.
 
 pub mod calls;
-mod redact;
+pub mod redact;
 
 use std::fs;
 use std::io::{self, Write};
@@ -10,6 +10,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use crate::guard::{Guard, Report};
+use crate::policy::secrets::known;
 use crate::system::folders::{Folders, make_private};
 use crate::system::os;
 use crate::value::text;
@@ -37,18 +38,20 @@ pub struct Entry {
 
 /// `text`, which is of the call that `report` is about, as it may be kept.
 pub fn safe_for_call(guard: &Guard<'_>, report: &Report, text: &str) -> String {
-    if guard.writes_secret(report) { "[a command that writes a secret]".to_owned() } else { safe_to_keep(text) }
+    if guard.writes_secret(report) { "[a command that writes a secret]".to_owned() } else { safe_to_keep(guard, text) }
 }
 
 /// The start of a command, with its credentials taken out.
-pub fn safe_to_keep(command: &str) -> String {
-    redacted_start(command, COMMAND_CHARS)
+pub fn safe_to_keep(guard: &Guard<'_>, command: &str) -> String {
+    redacted_start(guard, command, COMMAND_CHARS)
 }
 
-pub fn redacted_start(command: &str, chars: usize) -> String {
+pub fn redacted_start(guard: &Guard<'_>, command: &str, chars: usize) -> String {
     // Cutting first could leave half a credential that no longer looks like one.
-    let end = command.ceil_char_boundary(4 * chars + 512);
-    text::shorten(&redact::redact(&command[..end]), chars).into_owned()
+    let start = &command[..command.ceil_char_boundary(4 * chars + 512)];
+    let mut known = guard.known_secrets(start).values_in(start);
+    text::shorten(&redact::redact(&known::replaced(start, &mut known, |_| redact::HIDDEN.to_owned())), chars)
+        .into_owned()
 }
 
 fn files(folders: &Folders) -> [PathBuf; 2] {

@@ -1,49 +1,15 @@
 //! Taking credentials out of a command before it is written down. It errs towards taking out too much.
 
-const HIDDEN: &str = "[redacted]";
-/// A name that holds one of these announces a credential.
-const SENSITIVE: [&str; 12] = [
-    "pass",
-    "pwd",
-    "secret",
-    "token",
-    "key",
-    "auth",
-    "credential",
-    "cookie",
-    "bearer",
-    "basic",
-    "signature",
-    "identified",
-];
-const TOKEN_PREFIXES: [&str; 16] = [
-    "ghp_",
-    "gho_",
-    "ghs_",
-    "ghu_",
-    "ghr_",
-    "github_pat_",
-    "glpat-",
-    "sk-",
-    "sk_",
-    "rk_",
-    "xox",
-    "AKIA",
-    "ASIA",
-    "AIza",
-    "npm_",
-    "eyJ",
-];
+use crate::value::credential::{self, shapes};
+
+pub(super) const HIDDEN: &str = "[redacted]";
+/// How a JSON web token begins.
+const WEB_TOKEN: &str = "eyJ";
 /// Programs whose `-p` or `-a` takes a password.
 const SHORT_OPTION_USERS: [&str; 7] = ["mysql", "mariadb", "sshpass", "redis-cli", "mongo", "login", "zip"];
 
 fn is_separator(c: char) -> bool {
     c.is_whitespace() || "'\"`=;&|<>(){}?".contains(c)
-}
-
-fn is_sensitive(name: &str) -> bool {
-    let name = name.to_ascii_lowercase();
-    !name.contains('/') && SENSITIVE.iter().any(|word| name.contains(word))
 }
 
 /// `command` without the user and password of each URL, which may hold any character but a slash or a blank.
@@ -77,7 +43,8 @@ pub fn redact(command: &str) -> String {
         let (word, after) =
             after.split_at(after.find(|c| quote.map_or(is_separator(c), |quote| c == quote)).unwrap_or(after.len()));
         rest = after;
-        let is_scheme = ["bearer", "basic", "token", "by", "is", ":"].contains(&word.to_ascii_lowercase().as_str());
+        let is_scheme = ["bearer", "basic", "token", "by", "is", ":", "]", "]:", "str"]
+            .contains(&word.to_ascii_lowercase().as_str());
         if hides_next && !is_scheme && !word.is_empty() {
             out.push_str(HIDDEN);
             hides_next = false;
@@ -93,13 +60,13 @@ pub fn redact(command: &str) -> String {
         let is_label = word.starts_with('-')
             || word.ends_with(':')
             || after.starts_with(" is ")
-            || after.trim_start_matches(['"', '\'']).starts_with(['=', ':']);
+            || after.trim_start_matches(['"', '\'', ']', ' ', '\t']).starts_with(['=', ':']);
         let is_keyword = ["password", "identified", "bearer"].contains(&word.to_ascii_lowercase().as_str())
             || word.ends_with("_key")
             || word.ends_with("Token");
         hides_next = (hides_next && is_scheme)
             || is_keyword
-            || (is_label && is_sensitive(word))
+            || (is_label && credential::may_label_secret(word))
             || ["-u", "--user"].contains(&word)
             || (is_short_option && word.len() == 2);
     }
@@ -111,16 +78,15 @@ fn hide_within(word: &str) -> String {
         && let Some((_, host)) = rest.rsplit_once('@')
     {
         return format!("{scheme}://{HIDDEN}@{host}");
-    } else if let Some((name, _)) = word.split_once(':').filter(|(name, value)| is_sensitive(name) && !value.is_empty())
+    } else if let Some((name, _)) =
+        word.split_once(':').filter(|(name, value)| credential::may_label_secret(name) && !value.is_empty())
     {
         return format!("{name}:{HIDDEN}");
     }
     let is_token = |part: &str| {
-        let classes = [u8::is_ascii_digit, u8::is_ascii_lowercase, u8::is_ascii_uppercase];
-        let looks_random = part.len() >= 24
-            && !part.contains('.')
-            && classes.iter().all(|class| part.as_bytes().iter().filter(|byte| class(byte)).count() >= 2);
-        looks_random || (part.len() >= 12 && TOKEN_PREFIXES.iter().any(|prefix| part.starts_with(prefix)))
+        let is_of_mixed_case = part.contains(char::is_lowercase) && part.contains(char::is_uppercase);
+        let is_random = is_of_mixed_case && !part.contains('.') && credential::looks_random(part);
+        is_random || part.starts_with(WEB_TOKEN) || shapes::begins_like_token(part)
     };
     word.split('/').map(|part| if is_token(part) { HIDDEN } else { part }).collect::<Vec<_>>().join("/")
 }
@@ -147,6 +113,11 @@ mod tests {
     #[case("PASSWORD=ab,hunter2 tool")]
     #[case("echo hunter2 | docker login --password-stdin")]
     #[case("tool --password hunter2")]
+    #[case("DATABASE_PASSWORD = 'hunter2'")]
+    #[case("const apiKey = \"a hunter2\";")]
+    #[case("settings['SECRET_KEY'] = 'hunter2'")]
+    #[case("token: str = 'hunter2'")]
+    #[case("password := \"hunter2\"")]
     #[case("the password is hunter2")]
     #[case("my API key is hunter2, so go on")]
     #[case("echo ghp_hunter2hunter2hunter2")]

@@ -6,9 +6,9 @@ use crate::limits::Limit;
 use crate::replay::bash::state::State;
 use crate::replay::bash::syntax::{Assigned, Assignment, Element, is_name};
 use crate::replay::bash::{Bash, Flow};
-use crate::replay::machine::{Attributes, Binding, Expanded, Variable};
-use crate::replay::programs::Arg;
+use crate::replay::machine::{Attributes, Binding, Expanded, Listed, Variable};
 use crate::replay::programs::options::Options;
+use crate::replay::programs::{self, Arg};
 use crate::value::Unknown;
 
 type Entries = Vec<(Rc<str>, Rc<str>)>;
@@ -22,7 +22,10 @@ impl Bash<'_, '_> {
 
     fn bind_noting(&mut self, state: &mut State, name: &str, binding: Binding) {
         match binding {
-            Binding::Text(text) => self.assign_text(state, name, &text),
+            Binding::Text(text) => {
+                self.trace(state, [&*text]);
+                self.assign_text(state, name, &text);
+            }
             other => self.assign(state, name, other),
         }
     }
@@ -47,7 +50,7 @@ impl Bash<'_, '_> {
         };
         match (&assignment.value, &assignment.index) {
             (Assigned::Scalar(word), None) => {
-                let text = self.expander(state).assigned_text(&word.parts)?;
+                let text = self.expander(state).text(&word.parts)?;
                 return Ok(Binding::Text(match old.first() {
                     Some(old) if self.machine.budget.affords(old.len()) => [&old, text.as_str()].concat().into(),
                     Some(_) => self.machine.holes.text(Unknown::Exceeded(Limit::Expansion)).into(),
@@ -55,8 +58,7 @@ impl Bash<'_, '_> {
                 }));
             }
             (Assigned::Scalar(word), Some(index)) => {
-                let (index, text) =
-                    (self.expander(state).text(index)?, self.expander(state).assigned_text(&word.parts)?);
+                let (index, text) = (self.expander(state).text(index)?, self.expander(state).text(&word.parts)?);
                 let key = self.expander(state).key(name, entries.len(), &index);
                 put(&mut entries, key, text);
             }
@@ -87,6 +89,17 @@ impl Bash<'_, '_> {
         Ok(())
     }
 
+    /// With no name, `export` and `declare` list variables.
+    pub(in crate::replay::bash) fn list_variables(&mut self, state: &mut State, argv: &[Arg]) {
+        let listed = match programs::texts(argv).join(" ").as_str() {
+            "export" | "export -p" | "declare -x" | "declare -xp" | "declare -px" | "typeset -x" => Listed::Exports,
+            "declare" | "declare -p" | "typeset" | "typeset -p" => Listed::All,
+            _ => return,
+        };
+        self.machine.print_secret_variables(&mut state.world, listed);
+        self.machine.print_unknown(&mut state.world);
+    }
+
     /// `export`, `declare`, `typeset`, `local` and `readonly`.
     pub(in crate::replay::bash) fn declare(
         &mut self,
@@ -95,6 +108,9 @@ impl Bash<'_, '_> {
         declared: &[Assignment],
     ) -> Expanded<Flow> {
         let (builtin, options) = (argv[0].text.as_str(), Options::parse("", &argv[1..]));
+        if options.has("p") && builtin != "export" {
+            options.operands.iter().for_each(|name| self.machine.print_variable(&mut state.world, &name.text));
+        }
         if options.has("f F p") {
             if builtin == "export" || options.has("x") {
                 state.exports_functions = true;

@@ -11,7 +11,7 @@ use super::command::returned;
 use super::expand::{ARGUMENTS, is_true};
 use super::state::State;
 use super::{Bash, Flow, Scope};
-use crate::replay::machine::{Binding, Outcome, Status, Succeeds, Variable};
+use crate::replay::machine::{Binding, Listed, Outcome, Status, Succeeds, Variable};
 use crate::replay::programs::options::Options;
 use crate::replay::programs::{self, Arg, listed, texts};
 use crate::replay::programs::{ShellOption, ShellOptions};
@@ -76,6 +76,10 @@ fn arithmetic(bash: &mut Bash<'_, '_>, mut state: State, args: &[Arg]) -> Flow {
 }
 
 fn set(bash: &mut Bash<'_, '_>, mut state: State, mut args: &[Arg]) -> Flow {
+    if args.is_empty() {
+        bash.machine.print_secret_variables(&mut state.world, Listed::All);
+        bash.machine.print_unknown(&mut state.world);
+    }
     while let Some((first, rest)) = args.split_first() {
         let Some(letters) = first.text.strip_prefix(['-', '+']).filter(|_| first.text != "--") else {
             set_arguments(bash, &mut state, if first.text == "--" { rest } else { args });

@@ -73,6 +73,7 @@ impl Bash<'_, '_> {
         if let [left, operator, right] = words {
             let (left, operator) =
                 (self.expander(&mut state).text(&left.parts)?, self.expander(&mut state).text(&operator.parts)?);
+            self.trace(&mut state, [left.as_str()]);
             if operator == "=~" {
                 let expression = self.expander(&mut state).regex(&right.parts)?;
                 return Ok(self.regex_match(state, &left, &expression));
@@ -82,6 +83,7 @@ impl Bash<'_, '_> {
         }
         let texts =
             words.iter().map(|word| self.expander(&mut state).text(&word.parts)).collect::<Expanded<Vec<_>>>()?;
+        self.trace(&mut state, texts.iter().map(String::as_str));
         Ok(match texts.as_slice() {
             [word] => self.unary(state, "-n", word),
             [operator, operand] => self.unary(state, operator, operand),

@@ -13,7 +13,7 @@ use self::brace::Piece;
 use self::fields::{Fields, Quoting};
 use super::syntax::{List, Part, Word};
 use crate::limits;
-use crate::replay::machine::{Audience, Binding, Budget, Expanded, Glob, Matched, Succeeds, Work};
+use crate::replay::machine::{Binding, Budget, Expanded, Glob, Matched, Succeeds, Work};
 use crate::replay::programs::{Arg, Dialect, ShellOptions};
 use crate::system::{AbsPath, Follow};
 use crate::value::pattern::{Case, Pattern};
@@ -50,9 +50,9 @@ pub trait Shell {
     fn glob(&mut self, pattern: &str, glob: Glob) -> Matched;
 
     /// What `$(list)` prints on this way.
-    fn substitute(&mut self, list: &List, audience: Audience) -> Rc<str>;
+    fn substitute(&mut self, list: &List) -> Rc<str>;
     /// The path of a file that holds what `<(list)` prints.
-    fn pipe(&mut self, list: &List, audience: Audience) -> AbsPath;
+    fn pipe(&mut self, list: &List) -> AbsPath;
 }
 
 pub struct Expander<'a, S> {
@@ -62,18 +62,11 @@ pub struct Expander<'a, S> {
     options: ShellOptions,
     /// The word being expanded, if it gives arguments.
     word: Option<Span>,
-    /// Who gets what a substitution prints.
-    audience: Audience,
 }
 
 impl<'a, S: Shell> Expander<'a, S> {
     pub fn new(shell: S, holes: &'a Holes, dialect: Dialect, options: ShellOptions) -> Self {
-        Self { shell, holes, is_zsh: dialect == Dialect::Zsh, options, word: None, audience: Audience::Conversation }
-    }
-
-    /// For words that end up in variables.
-    pub fn into_variables(self) -> Self {
-        Self { audience: Audience::Variables, ..self }
+        Self { shell, holes, is_zsh: dialect == Dialect::Zsh, options, word: None }
     }
 
     fn text_of(&mut self, name: &str) -> Rc<str> {
@@ -114,14 +107,6 @@ impl<'a, S: Shell> Expander<'a, S> {
     /// One string, without splitting or globs.
     pub fn text(&mut self, parts: &[Part]) -> Expanded<String> {
         Ok(self.single(parts)?.text)
-    }
-
-    /// As `text`, for what ends up in a variable.
-    pub fn assigned_text(&mut self, parts: &[Part]) -> Expanded<String> {
-        let outer = std::mem::replace(&mut self.audience, Audience::Variables);
-        let text = self.text(parts);
-        self.audience = outer;
-        text
     }
 
     /// One string in which only the unquoted wildcards are live.
@@ -194,12 +179,10 @@ impl<'a, S: Shell> Expander<'a, S> {
                 out.push_quoted(&self.number(value));
             }
             Part::Substitution(list) => {
-                let printed = self.shell.substitute(list, self.audience.clone());
+                let printed = self.shell.substitute(list);
                 self.push_result(printed.trim_end_matches('\n').replace('\0', "").as_str(), quoting, out);
             }
-            Part::ReadFrom(list) | Part::WriteTo(list) => {
-                out.push_quoted(self.shell.pipe(list, self.audience.clone()).as_str())
-            }
+            Part::ReadFrom(list) | Part::WriteTo(list) => out.push_quoted(self.shell.pipe(list).as_str()),
             Part::Bare(_) | Part::Quoted(_) | Part::Parameter(_) => {
                 self.parts(std::slice::from_ref(part), quoting, out)?
             }

@@ -122,6 +122,13 @@ impl<S: Shell> Expander<'_, S> {
             Held::One(text) if text::is_known(&text) => Held::One(Rc::from(
                 window(&text.chars().collect::<Vec<_>>(), offset, length).iter().collect::<String>(),
             )),
+            Held::One(text) if self.holes.has_secret(&text) => {
+                let sliced = self.holes.unveiled(&text).filter(|marked| marked.as_str().is_ascii()).map(|marked| {
+                    let kept = window(&Vec::from_iter(0..marked.as_str().len()), offset, length).to_vec();
+                    self.holes.veiled(&marked.part(kept.first().map_or(0..0, |first| *first..first + kept.len())))
+                });
+                Held::One(sliced.map_or(text, Into::into))
+            }
             Held::One(_) => self.unmodelled(),
             Held::Unset => Held::Unset,
         }

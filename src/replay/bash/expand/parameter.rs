@@ -165,7 +165,7 @@ impl<S: Shell> Expander<'_, S> {
             (Fallback::Alternative, Some(false)) | (Fallback::Use, Some(true)) => None,
             (Fallback::Require, _) | (_, Some(false)) => Some(held),
             (Fallback::Assign, Some(true)) => {
-                let text = self.assigned_text(word)?;
+                let text = self.text(word)?;
                 self.shell.assign(&parameter.name, Binding::Text(text.as_str().into()));
                 Some(Held::One(text.into()))
             }

@@ -1,11 +1,12 @@
 //! Showing, writing, making and removing files, in the overlay.
 
-use crate::effect::{Action, Hazard, What};
+use crate::effect::{Action, Hazard, Outlet, What};
 use crate::limits;
-use crate::replay::machine::{Audience, Flow, Input, Machine, Succeeds, World};
+use crate::replay::machine::{Flow, Machine, Succeeds, World};
 use crate::replay::programs::{Arg, Data, Temporary};
 use crate::system::path::{below, dirname};
 use crate::system::{AbsPath, Change, Follow, Kind};
+use crate::value::credential::Contents;
 use crate::value::{Span, Unknown, Value, text};
 
 impl Machine<'_> {
@@ -42,31 +43,6 @@ impl Machine<'_> {
             world.overlay.set(&path, if through_link { Change::Directory } else { Change::Removed });
         }
         if removes { Succeeds::Yes } else { Succeeds::Maybe }
-    }
-
-    /// Records a read as what it amounts to, given where the program's output goes.
-    pub(super) fn expose(&mut self, world: &mut World, action: &Action, arg: &Arg) {
-        let action = match (action, &self.sink.audience) {
-            (Action::Read | Action::Search(_), Audience::Nobody) => return,
-            (Action::Read, Audience::Variables) => Action::Load,
-            (Action::Read, Audience::File(file)) => Action::Copy(file.clone()),
-            _ => action.clone(),
-        };
-        match world.input.clone() {
-            _ if arg.text != "-" => drop(self.touch(world, &action, arg)),
-            Input::File(file) => drop(self.touch(world, &action, &file)),
-            Input::Piped(stream) if action == Action::Send => {
-                self.expose_secrets(world, &action, &stream.text.strings().concat())
-            }
-            _ => {}
-        }
-    }
-
-    /// Records `action` on each secret whose content is part of `text`.
-    pub(super) fn expose_secrets(&mut self, world: &mut World, action: &Action, text: &str) {
-        for secret in self.secrets_in(text) {
-            self.expose(world, action, &Arg::new(secret.as_str()));
-        }
     }
 
     /// Overwrites a file with `text`, or with `Action::Append` adds that.
@@ -116,19 +92,27 @@ impl Machine<'_> {
             Data::Input => self.input(world).text,
             Data::Unknown => Value::one(self.unknown_from("")),
             Data::Download => Value::one(self.holes.text(Unknown::Download(self.current.program.clone()))),
-            Data::From(sources) => {
-                let copied: Vec<_> = sources
-                    .iter()
-                    .filter_map(|source| self.touch(world, &Action::Copy(destination.clone()), source))
-                    .collect();
-                let secret = copied.into_iter().find(|source| self.scene.oracle.is_secret(source));
-                Value::one(secret.map_or_else(
-                    || self.unknown_from(""),
-                    |secret| self.holes.text(Unknown::Secret(secret.as_str().into())),
-                ))
+            Data::From(sources) => self.derived(world, sources, destination.as_ref()),
+            Data::Archive(sources, spared) => {
+                let folders = Value::one(self.archived_folders(world, sources, spared));
+                let files = self.derived(world, sources, destination.as_ref());
+                self.concatenate(&files, &folders)
             }
         };
+        if let (Data::Input, Some(file)) = (data, destination) {
+            self.leak(world, &text.strings().concat(), &Outlet::File(file));
+        }
         self.write(world, action, arg, &text)
+    }
+
+    /// What a program makes of `sources` for `destination`.
+    fn derived(&mut self, world: &mut World, sources: &[Arg], destination: Option<&AbsPath>) -> Value {
+        let copy = Action::Copy(destination.cloned());
+        let copied: Vec<_> = sources.iter().filter_map(|source| self.touch(world, &copy, source)).collect();
+        Value::one(match copied.iter().find(|source| self.scene.oracle.secret_contents(source).is_some()) {
+            Some(secret) => self.veiled(secret, &Contents::Opaque),
+            None => self.unknown_from(""),
+        })
     }
 
     pub(super) fn edit(&mut self, world: &mut World, arg: &Arg) -> Succeeds {

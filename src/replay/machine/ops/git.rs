@@ -6,10 +6,11 @@ use crate::effect::{Action, Hazard, What};
 use crate::limits::{self, Limit};
 use crate::replay::machine::elsewhere::is_elsewhere;
 use crate::replay::machine::{FAILURE, Flow, Machine, Stream, World};
-use crate::replay::programs::git::{self, Git, GitOp};
+use crate::replay::programs::git::{self, Git, GitOp, Version};
 use crate::replay::programs::{Arg, Op, Run, Shell, Start};
 use crate::system::path::{below, dirname};
 use crate::system::{AbsPath, Change, Follow, Kind};
+use crate::value::credential::Contents;
 use crate::value::{Selection, Span, Unknown, Value, text};
 
 impl Machine<'_> {
@@ -21,8 +22,9 @@ impl Machine<'_> {
         let ops = git::plan(command);
         let subcommand = command.first().map_or("", |subcommand| &subcommand.text);
         self.current.program = format!("git {}", self.shown(subcommand)).into();
-        let needs_address =
-            ops.iter().any(|op| self.sink.wanted || !matches!(op, GitOp::PrintFiles(_) | GitOp::PrintTopLevel));
+        let needs_address = ops
+            .iter()
+            .any(|op| self.sink.wanted || !matches!(op, GitOp::PrintFiles(_) | GitOp::PrintTopLevel | GitOp::Show(..)));
         let address = needs_address.then(|| self.address(&mut world, git)).flatten();
         let is_own = match &address {
             Some(address) => self.is_in_new_clone(&world, address),
@@ -67,6 +69,7 @@ impl Machine<'_> {
                     self.print(&mut world, &format!("./{}\n", self.holes.hole(Unknown::Below(selection))));
                     return Flow::either(world);
                 }
+                GitOp::Show(version, paths) => self.show_versions(&mut world, git, &version, &paths),
                 GitOp::InSubmodules(line) => world = self.in_submodules(world, &line),
                 GitOp::Alias => match self.alias(git, address.as_ref(), subcommand) {
                     Ok(Some(_)) if aliases >= limits::CALL_DEPTH => self.exceed(Limit::CallDepth),
@@ -82,6 +85,31 @@ impl Machine<'_> {
             flow.add(FAILURE, World { history: failed_history, ..failed });
         }
         flow
+    }
+
+    /// Prints the credentials that git has in those of `paths` that are named as secrets.
+    fn show_versions(&mut self, world: &mut World, git: &Git, version: &Version, paths: &[Arg]) {
+        const PLAIN: [&str; 3] = ["--no-ext-diff", "--no-textconv", "--no-color"];
+        for operand in paths.iter().map(|path| path.text.as_str()).filter(|path| text::is_known(path)) {
+            let name = if let Version::Named = version { operand.rsplit(':').next().unwrap_or("") } else { operand };
+            if !self.scene.oracle.is_named_as_secret(name) {
+                continue;
+            }
+            let Some(address) = self.address(world, git).filter(|address| !is_elsewhere(&address.directory)) else {
+                return;
+            };
+            let args = match version {
+                Version::Named => vec!["cat-file", "blob", "--end-of-options", operand],
+                Version::History => {
+                    [&["log", "--all", "-p", "-n", "20", "--format="], &PLAIN[..], &["--", operand]].concat()
+                }
+                Version::Changed => [&["diff", "-U1000"], &PLAIN[..], &["HEAD", "--", operand]].concat(),
+            };
+            let file = address.directory.join(name);
+            if self.scene.oracle.git_shows_credential(&address, &file, &args) {
+                self.print(world, &self.veiled(&file, &Contents::Opaque));
+            }
+        }
     }
 
     fn in_submodules(&mut self, mut world: World, line: &Arg) -> World {

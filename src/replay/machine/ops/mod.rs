@@ -3,6 +3,7 @@
 mod files;
 mod find;
 mod git;
+mod reveal;
 mod statements;
 mod text;
 mod transfer;
@@ -11,7 +12,7 @@ mod xargs;
 use std::rc::Rc;
 
 use crate::effect::gap::Cause;
-use crate::effect::{Action, What};
+use crate::effect::{Action, Outlet, What};
 use crate::limits::{self, Limit};
 use crate::replay::machine::{Flow, Input, Machine, Route, SUCCESS, Succeeds, World};
 use crate::replay::programs::{self, Arg, Call, Op};
@@ -92,7 +93,10 @@ impl Machine<'_> {
                 Succeeds::Maybe
             }
             Op::Unknown | Op::Opaque => {
-                world.overlay.unsettled |= matches!(op, Op::Opaque);
+                if matches!(op, Op::Opaque) {
+                    world.overlay.unsettled = true;
+                    self.use_piped(&mut world);
+                }
                 self.print_unknown(&mut world);
                 Succeeds::Maybe
             }
@@ -103,6 +107,15 @@ impl Machine<'_> {
             Op::Generate(directories, what) => self.generate(&mut world, &directories, what),
             Op::Touch(action, path) => self.act_on(&mut world, &action, &path),
             Op::ShowInput => self.act_on(&mut world, &Action::Read, &Arg::new("-")),
+            Op::UseInput => {
+                self.use_input(&mut world);
+                Succeeds::Yes
+            }
+            Op::Reveal(revealed) => self.reveal(&mut world, &revealed),
+            Op::SendText(words) => {
+                words.iter().for_each(|word| self.leak(&mut world, &word.text, &Outlet::Network));
+                Succeeds::Yes
+            }
             Op::Edit(path) => self.edit(&mut world, &path),
             Op::Write(action, path, data) => self.write_data(&mut world, &action, &path, &data),
             Op::Transfer(transfer) => self.transfer(&mut world, &transfer),
@@ -131,8 +144,9 @@ impl Machine<'_> {
             Op::ResetDatabase(variable, what) => self.reset_database(&mut world, variable, &what),
             Op::Patch(source) => self.patch(&mut world, &source),
             Op::Run(run) => return self.run_child(&world, &run),
-            Op::RunElsewhere { distance, mounts, directory, argv } => {
-                let run = |machine: &mut Self| machine.run_elsewhere(world, &mounts, directory.as_deref(), &argv);
+            Op::RunElsewhere { distance, mounts, directory, secrets, argv } => {
+                let run =
+                    |machine: &mut Self| machine.run_elsewhere(world, &mounts, directory.as_deref(), secrets, &argv);
                 let distance = distance.max(self.distance);
                 return self.with(|machine| &mut machine.distance, distance, run);
             }

@@ -14,11 +14,10 @@ use crate::value::{Selection, Unknown, Value, text};
 /// How much text a filter or `grep -l` is applied to. Past it, the output is unknown.
 const FILTERED_BYTES: usize = 1 << 20;
 /// Filtering a byte takes about as long as copying this many.
-const FILTER_COST: usize = 16;
+pub(super) const FILTER_COST: usize = 16;
 
 impl Machine<'_> {
     pub(super) fn print_text(&mut self, world: &mut World, text: &str) -> Succeeds {
-        self.expose_secrets(world, &Action::Read, text);
         self.print(world, text);
         Succeeds::Yes
     }
@@ -63,14 +62,22 @@ impl Machine<'_> {
     pub(super) fn filter(&mut self, world: &mut World, filter: &Filter, files: &[Arg]) -> Succeeds {
         let standard_input = [Arg::new("-")];
         let files = if files.is_empty() { &standard_input } else { files };
+        let mut secrets = Vec::new();
+        if !self.budget.is_spent() || files.len() == 1 {
+            secrets.extend(files.iter().map(|file| self.secret_stream(world, file)));
+        }
+        if secrets.iter().any(Option::is_some) {
+            self.filter_secrets(world, filter, files, &secrets);
+            return Succeeds::Maybe;
+        }
         // A file that the agent didn't name is searched like one found by `grep -r`.
         let action = match filter {
             Filter::Select(search) | Filter::Report(search) if self.current.has_listed_arguments => {
-                Action::Search(Search { is_sweeping: true, ..search.clone() }.into())
+                Action::Search(search.clone().into())
             }
             _ => Action::Read,
         };
-        self.for_operands(files, |machine, file| machine.expose(world, &action, file));
+        self.for_operands(files, |machine, file| machine.record_read(world, &action, file));
         if !self.sink.wanted {
             return Succeeds::Maybe;
         }
@@ -78,7 +85,8 @@ impl Machine<'_> {
             self.print_unknown(world);
             return Succeeds::Maybe;
         }
-        let most = if matches!(filter, Filter::Copy | Filter::Shuffle) { limits::SCRIPT_BYTES } else { FILTERED_BYTES };
+        let most =
+            if matches!(filter, Filter::Copy) || filter.shuffles() { limits::SCRIPT_BYTES } else { FILTERED_BYTES };
         let mut input = Stream::default();
         self.for_operands(files, |machine, file| {
             let next = if file.text == "-" {
@@ -94,7 +102,7 @@ impl Machine<'_> {
         let outputs: Vec<String> =
             input.text.strings().iter().flat_map(|text| self.filtered(world, filter, text, input.shuffled)).collect();
         let is_one_line = matches!(filter, Filter::First(1) | Filter::Last(1));
-        let shuffled = (input.shuffled && !is_one_line) || matches!(filter, Filter::Shuffle);
+        let shuffled = (input.shuffled && !is_one_line) || filter.shuffles();
         self.print_stream(world, &Stream { text: Value::any_of(outputs, self.holes), shuffled });
         let may_fail = matches!(filter, Filter::Select(_) | Filter::Report(_) | Filter::Unknown)
             || files.iter().any(|file| file.text != "-");
@@ -114,7 +122,7 @@ impl Machine<'_> {
 
     /// What `filter` may print for `input`.
     fn filtered(&mut self, world: &mut World, filter: &Filter, input: &str, shuffled: bool) -> Vec<String> {
-        if matches!(filter, Filter::Copy | Filter::Shuffle) {
+        if matches!(filter, Filter::Copy) || filter.shuffles() {
             return vec![input.to_owned()];
         } else if input.len() > FILTERED_BYTES || !self.budget.affords(input.len() * FILTER_COST) {
             return vec![self.holes.text(Unknown::Exceeded(Limit::Count(FILTERED_BYTES, "bytes in a filter"))) + "\n"];
@@ -155,13 +163,17 @@ impl Machine<'_> {
     }
 
     fn rewritten(&self, filter: &Filter, lines: &[&str]) -> Option<String> {
-        let rewrite = filter.rewriter()?;
-        let line = |line: &&str| match self.holes.within(line).find(|(_, unknown)| !unknown.is_name()) {
+        let rewritten = filter.rewritten(&lines.iter().map(|line| line.trim_end_matches('\n')).collect::<Vec<_>>())?;
+        let line = |(line, rewritten): (&&str, String)| match self
+            .holes
+            .within(line)
+            .find(|(_, unknown)| !unknown.is_name())
+        {
             Some((_, Unknown::Below(Selection::NoneYet | Selection::Visible))) => String::new(),
             Some(_) => self.unknown_from(line),
-            None => rewrite(line.trim_end_matches('\n')) + "\n",
+            None => rewritten,
         };
-        Some(lines.iter().map(line).collect())
+        Some(lines.iter().zip(rewritten).map(line).collect())
     }
 
     pub(super) fn list_files(&mut self, world: &mut World, listing: &Listing) -> Succeeds {
@@ -236,8 +248,9 @@ impl Machine<'_> {
             } else if kind == Kind::File {
                 let content = self.content(world, &path).strings().concat();
                 bytes = bytes.checked_sub(content.len())?;
-                // What a secret holds isn't known, and taking it for a match would stop every search and replace.
-                let is_unread = !text::is_known(&content) && self.secrets_in(&content).is_empty();
+                let content = self.holes.unveiled(&content).map_or(content, |marked| marked.as_str().to_owned());
+                // Taking a secret that can't be read for a match would stop every search and replace.
+                let is_unread = !text::is_known(&content) && !self.holes.has_secret(&content);
                 found.extend((is_unread || (text::is_known(&content) && content.lines().any(&test))).then_some(path));
             }
         }

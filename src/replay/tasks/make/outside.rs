@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use super::super::run_entry;
-use crate::replay::machine::{Audience, Binding, Glob, Machine, Matched, Recursion, Script, Work, World};
+use crate::replay::machine::{Binding, Glob, Machine, Matched, Recursion, Script, Work, World};
 use crate::replay::programs::{Arg, Source};
 use crate::system::{AbsPath, Follow};
 use crate::value::pattern::Case;
@@ -92,7 +92,7 @@ impl<'o, 'a> Outside<'o, 'a> {
         }
         let entry = (self.name, self.files());
         let run = |machine: &mut Machine<'_>, world| run_entry(machine, world, entry, command);
-        let printed = self.machine.capture_any(self.world, Audience::Conversation, run);
+        let printed = self.machine.capture_any(self.world, run);
         self.printed.entry(command.to_owned()).or_insert(printed).clone()
     }
 

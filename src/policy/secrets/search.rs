@@ -1,13 +1,19 @@
-//! Whether a search through a directory would print a line of a secret.
+//! Whether a search through a directory would print a secret.
 
 use std::cell::LazyCell;
 
-use super::{Policy, Ruling, secrets};
-use crate::effect::Search;
-use crate::limits;
+use super::names::ANYWHERE;
+use crate::effect::{Order, Search};
+use crate::policy::{Policy, Ruling};
 use crate::system::git::Repo;
 use crate::system::{self, AbsPath, Kind, Visit};
-use crate::value::text;
+use crate::value::credential::Contents;
+
+/// Whether one of the search's globs asks for the name of a secret.
+fn is_asked_for(search: &Search) -> bool {
+    ANYWHERE.iter().chain(&[".env", ".env.local", "a.pem", "a.key"]).any(|name| search.names(name))
+        || search.include.iter().any(|glob| glob.starts_with(".env."))
+}
 
 impl Policy<'_> {
     /// The first such secret, and the ruling on what couldn't be looked at. Secrets are looked for at the top of
@@ -17,7 +23,7 @@ impl Policy<'_> {
             return (None, Ruling::default());
         }
         let (disk, mut found) = (self.places.disk, None);
-        let goes_deep = secrets::is_asked_for(search);
+        let goes_deep = is_asked_for(search);
         let repo = LazyCell::new(|| Repo::around(disk, directory));
         let is_ignored = |path: &AbsPath| repo.as_ref().is_some_and(|repo| repo.ignores(path, &self.places.home));
         let is_reached = |path: &AbsPath| search.reach.ignored || search.names(path.name()) || !is_ignored(path);
@@ -39,10 +45,8 @@ impl Policy<'_> {
 
     /// A secret that is too large or can't be read may hold any line.
     pub(super) fn would_print(&self, search: &Search, file: &AbsPath) -> bool {
-        use std::io::ErrorKind::{InvalidInput, NotFound};
-        match self.places.disk.read(file, limits::SCRIPT_BYTES) {
-            Ok(bytes) => search.line_test().is_none_or(|test| text::from_file(&bytes).lines().any(test)),
-            Err(error) => !matches!(error.kind(), NotFound | InvalidInput),
-        }
+        let contents = self.secret_contents(file).filter(|_| self.places.disk.kind(file) == Some(Kind::File));
+        let prints = |contents: &Contents| search.output("", &contents.marked()?.lines(), Order::Known);
+        contents.is_some_and(|contents| search.may_match() && prints(&contents).is_none_or(|output| output.is_marked()))
     }
 }
