@@ -279,6 +279,28 @@ fn steps() {
     println!("a step {:.0} ms, git status {:.0} ms: {:.2}×", step * 1000.0, status * 1000.0, step / status);
 }
 
+/// After a call that has printed this much, in a project with twenty secrets in its `.env`.
+fn masks() {
+    let user = project(5_000, 10);
+    let secret = |n: usize| format!("Zq81Lm04Xw57Rt92Vb13Hh{n:02}");
+    user.write(".env", String::from_iter((0..20).map(|n| format!("PORT{n}=30{n}\nSERVICE{n}_KEY={}\n", secret(n)))));
+    let line = "2026-01-01T10:00:00Z INFO request handled path=/api/v1/orders/4711 status=200 took=12ms id=9f8e7d6c\n";
+    let after = |printed: String, session: usize| {
+        json!({"session_id": session.to_string(), "cwd": user.project, "hook_event_name": "PostToolUse", "tool_name": "Bash",
+               "tool_input": {"command": "cat app.log"}, "tool_response": {"stdout": printed, "stderr": ""}})
+        .to_string()
+    };
+    let (clean, leaking) = (line.repeat(100), format!("{}key={}\n", line.repeat(100), secret(7)));
+    for (times, rounds) in [(1, 1000), (10, 200), (100, 50), (1000, 9)] {
+        for (label, printed) in [("without a secret", &clean), ("with one in every 10 kB", &leaking)] {
+            let payload = after(printed.repeat(times), 0);
+            compare(&user, &format!("{} kB {label}", 10 * times), &[BINARY, "hook"], &payload, rounds, |_| {});
+        }
+    }
+    let forget = |_| drop(fs::remove_dir_all(user.state().join("sessions")));
+    compare(&user, "10 kB with a secret that is new", &[BINARY, "hook"], &after(leaking, 1), 50, forget);
+}
+
 /// What the store and the repository grow to over 2,000 calls, each of which writes 100 kB that doesn't compress.
 fn growth() {
     let (user, mut rng) = (project(50_000, 10), fastrand::Rng::with_seed(1));
@@ -309,7 +331,7 @@ fn growth() {
 
 fn main() {
     let wanted: Vec<String> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
-    let sections: [(&str, fn()); 8] = [
+    let sections: [(&str, fn()); 9] = [
         ("latency", latency),
         ("corpus", corpus),
         ("peers", peers),
@@ -317,6 +339,7 @@ fn main() {
         ("limits", limits),
         ("checkpoints", checkpoints),
         ("steps", steps),
+        ("masks", masks),
         ("growth", growth),
     ];
     for (name, section) in

@@ -11,12 +11,14 @@ trap 'rm -rf "$home"' EXIT
 mkdir -p "$home"/.config/rootfence "$home"/app/{src,node_modules/a}
 printf 'protect = ["db/**"]\n[rules]\nremove-outside = "deny"\n' > "$home/.config/rootfence/config.toml"
 cd "$home/app"
-echo node_modules/ > .gitignore
+printf 'node_modules/\n.env\n' > .gitignore
 touch src/main.js
+printf 'PORT=3000\nAPI_KEY=Zq81Lm04Xw57Rt92\n' > .env
 git init -q . && git add -A
 
 profile() {
-  printf '{"session_id":"s","cwd":"%s","permission_mode":"default","hook_event_name":"%s","tool_name":"%s","tool_input":{"%s":"%s"}}' "$PWD" "${event:-PreToolUse}" "$@" |
+  printf '{"session_id":"s","cwd":"%s","permission_mode":"default","hook_event_name":"%s","tool_name":"%s","tool_input":{"%s":"%s"}%s}' \
+    "$PWD" "${event:-PreToolUse}" "$@" "${event:+,\"tool_response\":{\"stdout\":\"${printed:-done}\\n\"\}}" |
     env -i HOME="$home" "$(command -v valgrind)" -q --tool=callgrind --demangle=no --compress-strings=no \
       --callgrind-out-file="$home/calls" "$binary" hook >/dev/null
   sed -n "s/^fn=\([A-Za-z_][^']*\).*/\1/p" "$home/calls" | sort -u
@@ -28,6 +30,10 @@ profile() {
   profile Read file_path "$PWD/src/main.js"
   profile Edit file_path "$PWD/src/main.js"
   event=PostToolUse profile Bash command 'git status && grep -n x src/main.js | head'
+  for _ in first again; do
+    event=PostToolUse printed='key Zq81Lm04Xw57Rt92' profile Bash command 'cat app.log' > "$home/masking"
+  done
+  cat "$home/masking"
   profile Bash command 'rm -rf node_modules'
   profile Bash command 'cd / && rm -rf usr \"$OUT/\"'
   profile Bash command 'rm -rf \"$OUT/\"'

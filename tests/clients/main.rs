@@ -6,6 +6,7 @@ mod support;
 
 mod day;
 mod machine;
+mod secrets;
 
 use machine::{CLAUDE, Machine, PROJECT};
 use rstest::rstest;
