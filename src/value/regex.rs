@@ -25,10 +25,14 @@ pub fn translate(pattern: &str, flavor: Flavor) -> String {
     let mut translated = String::new();
     let mut chars = pattern.chars();
     while let Some(c) = chars.next() {
+        let is_last = |rest: &str| rest.is_empty() || rest.starts_with("\\|") || rest.starts_with("\\)");
+        let is_first = translated.is_empty() || translated.ends_with(['|', '(', '[']);
+        // It takes these for anchors only at an end.
+        let is_plain = flavor == Flavor::Basic && ((c == '$' && !is_last(chars.as_str())) || (c == '^' && !is_first));
         match (c, if c == '\\' { chars.next() } else { None }) {
             (_, Some(next)) if flipped(next) => translated.push(next),
             (_, Some(next)) => translated.extend([c, next]),
-            _ if flipped(c) => translated.extend(['\\', c]),
+            _ if flipped(c) || is_plain => translated.extend(['\\', c]),
             _ => translated.push(c),
         }
     }
@@ -52,8 +56,9 @@ pub fn is_read_alike(pattern: &str, flavor: Flavor) -> bool {
     let is_odd_escape = |rest: &str| rest.starts_with(|c: char| c.is_ascii_alphabetic() && !"sSwWbB".contains(c));
     let is_lazy =
         flavor == Flavor::Extended && ["*?", "+?", "??", "}?", "(?"].iter().any(|lazy| pattern.contains(lazy));
+    let has_odd_set = pattern.replace("\\\\", "\\_").replace("\\[", "\\_").split('[').skip(1).any(is_odd_set);
     matches!(flavor, Flavor::Fixed | Flavor::Perl)
-        || !(is_lazy || pattern.split('[').skip(1).any(is_odd_set) || pattern.split('\\').skip(1).any(is_odd_escape))
+        || !(is_lazy || has_odd_set || pattern.split('\\').skip(1).any(is_odd_escape))
 }
 
 /// Finds what grep and sed would. Of the matches that begin at one place they take the longest, and the crate the first.

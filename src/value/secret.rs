@@ -113,6 +113,31 @@ impl Holes {
         })
     }
 
+    /// `text` with each secret in pieces, so that the separators in it can be seen.
+    pub fn parted(&self, text: &str, is_separator: impl Fn(char) -> bool) -> String {
+        self.fill(text, |unknown| {
+            let Unknown::Secret(whole) = unknown else { return None };
+            let piece = |piece: &str| {
+                let (part, separator) = piece.split_at(piece.find(&is_separator).unwrap_or(piece.len()));
+                let part = (!part.is_empty()).then(|| Secret { value: Some(part.into()), ..(**whole).clone() });
+                part.map(|part| self.secret(part)).unwrap_or_default() + separator
+            };
+            Some(whole.value.as_ref()?.split_inclusive(&is_separator).map(piece).collect())
+        })
+    }
+
+    /// What `change` really makes of `text`, in which a secret is more than the one character that it looks like.
+    pub fn changed(&self, text: &str, change: impl Fn(&str) -> String) -> String {
+        let naive = change(text);
+        let Some(real) = self.unveiled(text) else { return naive };
+        let result = change(real.as_str());
+        match real.as_str().find(&result) {
+            _ if self.unveiled(&naive).is_some_and(|naive| naive.as_str() == result) => naive,
+            Some(at) => self.veiled(&real.part(at..at + result.len())),
+            None => self.secrets(text).map(|secret| self.secret(secret.garbled())).collect(),
+        }
+    }
+
     /// `text` as a program gets it, each secret marked by its hole. `None` if one isn't known, or shares a line
     /// with text that could be anything.
     pub fn unveiled(&self, text: &str) -> Option<Marked> {

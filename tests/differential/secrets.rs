@@ -33,9 +33,9 @@ const SECRET: [(&str, &str); 14] = [
     ("UPSTREAM", "%"),
 ];
 #[rustfmt::skip]
-const PATTERNS: [&str; 22] = [
+const PATTERNS: [&str; 25] = [
     "=", "^#", "^$", "^[A-Z_]*", "^[A-Z_]+=", "^[^=]*", "^[^=]*=", "=.*", "=.+", "=.{4}", "[^=]*$", "^.{12}", ".*=", "[0-9]",
-    "[a-z]+", "\\w+", "KEY", "PORT|DEBUG", "^(export )?(PORT|API)", "URL$", ":[^:@]*@", "\\S+$",
+    "[a-z]+", "\\w+", "KEY", "PORT|DEBUG", "^(export )?(PORT|API)", "URL$", ":[^:@]*@", "\\S+$", "=$*", "^[^$^]*=", "\\[x\\]\\|=^*",
 ];
 /// `%1` is the first filter, and `%2` the pipes after it.
 const LINES: [&str; 8] = [

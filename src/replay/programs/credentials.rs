@@ -143,12 +143,13 @@ pub(super) fn printed(call: &Call<'_>) -> Option<Op> {
     let (_, prints) = tool.rows.iter().find(|(form, _)| form.fits(&options))?;
     let only_names = options.text("o").is_some_and(|format| listed(&["name", "wide"], &format))
         || options.text("o").is_some_and(|format| format.contains("metadata") && !format.contains(".data"));
+    let has_no_store = options.text("c").as_deref() == Some("credential.helper=");
     let given_or = |key, usual: &[&str]| match options.value(key) {
         Some(_) => options.values(key).cloned().collect(),
         None => usual.iter().copied().map(Arg::new).collect(),
     };
     Some(Op::Reveal(match *prints {
-        _ if only_names || options.has("help") => return None,
+        _ if only_names || has_no_store || options.has("help") => return None,
         Secret(what) => Revealed::Secret(what),
         Variables(what) => Revealed::Variables(what),
         Stored(files) => Revealed::Stored(files.iter().copied().map(Arg::new).collect()),

@@ -4,8 +4,8 @@ use super::options::Options;
 use super::*;
 use crate::effect::Action;
 
-/// The programs, their options that take a value, and how many operands come before the files. A value that is taken
-/// for a file does no harm, so an option is listed only if it takes one in all the programs of its row.
+/// The programs, their options that take a value, and how many operands come before the files. An option is listed only
+/// if it takes one in all the programs of its row.
 #[rustfmt::skip]
 pub(super) const READERS: &[(&[&str], &str, usize)] = &[
     (&["less", "more", "most", "bat", "batcat", "view", "vim", "vi", "nvim", "nano", "ex", "zcat", "zless", "bzcat",
@@ -49,6 +49,10 @@ pub fn plan(call: &Call<'_>) -> Vec<Op> {
         _ if *skipped == 1 && gives_no_value(options.word(0)) => vec![Op::Unknown],
         [] if listed(CLIPBOARDS, call.name) => vec![Op::UseInput, Op::Unknown],
         [] => vec![Op::ShowInput, Op::Unknown],
+        // It may be no file, but the value of an option that isn't listed.
+        _ if options.keys().next().is_some() => {
+            [touch_all(&Action::Read, files), vec![Op::ShowInput, Op::Unknown]].into_iter().flatten().collect()
+        }
         _ => then(touch_all(&Action::Read, files), Op::Unknown),
     }
 }

@@ -96,7 +96,9 @@ pub fn in_variable(name: &str, value: &str) -> Option<Range<usize>> {
 fn grade(naming: Naming, value: &str) -> Option<(Range<usize>, Grade)> {
     let whole = |grade| Some((0..value.len(), grade));
     let unless_placeholder = |secret| if values::is_placeholder(secret) { Grade::Doubtful } else { Grade::Credential };
-    if values::is_flag(value) || values::is_reference(value) {
+    if naming == Naming::Says && value.len() == 1 {
+        return whole(Grade::Doubtful);
+    } else if values::is_flag(value) || values::is_reference(value) {
         return None;
     } else if let Some(password) = url_password(value) {
         let is_rest_plain = values::is_plain(&value[..password.start]) && values::is_plain(&value[password.end..]);
@@ -173,6 +175,7 @@ mod tests {
     #[case("SECRET_KEY=changethis\n")]
     #[case("API_KEY=your-api-key-here\n")]
     #[case("PROJECT=Zq81Lm04Xw57\n")]
+    #[case("TOKEN=1\n")]
     #[case("SSH_KEY=~/.ssh/deploy\n")]
     #[case("DATABASE_URL=postgres://postgres:postgres@db/app\n")]
     #[case("some words\n")]

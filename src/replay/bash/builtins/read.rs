@@ -24,7 +24,12 @@ fn pending_input(bash: &mut Bash<'_, '_>, state: &mut State, options: &Options) 
         bash.machine.touch(&mut state.world, &Action::Load, &file);
     }
     let stream = bash.machine.input(&mut state.world);
-    bash.machine.pick(&stream.text)
+    let input = bash.machine.pick(&stream.text);
+    if !bash.machine.holes.has_secret(&input) {
+        return input;
+    }
+    let (separators, delimiter) = (separators(bash.lookup(state, "IFS")), delimiter(options));
+    bash.machine.holes.parted(&input, |c| c == delimiter || separators.contains(c)).into()
 }
 
 pub(super) fn read(bash: &mut Bash<'_, '_>, mut state: State, args: &[Arg]) -> Flow {

@@ -68,6 +68,7 @@ impl<S: Shell> Expander<'_, S> {
                 Some((0, Unknown::OneOf(strings))) if item.chars().count() == 1 => {
                     Value::any_of(strings.iter().map(|string| change(string)), expander.holes).merged(expander.holes)
                 }
+                _ if expander.holes.has_secret(&item) => expander.holes.changed(&item, &change).into(),
                 _ => expander.keeping_doubt(&item, change(&item)).into(),
             }
         })
