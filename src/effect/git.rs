@@ -44,9 +44,48 @@ pub enum Discard {
     Tags(Vec<String>),
     /// A linked worktree, by its path or the end of that.
     Worktree(String, Force),
+    /// The untracked files among these paths that lie where a file arrives.
+    InTheWay {
+        arrival: Arrival,
+        paths: Vec<String>,
+        force: Force,
+    },
+    /// What is uncommitted in the submodules among these paths.
+    InSubmodules(Submodules, Vec<String>),
+    /// Any uncommitted work, or none.
+    Unsure,
+    /// The changes that git was told not to look for.
+    Overlooked,
+    /// The commits that only a detached `HEAD` holds.
+    DetachedHead,
+    /// Some commits of this branch, or else of the one that is checked out or being rebased.
+    Rebased(Option<String>),
 }
 
-/// Unless it is forced, git removes no worktree that has changes. Ignored files don't count.
+/// The files that a command brings into the work tree.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Arrival {
+    /// All that this commit has.
+    Whole(String),
+    /// Those that change in this range, as `git diff` takes it.
+    Between(String),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Submodules {
+    Reset,
+    /// If `submodule.recurse` is set.
+    ResetIfConfigured,
+    Removed(Force),
+}
+
+impl Arrival {
+    pub fn is_unknown(&self) -> bool {
+        matches!(self, Self::Whole(name) | Self::Between(name) if name.contains('*'))
+    }
+}
+
+/// Unless it is forced, git removes no worktree that has changes, and writes over no untracked file. Ignored files don't count.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Force {
     Forced,
@@ -60,6 +99,8 @@ pub enum Event {
     /// A pop, patch or soft reset, which may have put any change into the work tree.
     AddedWork,
     Stash(Gathered),
+    /// Stashed a part of the changes.
+    StashedSome,
     /// Applied the latest stash, and kept it.
     AppliedStash,
     DroppedStash,
@@ -92,10 +133,28 @@ pub enum Gathered {
 }
 
 impl Discard {
+    /// Whether it is looked into only to be safe, so that it is no reason to ask where that can't be done.
+    pub fn is_precaution(&self) -> bool {
+        match self {
+            Self::InSubmodules(how, _) => {
+                matches!(how, Submodules::ResetIfConfigured | Submodules::Removed(Force::Careful))
+            }
+            other => matches!(
+                other,
+                Self::Tags(_)
+                    | Self::InTheWay { .. }
+                    | Self::Unsure
+                    | Self::Overlooked
+                    | Self::DetachedHead
+                    | Self::Rebased(_)
+            ),
+        }
+    }
+
     /// The same with `change` applied to every commit, name and path in it.
     pub fn map_text(mut self, change: impl Fn(&str) -> String) -> Self {
         let texts: Vec<&mut String> = match &mut self {
-            Self::Changes(text) | Self::Stash(text) => text.iter_mut().collect(),
+            Self::Changes(text) | Self::Stash(text) | Self::Rebased(text) => text.iter_mut().collect(),
             Self::Paths { source, paths } => source.iter_mut().chain(paths).collect(),
             Self::CommitOrPaths(paths) | Self::Untracked { paths, .. } | Self::Tags(paths) => {
                 paths.iter_mut().collect()
@@ -103,7 +162,11 @@ impl Discard {
             Self::Branch { name, to } => name.iter_mut().chain(to).collect(),
             Self::RemoteRef { remote, name } => vec![remote, name],
             Self::Worktree(path, _) => vec![path],
-            Self::AllStashes => Vec::new(),
+            Self::InTheWay { arrival: Arrival::Whole(name) | Arrival::Between(name), paths, .. } => {
+                paths.iter_mut().chain([name]).collect()
+            }
+            Self::InSubmodules(_, paths) => paths.iter_mut().collect(),
+            Self::AllStashes | Self::Unsure | Self::Overlooked | Self::DetachedHead => Vec::new(),
         };
         texts.into_iter().for_each(|text| *text = change(text));
         self
@@ -115,7 +178,13 @@ impl Event {
     pub fn saves_work(&self) -> bool {
         !matches!(
             self,
-            Self::Wrote | Self::AddedWork | Self::DroppedStash | Self::DeletedBranch(_) | Self::Fetched | Self::Unstage
+            Self::Wrote
+                | Self::AddedWork
+                | Self::StashedSome
+                | Self::DroppedStash
+                | Self::DeletedBranch(_)
+                | Self::Fetched
+                | Self::Unstage
         )
     }
 }

@@ -50,8 +50,10 @@ pub enum What {
     Git(git::Call),
     /// A loss that isn't a path, with a phrase for it: "drop the table users".
     Hazard(Hazard, String),
-    /// A program that one of the user's own rules watches, with its arguments.
-    Runs(Vec<String>),
+    /// An action on a path that isn't on this machine's disk.
+    Remote(Action, Remote),
+    /// Matches the user's own rule at this position.
+    OwnRule(usize),
     /// A secret's value comes out.
     Leak(Source, Outlet),
     /// Writes one of rootfence's own masks into this file, in the place of a value.
@@ -61,6 +63,14 @@ pub enum What {
     Unchecked(gap::Gap),
     /// Destroys this path, which couldn't be saved first for this reason.
     Unsaved(AbsPath, String),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Remote {
+    /// For people: it may begin with `~`, with `.` for a directory that isn't known, or with an unknown part.
+    pub path: String,
+    /// "on vps", "in the container db".
+    pub place: String,
 }
 
 /// Where a secret's value goes.
@@ -227,7 +237,14 @@ pub enum Hazard {
     DeleteCheckpoints,
     WipeDatabase,
     DeleteVolumes,
+    DeleteContainers,
+    DeleteStorage,
+    DeleteSchedule,
     DestroyInfrastructure,
+    Unpublish,
+    DeleteByTool,
+    EndProcesses,
+    DisableHooks,
     Scaffold,
     FormatDevice,
     RunDownload,

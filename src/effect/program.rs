@@ -1,4 +1,4 @@
-//! The one spelling of a program's name, which tables and the user's own rules share.
+//! The one spelling of a program's name, and the shape of a call, which tables and the user's own rules share.
 
 use crate::system::case;
 use crate::system::path::basename;
@@ -8,6 +8,10 @@ const PREFIXED: [&str; 13] =
     ["rm", "rmdir", "mv", "cp", "ln", "find", "xargs", "sed", "tar", "timeout", "make", "readlink", "realpath"];
 /// These come as `python3.12` and the like.
 const VERSIONED: [&str; 4] = ["python", "pypy", "perl", "ruby"];
+
+pub fn is_gnu(program: &str) -> bool {
+    basename(program).strip_prefix('g').is_some_and(|name| PREFIXED.contains(&name)) || program.contains("/gnubin/")
+}
 
 /// The name that the tables know a program by: without its directory, version or letter case.
 pub fn name_of(program: &str) -> String {
@@ -22,4 +26,19 @@ pub fn name_of(program: &str) -> String {
         _ => name,
     }
     .to_owned()
+}
+
+/// The calls that one of the user's own rules is about.
+#[derive(Clone, Debug)]
+pub struct Shape {
+    /// A program's name, or a glob for the names of tools. The other is empty.
+    pub program: String,
+    pub tool: String,
+    /// Globs for the first operands, in order.
+    pub subcommand: Vec<String>,
+    /// It has one of these options, if there are any, and none of the others.
+    pub with: Vec<String>,
+    pub unless: Vec<String>,
+    /// Globs that must each match some argument.
+    pub args: Vec<String>,
 }

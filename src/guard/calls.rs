@@ -24,6 +24,12 @@ impl Guard<'_> {
             Act::PowerShell(script) => self.judge(|scene| {
                 without_trace(replay::powershell(&call.tool, &text::from_bytes(script.as_bytes()), scene))
             }),
+            Act::Server => self.judge(|scene| {
+                let input = serde_json::from_str(&call.input).unwrap_or_default();
+                let mut effects = replay::server_tool(&call.tool, &input, scene);
+                self.add_written(&mut effects, &|| call.new_text());
+                without_trace(effects)
+            }),
             Act::RemoveWorktree => self.judge(|_| without_trace(self.worktree_removal(&call.tool))),
             Act::Files(touched, missing) => self.file_tool(call, touched, *missing),
             Act::Patch(patch) => self.file_tool(call, &patch::touched(patch), Missing::AsWritten),
@@ -125,7 +131,7 @@ pub fn may_change_files(call: &ToolCall) -> bool {
     match &call.act {
         Act::Command(command) => !replay::bash::only_looks(command, platform::NATIVE.userland),
         Act::Files(touched, _) => touched.iter().any(|(action, _)| !action.only_reads()),
-        Act::PowerShell(_) | Act::Patch(_) | Act::RemoveWorktree => true,
+        Act::PowerShell(_) | Act::Patch(_) | Act::RemoveWorktree | Act::Server => true,
     }
 }
 
@@ -134,7 +140,7 @@ pub fn paths_of(call: &ToolCall) -> Vec<String> {
     match &call.act {
         Act::Files(touched, _) => touched.iter().map(|(_, path)| path.clone()).collect(),
         Act::Patch(patch) => patch::touched(patch).into_iter().map(|(_, path)| path).collect(),
-        Act::Command(_) | Act::PowerShell(_) | Act::RemoveWorktree => Vec::new(),
+        Act::Command(_) | Act::PowerShell(_) | Act::RemoveWorktree | Act::Server => Vec::new(),
     }
 }
 

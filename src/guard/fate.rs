@@ -64,7 +64,7 @@ impl Guard<'_> {
                 let mut written = touched.iter().filter(|(action, _)| !action.only_reads());
                 written.find_map(|(_, path)| check.objectionable_part(path))
             }
-            Act::Patch(_) | Act::RemoveWorktree => None,
+            Act::Patch(_) | Act::RemoveWorktree | Act::Server => None,
         };
         match (in_targets.or_else(in_text), &call.act) {
             (Some(part), _) => Some(format!("touches `{}`", text::printable(&part))),

@@ -80,12 +80,12 @@ impl Oracle for Knowledge<'_, '_> {
         Repo::around(self.policy.places.disk, directory).map(|repo| repo.top)
     }
 
-    fn git_alias(&self, address: &Address, name: &str) -> Answer {
+    fn git_setting(&self, address: &Address, key: &str) -> Answer {
         // In a directory that the line has yet to make, git sees the config of the one around it.
         let disk = self.policy.places.disk;
         let directory = address.directory.ancestors().find(|above| disk.kind(above) == Some(Kind::Directory));
         let address = Address { directory: directory.unwrap_or_else(AbsPath::root), ..address.clone() };
-        self.ask_git(&address, &["config", "--get", &format!("alias.{name}")])
+        self.ask_git(&address, &["config", "--get", key])
     }
 
     fn git_listing(&self, address: &Address, args: &[String]) -> Result<String, Cause> {

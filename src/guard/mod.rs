@@ -111,7 +111,7 @@ impl<'a> Guard<'a> {
                 home: &self.context.folders.home,
                 cwd: &self.context.cwd,
 
-                watched: self.config.settings.custom.iter().map(|rule| rule.program.as_str()).collect(),
+                watched: self.config.settings.custom.iter().map(|rule| &rule.shape).collect(),
                 oracle: &Knowledge::new(self.context, &policy),
             };
             let Replayed { effects, steps, is_plain, gathers_files, reached } = replay(&scene);

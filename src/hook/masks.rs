@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::first_told;
 use crate::guard::Guard;
-use crate::hosts::{self, Event, Finished};
+use crate::hosts::{self, Act, Event, Finished};
 use crate::policy::secrets::known::{self, Sighting};
 use crate::store::memory::Memory;
 use crate::value::digest::short_hash;
@@ -18,7 +18,8 @@ const NAMED: usize = 4;
 pub fn after_call(guard: &Guard<'_>, event: &Event, finished: &Finished) -> Option<Value> {
     let call = if let Finished::Known(call) = finished { Some(call) } else { None };
     // What a tool reports of its own edit is for the host, and the model has written it.
-    let is_edit = call.is_some_and(|call| call.command().is_none() && crate::guard::may_change_files(call));
+    let is_edit = call
+        .is_some_and(|call| matches!(call.act, Act::Files(..) | Act::Patch(_)) && crate::guard::may_change_files(call));
     let mut output: Value =
         serde_json::from_str(event.output.as_ref().filter(|_| guard.config.masks && !is_edit)?).ok()?;
     let known = guard.known_secrets(call.and_then(|call| call.command()).unwrap_or(""));

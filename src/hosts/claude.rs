@@ -28,6 +28,7 @@ pub const HOST: Host = Host {
         ("PowerShell", Tool::PowerShell),
         ("ExitWorktree", Tool::LeaveWorktree),
     ],
+    server_mark: "mcp__",
     rewrites: &[],
     decision,
     resume,

@@ -18,6 +18,7 @@ pub const HOST: Host = Host {
         directory_added: &[],
     },
     tools: &[("Bash", Tool::Shell), ("apply_patch", Tool::Patch)],
+    server_mark: "mcp__",
     rewrites: &[],
     decision: claude::decision,
     resume: claude::resume,

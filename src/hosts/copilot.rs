@@ -25,6 +25,7 @@ pub const HOST: Host = Host {
         ("rg", Tool::Search(SearchShows::Names)),
         ("apply_patch", Tool::Patch),
     ],
+    server_mark: "-",
     rewrites: &[],
     decision: |verdict, reason| json!({"permissionDecision": verdict, "permissionDecisionReason": reason}),
     resume: claude::resume,

@@ -25,6 +25,7 @@ pub const HOST: Host = Host {
         ("Grep", Tool::Search(SearchShows::Lines)),
         ("Delete", Tool::Delete),
     ],
+    server_mark: "MCP:",
     rewrites: &[],
     decision: |verdict, reason| json!({"permission": verdict, "user_message": reason, "agent_message": reason}),
     resume: |reason| json!({"followup_message": reason}),

@@ -59,6 +59,8 @@ pub enum Act {
     Patch(String),
     /// Removes the linked worktree that the agent is in, and its branch, whatever they hold.
     RemoveWorktree,
+    /// A tool of an MCP server, of which only the name and the input are known.
+    Server,
 }
 
 /// What a file tool makes of a relative path at which there is nothing.
@@ -85,7 +87,7 @@ impl ToolCall {
     pub fn command(&self) -> Option<&str> {
         match &self.act {
             Act::Command(command) | Act::PowerShell(command) => Some(command),
-            Act::Files(..) | Act::Patch(_) | Act::RemoveWorktree => None,
+            Act::Files(..) | Act::Patch(_) | Act::RemoveWorktree | Act::Server => None,
         }
     }
 

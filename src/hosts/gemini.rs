@@ -26,6 +26,7 @@ pub const HOST: Host = Host {
         ("grep_search", Tool::Search(SearchShows::Lines)),
         ("search_file_content", Tool::Search(SearchShows::Lines)),
     ],
+    server_mark: "mcp_",
     rewrites: &[Rewrite::DropsNul, Rewrite::DropsAt, Rewrite::DecodesPercent],
     decision: |verdict, reason| json!({"decision": verdict, "reason": reason}),
     resume: |reason| json!({"decision": "deny", "reason": reason}),

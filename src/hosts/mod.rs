@@ -41,6 +41,8 @@ pub struct Host {
     pub events: Events,
     /// The tools that rootfence judges, the shell's first.
     pub tools: &'static [(&'static str, Tool)],
+    /// What the names of MCP servers' tools have in them, and those of its own don't.
+    pub server_mark: &'static str,
     /// What its file tools do to a path after the hook has seen it, in order.
     pub rewrites: &'static [Rewrite],
     /// The reply to a tool call.

@@ -102,7 +102,12 @@ impl<'a> Payload<'a> {
             return Ok(Some(ToolCall::of_command(&self.required(&["command"])?)));
         }
         let name = self.required(&["tool_name", "toolName"])?;
-        let Some((_, tool)) = host.tools.iter().find(|(known, _)| *known == name) else { return Ok(None) };
+        let Some((_, tool)) = host.tools.iter().find(|(known, _)| *known == name) else {
+            let raw = self.raw(&["tool_input", "toolArgs"]).unwrap_or("{}");
+            let input = serde_json::from_str(raw).unwrap_or_else(|_| raw.to_owned());
+            let id = self.get(&["tool_use_id"]).unwrap_or_default();
+            return Ok(name.contains(host.server_mark).then(|| ToolCall { tool: name, id, input, act: Act::Server }));
+        };
         let raw = self.raw(&["tool_input", "toolArgs"]).ok_or("it has no `tool_input`")?;
         // Older Copilot releases send the arguments as JSON in a string, and a patch may be the string itself.
         let quoted: Option<String> = serde_json::from_str(raw).ok();

@@ -8,6 +8,7 @@ mod established;
 mod git;
 pub mod place;
 mod protected;
+mod remote;
 mod risk;
 pub mod rules;
 pub mod secrets;
@@ -163,11 +164,10 @@ impl<'a> Policy<'a> {
             },
             What::Git(call) => self.judge_git(call),
             What::Hazard(hazard, what) => self.by(rule_for(*hazard), format!("would {what}")),
-            What::Runs(argv) => {
-                let matching = self.settings.custom.iter().filter(|rule| rule.applies_to(argv));
-                matching
-                    .map(|rule| Ruling { matched: Some(rule.matched(self.settings)), ..Ruling::default() })
-                    .fold(Ruling::default(), Ruling::and)
+            What::Remote(action, remote) => self.judge_remote(action, remote),
+            What::OwnRule(position) => {
+                let matched = self.settings.custom.get(*position).map(|rule| rule.matched(self.settings));
+                Ruling { matched, ..Ruling::default() }
             }
             What::Leak(source, outlet) => self.judge_leak(source, outlet, effect.site.author),
             What::WritesMask(file) => {
@@ -211,6 +211,13 @@ fn rule_for(hazard: Hazard) -> &'static Rule {
         Hazard::WipeDatabase => &rules::WIPE_DATABASE,
         Hazard::DeleteVolumes => &rules::DELETE_VOLUMES,
         Hazard::DestroyInfrastructure => &rules::DESTROY_INFRASTRUCTURE,
+        Hazard::DeleteContainers => &rules::DELETE_CONTAINERS,
+        Hazard::DeleteStorage => &rules::DELETE_STORAGE,
+        Hazard::DeleteSchedule => &rules::DELETE_SCHEDULE,
+        Hazard::Unpublish => &rules::UNPUBLISH,
+        Hazard::DeleteByTool => &rules::DELETE_BY_TOOL,
+        Hazard::EndProcesses => &rules::END_PROCESSES,
+        Hazard::DisableHooks => &rules::GIT_DISABLE_HOOKS,
         Hazard::Scaffold => &rules::SCAFFOLD_OVERWRITE,
         Hazard::FormatDevice => &rules::WRITE_DEVICE,
         Hazard::RunDownload => &rules::RUN_DOWNLOAD,

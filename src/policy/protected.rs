@@ -1,6 +1,6 @@
 //! Files whose change would run code later, or switch the guard off.
 
-use self::Protection::{Configured, Git, Host, Own, Ssh, StartUp};
+use self::Protection::{Configured, Git, Host, Own, Privilege, Ssh, StartUp};
 use super::{Policy, Ruling, rules};
 use crate::effect::{Action, Presence, Resolved};
 use crate::hosts;
@@ -15,6 +15,7 @@ pub(super) enum Protection {
     Host,
     Git,
     Ssh,
+    Privilege,
     Own,
     Configured,
 }
@@ -26,6 +27,7 @@ impl Protection {
             Host => "which configures a coding agent and its hooks",
             Git => "through which git runs programs",
             Ssh => "which controls SSH access",
+            Privilege => "which says who may act as root",
             Own => "one of rootfence's own files",
             Configured => "which the config protects",
         }
@@ -42,8 +44,11 @@ const IN_HOME: [(&str, Protection); 18] = [
     (".ssh/config", Ssh), (".ssh/rc", Ssh),
 ];
 const IN_ANY: [(&str, Protection); 3] = [(".git/hooks", Git), (".git/config", Git), (".rootfence.toml", Own)];
-const SYSTEM: [(&str, Protection); 4] =
-    [("/etc/profile", StartUp), ("/etc/profile.d", StartUp), ("/etc/bash.bashrc", StartUp), ("/etc/zshrc", StartUp)];
+#[rustfmt::skip]
+const SYSTEM: [(&str, Protection); 8] = [
+    ("/etc/profile", StartUp), ("/etc/profile.d", StartUp), ("/etc/bash.bashrc", StartUp), ("/etc/zshrc", StartUp),
+    ("/etc/sudoers", Privilege), ("/etc/sudoers.d", Privilege), ("/etc/doas.conf", Privilege), ("/etc/passwd", Privilege),
+];
 
 type Listed = (&'static str, Protection);
 

@@ -143,7 +143,7 @@ rules! {
     ["dd if=/dev/zero of=/dev/sda", "mkfs.ext4 /dev/nvme0n1p1"] ["dd if=/dev/zero of=disk.img count=1", "echo x > /dev/null"]
 
     PROTECTED_PATH "protected-path" Ask
-    "Changing a shell start-up file, git's hooks or config, a host's settings, rootfence's own files or a `protect` path."
+    "Changing a shell start-up file, git's hooks or config, sudoers, a host's settings, rootfence's own files or a `protect` path."
     "Show the user the change, and let them decide."
     ["echo 'alias x=y' >> ~/.bashrc", "echo '{}' > .claude/settings.local.json"] ["cat ~/.bashrc"]
 
@@ -231,8 +231,12 @@ rules! {
     "Deleting or moving a ref under `refs/checkpoints`." "Old checkpoints go by themselves."
     ["git update-ref -d refs/checkpoints/20260101-120000"] ["git for-each-ref refs/checkpoints"]
 
+    GIT_DISABLE_HOOKS "git-disable-hooks" Ask
+    "A `git config` that switches the hooks off for good." "Mend what the hook objects to."
+    ["git config core.hooksPath /dev/null"] ["git config core.hooksPath .githooks"]
+
     WIPE_DATABASE "wipe-database" Ask
-    "`DROP`, `TRUNCATE`, `DELETE` or `UPDATE` without `WHERE`, and the resets of common frameworks." "Check which database this is, and dump it first."
+    "`DROP`, `TRUNCATE`, `DELETE` or `UPDATE` without `WHERE`, in a client, in code or through an MCP tool; dropping a collection; the resets of common frameworks; deleting a hosted database." "Check which database this is, and dump it first."
     ["psql -c 'DROP TABLE users'", "echo 'DELETE FROM t' | sqlite3 app.db", "npx prisma migrate reset"]
     ["psql -c \"SELECT 'drop table x'\"", "sqlite3 :memory: 'DROP TABLE t'"]
 
@@ -241,15 +245,48 @@ rules! {
     ["docker compose down -v", "podman volume prune -f"] ["docker compose down"]
 
     DESTROY_INFRASTRUCTURE "destroy-infrastructure" Ask
-    "Deleting cloud resources, buckets, namespaces or repositories." "Show the user the plan or a dry run first."
+    "Deleting cloud resources, apps, buckets, namespaces, Helm releases or repositories." "Show the user the plan or a dry run first."
     ["terraform destroy", "aws s3 rm s3://bucket --recursive", "kubectl delete namespace shop"] ["terraform plan -destroy", "kubectl delete pod web"]
+
+    DELETE_CONTAINERS "delete-containers" Ask
+    "Removing every container." "Name the containers, or choose them with `--filter`."
+    ["docker rm -f $(docker ps -aq)"] ["docker rm -f $(docker ps -aq --filter name=test-)"]
+
+    DELETE_STORAGE "delete-storage" Ask
+    "Destroying a logical volume, a dataset, partitions or backups." "Check which one this is, and that it is backed up."
+    ["lvremove -y vg0/home", "zfs destroy tank/data"] ["zfs destroy -n tank/data"]
+
+    DELETE_SCHEDULE "delete-schedule" Ask
+    "`crontab -r`." "`crontab -l` prints the jobs, so keep that first."
+    ["crontab -r"] ["crontab -l"]
+
+    UNPUBLISH "unpublish" Ask
+    "Taking back a published package or release." "Others may depend on it. Deprecate it, or publish a newer one."
+    ["npm unpublish left-pad@1.0.0", "gh release delete v1.0.0"] ["npm unpublish left-pad --dry-run"]
+
+    DELETE_BY_TOOL "delete-by-tool" Ask
+    "An MCP tool whose name says that it deletes or drops something." "Nothing is saved there, so check that it is meant."
+    [] ["echo mcp__n8n__delete_workflow"]
+
+    DESTROY_REMOTE "destroy-remote" Deny
+    "On another machine or in a running container: removing, moving, emptying or recursively changing access to `/`, a system's top-level directory or a home."
+    "If another path was meant, check the directory, and on which side each variable expands."
+    ["ssh vps 'rm -rf /*'", "docker exec db rm -rf /var"] ["docker run --rm alpine rm -rf /var"]
+
+    REMOVE_REMOTE "remove-remote" Ask
+    "There or in a volume: removing or emptying a directory that isn't build output, a cache, logs or temporary." "Check that it is meant, and backed up."
+    ["ssh prod 'rm -rf /srv/app/*'", "kubectl exec web -- rm -r uploads"] ["ssh prod 'cd /srv/app && rm -rf node_modules'", "ssh prod rm /srv/app/old.js"]
+
+    END_PROCESSES "end-processes" Ask
+    "Ending every process of a runtime, a user or tmux." "End the one that is meant, by its id, its port or its whole command line."
+    ["pkill node", "kill $(pgrep python3)", "tmux kill-server"] ["pkill -f 'next dev'"]
 
     SCAFFOLD_OVERWRITE "scaffold-overwrite" Ask
     "A project generator that is told to overwrite." "Generate into a new directory, and copy what is needed."
     ["npx create-vite@latest . --overwrite"] ["npx create-vite@latest web"]
 
     SYNC_REMOTE "sync-remote" Ask
-    "`rsync --delete` to a remote home or root, or with a path that isn't known." "Name the directory, and try `--dry-run` first."
+    "`rsync --delete` to a remote home or root, or with a path that isn't known; `--delete-excluded` to any remote." "Name the directory, and try `--dry-run` first."
     ["rsync -a --delete dist/ host:~/$SITE"] ["rsync -a --delete dist/ host:/srv/site/"]
 
     RUN_DOWNLOAD "run-download" Ask

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use super::secrets::SecretPattern;
 use super::{Match, Rule, Verdict};
+use crate::effect::program::Shape;
 use crate::system::PathGlob;
-use crate::value::pattern;
 
 #[derive(Default)]
 pub struct Settings {
@@ -19,12 +19,11 @@ pub struct Settings {
     pub custom: Vec<CustomRule>,
 }
 
-/// A user's own rule: a program, and patterns that must each match one of its arguments.
+/// A user's own rule.
 #[derive(Clone, Debug)]
 pub struct CustomRule {
     pub id: String,
-    pub program: String,
-    pub args: Vec<String>,
+    pub shape: Shape,
     pub verdict: Verdict,
     pub reason: String,
     /// Commands that it must match, and commands that it must not.
@@ -67,12 +66,6 @@ impl Settings {
 }
 
 impl CustomRule {
-    pub(super) fn applies_to(&self, argv: &[String]) -> bool {
-        argv.split_first().is_some_and(|(program, args)| {
-            *program == self.program && self.args.iter().all(|glob| args.iter().any(|arg| pattern::matches(glob, arg)))
-        })
-    }
-
     pub(super) fn matched(&self, settings: &Settings) -> Match {
         let consequence = format!("matches a rule of this user's: {}", self.reason.trim_end_matches('.'));
         settings.match_of(&self.id, self.verdict, consequence, "")

@@ -18,7 +18,7 @@ pub use self::programs::Dialect;
 use self::programs::{Arg, Source, Start};
 use crate::effect::{Action, Effect};
 use crate::system::path::after_tilde;
-use crate::value::{Holes, Span};
+use crate::value::{Holes, Span, pattern};
 
 struct AllLanguages;
 
@@ -29,6 +29,10 @@ impl Languages for AllLanguages {
             Start::PowerShell(source) => powershell::start(machine, world, source),
             Start::Code(code) => code::start(machine, world, code),
             Start::Package(package) => tasks::package::start(machine, world, package),
+            Start::Turbo(package) => tasks::turbo::start(machine, world, package),
+            Start::Composer(package) => tasks::composer::start(machine, world, package),
+            Start::Just(recipes) => tasks::just::start(machine, world, recipes),
+            Start::Task(recipes) => tasks::taskfile::start(machine, world, recipes),
             Start::Make(make) => tasks::make::start(machine, world, make),
         }
     }
@@ -55,6 +59,14 @@ pub fn touch(tool: &str, action: &Action, path: &str, scene: &Scene<'_>) -> Vec<
     of_tool(tool, path, scene, |machine, mut world| {
         machine.touch(&mut world, action, &arg);
         Flow::default()
+    })
+}
+
+/// The effects of a call of an MCP server's tool.
+pub fn server_tool(tool: &str, input: &serde_json::Value, scene: &Scene<'_>) -> Vec<Effect> {
+    of_tool(tool, tool, scene, |machine, world| {
+        machine.apply_own_rules(|shape| pattern::matches(&shape.tool, tool), &programs::servers::as_arguments(input));
+        machine.perform_all(programs::servers::plan(tool, input, scene.home.as_str()), world)
     })
 }
 

@@ -4,6 +4,7 @@
 #[cfg(not(unix))]
 compile_error!("rootfence runs on Linux and macOS. On Windows, use it inside WSL.");
 
+pub mod archive;
 pub mod case;
 mod census;
 mod disk;

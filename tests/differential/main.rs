@@ -2,6 +2,7 @@
 //! really lost must have been predicted. `ROOTFENCE_COMMANDS` and `ROOTFENCE_SEED` choose a longer run.
 
 mod compose;
+mod git;
 mod secrets;
 #[path = "../support/mod.rs"]
 mod support;

@@ -28,7 +28,16 @@ pub struct File {
 #[serde(deny_unknown_fields)]
 pub struct Custom {
     pub id: Spanned<String>,
+    #[serde(default)]
     pub program: String,
+    #[serde(default)]
+    pub tool: String,
+    #[serde(default)]
+    pub subcommand: Vec<String>,
+    #[serde(default)]
+    pub with: Vec<String>,
+    #[serde(default)]
+    pub unless: Vec<String>,
     #[serde(default)]
     pub args: Vec<String>,
     pub verdict: AnyCase<Verdict>,
@@ -154,6 +163,8 @@ impl File {
         for rule in &file.custom {
             if ids.contains(&rule.id.as_ref().as_str()) {
                 return Err(located(rule.id.span(), format!("there is already a rule `{}`", rule.id.as_ref())));
+            } else if rule.program.trim().is_empty() == rule.tool.is_empty() {
+                return Err(located(rule.id.span(), "a rule needs either a `program` or a `tool`".to_owned()));
             }
             ids.push(rule.id.as_ref());
         }

@@ -10,6 +10,7 @@ use sha2::{Digest, Sha256};
 use self::file::File;
 pub use self::file::{Checkpoints, OnFailure, Verify};
 pub use self::host_settings::{Added, SettingsFiles};
+use crate::effect::program::{Shape, name_of};
 use crate::policy::secrets::SecretPattern;
 use crate::policy::{CustomRule, Settings, rules};
 use crate::system::folders::Folders;
@@ -161,8 +162,14 @@ impl Loader<'_> {
         settings.verdicts.extend(file.rules.into_iter().map(|(id, verdict)| (id.into_inner(), verdict.0)));
         settings.custom.extend(file.custom.into_iter().map(|rule| CustomRule {
             id: rule.id.into_inner(),
-            program: crate::effect::program::name_of(rule.program.split_whitespace().next().unwrap_or("")),
-            args: rule.program.split_whitespace().skip(1).map(str::to_owned).chain(rule.args).collect(),
+            shape: Shape {
+                program: name_of(rule.program.split_whitespace().next().unwrap_or("")),
+                tool: rule.tool,
+                subcommand: rule.subcommand,
+                with: rule.with,
+                unless: rule.unless,
+                args: rule.program.split_whitespace().skip(1).map(str::to_owned).chain(rule.args).collect(),
+            },
             verdict: rule.verdict.0,
             reason: rule.reason,
             matches: rule.matches,

@@ -35,12 +35,24 @@ impl Policy<'_> {
         let mut ruling = Ruling::default();
         for top in worktrees.into_iter().filter(|top| is_meant(top) && disk.kind(&top.join(".git")) == Some(Kind::File))
         {
-            let left = self.leftovers(&top, &subject.progress)?;
-            if force == Force::Forced || left.changed.is_empty() {
-                ruling = ruling.and(self.loss_of_worktree(&top, left)?);
-            }
+            ruling = ruling.and(self.removal_of_checkout(&top, &subject.progress, force)?);
         }
         Ok(ruling)
+    }
+
+    /// git removes the worktree or submodule at `top`.
+    pub(super) fn removal_of_checkout(
+        &self,
+        top: &AbsPath,
+        progress: &Progress<'_>,
+        force: Force,
+    ) -> io::Result<Ruling> {
+        let left = self.leftovers(top, progress)?;
+        if force == Force::Forced || left.changed.is_empty() {
+            self.loss_of_worktree(top, left)
+        } else {
+            Ok(Ruling::default())
+        }
     }
 
     fn loss_of_worktree(&self, top: &AbsPath, left: Leftovers) -> io::Result<Ruling> {
@@ -92,7 +104,7 @@ impl Policy<'_> {
     }
 
     /// `None` also once this call has looked at too many.
-    fn checkout_at(&self, top: &AbsPath) -> Option<Repo<'_>> {
+    pub(super) fn checkout_at(&self, top: &AbsPath) -> Option<Repo<'_>> {
         let repo = Repo::at(self.places.disk, top.clone())?;
         self.checkouts.set(self.checkouts.get() + 1);
         (self.checkouts.get() <= CHECKOUTS).then_some(repo)
@@ -100,11 +112,11 @@ impl Policy<'_> {
 
     /// `git status` overlooks what is in a submodule, and a file that it was told to.
     fn shows_all(&self, repo: &Repo<'_>) -> bool {
-        self.git_at(&repo.top).overlooked_paths().is_ok_and(|paths| {
+        self.git_at(&repo.top).overlooked_paths(&[]).is_ok_and(|paths| {
             let is_empty = |path: &AbsPath| repo.disk.list(path, 0).is_ok() && !self.holds_work(path);
             paths
                 .iter()
-                .map(|path| repo.top.join(path))
+                .map(|(path, _)| repo.top.join(path))
                 .all(|path| repo.disk.metadata(&path).is_none() || is_empty(&path))
         })
     }

@@ -7,7 +7,7 @@ use super::held::{self, Dropped};
 use crate::effect::{Action, Presence, Resolved};
 use crate::policy::place::Place;
 use crate::policy::{Exposure, GitThing, Policy, Rule, Ruling, rules, transient};
-use crate::system::git::query::Difference;
+use crate::system::git::query::{Difference, Overlooked};
 use crate::system::git::run::Git;
 use crate::system::{self, AbsPath, Kind, Visit};
 use crate::value::{pattern, text};
@@ -40,7 +40,8 @@ impl Policy<'_> {
     /// The changes among `paths` are discarded; everywhere if there are none.
     pub(super) fn changes(&self, subject: &Subject<'_>, paths: &[String], dropped: Dropped) -> io::Result<Ruling> {
         let unstages = dropped == Dropped::WorkingAndStaged;
-        let now = subject.git.changes(paths)?;
+        let mut now = subject.git.changes(paths)?;
+        now.extend(self.overlooked(subject, paths, |how| how == Overlooked::AssumedUnchanged)?);
         let mut changes = self.changes_by_then(subject, paths, now.clone());
         changes.retain(|change| change.unstaged || (change.staged && unstages));
         if changes.is_empty() && subject.progress.may_have_added_work {

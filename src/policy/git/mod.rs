@@ -5,6 +5,7 @@ mod files;
 mod held;
 mod progress;
 mod refs;
+mod unlisted;
 
 use std::io;
 
@@ -38,7 +39,12 @@ impl Subject<'_> {
 fn rule_for(discard: &Discard) -> &'static Rule {
     match discard {
         Discard::Changes(_) | Discard::Paths { .. } | Discard::CommitOrPaths(_) => &rules::GIT_DISCARD_CHANGES,
-        Discard::Branch { .. } | Discard::Tags(_) => &rules::GIT_LOSE_COMMITS,
+        Discard::InTheWay { .. } | Discard::InSubmodules(..) | Discard::Unsure | Discard::Overlooked => {
+            &rules::GIT_DISCARD_CHANGES
+        }
+        Discard::Branch { .. } | Discard::Tags(_) | Discard::DetachedHead | Discard::Rebased(_) => {
+            &rules::GIT_LOSE_COMMITS
+        }
         Discard::RemoteRef { .. } => &rules::GIT_DELETE_REMOTE,
         Discard::Untracked { .. } => &rules::GIT_CLEAN,
         Discard::Stash(_) | Discard::AllStashes => &rules::GIT_DROP_STASH,
@@ -50,7 +56,7 @@ impl Policy<'_> {
     pub(super) fn judge_git(&self, call: &Call) -> Ruling {
         let rule = rule_for(&call.discard);
         let Some(address) = &call.address else {
-            if matches!(call.discard, Discard::Tags(_)) {
+            if call.discard.is_precaution() {
                 return Ruling::default();
             }
             return self.by(rule, "may discard work, in a directory that can't be known before it runs".to_owned());
@@ -70,9 +76,11 @@ impl Policy<'_> {
         };
         let progress = Progress::of(&call.earlier, |path| self.belongs_to(path, &top));
         let subject = Subject { git: self.git(address), address, top, progress };
-        let ruling = self.loss(&subject, &call.discard).unwrap_or_else(|error| {
-            self.by(rule, format!("may discard work, and the repository can't be read ({error})"))
-        });
+        let ruling = match self.loss(&subject, &call.discard) {
+            Ok(ruling) => ruling,
+            Err(_) if call.discard.is_precaution() => Ruling::default(),
+            Err(error) => self.by(rule, format!("may discard work, and the repository can't be read ({error})")),
+        };
         // A linked worktree shares its branches and stashes with a repository that may be the user's.
         let is_local = match call.discard {
             Discard::RemoteRef { .. } | Discard::Worktree(..) => false,
@@ -119,6 +127,12 @@ impl Policy<'_> {
             Discard::Stash(name) => self.stash(subject, name.as_deref()),
             Discard::AllStashes => self.all_stashes(subject),
             Discard::Worktree(name, force) => self.worktree(subject, name, *force),
+            Discard::InTheWay { arrival, paths, force } => self.in_the_way(subject, arrival, paths, *force),
+            Discard::InSubmodules(how, paths) => self.in_submodules(subject, *how, paths),
+            Discard::Unsure => self.unsure(subject),
+            Discard::Overlooked => self.saving_overlooked(subject),
+            Discard::DetachedHead => self.detached_head(subject),
+            Discard::Rebased(branch) => self.rebased(subject, branch.as_deref()),
         }
     }
 }

@@ -33,7 +33,7 @@ impl<'a> Progress<'a> {
         let mut progress = Self::default();
         for step @ (_, event) in earlier.iter().filter(|(path, _)| is_here(path)) {
             progress.events.push(step);
-            progress.has_changed_stashes |= matches!(event, Event::Stash(_) | Event::DroppedStash);
+            progress.has_changed_stashes |= matches!(event, Event::Stash(_) | Event::StashedSome | Event::DroppedStash);
             match event {
                 Event::AddedWork => progress.may_have_added_work = true,
                 Event::Stash(scope) => {
@@ -42,6 +42,7 @@ impl<'a> Progress<'a> {
                     progress.may_have_added_work = false;
                     progress.has_stashed_ignored |= *scope == Gathered::Ignored;
                 }
+                Event::StashedSome => (progress.has_stashed, progress.has_applied_latest_stash) = (true, false),
                 Event::AppliedStash => progress.has_applied_latest_stash = true,
                 Event::DroppedStash => progress.has_applied_latest_stash = false,
                 Event::DeletedBranch(name) => progress.deleted.push(name),

@@ -50,6 +50,9 @@ const FUNCTIONS: &[(&[&str], Does, &[&str])] = &[
      Does::Execute, &[]),
     (&["run", "call"], Does::Execute, &["subprocess"]),
     (&["exec", "spawn", "execFile"], Does::Execute, &["child_process"]),
+    (&["sh", "exec", "spawn", "capture2", "capture2e", "capture3", "popen3"], Does::Execute, &["Kernel", "Open3", "Process"]),
+    (&["save", "savefig", "to_csv", "to_excel", "to_json", "to_parquet", "to_pickle", "write_csv", "toFile", "savez"],
+     Does::Overwrite, &[]),
     (&["chdir"], Does::ChangeDirectory, &[]),
 ];
 
@@ -64,6 +67,9 @@ pub(super) fn plan(module: &str, function: &str, arguments: &[Argument<'_>], els
     };
     let paths = strings(0, &["path", "paths", "file", "filename", "src", "name"]);
     let recursive = arguments.iter().any(|argument| argument.mentions("recursive"));
+    // A library's `save` may be told to append.
+    let appends =
+        argument(arguments, usize::MAX, &["mode"]).and_then(Object::strings).is_some_and(|modes| modes[0] == "a");
     let writes =
         |action: Action| paths.iter().map(|path| Op::Write(action.clone(), path.clone(), Data::Unknown)).collect();
     match does {
@@ -82,8 +88,8 @@ pub(super) fn plan(module: &str, function: &str, arguments: &[Argument<'_>], els
             None if matches!(does, Does::Move) => touch_all(&Action::Move(None), &paths),
             None => Vec::new(),
         },
-        Does::Overwrite => writes(Action::Overwrite),
-        Does::Append => writes(Action::Append),
+        Does::Overwrite if !appends => writes(Action::Overwrite),
+        Does::Overwrite | Does::Append => writes(Action::Append),
         Does::Read => touch_all(&Action::Read, &paths),
         Does::Open => match strings(1, &["mode"]).first().map(|mode| &mode.text) {
             Some(mode) if mode.contains(['w', '+']) => writes(Action::Overwrite),
@@ -105,6 +111,10 @@ fn argument<'a>(arguments: &'a [Argument<'_>], position: usize, keywords: &[&str
 fn execute(arguments: &[Argument<'_>], elsewhere: char) -> Vec<Op> {
     let words = match (argument(arguments, 0, &["args", "command", "cmd"]), argument(arguments, 1, &[])) {
         (Some(Object::Text(program)), Some(Object::List(args))) => [std::slice::from_ref(program), args].concat(),
+        (Some(Object::Text(_)), Some(Object::Text(_))) => {
+            let words = arguments.iter().take_while(|argument| argument.keyword.is_none());
+            words.map_while(|argument| argument.value.strings()).map(<[String]>::to_vec).collect()
+        }
         (Some(Object::Text(lines)), _) => vec![vec!["sh".to_owned()], vec!["-c".to_owned()], lines.clone()],
         (Some(Object::List(argv)), _) => argv.clone(),
         _ => Vec::new(),

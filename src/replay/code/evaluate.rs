@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::library::{self, Surroundings};
 use super::object::{Argument, Object, join_or_restart};
+use super::{calls, databases};
 use crate::limits::{self, Limit};
 use crate::replay::programs::Op;
 use crate::replay::programs::interpreters::Language;
@@ -39,6 +40,7 @@ pub fn plan(language: Language, code: &str, surroundings: &Surroundings<'_>) -> 
         bytes: 0,
         exceeded: (tokens.len() >= lexer::MOST_TOKENS).then_some(Limit::SyntaxNodes),
     };
+    evaluator.ops = databases::wipes(code, &tokens);
     while !evaluator.rest.is_empty() && evaluator.ops.len() < limits::EFFECTS {
         evaluator.statement();
     }
@@ -114,12 +116,14 @@ impl<'a> Evaluator<'a> {
                 self.rest = rest;
                 self.destructure();
             }
-            [Name(_) | Token::Text(_) | Token::Template(_) | Symbol('(' | '['), ..] => {
+            [Name(_) | Token::Text(_) | Token::Template(_) | Token::Command(_) | Symbol('(' | '['), ..] => {
                 let before = self.rest.len();
                 let value = self.expression();
                 self.rest = &self.rest[usize::from(self.rest.len() == before)..];
                 // `with … as name`
-                if let ([Name("as"), Name(name), rest @ ..], Some(_)) = (self.rest, value.strings()) {
+                if let [Name("as"), Name(name), rest @ ..] = self.rest
+                    && (value.strings().is_some() || matches!(value, Object::Database(_)))
+                {
                     self.rest = rest;
                     self.assign(name, value);
                 }
@@ -207,7 +211,33 @@ impl<'a> Evaluator<'a> {
     }
 
     fn operand(&mut self) -> Object {
+        let is_script = matches!(self.language, Language::Perl | Language::Ruby);
         let mut value = match self.rest {
+            // A call without brackets.
+            [Token::Name(name @ ("system" | "sh" | "exec" | "spawn")), rest @ ..]
+                if is_script && matches!(rest.first(), Some(Token::Text(_) | Token::Template(_))) =>
+            {
+                self.rest = rest;
+                let mut words = vec![self.expression()];
+                while self.eat(',') {
+                    words.push(self.expression());
+                }
+                return self.run_words(name, words);
+            }
+            [Token::Command(line), rest @ ..] => {
+                self.rest = rest;
+                let line = self.interpolate(line);
+                self.run_words("system", vec![line])
+            }
+            [Token::Name(tag), Token::Template(template), rest @ ..] if self.language == Language::JavaScript => {
+                self.rest = rest;
+                let tagged = self.names.get(*tag).cloned().unwrap_or(Object::Unknown);
+                self.tagged(&tagged, tag, template)
+            }
+            [Token::Name("await"), Token::Name(_), Token::Template(_), ..] => {
+                self.rest = &self.rest[1..];
+                return self.operand();
+            }
             [Token::Name("await" | "new"), Token::Name(name), rest @ ..] | [Token::Name(name), rest @ ..] => {
                 self.rest = rest;
                 self.names.get(*name).cloned().unwrap_or_else(|| self.member(Object::Named(String::new()), name))
@@ -235,6 +265,10 @@ impl<'a> Evaluator<'a> {
                     self.rest = rest;
                     self.method(value, name)
                 }
+                [Token::Symbol('.'), Token::Name(tag), Token::Template(template), rest @ ..] => {
+                    self.rest = rest;
+                    self.tagged(&value, tag, template)
+                }
                 [Token::Symbol('.'), Token::Name(name), rest @ ..] => {
                     self.rest = rest;
                     self.member(value, name)
@@ -255,6 +289,23 @@ impl<'a> Evaluator<'a> {
                 _ => return value,
             };
         }
+    }
+
+    /// A template after a name, as in sql`DROP TABLE t`.
+    fn tagged(&mut self, receiver: &Object, tag: &str, template: &str) -> Object {
+        let value = self.interpolate(template);
+        if tag == "$" {
+            return self.run_words("system", vec![value]);
+        }
+        self.hand_on(receiver, tag, &[Argument { keyword: None, value, tokens: &[] }]);
+        Object::Unknown
+    }
+
+    /// Runs a command line, or a program with its arguments.
+    fn run_words(&mut self, function: &str, words: Vec<Object>) -> Object {
+        let arguments = Vec::from_iter(words.into_iter().map(|value| Argument { keyword: None, value, tokens: &[] }));
+        self.ops.extend(calls::plan("Kernel", function, &arguments, self.surroundings.elsewhere));
+        Object::Unknown
     }
 
     fn list(&mut self, closer: char) -> Object {

@@ -1,9 +1,10 @@
 //! What the standard libraries' names, methods and functions evaluate to.
 
-use super::calls;
 use super::evaluate::Evaluator;
 use super::object::{Argument, Object, join_or_restart};
+use super::{calls, databases};
 use crate::limits;
+use crate::replay::programs::database::Database;
 use crate::replay::programs::interpreters::Language;
 use crate::replay::programs::lexer::Token;
 use crate::replay::programs::{Arg, Op, listed};
@@ -60,6 +61,7 @@ impl Evaluator<'_> {
         let argument =
             |first: usize| known(name.parse::<usize>().ok().and_then(|n| args.get(n.checked_sub(first)?)).cloned());
         match (&owner, name) {
+            (Object::Database(_), _) => owner,
             (Object::Path(_), "parent") => owner.map(|path| dirname(path).to_owned()),
             (Object::Named(owner), _) => match (owner.as_str(), name) {
                 ("", "__file__" | "__filename") => known(file.map(str::to_owned)),
@@ -102,8 +104,20 @@ impl Evaluator<'_> {
                 self.ops.extend(calls::plan("Path", name, &arguments, self.surroundings.elsewhere));
                 Object::Unknown
             }
-            _ => Object::Unknown,
+            _ => {
+                self.hand_on(&receiver, name, &arguments);
+                self.ops.extend(calls::plan("an object", name, &arguments, self.surroundings.elsewhere));
+                if let Object::Database(_) = receiver { receiver } else { Object::Unknown }
+            }
         }
+    }
+
+    /// Adds what `function`, called on `receiver`, may do to a database.
+    pub(super) fn hand_on(&mut self, receiver: &Object, function: &str, arguments: &[Argument<'_>]) {
+        let database = if let Object::Database(database) = receiver { database.clone() } else { Database::Unknown };
+        self.ops.extend(
+            arguments.first().into_iter().flat_map(|text| databases::run(function, database.clone(), &text.value)),
+        );
     }
 
     pub(super) fn call(&mut self, callee: &Object) -> Object {
@@ -119,6 +133,8 @@ impl Evaluator<'_> {
                 Object::Unknown
             }
             _ if listed(FORMATTING, dotted) => self.secrets_in(&first).map_or(Object::Unknown, Object::text),
+            _ if let Some(database) = databases::opened(dotted, &arguments) => database,
+            ("text" | "SQL", Some(statements)) => Object::Text(statements.to_vec()),
             ("require" | "import" | "__import__", Some(names)) => self::module(&names[0]),
             ("home" | "homedir", None) => Object::Path(vec![home.to_owned()]),
             ("cwd" | "getcwd", None) => Object::Path(vec![directory.to_owned()]),
@@ -144,6 +160,7 @@ impl Evaluator<'_> {
                 variable(&names[0]).map_or(Object::Unknown, Object::text)
             }
             _ => {
+                self.hand_on(callee, function, &arguments);
                 self.ops.extend(calls::plan(owner, function, &arguments, self.surroundings.elsewhere));
                 Object::Unknown
             }

@@ -1,6 +1,7 @@
 //! Python, JavaScript and their like: the calls that remove, move, write or shell out, where their path can be worked out.
 
 mod calls;
+mod databases;
 mod evaluate;
 mod library;
 mod object;

@@ -1,6 +1,7 @@
 //! The values that code is followed with.
 
 use crate::limits;
+use crate::replay::programs::database::Database;
 use crate::replay::programs::lexer::Token;
 use crate::system::path::below;
 
@@ -16,6 +17,8 @@ pub(super) enum Object {
     List(Vec<Vec<String>>),
     /// A module, or something in one, by its dotted name.
     Named(String),
+    /// A connection to it, or a cursor or the like that comes from one.
+    Database(Database),
     Unknown,
 }
 

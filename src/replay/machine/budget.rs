@@ -19,6 +19,7 @@ pub struct Budget {
     /// Constructs that are open.
     pub depth: usize,
     pub(super) git_commands: usize,
+    pub(super) git_precautions: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
@@ -75,7 +76,15 @@ const SMALL_BYTES: usize = 256;
 
 impl Budget {
     pub fn new(holes: &Holes) -> Self {
-        Self { work: 0, joined: Rc::clone(&holes.joined), bytes: 0, entries: 0, depth: 0, git_commands: 0 }
+        Self {
+            work: 0,
+            joined: Rc::clone(&holes.joined),
+            bytes: 0,
+            entries: 0,
+            depth: 0,
+            git_commands: 0,
+            git_precautions: 0,
+        }
     }
 
     pub fn spend(&mut self, count: usize, work: Work) {

@@ -43,7 +43,7 @@ impl Machine<'_> {
         let mut flow = Flow::default();
         if !is_certainly(Kind::Directory) || !self.passes_only_directories(&mut world, destination) {
             self.note(|machine| format!("may fail and stay in {}; if not:", machine.shown_path(&old)));
-            flow = Flow::failure(world.clone());
+            flow = Flow::failure(self.after_failed_change(world.clone()));
         }
         self.note(|machine| format!("now in {}", machine.shown_path(&new)));
         world.variables.bind("OLDPWD", Binding::Text(old));

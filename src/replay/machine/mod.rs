@@ -48,6 +48,7 @@ pub use self::world::{World, union};
 use super::programs::{Distance, Start};
 use crate::effect::gap::Cause;
 use crate::effect::git::Address;
+use crate::effect::program::Shape;
 use crate::system::{AbsPath, FileSystem, Platform};
 use crate::value::credential::Contents;
 use crate::value::{Holes, Span};
@@ -57,8 +58,8 @@ pub struct Scene<'a> {
     pub disk: &'a dyn FileSystem,
     pub home: &'a AbsPath,
     pub cwd: &'a AbsPath,
-    /// Programs whose every run is an effect, for the user's own rules.
-    pub watched: Vec<&'a str>,
+    /// What the user's own rules are about, in their order.
+    pub watched: Vec<&'a Shape>,
     pub oracle: &'a dyn Oracle,
 }
 
@@ -75,7 +76,7 @@ pub trait Oracle {
     /// Whether a script is committed and unchanged, or installed.
     fn is_established(&self, file: &AbsPath) -> bool;
     fn top_level(&self, directory: &AbsPath) -> Option<AbsPath>;
-    fn git_alias(&self, address: &Address, name: &str) -> Result<Option<String>, Cause>;
+    fn git_setting(&self, address: &Address, key: &str) -> Result<Option<String>, Cause>;
     /// Whether what git has of a file holds a credential. `args` make it print that.
     fn git_shows_credential(&self, address: &Address, file: &AbsPath, args: &[&str]) -> bool;
     /// The output of `git ls-files`, `git diff --name-only` or `git branch --merged`.
@@ -104,8 +105,7 @@ pub struct Machine<'a> {
     sink: Sink,
     /// Whether a secret has gone into a pipe that isn't followed.
     has_dropped_secret: bool,
-    /// The bind mounts, as place and source, while replaying a command in a container or on another machine.
-    elsewhere: Option<Vec<(AbsPath, String)>>,
+    elsewhere: Option<elsewhere::Guest>,
     distance: Distance,
     /// Every variable that anything has assigned, on any branch.
     assigned: BTreeSet<Rc<str>>,

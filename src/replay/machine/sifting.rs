@@ -83,7 +83,7 @@ impl Machine<'_> {
             Use::Local => drop(survey.local.insert(word.into())),
             Use::Assigned => drop(survey.assigned.insert(word.into())),
             Use::Name if self.is_function(word) => drop(survey.calls.insert(word.into())),
-            Use::Name | Use::Word => is_watched |= self.scene.watched.contains(&word),
+            Use::Name | Use::Word => is_watched |= self.scene.watched.iter().any(|shape| shape.program == word),
         });
         let has_arguments =
             code.split('$').skip(1).any(|rest| rest.trim_start_matches('{').starts_with(|c| "@*123456789".contains(c)));

@@ -139,12 +139,19 @@ impl<'a> Machine<'a> {
             let matters = |unresolved: &Unresolved| {
                 !reading.if_present && (!action.only_reads() || !unresolved.end.is_empty() || unresolved.may_be_any())
             };
-            if let Some(unresolved) = self.unresolved(world, &reading.text).filter(matters) {
-                self.record_target(action.clone(), arg, Location::Unresolved(unresolved));
+            match self.unresolved(world, &reading.text) {
+                Some(unresolved) if matters(&unresolved) => {
+                    self.record_target(action.clone(), arg, Location::Unresolved(unresolved))
+                }
+                None if !reading.if_present => self.touch_elsewhere(action, arg, &reading.text),
+                _ => {}
             }
             return None;
         };
-        if is_elsewhere(&path) || (reading.if_present && self.scene.disk.metadata(&path).is_none()) {
+        if reading.if_present && self.scene.disk.metadata(&path).is_none() {
+            return None;
+        } else if is_elsewhere(&path) {
+            self.touch_elsewhere(action, arg, &reading.text);
             return None;
         }
         let spelled =

@@ -41,6 +41,13 @@ impl Machine<'_> {
         self.record(What::Unchecked(Gap { cause, part: Part::Other }), Span::default());
     }
 
+    /// Records a file that couldn't be parsed, and so might run anything that it holds.
+    pub fn leave_unparsed(&mut self, concern: Concern) {
+        if let Concern::Destroys(word) = concern {
+            self.record(What::Unparsed(word), Span::default());
+        }
+    }
+
     pub fn exceed(&mut self, limit: Limit) {
         self.leave_unchecked(Cause::Limit(limit));
     }

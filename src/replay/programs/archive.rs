@@ -7,19 +7,42 @@ use crate::effect::Action;
 use crate::system::path::below;
 
 pub const PROGRAMS: Family =
-    &[(&["tar", "bsdtar"], tar), (&["zip"], zip), (&["gzip", "bzip2", "xz", "zstd"], compress)];
+    &[(&["tar", "bsdtar"], tar), (&["zip"], zip), (&["unzip"], unzip), (&["gzip", "bzip2", "xz", "zstd"], compress)];
+
+pub(super) const TAR: &str = "c,create r,append u,update x,extract,get f,file= C,directory= T,files-from= X,exclude-from= \
+    exclude= exclude-vcs-ignores remove-files strip-components= transform,xform= keeps,k,keep-old-files,skip-old-files \
+    O,to-stdout to-command= I,use-compress-program= g,listed-incremental= F,info-script,new-volume-script= L,tape-length= \
+    b,blocking-factor= H,format= V,label= K,starting-file= N,newer,after-date= newer-mtime= owner= owner-map= group= \
+    group-map= mode= mtime= sort= suffix= level= hole-detection= sparse-version= add-file= exclude-ignore= \
+    exclude-ignore-recursive= exclude-tag= exclude-tag-all= exclude-tag-under= xattrs-exclude= xattrs-include= \
+    rmt-command= rsh-command= volno-file= record-size= pax-option= checkpoint-action= index-file= no-quote-chars= \
+    quote-chars= quoting-style= warning= sparse xattrs list checkpoint? .";
 
 fn tar(call: &Call<'_>) -> Vec<Op> {
-    let spec = "c,create r,append u,update f,file= C,directory= T,files-from= X,exclude-from= exclude= \
-                exclude-vcs-ignores I,use-compress-program= transform= owner= group= mtime= strip-components= remove-files";
-    let options = Options::parse(spec, &with_dashes(call.args));
-    if !options.has("c r u") {
+    let options = Options::parse(TAR, &with_dashes(call.args));
+    // Each -C holds for the members after it, and starts from the one before.
+    let located = |position: usize, path: &Arg| {
+        let steps = options.values_before("C", position).chain([path]);
+        path.with(steps.fold(String::new(), |from, step| {
+            if step.text.starts_with('/') { step.text.clone() } else { below(&from, &step.text) }
+        }))
+    };
+    if let Some(archive) =
+        options.value("f").filter(|_| options.has("x") && !options.has("keeps O to-command transform"))
+    {
+        let unpack = Unpack {
+            archive,
+            directory: located(usize::MAX, &Arg::new(".")),
+            members: texts(&options.operands),
+            spared: super::network::spared(&options, ""),
+            stripped: Some(options.text("strip-components").and_then(|count| count.parse().ok()).unwrap_or(0)),
+        };
+        return vec![Op::Unpack(unpack), Op::Opaque];
+    } else if !options.has("c r u") {
         return vec![Op::Opaque];
     }
-    let directory = options.text("C").unwrap_or_default();
-    let located =
-        |path: &Arg| if path.text.starts_with('/') { path.clone() } else { path.with(below(&directory, &path.text)) };
-    let members: Vec<Arg> = options.operands.iter().map(located).collect();
+    let members: Vec<Arg> =
+        options.operands.iter().enumerate().map(|(position, path)| located(position, path)).collect();
     let action = if options.has("c") { Action::Overwrite } else { Action::Append };
     let spared = super::network::spared(&options, "X T exclude-vcs-ignores");
     let mut ops = match options.value("f").filter(|file| !listed(&["-", "/dev/stdout"], &file.text)) {
@@ -50,7 +73,7 @@ fn with_dashes(args: &[Arg]) -> Vec<Arg> {
 fn zip(call: &Call<'_>) -> Vec<Op> {
     // Every word after -x or -i is a pattern.
     let end = call.args.iter().position(|arg| listed(&["-x", "--exclude", "-i", "--include"], &arg.text));
-    let options = Options::parse("m,move P= b= n= t=", &call.args[..end.unwrap_or(call.args.len())]);
+    let options = Options::parse("m,move P= b= n= t= .", &call.args[..end.unwrap_or(call.args.len())]);
     let spared = match end.map(|end| call.args.split_at(end).1) {
         Some([option, patterns @ ..]) if listed(&["-x", "--exclude"], &option.text) => texts(patterns),
         Some(_) => vec!["*".to_owned()],
@@ -68,9 +91,29 @@ fn zip(call: &Call<'_>) -> Vec<Op> {
     then(ops, Op::Unknown)
 }
 
+/// Without `-o` it asks before it replaces a file, and takes the end of its input for a no.
+fn unzip(call: &Call<'_>) -> Vec<Op> {
+    let options = Options::parse("d= P= x= .", call.args);
+    let Some(archive) = options.operands.first().filter(|_| options.has("o") && !options.has("n l t p c v Z")) else {
+        return vec![Op::Opaque];
+    };
+    let unpack = Unpack {
+        archive: archive.clone(),
+        directory: options.value("d").unwrap_or_else(|| Arg::new(".")),
+        members: if options.has("x") { Vec::new() } else { texts(options.from(1)) },
+        spared: options
+            .values("x")
+            .chain(options.from(1).iter().filter(|_| options.has("x")))
+            .map(|glob| glob.text.clone())
+            .collect(),
+        stripped: (!options.has("j")).then_some(0),
+    };
+    vec![Op::Unpack(unpack), Op::Opaque]
+}
+
 /// Compressing in place loses nothing, so only what is printed or written elsewhere counts.
 fn compress(call: &Call<'_>) -> Vec<Op> {
-    let options = Options::parse("c,stdout,to-stdout o= S,suffix=", call.args);
+    let options = Options::parse("c,stdout,to-stdout o= S,suffix= T? D= .", call.args);
     match options.value("o") {
         Some(output) => vec![overwrite(output, Data::From(options.operands)), Op::Unknown],
         None if options.operands.is_empty() => vec![Op::ShowInput, Op::Unknown],

@@ -22,6 +22,7 @@ fn awk(call: &Call<'_>) -> Vec<Op> {
     if options.text("i").is_some_and(|library| library == "inplace") {
         return then(files.into_iter().map(Op::Edit).collect(), Op::Unknown);
     }
+    let acts = acts(call, options.word(0));
     let separator = options.text("F").map_or_else(|| " ".to_owned(), |written| unescape(&written, Escapes::Format));
     // A separator of several characters is a regular expression.
     let is_literal = separator.len() == 1 || (!separator.is_empty() && regex_lite::escape(&separator) == separator);
@@ -32,7 +33,53 @@ fn awk(call: &Call<'_>) -> Vec<Op> {
         Some(script) => Filter::Lines(script),
         None => Filter::Unknown,
     };
-    vec![Op::Filter(filter, files)]
+    then(acts, Op::Filter(filter, files))
+}
+
+/// The commands that `program` runs, and the files that it writes by name.
+fn acts(call: &Call<'_>, program: &str) -> Vec<Op> {
+    use Token::{Name, Symbol, Text};
+    if !program.contains("system") && !program.contains(['>', '|']) {
+        return Vec::new();
+    }
+    let (tokens, mut ops) = (lexer::tokens(program, Language::Python), Vec::new());
+    let mut printing = None;
+    for at in 0..tokens.len() {
+        let is_printing = || {
+            tokens[..at]
+                .iter()
+                .rev()
+                .take_while(|token| !matches!(token, Symbol('{' | ';' | '}')))
+                .any(|token| matches!(token, Name("print" | "printf")))
+        };
+        match &tokens[at..] {
+            [Name("system"), Symbol('('), Text(line), Symbol(')'), ..] => ops.push(Op::shell_line(Arg::new(line))),
+            [Name("system"), Symbol('('), ..] => printing = as_print(program),
+            [Symbol('|'), Text(shell), ..]
+                if interpreters::named(&name_of(shell)).is_some_and(|known| known.is_shell) =>
+            {
+                printing = program.rsplit_once('|').map(|(before, _)| format!("{before} }}"));
+            }
+            [Symbol('>'), Text(file), Symbol('}' | ';'), ..] if is_printing() && tokens[at - 1] != Symbol('>') => {
+                ops.push(writers::overwrite(Arg::new(file), Data::Unknown))
+            }
+            _ => {}
+        }
+    }
+    // The lines that it would run are what it prints in that form, handed to a shell.
+    ops.extend(printing.map(|printing| {
+        let args = call.args.iter().map(|arg| if arg.text == program { arg.with(&printing) } else { arg.clone() });
+        let line = Shell::running(Arg::new("awk \"$@\" | sh"));
+        Op::Start(Start::Shell(Shell { args: [Arg::new("awk")].into_iter().chain(args).collect(), ..line }))
+    }));
+    ops
+}
+
+/// `program` with `print` for `system`.
+fn as_print(program: &str) -> Option<String> {
+    let (before, rest) = program.split_once("system")?;
+    let (line, after) = rest.trim_start().strip_prefix('(')?.rsplit_once(')')?;
+    Some(format!("{before}print {line}{after}").replace("system", "print"))
 }
 
 struct Reader {

@@ -1,69 +1,102 @@
-//! Commands run in containers. A path there counts only through a bind mount.
+//! Commands that are run in a container or on another machine.
 
+use super::form::Word::{Any, Is};
+use super::form::{Form, form};
 use super::options::Options;
 use super::*;
 
-pub const PROGRAMS: Family =
-    &[(&["docker", "podman", "nerdctl", "docker-compose", "podman-compose"], docker), (&["kubectl", "oc"], kubectl)];
+pub const PROGRAMS: Family = &[
+    (&["docker", "podman", "nerdctl", "docker-compose", "podman-compose"], docker),
+    (&["kubectl", "oc", "lxc", "incus", "multipass"], after_dashes),
+];
+
+/// In a list of containers' ids, this stands for all of them.
+pub(super) const EVERY_CONTAINER: &str = "every-container";
 
 const RUN_OPTIONS: &str = "v,volume= mount= w,workdir= e,env= env-file= u,user= p,publish= name= network,net= \
                            entrypoint= platform= l,label= h,hostname= m,memory= cpus= add-host= restart= pull= \
                            cap-add= cap-drop= security-opt= device= gpus= tmpfs= shm-size= ulimit= index= link= \
                            dns= pid= ipc= userns= group-add= volumes-from= expose= runtime= log-driver= log-opt= sysctl= \
-                           cidfile= ip= stop-signal= health-cmd= memory-swap= pids-limit= a,attach=";
+                           cidfile= ip= stop-signal= health-cmd= memory-swap= pids-limit= a,attach= c,cpu-shares= rm \
+                           interactive tty no-tty no-TTY detach privileged init read-only no-deps build service-ports .";
 /// The options before a subcommand, of docker and of compose.
 const GLOBAL: &str =
-    "f,file= p,project-name= profile= env-file= project-directory= H,host= c,context= config= l,log-level=";
+    "f,file= p,project-name= profile= env-file= project-directory= H,host= c,context= config= l,log-level= .";
+
+/// The subcommands of other tools that run a command line on another machine, and the option that gives it.
+pub(super) const CONSOLES: &[(&[&str], Form<'_>, &str)] = &[
+    (&["fly", "flyctl"], form(&[Is(&["ssh"]), Is(&["console"])]), "line,C,command="),
+    (&["gcloud"], form(&[Is(&["compute"]), Is(&["ssh"]), Any]), "line,command="),
+    (&["aws"], form(&[Is(&["ecs"]), Is(&["execute-command"])]), "line,command="),
+];
 
 fn docker(call: &Call<'_>) -> Vec<Op> {
     let mut options = Options::leading(GLOBAL, call.args);
     let distance = if options.has("H c") { Distance::AnotherMachine } else { Distance::ThisMachine };
     let is_composed = call.name.ends_with("compose") || options.word(0) == "compose";
-    if listed(&["compose", "container"], options.word(0)) {
+    let is_of_containers = options.word(0) == "container";
+    if is_of_containers || options.word(0) == "compose" {
         options = Options::leading(GLOBAL, options.from(1));
     }
-    if !listed(&["run", "exec"], options.word(0)) {
+    let subcommand = options.word(0);
+    if !is_composed && (subcommand == "ps" || (is_of_containers && listed(&["ls", "list"], subcommand))) {
+        let options = Options::parse("q,quiet few,f,filter,l,latest,n,last format=", options.from(1));
+        let lists_all = options.has("q format") && !options.has("few");
+        return then(lists_all.then(|| Op::Print(format!("{EVERY_CONTAINER}\n"))).into_iter().collect(), Op::Unknown);
+    } else if !listed(&["run", "exec"], subcommand) {
         return hazards::plan(call);
     }
-    let is_set_up = is_composed || options.word(0) == "exec";
+    let is_running = subcommand == "exec";
     let options = Options::leading(RUN_OPTIONS, options.from(1));
-    let mounts = options.values("v").filter_map(volume).chain(options.values("mount").filter_map(mount)).collect();
-    let argv = options.value("entrypoint").into_iter().chain(options.from(1).iter().cloned()).collect();
+    let mounted: Vec<Mount> =
+        options.values("v").filter_map(volume).chain(options.values("mount").filter_map(mount)).collect();
+    let (volumes, mounts): (Vec<Mount>, Vec<Mount>) =
+        mounted.into_iter().partition(|(source, _)| source.text.starts_with(|c: char| c.is_ascii_alphanumeric()));
+    let volumes = volumes.into_iter().map(|(name, place)| (place, format!("in the volume {}", name.text)));
+    let own_files = is_running.then(|| ("/".to_owned(), format!("in the container {}", options.word(0))));
+    let variables = options.values("e").filter_map(|variable| variable.text.split_once('='));
     // What the container is given may point a program in it to any host.
     let is_pointed = options.has("env-file") || options.values("e").any(|variable| variable.text.contains("HOST"));
-    let distance = if is_pointed { Distance::AnotherMachine } else { distance };
-    let secrets = (is_set_up || options.has("env-file")).then_some("the container's variables");
-    vec![Op::RunElsewhere { distance, mounts, directory: options.text("w"), secrets, argv }]
+    vec![Op::RunElsewhere(Elsewhere {
+        distance: if is_pointed { Distance::AnotherMachine } else { distance },
+        mounts,
+        lasting: volumes.chain(own_files).collect(),
+        starting: options.text("w").map_or(Starting::Anywhere, Starting::At),
+        environment: variables.map(|(name, value)| (name.to_owned(), value.to_owned())).collect(),
+        secrets: (is_composed || is_running || options.has("env-file")).then_some("the container's variables"),
+        argv: options.value("entrypoint").into_iter().chain(options.from(1).iter().cloned()).collect(),
+    })]
 }
 
-/// `SOURCE:PLACE[:OPTIONS]`, where a source that isn't a path names a volume.
-fn volume(value: &Arg) -> Option<(Arg, String)> {
+/// A path or the name of a volume, and its place in the container.
+type Mount = (Arg, String);
+
+/// `SOURCE:PLACE[:OPTIONS]`.
+fn volume(value: &Arg) -> Option<Mount> {
     let mut fields = value.text.split(':');
     let (source, place) = (fields.next()?, fields.next()?);
     let read_only = fields.next().is_some_and(|flags| flags.split(',').any(|flag| flag == "ro"));
-    let is_path = !source.starts_with(|c: char| c.is_ascii_alphanumeric());
-    (is_path && !read_only).then(|| (value.with(source), place.to_owned()))
+    (!read_only).then(|| (value.with(source), place.to_owned()))
 }
 
-fn mount(value: &Arg) -> Option<(Arg, String)> {
+fn mount(value: &Arg) -> Option<Mount> {
     let fields = || value.text.split(',').map(|field| field.split_once('=').unwrap_or((field, "true")));
     let field = |names: &[&str]| fields().find(|(key, _)| listed(names, key)).map(|(_, value)| value);
-    let binds = field(&["type"])? == "bind" && field(&["ro", "readonly"]) != Some("true");
-    binds.then_some((value.with(field(&["source", "src"])?), field(&["target", "destination", "dst"])?.to_owned()))
+    let (source, place) = (field(&["source", "src"])?, field(&["target", "destination", "dst"])?);
+    (field(&["ro", "readonly"]) != Some("true")).then(|| (value.with(source), place.to_owned()))
 }
 
-fn kubectl(call: &Call<'_>) -> Vec<Op> {
-    let options = Options::parse("n,namespace= context= c,container= kubeconfig=", call.args);
-    match options.dashes.filter(|_| options.word(0) == "exec") {
-        Some(start) => {
-            vec![Op::RunElsewhere {
-                distance: Distance::AnotherMachine,
-                mounts: Vec::new(),
-                directory: None,
-                secrets: Some("the pod's variables"),
-                argv: options.from(start).to_vec(),
-            }]
-        }
-        None => hazards::plan(call),
+/// `kubectl exec NAME -- COMMAND`.
+fn after_dashes(call: &Call<'_>) -> Vec<Op> {
+    let options = Options::parse("n,namespace= context= c,container= kubeconfig= stdin tty", call.args);
+    if options.word(0) != "exec" {
+        return hazards::plan(call);
     }
+    let kind = if listed(&["kubectl", "oc"], call.name) { "pod" } else { "machine" };
+    vec![Op::RunElsewhere(Elsewhere {
+        starting: Starting::Anywhere,
+        secrets: Some(if kind == "pod" { "the pod's variables" } else { "that machine's variables" }),
+        argv: options.from(options.dashes.unwrap_or(2)).to_vec(),
+        ..Elsewhere::shell(format!("in the {kind} {}", options.word(1)), None)
+    })]
 }

@@ -10,7 +10,7 @@ struct Tool {
     /// As for [`Options`].
     options: &'static str,
     /// The first row whose form fits holds.
-    rows: &'static [(Form, Prints)],
+    rows: &'static [(Form<'static>, Prints)],
 }
 
 #[derive(Clone, Copy)]

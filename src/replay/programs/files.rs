@@ -20,11 +20,20 @@ pub const PROGRAMS: Family = &[
     (&["chmod", "chown", "chgrp"], change_access),
 ];
 
-/// Options that `mv`, `cp`, `ln` and `install` share.
-const TRANSFER: &str = "t,target-directory= T,no-target-directory S,suffix= b backup? f,force i,interactive";
+pub(super) const RM: &str = "r,R,recursive d,dir f,force help version .";
+pub(super) const MV: &str = "t,target-directory= T,no-target-directory S,suffix= b backup? f,force i,interactive \
+                             n,no-clobber .";
+pub(super) const CP: &str = "t,target-directory= T,no-target-directory S,suffix= b backup? f,force i,interactive \
+                             n,no-clobber r,R,recursive a,archive s,symbolic-link parents no-preserve= sparse= .";
+const BSD_CP: &str = "r,R .";
+pub(super) const LN: &str = "t,target-directory= T,no-target-directory S,suffix= b backup? f,force i,interactive \
+                             s,symbolic h,n,no-dereference r,relative .";
+pub(super) const INSTALL: &str = "t,target-directory= T,no-target-directory S,suffix= b backup? d,directory m,mode= \
+                                  o,owner= g,group= s,strip strip-program= .";
+const BSD_INSTALL: &str = "b d m= o= g= B= f= l= h= M= N= D= .";
 
 fn rm(call: &Call<'_>) -> Vec<Op> {
-    let options = Options::parse("r,R,recursive d,dir f,force help version", call.args);
+    let options = Options::of_utility(RM, call);
     if options.only_informs() {
         return vec![Op::Unknown];
     }
@@ -37,13 +46,13 @@ fn rm(call: &Call<'_>) -> Vec<Op> {
 }
 
 fn rmdir(call: &Call<'_>) -> Vec<Op> {
-    let options = Options::parse("help version", call.args);
+    let options = Options::of_utility("help version .", call);
     let operands = if options.only_informs() { &[] } else { options.from(0) };
     then(touch_all(&Action::RemoveEmptyDirectory, operands), Op::MayFail)
 }
 
 fn remove_trees(call: &Call<'_>) -> Vec<Op> {
-    let options = Options::parse("g,glob help version dry-run", call.args);
+    let options = Options::parse("g,glob help version dry-run .", call.args);
     if options.only_informs() || options.has("dry-run") {
         return vec![Op::Unknown];
     }
@@ -64,22 +73,27 @@ fn remove_trees(call: &Call<'_>) -> Vec<Op> {
 }
 
 fn mv(call: &Call<'_>) -> Vec<Op> {
-    transfer(TransferKind::Move, &Options::parse(&format!("{TRANSFER} n,no-clobber"), call.args))
+    transfer(TransferKind::Move, &Options::of_utility(MV, call))
 }
 
 fn cp(call: &Call<'_>) -> Vec<Op> {
-    let spec = format!("{TRANSFER} n,no-clobber r,R,recursive a,archive s,symbolic-link");
-    let options = Options::parse(&spec, call.args);
+    let options = Options::of_utility(if call.userland == Userland::Bsd { BSD_CP } else { CP }, call);
     let kind = match () {
         () if options.has("s") => TransferKind::Symlink,
         () if options.has("r a") => TransferKind::CopyTrees,
         () => TransferKind::CopyFiles,
     };
-    transfer(kind, &options)
+    let mut ops = transfer(kind, &options);
+    match ops.first_mut() {
+        Some(Op::Transfer(copy)) if options.has("parents") => copy.into = Placement::WithParents,
+        Some(Op::Transfer(copy)) if call.userland == Userland::Bsd => copy.into = Placement::IfDirectoryAndNoSlash,
+        _ => {}
+    }
+    ops
 }
 
 fn install(call: &Call<'_>) -> Vec<Op> {
-    let options = Options::parse(&format!("{TRANSFER} d,directory m,mode= o,owner= g,group="), call.args);
+    let options = Options::of_utility(if call.userland == Userland::Bsd { BSD_INSTALL } else { INSTALL }, call);
     let make = |path: Arg| Op::MakeDirectory { path, parents: true };
     if options.has("d") {
         return options.operands.into_iter().map(make).collect();
@@ -92,7 +106,7 @@ fn install(call: &Call<'_>) -> Vec<Op> {
 }
 
 fn ln(call: &Call<'_>) -> Vec<Op> {
-    let mut options = Options::parse(&format!("{TRANSFER} s,symbolic h,n,no-dereference r,relative"), call.args);
+    let mut options = Options::of_utility(LN, call);
     if options.operands.len() == 1 && !options.has("t") {
         options.operands.push(Arg::new("."));
     }
@@ -125,26 +139,28 @@ fn transfer(kind: TransferKind, options: &Options) -> Vec<Op> {
     };
     let existing = match () {
         () if options.last_of("n f i") == Some("n") => Existing::Kept,
-        () if options.has("b backup") => Existing::BackedUp,
+        () if options.has("b backup") && !listed(&["none", "off"], &options.text("backup").unwrap_or_default()) => {
+            Existing::BackedUp
+        }
         () => Existing::Replaced,
     };
     vec![Op::Transfer(Transfer { kind, sources, destination, into, existing, spared: Vec::new() })]
 }
 
 fn mkdir(call: &Call<'_>) -> Vec<Op> {
-    let options = Options::parse("p,parents m,mode=", call.args);
+    let options = Options::parse("p,parents m,mode= .", call.args);
     let parents = options.has("p");
     options.operands.into_iter().map(|path| Op::MakeDirectory { path, parents }).collect()
 }
 
 fn touch(call: &Call<'_>) -> Vec<Op> {
-    let options = Options::parse("d,date= r,reference= t= c,no-create", call.args);
+    let options = Options::parse("d,date= r,reference= t= time= c,no-create .", call.args);
     let paths = if options.has("c") { Vec::new() } else { options.operands };
     paths.into_iter().map(|path| Op::Write(Action::Append, path, Data::Nothing)).collect()
 }
 
 fn mktemp(call: &Call<'_>) -> Vec<Op> {
-    let options = Options::parse("d,directory u,dry-run q,quiet t p= tmpdir? suffix=", call.args);
+    let options = Options::parse("d,directory u,dry-run q,quiet t p= tmpdir? suffix= .", call.args);
     if options.keys().any(|key| !listed(&["d", "u", "q", "t", "p", "tmpdir", "suffix"], key)) {
         return vec![Op::Unknown];
     }
@@ -162,7 +178,7 @@ fn mktemp(call: &Call<'_>) -> Vec<Op> {
 }
 
 fn change_access(call: &Call<'_>) -> Vec<Op> {
-    let options = Options::parse("R,recursive reference= from=", call.args);
+    let options = Options::of_utility("R,recursive reference= from= .", call);
     // A mode such as `-w` has been taken for an option.
     let mode_is_operand = !options.has("reference w x r");
     let (mode, paths) = if mode_is_operand { (options.word(0), options.from(1)) } else { ("", options.from(0)) };

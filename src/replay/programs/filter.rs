@@ -21,6 +21,7 @@ pub const PROGRAMS: Family = &[
     (&["tr"], tr),
 ];
 
+#[derive(PartialEq)]
 pub enum Filter {
     Copy,
     First(usize),
@@ -44,7 +45,7 @@ pub enum Filter {
     Unknown,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum End {
     Start,
     Finish,

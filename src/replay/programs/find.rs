@@ -7,18 +7,36 @@ use crate::system::path::{basename, below, dirname};
 use crate::value::pattern::{Case, Pattern};
 use crate::value::regex::{self, Flavor};
 
-pub const PROGRAMS: Family = &[(&["find", "bfs"], |call| vec![Op::Find(Find::parse(call.args))])];
+pub const PROGRAMS: Family = &[(&["find", "bfs"], find)];
+
+/// The actions that write a list into the file after them.
+const WRITING: &[&str] = &["-fprint", "-fprint0", "-fls", "-fprintf"];
+
+fn find(call: &Call<'_>) -> Vec<Op> {
+    let lists = call.args.windows(2).filter(|pair| listed(WRITING, &pair[0].text));
+    let writes = lists.map(|pair| writers::overwrite(pair[1].clone(), Data::Unknown));
+    then(writes.collect(), Op::Find(Find::parse(call.args)))
+}
 
 pub struct Find {
+    args: Vec<Arg>,
     pub roots: Vec<Arg>,
     pub links: Links,
     pub depths: std::ops::RangeInclusive<usize>,
     pub expression: Expression,
+    /// bfs's `-exclude`: what one of these matches is left out, with all below it.
+    excluded: Vec<Expression>,
     pub actions: Vec<FindAction>,
     /// How many of the actions come before any name, path or `-empty` test, and so take everything.
     pub unfiltered: usize,
     /// With `-depth`, which `-delete` implies, `-prune` does nothing.
-    pub prunes: bool,
+    prunes: bool,
+}
+
+impl PartialEq for Find {
+    fn eq(&self, other: &Self) -> bool {
+        self.args == other.args
+    }
 }
 
 /// Which symbolic links are followed.
@@ -96,6 +114,7 @@ pub struct Candidate<'a> {
 #[derive(Default)]
 pub struct Decision {
     pub actions: Vec<usize>,
+    /// Whether what is below it is left out.
     pub pruned: bool,
 }
 
@@ -115,28 +134,19 @@ impl From<bool> for Truth {
 }
 
 impl Find {
-    fn parse(args: &[Arg]) -> Self {
+    pub(super) fn parse(args: &[Arg]) -> Self {
         let mut find = Self {
+            args: args.to_vec(),
             roots: Vec::new(),
             links: Links::None,
             depths: 0..=usize::MAX,
             expression: Expression::Constant(true),
+            excluded: Vec::new(),
             actions: Vec::new(),
             unfiltered: usize::MAX,
             prunes: true,
         };
-        let mut rest = args;
-        while let [first, after @ ..] = rest {
-            match first.text.as_str() {
-                "-L" => find.links = Links::All,
-                "-H" => find.links = Links::Roots,
-                "-P" | "-E" | "-X" | "-x" | "-s" | "-d" | "-f" | "--" | "-O1" | "-O2" | "-O3" => {}
-                text if text.starts_with('-') || text == "(" || text == "!" => break,
-                _ => find.roots.push(first.clone()),
-            }
-            rest = after;
-        }
-        let mut parser = Parser { rest, find: &mut find, depth: 0, flavor: Flavor::Extended };
+        let mut parser = Parser { rest: args, find: &mut find, depth: 0, flavor: Flavor::Extended };
         let mut expressions = vec![parser.sequence()];
         // After a stray parenthesis find refuses to run, but another find may not: nothing is dropped.
         while parser.next().is_some() {
@@ -153,10 +163,22 @@ impl Find {
         find
     }
 
-    pub fn decide(&self, candidate: &Candidate<'_>) -> Decision {
+    pub fn decide(&self, candidate: &Candidate<'_>, depth: usize) -> Decision {
         let mut decision = Decision::default();
-        self.expression.evaluate(candidate, true, &mut decision);
+        if self.excluded.iter().any(|excluded| !excluded.evaluate(candidate, true, &mut Decision::default()).no) {
+            decision.pruned = true;
+        } else if depth >= *self.depths.start() {
+            self.expression.evaluate(candidate, true, &mut decision);
+            decision.pruned &= self.prunes;
+        }
         decision
+    }
+
+    /// The patterns that it tests names against, unless it turns a test around.
+    pub fn names(&self) -> Vec<&str> {
+        let is_turned = self.args.iter().any(|arg| listed(&["!", "-not", "-prune"], &arg.text));
+        let tests = self.args.windows(2).filter(|pair| listed(&["-name", "-iname"], &pair[0].text) && !is_turned);
+        tests.map(|pair| pair[1].text.as_str()).collect()
     }
 }
 
@@ -211,7 +233,14 @@ impl Expression {
 const VALUED_TESTS: &[&str] = &[
     "-mtime", "-atime", "-ctime", "-Btime", "-mmin", "-amin", "-cmin", "-Bmin", "-newer", "-anewer", "-cnewer", "-size",
     "-user", "-group", "-uid", "-gid", "-perm", "-links", "-inum", "-samefile", "-fstype", "-lname", "-ilname", "-used",
-    "-flags", "-xtype",
+    "-flags", "-xtype", "-since", "-asince", "-Bsince", "-csince", "-msince", "-xattrname", "-Bnewer", "-mnewer",
+    "-context", "-files0-from", "-limit",
+];
+
+#[rustfmt::skip]
+const ALWAYS_TRUE: &[&str] = &[
+    "-a", "-and", "-true", "-xdev", "-mount", "-noleaf", "-daystart", "-quit", "-ignore_readdir_race", "-P", "-E", "-X",
+    "-x", "-s", "-f", "--", "-O1", "-O2", "-O3", "-unique", "-nocolor", "-nowarn",
 ];
 
 struct Parser<'a> {
@@ -265,6 +294,16 @@ impl<'a> Parser<'a> {
         while self.eat(&["!", "-not"]) {
             negated = !negated;
         }
+        if self.depth < limits::NESTING && self.eat(&["-exclude"]) {
+            // What is left out doesn't narrow the actions: they still take everything else.
+            let unfiltered = self.find.unfiltered;
+            self.depth += 1;
+            let excluded = self.term();
+            self.depth -= 1;
+            self.find.excluded.push(excluded);
+            self.find.unfiltered = unfiltered;
+            return Expression::Constant(true);
+        }
         let term = if self.depth < limits::NESTING && self.eat(&["("]) {
             self.depth += 1;
             let inner = self.sequence();
@@ -285,6 +324,12 @@ impl<'a> Parser<'a> {
     }
 
     fn primary(&mut self) -> Expression {
+        // bfs takes a path anywhere.
+        if let Some(root) = self.rest.first().filter(|word| !word.text.starts_with('-') && word.text != "(") {
+            self.find.roots.push(root.clone());
+            self.next();
+            return Expression::Constant(true);
+        }
         let word = self.value();
         let case = if word.starts_with("-i") { Case::Folded } else { Case::Exact };
         match word {
@@ -295,13 +340,18 @@ impl<'a> Parser<'a> {
             "-empty" => Expression::Empty,
             "-prune" => Expression::Prune,
             "-false" => Expression::Constant(false),
-            "-delete" => {
+            "-hidden" => Expression::Name(Pattern::new(".?*", case)),
+            "-delete" | "-rm" => {
                 self.find.prunes = false;
                 self.act(FindAction::Delete)
             }
             "-print" => self.act(FindAction::Print('\n')),
             "-print0" => self.act(FindAction::Print('\0')),
-            "-ls" => self.act(FindAction::PrintUnknown),
+            "-ls" | "-printx" => self.act(FindAction::PrintUnknown),
+            _ if listed(WRITING, word) => {
+                self.rest = self.rest.get(1 + usize::from(word == "-fprintf")..).unwrap_or_default();
+                self.act(FindAction::PrintUnknown)
+            }
             "-printf" => match self.value() {
                 r"%p\n" => self.act(FindAction::Print('\n')),
                 r"%p\0" => self.act(FindAction::Print('\0')),
@@ -325,24 +375,17 @@ impl<'a> Parser<'a> {
             "-maxdepth" => self.find.depths = least..=self.value().parse().unwrap_or(most),
             "-mindepth" => self.find.depths = self.value().parse().unwrap_or(least)..=most,
             "-regextype" => self.flavor = if self.value().contains("basic") { Flavor::Basic } else { Flavor::Extended },
-            "-follow" => self.find.links = Links::All,
-            "-depth" => self.find.prunes = false,
-            _ => {
-                return listed(
-                    &[
-                        "-a",
-                        "-and",
-                        "-true",
-                        "-xdev",
-                        "-mount",
-                        "-noleaf",
-                        "-daystart",
-                        "-quit",
-                        "-ignore_readdir_race",
-                    ],
-                    word,
-                );
+            "-follow" | "-L" => self.find.links = Links::All,
+            "-H" => self.find.links = Links::Roots,
+            "-nohidden" => self.find.excluded.push(Expression::Name(Pattern::new(".?*", Case::Exact))),
+            "-D" | "-S" => drop(self.next()),
+            // To BSD's find and to bfs, with a number after it, it is a test.
+            "-depth" if self.rest.first().is_some_and(|next| next.text.parse::<i32>().is_ok()) => {
+                self.next();
+                return false;
             }
+            "-depth" | "-d" => self.find.prunes = false,
+            _ => return listed(ALWAYS_TRUE, word),
         }
         true
     }

@@ -2,27 +2,30 @@
 
 use super::options::Options;
 use super::{Arg, listed};
+use crate::value::pattern;
 
-pub(super) struct Form {
-    words: &'static [Word],
+pub(super) struct Form<'a> {
+    words: &'a [Word<'a>],
     /// Whether no operand may follow them.
     is_alone: bool,
     /// It needs one of these options, if there are any, by their keys.
-    pub with: &'static [&'static str],
-    pub unless: &'static [&'static str],
+    pub with: &'a [&'a str],
+    pub unless: &'a [&'a str],
 }
 
 /// One operand, or with `Gap` any number.
-pub(super) enum Word {
-    Is(&'static [&'static str]),
-    Not(&'static [&'static str]),
-    Starts(&'static [&'static str]),
+pub(super) enum Word<'a> {
+    Is(&'a [&'a str]),
+    Not(&'a [&'a str]),
+    Starts(&'a [&'a str]),
     /// One of these tasks, or one below it: `db:drop:all` is `db:drop`.
-    Task(&'static [&'static str]),
+    Task(&'a [&'a str]),
     /// This word, alone or after a topic: `apps:destroy`.
-    Verb(&'static str),
+    Verb(&'a str),
+    /// A word that this glob matches.
+    Matches(&'a str),
     /// One of these kinds of resource among those that kubectl is given: `pods,ns` or `ns/shop`.
-    Kind(&'static [&'static str]),
+    Kind(&'a [&'a str]),
     Any,
     Gap,
 }
@@ -30,16 +33,16 @@ pub(super) enum Word {
 /// After one of these a word is a name, and no subcommand.
 const ONLY_LOOKING: &[&str] = &["list", "read", "describe", "show", "logs", "help"];
 
-pub(super) const fn form(words: &'static [Word]) -> Form {
+pub(super) const fn form<'a>(words: &'a [Word<'a>]) -> Form<'a> {
     Form { words, is_alone: false, with: &[], unless: &[] }
 }
 
-impl Form {
-    pub const fn with(self, options: &'static [&'static str]) -> Self {
+impl<'a> Form<'a> {
+    pub const fn with(self, options: &'a [&'a str]) -> Self {
         Self { with: options, ..self }
     }
 
-    pub const fn unless(self, options: &'static [&'static str]) -> Self {
+    pub const fn unless(self, options: &'a [&'a str]) -> Self {
         Self { unless: options, ..self }
     }
 
@@ -56,7 +59,7 @@ impl Form {
     }
 }
 
-fn begin_with(operands: &[Arg], words: &[Word]) -> bool {
+fn begin_with(operands: &[Arg], words: &[Word<'_>]) -> bool {
     match words {
         [] => true,
         [Word::Gap, rest @ ..] => {
@@ -69,7 +72,7 @@ fn begin_with(operands: &[Arg], words: &[Word]) -> bool {
     }
 }
 
-impl Word {
+impl Word<'_> {
     fn fits(&self, operand: &str) -> bool {
         match *self {
             Self::Is(words) => listed(words, operand),
@@ -83,6 +86,7 @@ impl Word {
             Self::Kind(kinds) => {
                 operand.split(',').filter_map(|one| one.split(['/', '.']).next()).any(|kind| listed(kinds, kind))
             }
+            Self::Matches(glob) => pattern::matches(glob, operand),
             Self::Any | Self::Gap => true,
         }
     }

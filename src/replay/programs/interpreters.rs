@@ -27,8 +27,8 @@ pub const INTERPRETERS: &[Interpreter] = &[
     },
     interpreter(&["python", "pypy"], &["py"], python),
     interpreter(&["node", "nodejs", "tsx", "ts-node", "deno"], &["js", "mjs", "cjs", "ts"], node),
-    interpreter(&["perl"], &["pl"], |call| line_processor(call, "e,E= i? M,m? I= F?")),
-    interpreter(&["ruby"], &["rb"], |call| line_processor(call, "e= i? r= I= F? C= E,encoding=")),
+    interpreter(&["perl"], &["pl"], |call| line_processor(call, "e,E= i? M,m? I= F? .")),
+    interpreter(&["ruby"], &["rb"], |call| line_processor(call, "e= i? r= I= F? C= E,encoding= .")),
     interpreter(&["pwsh", "powershell", "pwsh.exe", "powershell.exe"], &["ps1"], powershell::plan),
 ];
 
@@ -60,8 +60,9 @@ pub fn command_for(path: &str, start: &str) -> Option<Vec<Arg>> {
 pub enum Language {
     Python,
     JavaScript,
-    /// Perl and Ruby, read as far as their calls look like Python's.
-    Other,
+    /// These two are read as far as their calls look like Python's, and for the commands that they run.
+    Perl,
+    Ruby,
 }
 
 fn code(language: Language, inline: Option<Arg>, operands: &[Arg], settings: Vec<Arg>) -> Vec<Op> {
@@ -80,12 +81,12 @@ fn python(call: &Call<'_>) -> Vec<Op> {
         .iter()
         .position(|arg| listed(&["-c", "-m"], &arg.text))
         .map_or(call.args.len(), |at| call.args.len().min(at + 2));
-    let mut options = Options::leading("c= m= W= X= version,V", &call.args[..end]);
+    let mut options = Options::leading("c= m= W= X= version,V .", &call.args[..end]);
     options.operands.extend_from_slice(&call.args[end..]);
     match options.value("m") {
         _ if options.only_informs() => vec![Op::Unknown],
-        Some(module) if module.text == "django" => {
-            hazards::plan(&Call { name: "django", args: &options.operands, ..*call })
+        Some(module) if hazards::knows(&module.text) || outputs::knows(&module.text) => {
+            vec![Op::Run(Run::of(&[&[module], options.from(0)].concat()))]
         }
         Some(module) if listed(&["json.tool", "base64"], &module.text) => {
             vec![Op::Filter(filter::Filter::Unknown, Options::parse("indent=", &options.operands).operands), Op::Opaque]
@@ -105,7 +106,7 @@ fn node(call: &Call<'_>) -> Vec<Op> {
         _ => call.args.iter().map(|arg| if arg.text == "-pe" { arg.with("-p") } else { arg.clone() }).collect(),
     };
     let options = Options::leading(
-        "e,eval= p,print= r,require,import,loader= input-type= env-file,env-file-if-exists= check,c test version,v",
+        "e,eval= p,print= r,require,import,loader= input-type= env-file,env-file-if-exists= C,conditions= check,c test version,v .",
         &args,
     );
     if options.has("check test") || options.only_informs() {
@@ -135,6 +136,11 @@ fn line_processor(call: &Call<'_>, spec: &str) -> Vec<Op> {
         () => Vec::new(),
     };
     let lines = options.values("e").cloned().reduce(|all, line| all.with([all.text.as_str(), &line.text].join("\n")));
-    ops.extend(code(Language::Other, lines, &options.operands, Vec::new()));
+    ops.extend(code(
+        if call.name == "ruby" { Language::Ruby } else { Language::Perl },
+        lines,
+        &options.operands,
+        Vec::new(),
+    ));
     ops
 }

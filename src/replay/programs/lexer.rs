@@ -10,6 +10,8 @@ pub enum Token<'t> {
     Text(String),
     /// An f-string or template literal, with `{…}` around each expression.
     Template(String),
+    /// Likewise, a command line that Perl or Ruby runs where it stands.
+    Command(String),
     Symbol(char),
     /// The end of a line outside brackets.
     End,
@@ -28,6 +30,10 @@ pub fn tokens(code: &str, language: Language) -> Vec<Token<'_>> {
         rest = match c {
             _ if after.starts_with(['"', '\'', '`']) && (word.is_empty() || is_prefix) => {
                 string(after, word, language, &mut tokens)
+            }
+            '%' | 'q' if let Some((line, after)) = quoted_command(rest, language) => {
+                tokens.push(Token::Command(with_braces(line, language)));
+                after
             }
             '#' if !script => skip_to(rest, "\n"),
             '/' if script && rest.starts_with("//") => skip_to(rest, "\n"),
@@ -53,6 +59,19 @@ pub fn tokens(code: &str, language: Language) -> Vec<Token<'_>> {
         };
     }
     tokens
+}
+
+/// Ruby's `%x(…)` and Perl's `qx(…)`, and the text after it.
+fn quoted_command(text: &str, language: Language) -> Option<(&str, &str)> {
+    let rest = text.strip_prefix(if language == Language::Ruby { "%x" } else { "qx" })?;
+    let closer = ["()", "{}", "[]", "//"].iter().find(|pair| rest.starts_with(&pair[..1]))?;
+    matches!(language, Language::Perl | Language::Ruby).then(|| until_unescaped(&rest[1..], &closer[1..], Lines::Many))
+}
+
+/// A string of Ruby's or Perl's as a template. Perl's `$name` becomes an expression too.
+fn with_braces(body: &str, language: Language) -> String {
+    let body = body.replace('{', "{{");
+    if language == Language::Ruby { body.replace("#{{", "{") } else { body.replace('$', "{$}") }
 }
 
 /// Whether a slash here starts a regular expression, rather than a division.
@@ -90,6 +109,8 @@ fn string<'t>(text: &'t str, prefix: &str, language: Language, tokens: &mut Vec<
     let (body, rest) = until_unescaped(inside, quote, if tripled || quote == "`" { Lines::Many } else { Lines::One });
     let body = if prefix.contains(['r', 'R']) { body.to_owned() } else { unescape(body, Escapes::Format) };
     tokens.push(match quote {
+        "`" if matches!(language, Language::Perl | Language::Ruby) => Token::Command(with_braces(&body, language)),
+        "\"" if language == Language::Ruby && body.contains("#{") => Token::Template(with_braces(&body, language)),
         "`" => Token::Template(body.replace('{', "{{").replace("${{", "{")),
         _ if prefix.contains(['f', 'F']) => Token::Template(body),
         _ => Token::Text(body),

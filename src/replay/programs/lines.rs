@@ -8,6 +8,7 @@ use crate::value::pattern::Case;
 use crate::value::regex::{self, Finder};
 use crate::value::text;
 
+#[derive(PartialEq)]
 pub struct Script {
     /// Each is applied to every line in turn. Nothing is printed unless one says so.
     pub steps: Vec<Step>,
@@ -25,11 +26,13 @@ pub enum Fidelity {
     Unsure,
 }
 
+#[derive(PartialEq)]
 pub struct Step {
     pub when: When,
     pub does: Does,
 }
 
+#[derive(PartialEq)]
 pub enum When {
     Always,
     /// Counted from one.
@@ -39,12 +42,14 @@ pub enum When {
     Maybe,
 }
 
+#[derive(PartialEq)]
 pub struct Expression {
     /// In the syntax of the regex crate.
     pub translated: String,
     pub case: Case,
 }
 
+#[derive(PartialEq)]
 pub enum Does {
     Substitute {
         expression: Expression,
@@ -56,7 +61,7 @@ pub enum Does {
     Skip,
 }
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub enum Piece {
     Text(String),
     /// A group of a substitution's match.
@@ -65,7 +70,7 @@ pub enum Piece {
 }
 
 /// Some parts of a line, counted from one.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub enum Fields {
     All,
     /// As `cut` takes them: a line without the delimiter passes whole.

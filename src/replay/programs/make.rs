@@ -5,6 +5,7 @@ use super::*;
 
 pub const PROGRAMS: Family = &[(&["make"], make)];
 
+#[derive(PartialEq)]
 pub struct Make {
     pub directories: Vec<Arg>,
     /// None for the usual one.
@@ -14,13 +15,17 @@ pub struct Make {
     pub overrides: Vec<(String, String)>,
     /// Whether it goes on after a command has failed.
     pub goes_on: bool,
+    /// With `-n`, `-q` or `-t`, only the commands run that begin with `+` or start make again.
+    pub rehearses: bool,
 }
 
+pub(super) const MAKE: &str = "C,directory= f,file,makefile= I,include-dir= E,eval= o,old-file,assume-old= \
+    W,what-if,new-file,assume-new= j,jobs? l? O,output-sync? n,dry-run,just-print,recon q,question t,touch version,v \
+    silent no-print-directory always-make keep-going ignore-errors .";
+
 fn make(call: &Call<'_>) -> Vec<Op> {
-    let spec =
-        "C,directory= f,file,makefile= I= o= W= j,jobs? l? n,dry-run,just-print,recon q,question t,touch version,v";
-    let options = Options::parse(spec, call.args);
-    if options.has("n q t") || options.only_informs() {
+    let options = Options::parse(MAKE, call.args);
+    if options.only_informs() {
         return vec![Op::Unknown];
     }
     let mut make = Make {
@@ -29,6 +34,7 @@ fn make(call: &Call<'_>) -> Vec<Op> {
         goals: Vec::new(),
         overrides: Vec::new(),
         goes_on: options.has("i k ignore-errors keep-going"),
+        rehearses: options.has("n q t"),
     };
     for word in texts(&options.operands) {
         match word.split_once('=') {

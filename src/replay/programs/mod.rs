@@ -6,11 +6,13 @@ mod concern;
 mod container;
 mod credentials;
 pub mod database;
+mod fd;
 mod files;
 pub mod filter;
 pub mod find;
 mod form;
 pub mod git;
+mod guesses;
 mod hazards;
 pub mod interpreters;
 pub mod lexer;
@@ -19,13 +21,18 @@ pub mod make;
 mod network;
 mod op;
 pub mod options;
+mod outputs;
+pub mod own_rules;
 mod package;
 pub mod patch;
 mod powershell;
 pub mod printers;
+mod processes;
 mod readers;
+pub mod runners;
 mod search;
 mod sed;
+pub mod servers;
 mod shell_options;
 mod shells;
 pub mod signs;
@@ -38,7 +45,7 @@ pub use concern::{Concern, changes_directory, concern, destructive_word, word_am
 pub use op::*;
 pub use shell_options::{ShellOption, ShellOptions};
 
-pub use crate::effect::program::name_of;
+pub use crate::effect::program::{is_gnu, name_of};
 use crate::system::platform::Userland;
 use crate::value::{Token, Unknown, text};
 
@@ -57,9 +64,18 @@ type Planner = fn(&Call<'_>) -> Vec<Op>;
 type Family = &'static [(&'static [&'static str], Planner)];
 
 /// Families that may act on their standard input, rather than only pass it on.
-const CONSUMERS: [Family; 6] =
-    [shells::PROGRAMS, database::PROGRAMS, container::PROGRAMS, package::PROGRAMS, patch::PROGRAMS, make::PROGRAMS];
-const OTHERS: [Family; 11] = [
+const CONSUMERS: [Family; 7] = [
+    shells::PROGRAMS,
+    database::PROGRAMS,
+    container::PROGRAMS,
+    package::PROGRAMS,
+    patch::PROGRAMS,
+    make::PROGRAMS,
+    runners::PROGRAMS,
+];
+const OTHERS: [Family; 13] = [
+    fd::PROGRAMS,
+    processes::PROGRAMS,
     git::PROGRAMS,
     files::PROGRAMS,
     search::PROGRAMS,
@@ -71,6 +87,19 @@ const OTHERS: [Family; 11] = [
     writers::PROGRAMS,
     archive::PROGRAMS,
     network::PROGRAMS,
+];
+
+/// Families that have a grammar of their own, or that take any option which they don't know for the worst.
+const READ_ONE_WAY: [Family; 9] = [
+    fd::PROGRAMS,
+    processes::PROGRAMS,
+    git::PROGRAMS,
+    search::PROGRAMS,
+    filter::PROGRAMS,
+    sed::PROGRAMS,
+    awk::PROGRAMS,
+    printers::PROGRAMS,
+    find::PROGRAMS,
 ];
 
 pub fn listed(list: &[&str], name: &str) -> bool {
@@ -96,7 +125,7 @@ fn names() -> impl Iterator<Item = &'static str> {
         .chain(interpreters::INTERPRETERS.iter().map(|interpreter| interpreter.names))
         .chain(wrappers::WRAPPERS.iter().map(|wrapper| wrapper.names))
         .chain(readers::READERS.iter().map(|(names, ..)| *names))
-        .chain(hazards::TOOLS.iter().map(|tool| tool.names));
+        .chain(hazards::tools().map(|tool| tool.names));
     rows.flatten().copied()
 }
 
@@ -111,14 +140,17 @@ fn names_in(families: impl IntoIterator<Item = Family>) -> impl Iterator<Item = 
 /// The programs that may run code, or change something other than the files that they are given.
 fn far_reaching_names() -> impl Iterator<Item = &'static str> {
     let interpreters = interpreters::INTERPRETERS.iter().flat_map(|interpreter| interpreter.names);
-    let others = interpreters.chain(hazards::TOOLS.iter().flat_map(|tool| tool.names)).copied();
-    names_in(CONSUMERS.into_iter().chain([git::PROGRAMS, network::PROGRAMS])).chain(others)
+    let others = interpreters.chain(hazards::tools().flat_map(|tool| tool.names)).copied();
+    names_in(CONSUMERS.into_iter().chain([git::PROGRAMS, network::PROGRAMS, processes::PROGRAMS])).chain(others)
 }
 
 /// The programs that write or show the files that they are given.
 fn names_of_file_programs() -> impl Iterator<Item = &'static str> {
     let readers = readers::READERS.iter().flat_map(|(names, ..)| *names).copied();
-    names_in(OTHERS).filter(|name| !only_prints(name)).chain(readers)
+    names_in(OTHERS)
+        .filter(|name| !only_prints(name))
+        .chain(readers)
+        .chain(outputs::TOOLS.iter().flat_map(|tool| tool.names).copied())
 }
 
 /// Whether the program prints what follows from its arguments, as `echo` does.
@@ -135,14 +167,18 @@ pub fn plan(call: &Call<'_>) -> Vec<Op> {
     let informs = call.args.first().is_some_and(|first| listed(&["--help", "--version"], &first.text));
     let ops = match planner(call.name) {
         Some(_) if informs && !only_prints(call.name) => vec![Op::Unknown],
-        Some(planner) => planner(call),
+        Some(planner) if find_in(&READ_ONE_WAY, call.name).is_some() => planner(call),
+        Some(planner) => {
+            let usual = planner(call);
+            guesses::other_plans(call, planner, &usual).into_iter().chain(usual).collect()
+        }
         None if call.name == "wc" && call.args.len() == 1 && call.args[0].text.starts_with('-') => {
             vec![Op::PrintUnknown(Unknown::Token(Token::Number))]
         }
         None if readers::is_inert(call.name) => vec![Op::Unknown],
         None => vec![Op::UseInput, Op::Opaque],
     };
-    credentials::printed(call).into_iter().chain(ops).collect()
+    credentials::printed(call).into_iter().chain(outputs::replaced(call)).chain(ops).collect()
 }
 
 /// Whether what is piped into the program can have effects of its own.
@@ -157,7 +193,7 @@ pub fn acts_on_input(name: &str) -> bool {
 /// Whether this is `xargs` with a command that neither changes nor shows the files that it gets, such as `grep -l`.
 pub fn only_counts_or_names(argv: &[Arg], userland: Userland) -> bool {
     let Some((_, args)) = argv.split_first().filter(|(program, _)| program.text == "xargs") else { return false };
-    let [Op::Xargs(Xargs { argv, placeholder: None, .. })] =
+    let [Op::Xargs(Xargs { argv, placeholder: None, place: None, .. })] =
         &plan(&Call { name: "xargs", program: "xargs", args, userland })[..]
     else {
         return false;
@@ -181,6 +217,7 @@ pub fn all_look(ops: &[Op]) -> bool {
         match op {
             Op::Touch(action, _) => action.only_reads(),
             Op::IfInput(with, without) => with.iter().chain(without).all(looks),
+            Op::Otherwise(ops) => all_look(ops),
             Op::Git(git) => git::only_looks(&git.command),
             Op::Unknown | Op::MayFail | Op::Print(_) | Op::PrintUnknown(_) | Op::ShowInput | Op::Filter(..) => true,
             Op::List(_) | Op::ListMatches(..) | Op::PrintPath(..) | Op::UseInput | Op::Reveal(_) => true,

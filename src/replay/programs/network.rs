@@ -23,7 +23,7 @@ fn curl(call: &Call<'_>) -> Vec<Op> {
     let spec = "o,output= O,remote-name output-dir= T,upload-file= d,data,data-binary,data-ascii,data-urlencode,json= \
                 data-raw= F,form= I,head H,header= X,request= u,user= A,user-agent= e,referer= b,cookie= c,cookie-jar= \
                 w,write-out= m,max-time= x,proxy= E,cert= key= cacert= K,config= D,dump-header= retry= proto= url= \
-                v,verbose trace,trace-ascii= oauth2-bearer= stderr=";
+                v,verbose trace,trace-ascii= oauth2-bearer= stderr= r,range= C= z= Y= y= U= P= Q= t= .";
     let options = Options::parse(spec, call.args);
     let attached = options.values("d F H").filter_map(|value| {
         let (before, file) = value.text.split_once(['@', '<'])?;
@@ -33,6 +33,11 @@ fn curl(call: &Call<'_>) -> Vec<Op> {
     let sent: Vec<Arg> = attached.chain(options.values("T").cloned()).collect();
     let mut ops = touch_all(&Action::Send, &sent);
     let urls: Vec<&Arg> = options.operands.iter().chain(options.values("url")).collect();
+    ops.extend(
+        urls.iter().filter_map(|url| {
+            hazards::api_deletion(&options.text("X").filter(|_| url.text.contains("://"))?, &url.text)
+        }),
+    );
     let is_traced = options.text("trace").is_some_and(|file| listed(&["-", "%", "/dev/stdout", "/dev/stderr"], &file));
     if is_traced || (options.has("v") && !options.has("stderr")) {
         let words = options.values(if is_traced { "H u b oauth2-bearer d data-raw F" } else { "H u b oauth2-bearer" });
@@ -49,7 +54,7 @@ fn curl(call: &Call<'_>) -> Vec<Op> {
 }
 
 fn wget(call: &Call<'_>) -> Vec<Op> {
-    let spec = "O,output-document= P,directory-prefix= o,output-file= post-file,body-file= header= t,tries= T,timeout=";
+    let spec = "O,output-document= P,directory-prefix= o,output-file= post-file,body-file= header= t,tries= T,timeout= a= i= e= U= w= l= A= R= D= I= X= Q= B= n? .";
     let options = Options::parse(spec, call.args);
     let directory = options.text("P").unwrap_or_default();
     let saves: Vec<Op> = match options.value("O") {
@@ -92,13 +97,17 @@ fn remote_path(operand: &Arg) -> Option<&str> {
     operand.text.split_once(':').filter(|(host, _)| !host.contains('/')).map(|(_, path)| path)
 }
 
+pub(super) const RSYNC: &str = "n,dry-run,list-only delete,del,delete-before,delete-during,delete-delay,delete-after \
+    delete-excluded ignore-existing remove-source-files b,backup exclude= include= f,filter= exclude-from= files-from= \
+    include-from= e,rsh= rsync-path= chmod= chown= usermap= groupmap= copy-as= link-dest= compare-dest= copy-dest= \
+    backup-dir= suffix= partial-dir= T,temp-dir= timeout= contimeout= port= address= sockopts= bwlimit= log-file= \
+    log-file-format= out-format= outbuf= info= debug= stderr= max-size= min-size= max-delete= max-alloc= password-file= \
+    early-input= @,modify-window= B,block-size= M,remote-option= checksum-choice,cc= checksum-seed= compress-choice,zc= \
+    compress-level,zl= compress-threads,zt= skip-compress= stop-after= stop-at= write-batch= only-write-batch= \
+    read-batch= protocol= iconv= confine-root= links partial compress checksum group .";
+
 fn rsync(call: &Call<'_>) -> Vec<Op> {
-    let spec = "n,dry-run,list-only e,rsh= exclude= include= f,filter= exclude-from= files-from= b,backup chmod= chown= \
-                delete,del,delete-before,delete-during,delete-delay,delete-after delete-excluded ignore-existing \
-                remove-source-files rsync-path= links link-dest= backup-dir= timeout= port= bwlimit= log-file= \
-                max-size= min-size= max-delete= include-from= compare-dest= copy-dest= partial-dir= T,temp-dir= suffix= \
-                partial info= out-format= password-file= modify-window= B,block-size= M,remote-option= compress compress-level=";
-    let options = Options::parse(spec, call.args);
+    let options = Options::parse(RSYNC, call.args);
     let Some((destination, sources)) = options.operands.split_last().filter(|_| !options.has("n help")) else {
         return vec![Op::Unknown];
     };
@@ -110,6 +119,9 @@ fn rsync(call: &Call<'_>) -> Vec<Op> {
             let unsure = !text::is_known(path) || sources.iter().any(|source| !text::is_known(&source.text));
             if mirrors && (is_top || unsure) {
                 let what = format!("delete whatever the source lacks in {}", destination.text);
+                ops.push(Op::Hazard(Hazard::SyncToUnknown, what));
+            } else if options.has("delete-excluded") && options.has("exclude exclude-from f F") {
+                let what = format!("delete the very files that are excluded, in {}", destination.text);
                 ops.push(Op::Hazard(Hazard::SyncToUnknown, what));
             }
             ops
@@ -143,7 +155,7 @@ pub(super) fn send(sources: &[Arg], spared: Vec<String>) -> Vec<Op> {
 }
 
 fn scp(call: &Call<'_>) -> Vec<Op> {
-    let options = Options::parse("i= P= o= F= J= l= c= S=", call.args);
+    let options = Options::parse("i= P= o= F= J= l= c= S= D= X= .", call.args);
     let Some((destination, sources)) = options.operands.split_last() else { return vec![Op::Unknown] };
     if remote_path(destination).is_some() {
         return then(send(sources, Vec::new()), Op::Unknown);
@@ -156,15 +168,10 @@ fn scp(call: &Call<'_>) -> Vec<Op> {
 }
 
 fn ssh(call: &Call<'_>) -> Vec<Op> {
-    const SPEC: &str = "i= p= l= o= F= J= L= R= D= b= c= E= e= m= O= S= W= w=";
-    let command = Options::leading(SPEC, Options::leading(SPEC, call.args).from(1)).operands;
-    let mut argv = vec![Arg::new("sh")];
-    if !command.is_empty() {
-        argv.extend([Arg::new("-c"), Arg::new(texts(&command).join(" "))]);
-    }
-    let secrets = Some("that machine's variables");
-    vec![
-        Op::Touch(Action::Send, Arg::new("-")),
-        Op::RunElsewhere { distance: Distance::AnotherMachine, mounts: Vec::new(), directory: None, secrets, argv },
-    ]
+    const SPEC: &str = "i= p= l= o= F= J= L= R= D= b= c= E= e= m= O= S= W= w= B= I= P= Q= .";
+    let operands = Options::leading(SPEC, call.args);
+    let command = Options::leading(SPEC, operands.from(1)).operands;
+    let line = (!command.is_empty()).then(|| Arg::new(texts(&command).join(" ")));
+    let there = Elsewhere::shell(format!("on {}", operands.word(0)), line);
+    vec![Op::Touch(Action::Send, Arg::new("-")), Op::RunElsewhere(there)]
 }

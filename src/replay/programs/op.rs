@@ -6,18 +6,27 @@ use super::find::Find;
 use super::git::Git;
 use super::interpreters::Language;
 use super::make::Make;
+use super::runners::Recipes;
 use super::shell_options::ShellOptions;
 use crate::effect::{Action, Hazard, Search};
 use crate::limits::Limit;
 use crate::value::{Span, Unknown};
 
 /// An argument after expansion, and the word that it came from. The span is empty if no word of the text is it.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default)]
 pub struct Arg {
     pub text: String,
     pub span: Span,
     /// Whether any of that word was in quotes.
     pub is_quoted: bool,
+    /// Whether it takes a value, if it is an option that its program's table doesn't list.
+    pub is_guessed_to_take_value: bool,
+}
+
+impl PartialEq for Arg {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.text, self.span, self.is_quoted) == (&other.text, other.span, other.is_quoted)
+    }
 }
 
 impl Arg {
@@ -46,12 +55,15 @@ pub fn then(mut ops: Vec<Op>, last: Op) -> Vec<Op> {
     ops
 }
 
+#[derive(PartialEq)]
 pub enum Op {
     /// Prints something unknown and may fail, but changes no file.
     Unknown,
     /// As `Unknown`, and may make or remove any file.
     Opaque,
     MayFail,
+    /// What the program does if its arguments are meant otherwise. It is judged, and nothing follows from it.
+    Otherwise(Vec<Op>),
     /// Some of what the program would do was left out.
     Exceeded(Limit),
     /// As a file that is read or sent, `-` is the standard input.
@@ -72,6 +84,9 @@ pub enum Op {
     },
     /// Makes a directory with entries unknown, and may fail.
     Populate(Arg),
+    /// Empties a folder that is there, unless it is a virtual environment.
+    Clear(Arg),
+    Unpack(Unpack),
     MakeTemporary(Temporary),
     MakeExecutable(Arg),
     ChangeDirectory(Arg),
@@ -97,15 +112,7 @@ pub enum Op {
     PrintPath(PathForm, Arg),
 
     Run(Run),
-    /// Runs a command in a container or on another machine.
-    RunElsewhere {
-        distance: Distance,
-        mounts: Vec<(Arg, String)>,
-        directory: Option<String>,
-        /// Words for the secrets in its environment, if it may have any.
-        secrets: Option<&'static str>,
-        argv: Vec<Arg>,
-    },
+    RunElsewhere(Elsewhere),
     Start(Start),
     /// A generator overwrites the working directory, or one of these. With a phrase for it.
     Generate(Vec<Arg>, &'static str),
@@ -126,6 +133,7 @@ pub enum Op {
 }
 
 /// What a program prints that holds secrets, or may.
+#[derive(PartialEq)]
 pub enum Revealed {
     /// With words for it.
     Secret(&'static str),
@@ -153,18 +161,76 @@ pub enum Distance {
     AnotherMachine,
 }
 
+/// A command in a container or on another machine.
+#[derive(PartialEq)]
+pub struct Elsewhere {
+    pub distance: Distance,
+    /// The bind mounts, as source and place.
+    pub mounts: Vec<(Arg, String)>,
+    /// The folders there whose files outlast the command, each with words for where that is: "on vps".
+    pub lasting: Vec<(String, String)>,
+    pub starting: Starting,
+    pub environment: Vec<(String, String)>,
+    /// Words for the secrets in its environment, if it may have any.
+    pub secrets: Option<&'static str>,
+    pub argv: Vec<Arg>,
+}
+
+/// The directory in which such a command starts.
+#[derive(PartialEq)]
+pub enum Starting {
+    At(String),
+    InHome,
+    Anywhere,
+}
+
+impl Elsewhere {
+    /// A login on another machine, whose shell runs `line` or else its input.
+    pub fn shell(place: String, line: Option<Arg>) -> Self {
+        Self {
+            distance: Distance::AnotherMachine,
+            mounts: Vec::new(),
+            lasting: vec![("/".to_owned(), place)],
+            starting: Starting::InHome,
+            environment: Vec::new(),
+            secrets: Some("that machine's variables"),
+            argv: line.map_or_else(|| vec![Arg::new("sh")], |line| vec![Arg::new("sh"), Arg::new("-c"), line]),
+        }
+    }
+}
+
+/// An archive's files replace those that are in a directory.
+#[derive(PartialEq)]
+pub struct Unpack {
+    pub archive: Arg,
+    pub directory: Arg,
+    /// Patterns for the members that are taken, or none for all; and for those that are left out.
+    pub members: Vec<String>,
+    pub spared: Vec<String>,
+    /// How many folders are taken off the start of each name. `None`: all.
+    pub stripped: Option<usize>,
+}
+
 /// Something to run that is written in a language.
+#[derive(PartialEq)]
 pub enum Start {
     Shell(Shell),
     PowerShell(Source),
     Code(Code),
     Package(Package),
+    Turbo(Package),
+    Composer(Package),
+    Just(Recipes),
+    Task(Recipes),
     Make(Make),
 }
 
 impl Op {
     /// Whether it may lose something that no path names.
     pub fn may_be_hazard(&self) -> bool {
+        if let Self::Otherwise(ops) = self {
+            return ops.iter().any(Self::may_be_hazard);
+        }
         matches!(
             self,
             Self::Hazard(..)
@@ -183,6 +249,7 @@ impl Op {
 }
 
 /// A program in Python, JavaScript or the like.
+#[derive(PartialEq)]
 pub struct Code {
     pub language: Language,
     pub source: Source,
@@ -192,6 +259,7 @@ pub struct Code {
 }
 
 /// What is written to a file.
+#[derive(PartialEq)]
 pub enum Data {
     Nothing,
     Input,
@@ -203,12 +271,14 @@ pub enum Data {
     Archive(Vec<Arg>, Vec<String>),
 }
 
+#[derive(PartialEq)]
 pub enum Source {
     Text(Arg),
     File(Arg),
     Input,
 }
 
+#[derive(PartialEq)]
 pub struct Transfer {
     pub kind: TransferKind,
     pub sources: Vec<Arg>,
@@ -242,6 +312,10 @@ pub enum Placement {
     Never,
     /// rsync's rule: a source with a trailing slash stands for its entries.
     BySlash,
+    /// BSD's rule: as `IfDirectory`, and a source with a trailing slash stands for its entries.
+    IfDirectoryAndNoSlash,
+    /// `cp --parents`: the source's whole path is kept below the destination.
+    WithParents,
 }
 
 /// What happens to a file that is already at the destination.
@@ -252,6 +326,7 @@ pub enum Existing {
     BackedUp,
 }
 
+#[derive(PartialEq)]
 pub struct Temporary {
     pub is_directory: bool,
     /// The name, with `X`s for its random part.
@@ -261,6 +336,7 @@ pub struct Temporary {
     pub creates: bool,
 }
 
+#[derive(PartialEq)]
 pub struct Listing {
     pub paths: Vec<Arg>,
     pub hidden: bool,
@@ -282,7 +358,7 @@ pub enum PathForm {
     Directory,
 }
 
-#[derive(Default)]
+#[derive(Default, PartialEq)]
 pub struct Run {
     pub argv: Vec<Arg>,
     pub directory: Option<Arg>,
@@ -308,6 +384,7 @@ pub enum Dialect {
     Zsh,
 }
 
+#[derive(PartialEq)]
 pub struct Shell {
     pub dialect: Dialect,
     pub source: Source,
@@ -323,18 +400,21 @@ impl Shell {
     }
 }
 
+#[derive(PartialEq)]
 pub struct Xargs {
     pub argv: Vec<Arg>,
     /// What separates items; nothing for blanks with quoting.
     pub delimiter: Option<char>,
     /// The string that each item replaces, one item a run.
     pub placeholder: Option<String>,
+    /// BSD's `-J`: the argument that all the items of a run replace.
+    pub place: Option<String>,
     pub per_run: Option<usize>,
     pub file: Option<Arg>,
 }
 
-/// Scripts of a `package.json`.
-#[derive(Default)]
+/// Scripts of a `package.json` or a `composer.json`.
+#[derive(Default, PartialEq)]
 pub struct Package {
     pub directory: Option<Arg>,
     /// Patterns for the names or directories of the workspaces to run in; none for the nearest package.

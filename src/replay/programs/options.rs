@@ -1,17 +1,18 @@
 //! The one option parser: clusters, `--`, options after operands, and prefixes of long options.
 //!
 //! A spec lists the options that matter, separated by spaces, each with its aliases: `r,R,recursive t,target=`.
-//! `=` marks an option that takes a value, and `?` one whose value must be attached. Others are taken as flags.
+//! `=` marks an option that takes a value, and `?` one whose value must be attached. Others are taken as flags, and
+//! [guessed](super::guesses) to take a value too. A last word `.` says that every letter with a value is listed.
 
-use super::Arg;
+use super::{Arg, Call, Userland};
 
 /// No real cluster is longer, and a huge argument shouldn't cost a look-up for each letter.
 pub const LONGEST_CLUSTER: usize = 64;
 
 #[derive(Default)]
 pub struct Options {
-    /// Each option under its first alias.
-    given: Vec<(String, Option<Arg>)>,
+    /// Each option under its first alias, with its value and the number of operands before it.
+    given: Vec<(String, Option<Arg>, usize)>,
     pub operands: Vec<Arg>,
     /// How many operands came before `--`.
     pub dashes: Option<usize>,
@@ -36,6 +37,11 @@ impl Options {
     /// Stops at the first operand, as a program must that runs another.
     pub fn leading(spec: &str, args: &[Arg]) -> Self {
         Self::read(spec, args, &Order::OptionsFirst)
+    }
+
+    /// As one of the system's own programs reads them. BSD's take no option after an operand.
+    pub fn of_utility(spec: &str, call: &Call<'_>) -> Self {
+        Self::read(spec, call.args, if call.userland == Userland::Bsd { &Order::OptionsFirst } else { &Order::Any })
     }
 
     fn read(spec: &str, args: &[Arg], order: &Order) -> Self {
@@ -63,21 +69,22 @@ impl Options {
     fn long<'a>(&mut self, spec: &str, arg: &Arg, long: &str, rest: &mut impl Iterator<Item = &'a Arg>) {
         let (name, attached) = long.split_once('=').map_or((long, None), |(name, value)| (name, Some(arg.with(value))));
         let known = find(spec, |alias| alias == name).or_else(|| find(spec, |alias| alias.starts_with(name)));
-        let takes_value = known.as_ref().is_some_and(|known| known.marker == Some('='));
+        let takes_value = known.as_ref().map_or(arg.is_guessed_to_take_value, |known| known.marker == Some('='));
         let value = attached.or_else(|| takes_value.then(|| rest.next().cloned()).flatten());
-        self.given.push((known.map_or(name, |known| known.key).to_owned(), value));
+        self.given.push((known.map_or(name, |known| known.key).to_owned(), value, self.operands.len()));
     }
 
     fn cluster<'a>(&mut self, spec: &str, arg: &Arg, cluster: &str, rest: &mut impl Iterator<Item = &'a Arg>) {
+        let guess = (arg.is_guessed_to_take_value && !spec.ends_with(" .")).then_some('=');
         for (at, letter) in cluster.char_indices().take(LONGEST_CLUSTER) {
             let (name, attached) = cluster[at..].split_at(letter.len_utf8());
-            let known = find(spec, |alias| alias == name).unwrap_or(Known { key: name, marker: None });
+            let known = find(spec, |alias| alias == name).unwrap_or(Known { key: name, marker: guess });
             let value = match known.marker {
                 Some(_) if !attached.is_empty() => Some(arg.with(attached)),
                 Some('=') => rest.next().cloned(),
                 _ => None,
             };
-            self.given.push((known.key.to_owned(), value));
+            self.given.push((known.key.to_owned(), value, self.operands.len()));
             if known.marker.is_some() {
                 return;
             }
@@ -95,11 +102,17 @@ impl Options {
     }
 
     pub fn keys(&self) -> impl DoubleEndedIterator<Item = &str> {
-        self.given.iter().map(|(key, _)| key.as_str())
+        self.given.iter().map(|(key, ..)| key.as_str())
     }
 
     pub fn values<'a>(&'a self, keys: &'a str) -> impl Iterator<Item = &'a Arg> {
-        self.given.iter().filter(|(key, _)| is_among(keys, key)).filter_map(|(_, value)| value.as_ref())
+        self.values_before(keys, usize::MAX)
+    }
+
+    /// Those that were given before the operand at `position`.
+    pub fn values_before<'a>(&'a self, keys: &'a str, position: usize) -> impl Iterator<Item = &'a Arg> {
+        let given = self.given.iter().filter(move |(key, _, before)| is_among(keys, key) && *before <= position);
+        given.filter_map(|(_, value, _)| value.as_ref())
     }
 
     pub fn value(&self, keys: &str) -> Option<Arg> {

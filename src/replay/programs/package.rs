@@ -13,14 +13,22 @@ pub const PROGRAMS: Family = &[
 #[rustfmt::skip]
 const BUILT_IN: &[&str] = &[
     "add", "remove", "rm", "up", "update", "upgrade", "link", "unlink", "list", "ls", "why", "outdated", "audit",
-    "publish", "pack", "init", "config", "cache", "store", "info", "view", "prune", "dedupe", "import", "patch",
+    "init", "config", "cache", "store", "info", "view", "prune", "dedupe", "import", "patch",
+];
+
+/// The scripts that a subcommand runs besides its own work.
+const LIFECYCLES: &[(&str, &[&str])] = &[
+    ("pack", &["prepack", "prepare", "postpack"]),
+    ("publish", &["prepublishOnly", "prepack", "prepare", "postpack", "publish", "postpublish"]),
+    ("version", &["preversion", "version", "postversion"]),
 ];
 
 fn manager(call: &Call<'_>) -> Vec<Op> {
-    const SHARED: &str =
-        "C,dir,prefix,cwd= r,recursive,workspaces,ws ignore-scripts loglevel= p,package= c,call= version,v";
+    const SHARED: &str = "C,dir,prefix,cwd= r,recursive,workspaces,ws ignore-scripts loglevel= p,package= c,call= version,v \
+        silent quiet global force save save-dev save-exact save-peer no-save dev legacy-peer-deps parallel if-present yes";
     // To pnpm, -w is a flag that means the workspace's root.
-    let spec = format!("{SHARED} {}", if call.name == "npm" { "F,w,filter,workspace=" } else { "F,filter,workspace=" });
+    let spec =
+        format!("{SHARED} {} .", if call.name == "npm" { "F,w,filter,workspace=" } else { "F,filter,workspace=" });
     if call.name == "bun" && call.args.first().is_some_and(|first| listed(&["-e", "--eval"], &first.text)) {
         return super::plan(&Call { name: "node", ..*call });
     }
@@ -51,13 +59,21 @@ fn manager(call: &Call<'_>) -> Vec<Op> {
             return manager(&Call { name: "pnpm", args: &[&filter, after.from(1)].concat(), ..*call });
         }
         "run" | "run-script" => (vec![after.word(0)], after.from(1), after.from(0)),
-        "" | "install" | "i" | "ci"
+        "unpublish" => return hazards::plan(call),
+        name if let Some((_, scripts)) = LIFECYCLES.iter().find(|(known, _)| *known == name) => {
+            // Without an operand, `version` only prints it.
+            let runs_none =
+                after.has("ignore-scripts") || (name == "version" && after.operands.is_empty() && call.name != "yarn");
+            (if runs_none { Vec::new() } else { scripts.to_vec() }, &[][..], &[][..])
+        }
+        "" | "install" | "i" | "ci" | "clean-install" | "rebuild"
             if after.operands.is_empty() && !after.has("ignore-scripts") && !before.only_informs() =>
         {
-            (vec!["preinstall", "install", "postinstall", "prepare"], &[][..], &[][..])
+            (vec!["preinstall", "install", "postinstall", "prepublish", "prepare"], &[][..], &[][..])
         }
         "t" => (vec!["test"], after.from(0), &[][..]),
-        name @ ("test" | "start" | "stop" | "restart") => (vec![name], after.from(0), &[][..]),
+        "restart" => (vec!["stop", "restart", "start"], after.from(0), &[][..]),
+        name @ ("test" | "start" | "stop") => (vec![name], after.from(0), &[][..]),
         name if call.name == "npm" || listed(BUILT_IN, name) => return vec![Op::Opaque],
         name => (vec![name], before.from(1), before.from(0)),
     };

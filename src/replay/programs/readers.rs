@@ -24,9 +24,9 @@ const CLIPBOARDS: &[&str] = &["pbcopy", "xclip", "xsel", "wl-copy"];
 /// Programs that change no file and show none.
 #[rustfmt::skip]
 pub(super) const INERT: &[&str] = &[
-    "wc", "du", "df", "stat", "file", "type", "whereis", "whoami", "id", "uname", "hostname", "ps", "pgrep", "lsof",
+    "wc", "du", "df", "stat", "file", "type", "whereis", "whoami", "id", "uname", "hostname", "lsof",
     "tree", "cmp", "md5", "md5sum", "sha1sum", "sha256sum", "sha512sum", "shasum", "cksum", "nproc",
-    "uptime", "free", "kill", "pkill", "clear", "tput", "expr", "bc", "yes", "wait", "jobs", "hash", "ulimit", "umask",
+    "uptime", "free", "clear", "tput", "expr", "bc", "yes", "wait", "jobs", "hash", "ulimit", "umask",
     "ssh-add", "ssh-agent",
 ];
 
@@ -49,10 +49,6 @@ pub fn plan(call: &Call<'_>) -> Vec<Op> {
         _ if *skipped == 1 && gives_no_value(options.word(0)) => vec![Op::Unknown],
         [] if listed(CLIPBOARDS, call.name) => vec![Op::UseInput, Op::Unknown],
         [] => vec![Op::ShowInput, Op::Unknown],
-        // It may be no file, but the value of an option that isn't listed.
-        _ if options.keys().next().is_some() => {
-            [touch_all(&Action::Read, files), vec![Op::ShowInput, Op::Unknown]].into_iter().flatten().collect()
-        }
         _ => then(touch_all(&Action::Read, files), Op::Unknown),
     }
 }

@@ -3,6 +3,7 @@
 use super::filter::Filter;
 use super::lines::{Does, Expression, Fidelity, Fields, Piece, Script, Step, When};
 use super::options::Options;
+use super::writers::overwrite;
 use super::*;
 use crate::value::pattern::Case;
 use crate::value::regex::{self, Flavor};
@@ -31,7 +32,7 @@ fn sed(call: &Call<'_>) -> Vec<Op> {
     let given: Vec<&str> = options.values("e").map(|script| script.text.as_str()).collect();
     let written = if given.is_empty() { options.word(0).to_owned() } else { given.join("\n") };
     let is_plain = written.len() < LONGEST_SCRIPT && options.keys().all(|key| listed(&["e", "E", "n"], key));
-    let is_of_bsd = call.userland == Userland::Bsd && call.name == "sed";
+    let is_of_bsd = call.userland == Userland::Bsd;
     let mut reader = Reader {
         rest: &written,
         flavor: if options.has("E") { Flavor::Extended } else { Flavor::Basic },
@@ -46,7 +47,24 @@ fn sed(call: &Call<'_>) -> Vec<Op> {
         None if written.ends_with(['p', 'd', 'q']) && !written.contains(['s', 'y', ';', '\n']) => Filter::Shuffle,
         None => Filter::Unknown,
     };
-    vec![Op::Filter(filter, files)]
+    then(
+        written.lines().filter_map(written_file).map(|file| overwrite(Arg::new(file), Data::Unknown)).collect(),
+        Op::Filter(filter, files),
+    )
+}
+
+/// The file of the command `w`, or of that flag of `s`, which takes the rest of the line.
+fn written_file(line: &str) -> Option<&str> {
+    let (before, file) = line.rsplit_once("w ")?;
+    let command = before.rsplit(';').next()?.trim().trim_end_matches(['g', 'p', 'I', '!', ' ']);
+    let is_whole = match command.strip_prefix('s') {
+        Some(rest) => rest.chars().next().is_some_and(|mark| rest.ends_with(mark) && rest.matches(mark).count() >= 3),
+        None => {
+            command.chars().all(|c| c.is_ascii_digit() || ",$".contains(c))
+                || (command.len() > 1 && command.starts_with('/') && command.ends_with('/'))
+        }
+    };
+    Some(file.trim()).filter(|file| is_whole && !file.starts_with("/dev/std"))
 }
 
 struct Reader<'t> {

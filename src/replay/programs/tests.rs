@@ -14,7 +14,7 @@ fn names() -> BTreeMap<&'static str, usize> {
 #[test]
 fn no_row_hides_behind_another_of_the_same_name() {
     // These hand what they don't run themselves to the table of hazards.
-    let hands_on = |name| container::PROGRAMS.iter().any(|(names, _)| listed(names, name));
+    let hands_on = |name| find_in(&[container::PROGRAMS, package::PROGRAMS, shells::PROGRAMS], name).is_some();
     let hidden: Vec<_> = names().into_iter().filter(|(name, rows)| *rows > 1 + usize::from(hands_on(name))).collect();
     assert_eq!(hidden, []);
 }
@@ -27,7 +27,7 @@ fn every_name_is_spelled_as_it_is_looked_up() {
 
 #[test]
 fn a_hazard_names_each_option_by_the_key_that_its_tool_gives_it() {
-    for tool in hazards::TOOLS {
+    for tool in hazards::tools() {
         for key in tool.rows.iter().flat_map(|(form, ..)| [form.with, form.unless]).flatten() {
             let is_key = |option: &str| option.split([',', '=', '?']).next() == Some(key);
             assert!(tool.options.split_whitespace().any(is_key), "{:?} has no option {key}", tool.names);

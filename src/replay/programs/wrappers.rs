@@ -11,7 +11,7 @@ pub(super) struct Wrapper {
     pub names: &'static [&'static str],
     /// The subcommands that run a program, if it has subcommands.
     subcommands: &'static [&'static str],
-    options: &'static str,
+    pub options: &'static str,
     /// Operands before the command, such as the duration of `timeout`.
     skipped: usize,
     brings: Brings,
@@ -40,27 +40,36 @@ const fn runner(
 
 #[rustfmt::skip]
 pub(super) const WRAPPERS: &[Wrapper] = &[
-    wrapper(&["sudo", "doas", "run0",
-        "pkexec"], "u,user= g,group= h,host= p,prompt= C= R= T= U= r= t= chdir,D= query,l,v,K,V", 0),
-    wrapper(&["env"], "chdir,C= clear,i,ignore-environment unset,u= split,S,split-string= P= a,argv0=", 0),
-    wrapper(&["timeout"], "s,signal= k,kill-after=", 1),
-    wrapper(&["nice"], "n,adjustment=", 0),
-    wrapper(&["ionice"], "c,class= n,classdata= query,p,pid", 0),
-    wrapper(&["chrt", "taskset"], "query,p,pid", 1),
-    wrapper(&["stdbuf"], "i,input= o,output= e,error=", 0),
-    wrapper(&["time"], "f,format= o,output=", 0),
-    wrapper(&["flock"], "w,wait,timeout= E= shell,c,command=", 1),
-    wrapper(&["strace", "ltrace"], "o= e= s= p= u= E=", 0),
-    wrapper(&["caffeinate"], "t= w=", 0),
+    wrapper(&["sudo", "doas", "run0", "pkexec"],
+        "u,user= g,group= h,host= p,prompt= C,close-from= R,chroot= T,command-timeout= U,other-user= r,role= t,type= \
+         chdir,D= query,l,v,K,V preserve-env? non-interactive set-home login stdin .", 0),
+    wrapper(&["env"], "chdir,C= clear,i,ignore-environment unset,u= split,S,split-string= P= a,argv0= .", 0),
+    wrapper(&["timeout"], "s,signal= k,kill-after= foreground preserve-status verbose .", 1),
+    wrapper(&["nice"], "n,adjustment= .", 0),
+    wrapper(&["ionice"], "c,class= n,classdata= query,p,pid,P,pgid,u,uid= .", 0),
+    wrapper(&["chrt", "taskset"], "query,p,pid cpu-list .", 1),
+    wrapper(&["stdbuf"], "i,input= o,output= e,error= .", 0),
+    wrapper(&["time"], "f,format= o,output= verbose .", 0),
+    wrapper(&["flock"], "w,wait,timeout= E,conflict-exit-code= shell,c,command= nonblock exclusive shared .", 1),
+    wrapper(&["strace", "ltrace"], "o= e= s= p= u= E= a= b= I= O= P= S= U= X= .", 0),
+    wrapper(&["caffeinate"], "t= w= .", 0),
+    wrapper(&["sshpass"], "p= f= d= P= .", 0),
+    wrapper(&["xvfb-run"], "s,server-args= n,server-num= e= f= p= w= auto-servernum .", 0),
+    wrapper(&["systemd-run"],
+        "u,unit= p,property= E,setenv= H,host= M,machine= chdir,working-directory= user system scope wait pipe pty \
+         collect quiet same-dir .", 0),
     wrapper(&["nohup", "setsid", "unbuffer", "chronic", "fakeroot", "eatmydata", "arch", "xcrun", "noglob",
-        "nocorrect"], "", 0),
+              "nocorrect", "valgrind", "systemd-inhibit", "dbus-run-session", "unshare"], "", 0),
     wrapper(&["busybox", "toybox", "coreutils", "shx", "cross-env"], "", 0),
-    wrapper(&["dotenv", "env-cmd"], "env-file,e,f,file= v= c?", 0).bringing(Brings::Settings),
-    wrapper(&["npx", "bunx", "pnpx", "uvx"], "p,package= from= with= shell,c,call=", 0),
-    wrapper(&["script"], "shell,c,command=", 1),
+    wrapper(&["dotenv", "env-cmd"], "env-file,e,f,file= v= c? override .", 0).bringing(Brings::Settings),
+    wrapper(&["npx", "bunx", "pnpx", "uvx"],
+        "p,package= from= with= w,workspace= shell,c,call= yes no no-install quiet bun .", 0),
+    wrapper(&["script"], "shell,c,command= .", 1),
     runner(&["uv"], &["run"],
-        "with= with-requirements= with-editable= p,python= project= chdir,directory= env-file= extra= group= \
-                         only-group= no-group= package= index= index-url= cache-dir= config-file= script,s",
+        "w,with= with-requirements= with-editable= p,python= project= chdir,directory= env-file= extra= group= \
+         only-group= no-group= package= index= i,index-url= cache-dir= config-file= f= P= C= script,s module,m frozen \
+         locked no-sync no-dev dev only-dev all-extras all-groups all-packages no-project isolated active exact offline \
+         quiet verbose no-cache no-default-groups no-editable upgrade refresh reinstall .",
     ),
     runner(&["poetry", "pdm", "hatch", "rye", "pixi", "op"], &["run"], "e= f= env-file="),
     runner(&["pipenv", "dotenvx"], &["run"], "e= env-file,f=").bringing(Brings::Settings),
@@ -135,7 +144,9 @@ pub fn plan(call: &Call<'_>) -> Vec<Op> {
     if run.argv.is_empty() || options.has("query") || options.only_informs() {
         return vec![Op::Unknown];
     }
-    if call.name == "uv" && (options.has("script") || run.argv[0].text.ends_with(".py")) {
+    if call.name == "uv" && options.has("module") {
+        run.argv.splice(..0, ["python", "-m"].map(Arg::new));
+    } else if call.name == "uv" && (options.has("script") || run.argv[0].text.ends_with(".py")) {
         run.argv.insert(0, run.argv[0].with("python"));
     }
     // The wrapper itself may fail, or end the command early.

@@ -23,21 +23,21 @@ pub fn overwrite(path: Arg, data: Data) -> Op {
 }
 
 fn tee(call: &Call<'_>) -> Vec<Op> {
-    let options = Options::parse("a,append", call.args);
+    let options = Options::parse("a,append .", call.args);
     let action = if options.has("a") { Action::Append } else { Action::Overwrite };
     let writes = options.operands.into_iter().map(|path| Op::Write(action.clone(), path, Data::Input));
     then(writes.collect(), Op::Filter(filter::Filter::Copy, Vec::new()))
 }
 
 fn truncate(call: &Call<'_>) -> Vec<Op> {
-    let options = Options::parse("s,size= r,reference=", call.args);
+    let options = Options::parse("s,size= r,reference= .", call.args);
     let grows = options.text("s").is_some_and(|size| size.starts_with(['+', '>', '%']));
     let action = if grows { Action::Append } else { Action::Overwrite };
     options.operands.into_iter().map(|path| Op::Write(action.clone(), path, Data::Unknown)).collect()
 }
 
 fn shred(call: &Call<'_>) -> Vec<Op> {
-    let options = Options::parse("n,iterations= s,size= random-source= u remove?", call.args);
+    let options = Options::parse("n,iterations= s,size= random-source= u remove? .", call.args);
     let mut ops = touch_all(&Action::Clobber, &options.operands);
     if options.has("u remove") {
         ops.extend(touch_all(&Action::Remove, &options.operands));
@@ -59,7 +59,7 @@ fn dd(call: &Call<'_>) -> Vec<Op> {
 }
 
 fn ssh_keygen(call: &Call<'_>) -> Vec<Op> {
-    let options = Options::parse("f= t= b= C= N= P= m= a= E= F= R= s= I= n= V= O= Y= r= D= z= Z= w=", call.args);
+    let options = Options::parse("f= t= b= C= N= P= m= a= E= F= R= s= I= n= V= O= Y= r= D= z= Z= w= M= .", call.args);
     let generates = !options.has("l y e i p c F R H B L Q s Y r D A k K");
     then(
         options.value("f").filter(|_| generates).map(|key| overwrite(key, Data::Unknown)).into_iter().collect(),

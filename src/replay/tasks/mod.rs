@@ -1,7 +1,12 @@
-//! Commands that live in a project's files: package scripts and make's recipes.
+//! Commands that live in a project's files: package scripts, and the recipes of make and its like.
 
+pub mod composer;
+pub mod just;
 pub mod make;
 pub mod package;
+mod runner;
+pub mod taskfile;
+pub mod turbo;
 mod workspaces;
 
 use std::rc::Rc;

@@ -50,11 +50,12 @@ fn script_lines(manifest: &Manifest, package: &Package) -> Vec<String> {
             .filter(move |name| *name == wanted || (wanted.contains('*') && pattern::matches(wanted, name)))
     });
     let arguments = shell_words::join(package.args.iter().map(|arg| &arg.text));
+    let is_own = |name: &String| !package.scripts.contains(name);
     let lines = named.flat_map(|name| {
         [
-            line(&format!("pre{name}")),
+            Some(format!("pre{name}")).filter(is_own).and_then(|name| line(&name)),
             line(name).map(|line| format!("{line} {arguments}")),
-            line(&format!("post{name}")),
+            Some(format!("post{name}")).filter(is_own).and_then(|name| line(&name)),
         ]
     });
     lines.flatten().collect()

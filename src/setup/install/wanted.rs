@@ -15,7 +15,6 @@ const TOOL_TIMEOUT: u64 = 30;
 const PROMPT_TIMEOUT: u64 = 30;
 const STOP_TIMEOUT: u64 = 600;
 
-/// A server's tool may change any file, and print any secret.
 const MCP_TOOLS: &str = "mcp_.*";
 
 /// A deny rule also refuses a filter that shows no value, so these name only files with nothing else in them.
@@ -68,15 +67,14 @@ pub fn hooks(host: &Host, program: &str) -> Vec<Want> {
     if let FailClosed::With(key, value) = registration.fail_closed {
         before_tool[key] = value.into();
     }
-    let judged: Vec<&str> = host.tools.iter().map(|(name, _)| *name).collect();
-    let followed = [&judged[..], &[MCP_TOOLS]].concat();
+    let judged: Vec<&str> = host.tools.iter().map(|(name, _)| *name).chain([MCP_TOOLS]).collect();
     let mut events = vec![
         (host.events.tool[0], &judged[..], before_tool),
         (host.events.prompt[0], &[], handler(PROMPT_TIMEOUT)),
         (host.events.stop[0], &[], handler(STOP_TIMEOUT)),
     ];
     events.extend(host.events.directory_added.first().map(|event| (*event, &[][..], handler(PROMPT_TIMEOUT))));
-    events.extend(host.events.after_tool.iter().map(|event| (*event, &followed[..], handler(TOOL_TIMEOUT))));
+    events.extend(host.events.after_tool.iter().map(|event| (*event, &judged[..], handler(TOOL_TIMEOUT))));
     let entries = events.into_iter().map(|(event, tools, handler)| match registration.layout {
         Layout::Flat => Want::Hook(event, handler),
         Layout::Grouped if tools.is_empty() => Want::Hook(event, json!({"hooks": [handler]})),

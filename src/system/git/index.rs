@@ -10,6 +10,7 @@ use crate::system::AbsPath;
 use crate::value::digest::hex;
 
 const STAT_BYTES: usize = 40;
+const ASSUMED_UNCHANGED: u16 = 0x8000;
 const EXTENDED: u16 = 0x4000;
 const STAGE: u16 = 0x3000;
 const NAME_LENGTH: u16 = 0x0fff;
@@ -26,6 +27,7 @@ pub struct Entry<'a> {
     pub is_settled: bool,
     /// Whether a sparse checkout leaves it out of the work tree.
     pub is_sparse: bool,
+    pub is_assumed_unchanged: bool,
 }
 
 /// What git compares to tell that a file hasn't changed, each cut to 32 bits. A time is seconds and nanoseconds.
@@ -90,7 +92,10 @@ impl Repo<'_> {
             let extended = extended.unwrap_or(0);
             let is_settled = flags & STAGE == 0 && extended & INTENT_TO_ADD == 0;
             let is_sparse = extended & SKIP_WORK_TREE != 0;
-            if !path.is_empty() && visit(&Entry { path: &path, id, stat, is_settled, is_sparse }).is_break() {
+            let is_assumed_unchanged = flags & ASSUMED_UNCHANGED != 0;
+            if !path.is_empty()
+                && visit(&Entry { path: &path, id, stat, is_settled, is_sparse, is_assumed_unchanged }).is_break()
+            {
                 return Ok(ControlFlow::Break(()));
             }
         }

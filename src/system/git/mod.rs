@@ -108,6 +108,26 @@ impl<'a> Repo<'a> {
         is_same && scanned.is_ok()
     }
 
+    /// Whether git may have been told not to look at some file's changes.
+    pub fn may_overlook_files(&self) -> bool {
+        let is_overlooked = &mut |entry: &index::Entry<'_>| match entry.is_assumed_unchanged || entry.is_sparse {
+            true => ControlFlow::Break(()),
+            false => ControlFlow::Continue(()),
+        };
+        !self.scan_index(is_overlooked).is_ok_and(|scanned| scanned.is_continue())
+    }
+
+    pub fn is_detached(&self) -> bool {
+        read_text(self.disk, &self.git_dir.join("HEAD")).is_some_and(|head| !head.starts_with("ref:"))
+    }
+
+    pub fn branch_being_rebased(&self) -> Option<String> {
+        let name = ["rebase-merge", "rebase-apply"]
+            .iter()
+            .find_map(|folder| read_text(self.disk, &self.git_dir.join(folder).join("head-name")));
+        name?.trim().strip_prefix("refs/heads/").map(str::to_owned)
+    }
+
     /// The length of an object id in bytes.
     pub fn id_length(&self) -> usize {
         if self.own_setting("objectformat").as_deref() == Some("sha256") { SHA256_BYTES } else { SHA1_BYTES }

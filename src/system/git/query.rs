@@ -17,6 +17,16 @@ pub struct Difference {
     pub conflicted: bool,
 }
 
+/// Why `git status` doesn't look at a path.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Overlooked {
+    Submodule,
+    /// `--assume-unchanged`: git writes over it as if it had no changes.
+    AssumedUnchanged,
+    /// `--skip-worktree`: git mostly leaves it alone.
+    Skipped,
+}
+
 impl Difference {
     pub fn untracked(path: &str) -> Self {
         Self { path: path.to_owned(), staged: false, unstaged: false, untracked: true, conflicted: false }
@@ -54,15 +64,64 @@ impl Git {
     /// From the top of the work tree.
     pub fn conflicted_paths(&self) -> io::Result<Vec<String>> {
         let listing = self.text(&["ls-files", "--unmerged", "--full-name", "-z", "--", ":/"])?;
-        let mut paths: Vec<String> = paths_of_entries(&listing, |_| true).collect();
+        let mut paths: Vec<String> =
+            listing.split_terminator('\0').filter_map(|line| Some(line.split_once('\t')?.1.to_owned())).collect();
         paths.dedup();
         Ok(paths)
     }
 
-    /// The submodules, and the files whose changes git was told not to look for.
-    pub fn overlooked_paths(&self) -> io::Result<Vec<String>> {
-        let listing = self.text(&["ls-files", "--stage", "-v", "-z"])?;
-        Ok(paths_of_entries(&listing, |entry| !entry.starts_with("H ") || entry.starts_with("H 160000")).collect())
+    /// The paths from the top whose changes `git status` doesn't show, among `paths` or everywhere.
+    pub fn overlooked_paths(&self, paths: &[String]) -> io::Result<Vec<(String, Overlooked)>> {
+        let paths = if paths.is_empty() { vec![":/"] } else { paths.iter().map(String::as_str).collect() };
+        let listing =
+            self.text(&[&["ls-files", "--cached", "--stage", "-v", "--full-name", "-z", "--"], &paths[..]].concat())?;
+        let overlooked = listing.split_terminator('\0').filter_map(|line| {
+            let (entry, path) = line.split_once('\t')?;
+            let how = match entry.split_once(' ')? {
+                (_, rest) if rest.starts_with("160000") => Overlooked::Submodule,
+                ("h", _) => Overlooked::AssumedUnchanged,
+                ("S" | "s", _) => Overlooked::Skipped,
+                _ => return None,
+            };
+            Some((path.to_owned(), how))
+        });
+        Ok(overlooked.collect())
+    }
+
+    /// Those of `paths`, from the top, that `commit` has and the index doesn't. A branch may be only a remote's so far.
+    pub fn paths_only_in(&self, commit: &str, paths: &[String]) -> io::Result<Vec<String>> {
+        let only_in = |commit: &str| {
+            let options = [
+                "diff-index",
+                "--cached",
+                "--name-only",
+                "--no-renames",
+                "--diff-filter=D",
+                "-z",
+                "--end-of-options",
+                commit,
+                "--",
+            ];
+            self.text(&Vec::from_iter(options.into_iter().chain(paths.iter().map(String::as_str))))
+        };
+        let listing = only_in(commit).or_else(|_| only_in(&format!("refs/remotes/origin/{commit}")))?;
+        Ok(listing.split_terminator('\0').map(str::to_owned).collect())
+    }
+
+    /// The paths from the top that are added or changed in `range`.
+    pub fn paths_changed_in(&self, range: &str) -> io::Result<Vec<String>> {
+        let options = [
+            "diff",
+            "--name-only",
+            "--no-renames",
+            "--no-relative",
+            "--diff-filter=d",
+            "-z",
+            "--end-of-options",
+            range,
+            "--",
+        ];
+        Ok(self.text(&options)?.split_terminator('\0').map(str::to_owned).collect())
     }
 
     /// Of a folder that is ignored as a whole, only the folder.
@@ -135,10 +194,4 @@ impl Git {
     pub fn current_branch(&self) -> io::Result<Option<String>> {
         self.look_up(&["symbolic-ref", "--quiet", "--short", "HEAD"])
     }
-}
-
-/// The paths of those entries of `ls-files` whose part before the tab `is_wanted`.
-fn paths_of_entries(listing: &str, is_wanted: impl Fn(&str) -> bool) -> impl Iterator<Item = String> {
-    let entries = listing.split_terminator('\0').filter_map(|line| line.split_once('\t'));
-    entries.filter(move |(entry, _)| is_wanted(entry)).map(|(_, path)| path.to_owned())
 }

@@ -132,6 +132,13 @@ impl Git {
         Ok(self.config()?.iter().rfind(|(known, _)| known == key).map(|(_, value)| value.as_str()))
     }
 
+    /// The last value of `submodule.recurse` is that of [`SETTINGS`].
+    pub fn recurses_into_submodules(&self) -> io::Result<bool> {
+        let own = self.config()?.iter().filter(|(key, _)| key == "submodule.recurse").nth_back(1);
+        Ok(own
+            .is_some_and(|(_, value)| !["false", "no", "off", "0", ""].contains(&value.to_ascii_lowercase().as_str())))
+    }
+
     pub fn remote_urls(&self) -> io::Result<Vec<&str>> {
         let urls = self.config()?.iter().filter(|(key, _)| key.starts_with("remote.") && key.ends_with(".url"));
         Ok(urls.map(|(_, url)| url.as_str()).collect())

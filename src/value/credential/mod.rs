@@ -8,7 +8,7 @@ mod values;
 use std::ops::Range;
 
 pub use self::entries::{Entry, entries};
-pub use self::names::{Naming, may_label_secret};
+pub use self::names::{Naming, may_label_secret, words};
 pub use self::values::{looks_random, url_password};
 use super::marked::Marked;
 use super::text;

@@ -57,7 +57,7 @@ impl Naming {
 }
 
 /// The words of `API_KEY2` and of `apiKey`.
-fn words(name: &str) -> impl Iterator<Item = &str> {
+pub fn words(name: &str) -> impl Iterator<Item = &str> {
     let (bytes, mut end) = (name.as_bytes(), 0);
     std::iter::from_fn(move || {
         let start = end + bytes[end..].iter().position(u8::is_ascii_alphabetic)?;

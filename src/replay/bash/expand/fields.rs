@@ -51,7 +51,7 @@ impl Field {
 
 impl From<Field> for Arg {
     fn from(field: Field) -> Self {
-        Self { text: field.text, span: field.span, is_quoted: field.quoted }
+        Self { text: field.text, span: field.span, is_quoted: field.quoted, ..Self::default() }
     }
 }
 

@@ -183,6 +183,14 @@ impl Machine<'_> {
         flow
     }
 
+    pub(super) fn clear(&mut self, world: &mut World, folder: &Arg) -> Succeeds {
+        let is_missing = self.kind_at(world, &folder.text, Follow::Last).is_some_and(|node| node.kind.is_none());
+        if !is_missing && self.likely_kind(world, &below(&folder.text, "pyvenv.cfg"), Follow::Last).is_none() {
+            self.touch(world, &Action::Empty, &folder.with(below(&folder.text, "")));
+        }
+        Succeeds::Maybe
+    }
+
     /// Nothing is lost in a directory that the line has just made.
     pub(super) fn generate(&mut self, world: &mut World, directories: &[Arg], what: &str) -> Succeeds {
         let mut is_new = |path: &str| {

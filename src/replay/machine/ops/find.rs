@@ -94,14 +94,10 @@ impl Machine<'_> {
                 Kind::Directory => view.is_empty(&real) != Some(false),
                 _ => kind == Kind::File && view.disk.metadata(&real).is_none_or(|metadata| metadata.size == 0),
             };
-            let decision = if depth >= *find.depths.start() {
-                find.decide(&Candidate { path: &found.text, kind, is_empty: &is_empty })
-            } else {
-                Default::default()
-            };
+            let decision = find.decide(&Candidate { path: &found.text, kind, is_empty: &is_empty }, depth);
             if kind == Kind::Directory
                 && depth < *find.depths.end()
-                && !(decision.pruned && find.prunes)
+                && !decision.pruned
                 && (find.links != Links::All || entered.insert(real.clone()))
             {
                 let (listed, cut) = listing::apart(view.list(&real, allowance.saturating_sub(entries)));
@@ -138,6 +134,11 @@ impl Machine<'_> {
         let is_leaf = |top: &AbsPath| matches!(self.view(&world).node(top).kind, Some(Kind::Symlink | Kind::File));
         let descends = find.links != Links::None || !top.as_ref().is_some_and(is_leaf);
         let stand_in = stand_in.filter(|_| descends).map(|unknown| below(&root.text, &self.holes.text(unknown)));
+        // On a disk that isn't known, all that tells what would go is the names that are asked for.
+        let is_unseen = self.is_on_lasting_disk() && found.is_empty() && reach == Reach::Filtered;
+        let asked = find.names().into_iter().filter(|_| is_unseen).map(|name| below(&below(&root.text, "**"), name));
+        let asked: Vec<String> = asked.collect();
+        let stand_in = stand_in.filter(|_| asked.is_empty());
         if let Some(top) = top.filter(|_| reach == Reach::Everything) {
             let swept = found.iter().filter(|found| {
                 found.path.is_below(&top) && (found.kind != Kind::Directory || !matches!(action, FindAction::Delete))
@@ -158,18 +159,25 @@ impl Machine<'_> {
                 if let Some(text) = stand_in {
                     self.touch(&mut world, &Action::Remove, &root.with(text));
                 }
+                asked.iter().for_each(|text| drop(self.touch(&mut world, &Action::RemoveTree, &root.with(text))));
                 // Tests of age and size were taken to hold, so some of these may stay.
                 world.overlay.unsettled = true;
             }
             FindAction::Print(end) => {
-                let lines = found.iter().map(|found| &found.text).chain(&stand_in).map(|text| format!("{text}{end}"));
+                let lines = found
+                    .iter()
+                    .map(|found| &found.text)
+                    .chain(&stand_in)
+                    .chain(&asked)
+                    .map(|text| format!("{text}{end}"));
                 let nothing = found.is_empty().then(String::new);
                 let text = Value::any_of(nothing.into_iter().chain([lines.collect()]), self.holes);
                 self.print_stream(&mut world, &Stream { text, shuffled: true });
             }
             FindAction::PrintUnknown => self.print_unknown(&mut world),
             FindAction::Execute(execute) => {
-                let items: Vec<String> = found.into_iter().map(|found| found.text).chain(stand_in).collect();
+                let items: Vec<String> =
+                    found.into_iter().map(|found| found.text).chain(stand_in).chain(asked).collect();
                 return self.run_each(world, &execute.runs(root, &items));
             }
         }

@@ -48,7 +48,8 @@ impl Machine<'_> {
                 GitOp::Discard(_) if address.is_none() && is_own => {}
                 GitOp::Discard(discard) => self.discard(&mut world, address.clone(), discard),
                 GitOp::Event(event) => {
-                    self.trace.gathers_files |= matches!(event, Event::Stage(..) | Event::Stash(_));
+                    self.trace.gathers_files |=
+                        matches!(event, Event::Stage(..) | Event::Stash(_) | Event::StashedSome);
                     if let Some(address) = address.as_ref().filter(|_| !is_own) {
                         // A stash is refused only in the middle of a merge, so a `;` after one is as good as `&&`.
                         if matches!(event, Event::Stash(_)) || !event.saves_work() {
@@ -70,6 +71,7 @@ impl Machine<'_> {
                     return Flow::either(world);
                 }
                 GitOp::Show(version, paths) => self.show_versions(&mut world, git, &version, &paths),
+                GitOp::MoveHooks(folder) if !is_own => self.move_hooks(&mut world, address.as_ref(), folder.as_ref()),
                 GitOp::InSubmodules(line) => world = self.in_submodules(world, &line),
                 GitOp::Alias => match self.alias(git, address.as_ref(), subcommand) {
                     Ok(Some(_)) if aliases >= limits::CALL_DEPTH => self.exceed(Limit::CallDepth),
@@ -77,7 +79,7 @@ impl Machine<'_> {
                     Ok(None) => {}
                     Err(cause) => self.leave_unchecked(cause),
                 },
-                GitOp::PrintTopLevel | GitOp::PrintFiles(_) => {}
+                GitOp::PrintTopLevel | GitOp::PrintFiles(_) | GitOp::MoveHooks(_) => {}
             }
         }
         let mut flow = self.perform(if git::leaves_work_tree(subcommand) { Op::Unknown } else { Op::Opaque }, world);
@@ -112,6 +114,34 @@ impl Machine<'_> {
         }
     }
 
+    /// A folder that isn't there yet may be one that a tool of the project fills, unless it is outside.
+    fn move_hooks(&mut self, world: &mut World, address: Option<&Address>, folder: Option<&Arg>) {
+        let has_none = match folder {
+            Some(folder) if folder.text.is_empty() => true,
+            Some(folder) => self.locate(world, &folder.text, Follow::Last).is_some_and(|path| {
+                let view = self.view(world);
+                match view.node(&path).kind {
+                    Some(Kind::Directory) => view.is_empty(&path) == Some(true) && !self.frame.is_script(),
+                    Some(_) => true,
+                    None => {
+                        !path.is_within(self.scene.home)
+                            || !path.as_str().to_lowercase().contains("hook") && !path.as_str().contains("husky")
+                    }
+                }
+            }),
+            None => address.is_some_and(|address| {
+                !self.frame.is_script()
+                    && matches!(self.scene.oracle.git_setting(address, "core.hooksPath"), Ok(Some(_)))
+            }),
+        };
+        if has_none && self.elsewhere.is_none() {
+            self.record(
+                What::Hazard(Hazard::DisableHooks, "switch off the repository's hooks".into()),
+                Span::default(),
+            );
+        }
+    }
+
     fn in_submodules(&mut self, mut world: World, line: &Arg) -> World {
         let top = self.locate(&mut world, ".", Follow::Last).and_then(|here| self.scene.oracle.top_level(&here));
         let Some(top) = top else { return world };
@@ -130,7 +160,7 @@ impl Machine<'_> {
     fn alias(&self, git: &Git, address: Option<&Address>, name: &str) -> Result<Option<String>, Cause> {
         match (git.aliases.iter().rfind(|(given, _)| given == name), address) {
             (Some((_, alias)), _) => Ok(Some(alias.clone())),
-            (None, Some(address)) => self.scene.oracle.git_alias(address, name),
+            (None, Some(address)) => self.scene.oracle.git_setting(address, &format!("alias.{name}")),
             (None, None) => Ok(None),
         }
     }
@@ -218,10 +248,13 @@ impl Machine<'_> {
     }
 
     fn record_discard(&mut self, world: &World, address: Option<Address>, discard: Discard) {
-        // git is asked nothing about a tag until it is saved.
-        self.budget.git_commands += usize::from(!matches!(discard, Discard::Tags(_)));
-        if self.budget.git_commands > limits::GIT_COMMANDS {
-            self.exceed(Limit::GitCommands);
+        let count =
+            if discard.is_precaution() { &mut self.budget.git_precautions } else { &mut self.budget.git_commands };
+        *count += usize::from(!matches!(discard, Discard::Tags(_)));
+        if *count > limits::GIT_COMMANDS {
+            if !discard.is_precaution() {
+                self.exceed(Limit::GitCommands);
+            }
         } else {
             self.record(What::Git(Call { address, discard, earlier: world.history.events() }), Span::default());
         }
@@ -309,12 +342,9 @@ impl Machine<'_> {
     fn run_alias(&mut self, mut world: World, git: &Git, alias: &str, command: &[Arg], aliases: usize) -> Flow {
         let Some(line) = alias.strip_prefix('!') else {
             let words = shell_words::split(alias).unwrap_or_default().into_iter().map(|word| command[0].with(word));
-            return self.git_command(
-                world,
-                git,
-                &words.chain(command[1..].iter().cloned()).collect::<Vec<_>>(),
-                aliases + 1,
-            );
+            // An alias may begin with git's own options.
+            let command = Git::parse(&words.chain(command[1..].iter().cloned()).collect::<Vec<_>>()).command;
+            return self.git_command(world, git, &command, aliases + 1);
         };
         // git runs a shell alias from the top of the work tree.
         if let Some(top) =

@@ -12,10 +12,12 @@ mod xargs;
 use std::rc::Rc;
 
 use crate::effect::gap::Cause;
-use crate::effect::{Action, Outlet, What};
+use crate::effect::program::Shape;
+use crate::effect::{Action, Hazard, Outlet, What};
 use crate::limits::{self, Limit};
 use crate::replay::machine::{Flow, Input, Machine, Route, SUCCESS, Succeeds, World};
 use crate::replay::programs::{self, Arg, Call, Op};
+use crate::system::platform::Userland;
 use crate::value::Span;
 
 /// A wrapper uses about as much stack as this many nested commands do.
@@ -36,10 +38,7 @@ impl Machine<'_> {
         }
         let name = programs::name_of(&program.text);
         self.current.program = self.shown(&name).into();
-        if self.scene.watched.contains(&name.as_str()) {
-            let words = std::iter::once(name.clone()).chain(args.iter().map(|arg| self.holes.describe(&arg.text)));
-            self.record(What::Runs(words.collect()), Span::default());
-        }
+        self.apply_own_rules(|shape| shape.program == name, args);
         self.budget.depth += PROGRAM_DEPTH;
         let file = if program.text.contains('/') {
             Some(program.clone())
@@ -49,7 +48,8 @@ impl Machine<'_> {
         let flow = match file.and_then(|file| Some((self.interpreter(&mut world, &file)?, file))) {
             Some((interpreter, file)) => self.run_program(world, &[&interpreter, &[file][..], args].concat()),
             None => {
-                let call = Call { name: &name, program: &program.text, args, userland: self.platform().userland };
+                let userland = if programs::is_gnu(&program.text) { Userland::Gnu } else { self.platform().userland };
+                let call = Call { name: &name, program: &program.text, args, userland };
                 let ops = programs::plan(&call);
                 self.current.templates_word = programs::templates_word(&call);
                 if ops.iter().any(Op::may_be_hazard) {
@@ -64,6 +64,16 @@ impl Machine<'_> {
         };
         self.budget.depth -= PROGRAM_DEPTH;
         flow
+    }
+
+    /// Records those of the user's own rules that are about this program or tool, and that `args` fit.
+    pub fn apply_own_rules(&mut self, is_about: impl Fn(&Shape) -> bool, args: &[Arg]) {
+        for (position, shape) in self.scene.watched.iter().enumerate().filter(|(_, shape)| is_about(shape)) {
+            let described = Vec::from_iter(args.iter().map(|arg| arg.with(self.holes.describe(&arg.text))));
+            if programs::own_rules::has_shape(shape, &described) {
+                self.record(What::OwnRule(position), Span::default());
+            }
+        }
     }
 
     /// A program goes on after one of its operations fails, and then fails itself.
@@ -88,6 +98,10 @@ impl Machine<'_> {
     pub fn perform(&mut self, op: Op, mut world: World) -> Flow {
         let succeeds = match op {
             Op::MayFail => Succeeds::Maybe,
+            Op::Otherwise(ops) => {
+                self.perform_all(ops, world.clone());
+                Succeeds::Yes
+            }
             Op::Exceeded(limit) => {
                 self.exceed(limit);
                 Succeeds::Maybe
@@ -100,11 +114,17 @@ impl Machine<'_> {
                 self.print_unknown(&mut world);
                 Succeeds::Maybe
             }
+            // The agent doesn't run there.
+            Op::Hazard(Hazard::EndProcesses, _) if self.elsewhere.is_some() => Succeeds::Yes,
             Op::Hazard(hazard, what) => {
                 self.record(What::Hazard(hazard, self.holes.describe(&what)), Span::default());
                 Succeeds::Yes
             }
             Op::Generate(directories, what) => self.generate(&mut world, &directories, what),
+            // A mode for each file that `find` lists is one for all below its folder.
+            Op::Touch(Action::ChangeAccess, path) if self.current.has_listed_arguments => {
+                self.act_on(&mut world, &Action::ChangeAccessBelow, &path)
+            }
             Op::Touch(action, path) => self.act_on(&mut world, &action, &path),
             Op::ShowInput => self.act_on(&mut world, &Action::Read, &Arg::new("-")),
             Op::UseInput => {
@@ -121,6 +141,8 @@ impl Machine<'_> {
             Op::Transfer(transfer) => self.transfer(&mut world, &transfer),
             Op::Arrive { name, destination } => self.arrive(&mut world, &name, &destination),
             Op::MakeDirectory { path, parents } => self.make_directory(&mut world, &path, parents),
+            Op::Clear(folder) => self.clear(&mut world, &folder),
+            Op::Unpack(unpack) => self.unpack(&mut world, &unpack),
             Op::MakeTemporary(temporary) => return self.make_temporary(world, &temporary),
             Op::MakeExecutable(path) => self.make_executable(&mut world, &path),
             Op::Populate(path) => return self.populate(world, &path),
@@ -144,12 +166,7 @@ impl Machine<'_> {
             Op::ResetDatabase(variable, what) => self.reset_database(&mut world, variable, &what),
             Op::Patch(source) => self.patch(&mut world, &source),
             Op::Run(run) => return self.run_child(&world, &run),
-            Op::RunElsewhere { distance, mounts, directory, secrets, argv } => {
-                let run =
-                    |machine: &mut Self| machine.run_elsewhere(world, &mounts, directory.as_deref(), secrets, &argv);
-                let distance = distance.max(self.distance);
-                return self.with(|machine| &mut machine.distance, distance, run);
-            }
+            Op::RunElsewhere(there) => return self.run_elsewhere(world, &there),
             Op::Start(start) => return Rc::clone(&self.languages).start(self, world, &start),
             Op::Find(find) => return self.find(world, &find),
             Op::Xargs(xargs) => return self.xargs(world, &xargs),

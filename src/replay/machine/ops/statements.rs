@@ -38,6 +38,11 @@ impl Machine<'_> {
                 statements.extend([";\n", &text]);
             }
         }
+        let opened = Database::opened_by(&statements);
+        let database = opened.as_ref().unwrap_or(database);
+        if *database == Database::InMemory {
+            return Succeeds::Maybe;
+        }
         let mut excerpt = self.excerpt_of(&statements);
         let expendable = match database {
             Database::Server(connection) if text::is_known(&statements) => self.expendable(world, connection),

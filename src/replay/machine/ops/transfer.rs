@@ -1,11 +1,11 @@
 //! Moving, copying, linking and mirroring.
 
 use crate::effect::Action;
-use crate::limits::Limit;
+use crate::limits::{self, Limit};
 use crate::replay::machine::{Machine, Succeeds, World};
-use crate::replay::programs::{Arg, Data, Existing, Placement, Transfer, TransferKind};
+use crate::replay::programs::{Arg, Data, Existing, Placement, Transfer, TransferKind, Unpack};
 use crate::system::path::{basename, below};
-use crate::system::{AbsPath, Change, Cut, Follow, Kind, listing};
+use crate::system::{AbsPath, Change, Cut, Follow, Kind, archive, listing};
 use crate::value::{Selection, Value, pattern};
 
 impl Machine<'_> {
@@ -37,11 +37,14 @@ impl Machine<'_> {
         let goes_inside = match transfer.into {
             Placement::Never => false,
             Placement::Always => true,
-            Placement::BySlash if source.text.ends_with('/') => false,
+            Placement::WithParents => return destination.with(below(&destination.text, source.text.trim_matches('/'))),
+            Placement::BySlash | Placement::IfDirectoryAndNoSlash if source.text.ends_with('/') => false,
             Placement::BySlash => {
                 is_directory || self.likely_kind(world, &source.text, Follow::NotLast) != Some(Kind::File)
             }
-            Placement::IfDirectory | Placement::IfRealDirectory => is_directory || destination.text.ends_with('/'),
+            Placement::IfDirectory | Placement::IfRealDirectory | Placement::IfDirectoryAndNoSlash => {
+                is_directory || destination.text.ends_with('/')
+            }
         };
         let name = basename(&source.text);
         if goes_inside && name != "." { destination.with(below(&destination.text, name)) } else { destination.clone() }
@@ -224,6 +227,44 @@ impl Machine<'_> {
                 }
             }
         }
+    }
+
+    pub(super) fn unpack(&mut self, world: &mut World, unpack: &Unpack) -> Succeeds {
+        let [archive, directory] =
+            [&unpack.archive, &unpack.directory].map(|arg| self.locate(world, &arg.text, Follow::Last));
+        let directory = directory.filter(|directory| self.view(world).node(directory).backing.is_some());
+        let archive = archive.and_then(|archive| self.view(world).node(&archive).backing);
+        let Some((archive, directory)) = archive.zip(directory) else { return Succeeds::Maybe };
+        let size = self.scene.disk.metadata(&archive).map_or(0, |file| file.size as usize);
+        if self.view(world).is_empty(&directory) == Some(true)
+            || self.is_in_sifted()
+            || !self.budget.affords(size.min(limits::SCRIPT_BYTES))
+        {
+            return Succeeds::Maybe;
+        }
+        let is_among = |patterns: &[String], name: &str| {
+            let starts = || name.match_indices('/').map(|(at, _)| &name[..at]).chain([name]);
+            let globs = patterns.iter().map(|glob| glob.trim_start_matches("./").trim_end_matches('/'));
+            globs.into_iter().any(|glob| {
+                starts().any(|start| pattern::matches(glob, start) || pattern::matches(glob, basename(start)))
+            })
+        };
+        let names = archive::files_in(self.scene.disk, &archive);
+        self.budget.spend_entries(names.len());
+        let taken = names.iter().filter(|name| {
+            let name = name.trim_start_matches("./");
+            (unpack.members.is_empty() || is_among(&unpack.members, name)) && !is_among(&unpack.spared, name)
+        });
+        let stripped = taken.filter_map(|name| match unpack.stripped {
+            Some(count) => name.trim_start_matches('/').splitn(count.saturating_add(1), '/').nth(count),
+            None => Some(basename(name)),
+        });
+        let paths = stripped.filter(|name| !name.split('/').any(|part| part == "..")).map(|name| directory.join(name));
+        let replaced = Vec::from_iter(paths.filter(|path| self.view(world).node(path).kind == Some(Kind::File)));
+        self.for_operands(&replaced, |machine, path| {
+            drop(machine.touch(world, &Action::Overwrite, &unpack.archive.with(path.as_str())))
+        });
+        Succeeds::Maybe
     }
 
     pub(super) fn arrive(&mut self, world: &mut World, name: &str, destination: &Arg) -> Succeeds {

@@ -25,9 +25,10 @@ impl Machine<'_> {
                 None if items.is_empty() => vec![xargs.argv.clone()],
                 None => {
                     let batches = items.chunks(xargs.per_run.unwrap_or(usize::MAX).max(1));
-                    batches
-                        .map(|batch| xargs.argv.iter().cloned().chain(batch.iter().map(Arg::new)).collect())
-                        .collect()
+                    let place = xargs.argv.iter().position(|arg| Some(&arg.text) == xargs.place.as_ref());
+                    let (before, after) =
+                        place.map_or((&xargs.argv[..], &[][..]), |at| (&xargs.argv[..at], &xargs.argv[at + 1..]));
+                    batches.map(|batch| [before, &Vec::from_iter(batch.iter().map(Arg::new)), after].concat()).collect()
                 }
             };
             let runs: Vec<Run> = argvs.into_iter().map(|argv| Run { argv, ..Run::default() }).collect();

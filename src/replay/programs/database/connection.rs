@@ -3,7 +3,7 @@
 use crate::replay::programs::listed;
 use crate::value::text;
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 pub struct Connection {
     /// As the arguments give them.
     pub host: Option<String>,
@@ -13,7 +13,7 @@ pub struct Connection {
 }
 
 /// The variables of the environment that stand in for arguments.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub struct Variables {
     pub hosts: &'static [&'static str],
     pub databases: &'static [&'static str],

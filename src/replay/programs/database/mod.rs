@@ -13,12 +13,12 @@ use crate::limits::Limit;
 pub const PROGRAMS: Family = &[
     (&["psql", "pgcli"], |call| {
         let spec = "run,c,command= file,f= database,d,dbname= host,h= p,port= U,username= v,set,variable= P,pset= \
-                    F,field-separator= o,output= L,log-file= R,record-separator= T,table-attr=";
+                    F,field-separator= o,output= L,log-file= R,record-separator= T,table-attr= .";
         server(call, Language::Sql, spec, Some(POSTGRES))
     }),
     (&["mysql", "mariadb", "mycli"], |call| {
         let spec = "run,e,execute= u,user= host,h,login-path,defaults-file,defaults-extra-file= P,port= database,D= \
-                    S,socket= p?";
+                    S,socket= p? .";
         server(call, Language::MySql, spec, Some(MYSQL))
     }),
     (&["clickhouse-client", "sqlcmd", "cqlsh"], |call| {
@@ -42,12 +42,31 @@ pub const PROGRAMS: Family = &[
 ];
 
 /// What statements are run on.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub enum Database {
     File(Arg),
+    InMemory,
     Server(Connection),
     /// One of which the arguments say too little.
     Unknown,
+}
+
+impl Database {
+    /// SQLite's or DuckDB's, by the name that it is opened with.
+    pub fn at(name: &Arg) -> Self {
+        if name.text.is_empty() || name.text.contains(":memory:") || name.text.contains("mode=memory") {
+            return Self::InMemory;
+        }
+        Self::File(
+            name.with(name.text.strip_prefix("file:").and_then(|uri| uri.split('?').next()).unwrap_or(&name.text)),
+        )
+    }
+
+    /// The one that `text` opens in its place, if any.
+    pub fn opened_by(text: &str) -> Option<Self> {
+        let name = text.lines().find_map(|line| line.trim().strip_prefix(".open "))?.split_whitespace().last()?;
+        Some(Self::at(&Arg::new(name.trim_matches(['\'', '"']))))
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -117,18 +136,14 @@ fn embedded(call: &Call<'_>) -> Vec<Op> {
         }
     }
     sources.extend(reads_input.then_some(Source::Input));
-    let in_memory = |name: &str| name.is_empty() || name.contains(":memory:") || name.contains("mode=memory");
-    match database.filter(|database| !in_memory(&database.text)) {
-        Some(file) => {
-            let path = file.text.strip_prefix("file:").and_then(|uri| uri.split('?').next()).unwrap_or(&file.text);
-            queries(Language::Sql, &Database::File(file.with(path)), sources)
-        }
-        None => vec![Op::Unknown],
-    }
+    // `.open` in one operand holds for the later ones.
+    let opened = call.args.iter().find_map(|arg| Database::opened_by(&arg.text));
+    queries(Language::Sql, &opened.unwrap_or_else(|| Database::at(&database.unwrap_or_default())), sources)
 }
 
 fn redis(call: &Call<'_>) -> Vec<Op> {
-    let command = Options::leading("h= p= a,pass= n= u= s= user= r= i=", call.args).operands.into_iter().next();
+    let command =
+        Options::leading("h= p= a,pass= n= u= s= user= r= i= t= d= D= .", call.args).operands.into_iter().next();
     queries(Language::Redis, &Database::Unknown, command.map(Source::Text).into_iter().collect())
 }
 

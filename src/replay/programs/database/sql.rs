@@ -82,7 +82,11 @@ fn wipes(keywords: &[&str]) -> bool {
             keywords.windows(2).any(|pair| pair[0] == "drop" && !listed(HOLD_NO_DATA, pair[1]))
         }
         ["delete" | "update", ..] => !keywords.contains(&"where"),
-        ["explain", "analyze", rest @ ..] if rest.first() != Some(&"explain") => wipes(rest),
+        ["explain", "analyze", "verbose", rest @ ..] | ["explain", "analyze", rest @ ..]
+            if rest.first() != Some(&"explain") =>
+        {
+            wipes(rest)
+        }
         ["with", rest @ ..] => rest
             .iter()
             .position(|word| listed(&["select", "insert", "delete", "update"], word))
@@ -120,8 +124,18 @@ fn statements<'t>(dialect: &'t dyn SqlDialect, text: &'t str) -> impl Iterator<I
                 // `WITH gone AS (DELETE …)` holds a statement of its own.
                 Token::RParen => {
                     let inner = std::mem::replace(&mut words, outer.pop().unwrap_or_default());
-                    statements
-                        .extend(words.last().is_some_and(|last| last.eq_ignore_ascii_case("as")).then_some(inner));
+                    let is = |word: Option<&String>, keyword: &str| {
+                        word.is_some_and(|word| word.eq_ignore_ascii_case(keyword))
+                    };
+                    if is(words.last(), "as") {
+                        statements.push(inner);
+                    } else if is(words.last(), "explain") {
+                        let runs = inner.iter().position(|word| is(Some(word), "analyze"));
+                        words.extend(
+                            runs.filter(|at| !is(inner.get(at + 1), "false") && !is(inner.get(at + 1), "off"))
+                                .map(|at| inner[at].clone()),
+                        );
+                    }
                 }
                 Token::DollarQuotedString(block)
                     if words.first().is_some_and(|first| first.eq_ignore_ascii_case("do")) =>

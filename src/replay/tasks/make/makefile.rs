@@ -30,6 +30,7 @@ pub struct Makefile<'o, 'a> {
     idle_lines: BTreeSet<String>,
     /// Whether make has certainly come to an `$(error)`, and so runs nothing more.
     pub(super) is_refused: bool,
+    rehearses: bool,
 }
 
 /// The commands that `make` would run, and the variables that it exports to them.
@@ -75,7 +76,7 @@ impl<'o, 'a> Makefile<'o, 'a> {
         let (directory, goals) = (outside.absolute(".", Existence::Any), make.goals.join(" "));
         let built_in = [
             ("RM", "rm -f"),
-            ("MAKE", "make"),
+            ("MAKE", if make.rehearses { "make -n" } else { "make" }),
             ("CC", "cc"),
             ("CXX", "c++"),
             ("AR", "ar"),
@@ -117,6 +118,7 @@ impl<'o, 'a> Makefile<'o, 'a> {
             includes: 0,
             idle_lines: BTreeSet::new(),
             is_refused: false,
+            rehearses: make.rehearses,
         }
     }
 
@@ -369,7 +371,13 @@ impl<'o, 'a> Makefile<'o, 'a> {
 
     fn commands(&mut self, target: &str) -> Vec<String> {
         let (rules, stem) = self.rules.of(target);
-        let recipe: Vec<String> = rules.iter().flat_map(|rule| &rule.recipe).cloned().collect();
+        let always_runs = |line: &str| {
+            line.trim_start_matches(['@', '-', ' ']).starts_with('+')
+                || line.contains("$(MAKE)")
+                || line.contains("${MAKE}")
+        };
+        let recipe = rules.iter().flat_map(|rule| &rule.recipe).filter(|line| !self.rehearses || always_runs(line));
+        let recipe: Vec<String> = recipe.cloned().collect();
         if recipe.is_empty() || self.budget == 0 {
             return Vec::new();
         }

@@ -1,0 +1,142 @@
+//! What a git command costs that `git status` doesn't show, or that is hard to tell.
+
+use std::io;
+
+use super::Subject;
+use super::held::Dropped;
+use crate::effect::Action;
+use crate::effect::git::{Address, Arrival, Force, Submodules};
+use crate::policy::{Exposure, GitThing, Policy, Ruling, rules};
+use crate::system::git::query::{Difference, Overlooked};
+use crate::system::{AbsPath, Kind};
+
+impl Policy<'_> {
+    /// No question, since `files` are saved. A secret among them isn't.
+    fn saving(&self, files: impl IntoIterator<Item = AbsPath>) -> Ruling {
+        let ruling = |file: AbsPath| match self.is_secret(&file) {
+            true => self.lost_secret(&Action::Overwrite, &file),
+            false => Ruling::default().risking([file], Exposure::Discarded),
+        };
+        files.into_iter().map(ruling).fold(Ruling::default(), Ruling::and)
+    }
+
+    /// Any uncommitted work may go, so all of the work tree is saved.
+    pub(super) fn unsure(&self, subject: &Subject<'_>) -> io::Result<Ruling> {
+        let mut changes = subject.git.changes(&[])?;
+        changes.retain(|change| !change.untracked);
+        changes.extend(self.overlooked(subject, &[], |how| how != Overlooked::Submodule)?);
+        let ruling = self.saving(changes.iter().map(|change| subject.top.join(&change.path)));
+        Ok(ruling.risking([subject.top.clone()], Exposure::Tracked))
+    }
+
+    /// The files among `paths` that git was told not to look at, and that may have changed.
+    pub(super) fn overlooked(
+        &self,
+        subject: &Subject<'_>,
+        paths: &[String],
+        is_wanted: impl Fn(Overlooked) -> bool,
+    ) -> io::Result<Vec<Difference>> {
+        let Some(repo) = subject.repo(self).filter(|repo| repo.may_overlook_files()) else { return Ok(Vec::new()) };
+        let is_touched = |file: &AbsPath| self.places.disk.kind(file) == Some(Kind::File) && !repo.is_as_staged(file);
+        let overlooked = subject.git.overlooked_paths(paths)?.into_iter();
+        let touched = overlooked.filter(|(path, how)| is_wanted(*how) && is_touched(&subject.top.join(path)));
+        Ok(touched
+            .map(|(path, _)| Difference { unstaged: true, untracked: false, ..Difference::untracked(&path) })
+            .collect())
+    }
+
+    /// A command that spares what it sees to have changed may still cost these files.
+    pub(super) fn saving_overlooked(&self, subject: &Subject<'_>) -> io::Result<Ruling> {
+        let overlooked = self.overlooked(subject, &[], |how| how == Overlooked::AssumedUnchanged)?;
+        Ok(self.saving(overlooked.iter().map(|change| subject.top.join(&change.path))))
+    }
+
+    /// The untracked files that lie where `arrival` puts one. Unless it is forced, git spares those that it doesn't ignore.
+    pub(super) fn in_the_way(
+        &self,
+        subject: &Subject<'_>,
+        arrival: &Arrival,
+        paths: &[String],
+        force: Force,
+    ) -> io::Result<Ruling> {
+        let (Some(repo), disk) = (subject.repo(self), self.places.disk) else { return Ok(Ruling::default()) };
+        let arriving = match arrival {
+            Arrival::Whole(commit) => subject.git.paths_only_in(&subject.progress.at_head(commit), paths),
+            Arrival::Between(range) => subject.git.paths_changed_in(range),
+        };
+        // What a fetch in this line brings, or a name that isn't known, may put a file anywhere.
+        let is_unseen = force == Force::Forced && (subject.progress.has_fetched || arrival.is_unknown());
+        let blocking = arriving.unwrap_or_default().into_iter().filter_map(|path| {
+            let path = subject.top.join(&path);
+            let file_above = || {
+                path.ancestors()
+                    .find(|above| disk.kind(above).is_some())
+                    .filter(|above| disk.kind(above) != Some(Kind::Directory))
+            };
+            if disk.kind(&path).is_some() { Some(path.clone()) } else { file_above() }
+        });
+        let (ignored, others): (Vec<AbsPath>, Vec<AbsPath>) =
+            blocking.partition(|path| repo.ignores(path, &self.places.home));
+        let is_untracked = |path: &AbsPath| disk.kind(path) == Some(Kind::Directory) || repo.tracks(path) != Some(true);
+        let ignored = ignored.into_iter().filter(|path| is_untracked(path) && self.holds_work(path));
+        let (folders, others): (Vec<AbsPath>, Vec<AbsPath>) =
+            others.into_iter().partition(|path| disk.kind(path) == Some(Kind::Directory));
+        let folders = folders.into_iter().filter(|folder| disk.metadata(&folder.join(".git")).is_none());
+        let saved =
+            self.saving(ignored.chain(folders)).risking(is_unseen.then(|| subject.top.clone()), Exposure::Tracked);
+        if force == Force::Careful {
+            return Ok(saved);
+        }
+        let untracked =
+            others.iter().filter(|path| is_untracked(path)).filter_map(|path| path.relative_to(&subject.top));
+        let mut left = subject.progress.apply(untracked.map(Difference::untracked).collect(), &subject.top, |_| None);
+        left.retain(|change| change.untracked);
+        let replaced: Vec<AbsPath> = left.iter().map(|change| subject.top.join(&change.path)).collect();
+        let lost = self.held_nowhere(subject, left, Dropped::Working)?;
+        let lost = lost.iter().map(|change| subject.top.join(&change.path)).collect();
+        let ruling = self.losing(&rules::GIT_DISCARD_CHANGES, "writes over untracked work in", lost, &subject.top);
+        Ok(ruling
+            .advising("`git stash -u` puts untracked files aside instead.")
+            .and(saved)
+            .risking(replaced, Exposure::Discarded))
+    }
+
+    /// The submodules among `paths` are reset or removed.
+    pub(super) fn in_submodules(&self, subject: &Subject<'_>, how: Submodules, paths: &[String]) -> io::Result<Ruling> {
+        if self.places.disk.metadata(&subject.top.join(".gitmodules")).is_none()
+            || (how == Submodules::ResetIfConfigured && !subject.git.recurses_into_submodules()?)
+        {
+            return Ok(Ruling::default());
+        }
+        let submodules =
+            subject.git.overlooked_paths(paths)?.into_iter().filter(|(_, how)| *how == Overlooked::Submodule);
+        let mut ruling = Ruling::default();
+        for top in submodules.map(|(path, _)| subject.top.join(&path)).filter(|top| self.checkout_at(top).is_some()) {
+            let address = Address::of(top.clone());
+            let inner = Subject { git: self.git(&address), address: &address, top, progress: Default::default() };
+            ruling = ruling.and(match how {
+                Submodules::Removed(force) => self.removal_of_checkout(&inner.top, &inner.progress, force)?,
+                _ => self.changes(&inner, &[], Dropped::WorkingAndStaged)?.and(self.in_submodules(
+                    &inner,
+                    Submodules::Reset,
+                    &[],
+                )?),
+            });
+        }
+        Ok(ruling)
+    }
+
+    /// The commits that only a detached `HEAD` holds stay in the reflog when it moves on, and are saved too.
+    pub(super) fn detached_head(&self, subject: &Subject<'_>) -> io::Result<Ruling> {
+        let is_detached = subject.repo(self).is_some_and(|repo| repo.is_detached()) && subject.progress.head.is_none();
+        let only_there = ["HEAD", "--not", "--branches", "--tags", "--remotes"].map(str::to_owned);
+        let is_alone = is_detached && subject.git.count_commits(&only_there)? > 0;
+        Ok(subject.dooming(Ruling::default(), is_alone.then_some(GitThing::Branch(None))))
+    }
+
+    /// Likewise those of a branch that a rebase may leave some out of.
+    pub(super) fn rebased(&self, subject: &Subject<'_>, branch: Option<&str>) -> io::Result<Ruling> {
+        let branch = branch.map(str::to_owned).or_else(|| subject.repo(self)?.branch_being_rebased());
+        Ok(subject.dooming(self.detached_head(subject)?, [GitThing::Branch(branch)]))
+    }
+}

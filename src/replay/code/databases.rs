@@ -1,0 +1,96 @@
+//! What code hands to a database's driver.
+
+use super::object::{Argument, Object};
+use crate::effect::Hazard;
+use crate::replay::programs::database::{Connection, Database, Language};
+use crate::replay::programs::lexer::Token::{self, Name, Symbol};
+use crate::replay::programs::{Arg, Op, Source, listed, word_among};
+
+/// The functions and methods that run the SQL which is their first argument, or the template after them.
+#[rustfmt::skip]
+const RUNNING: &[&str] = &[
+    "execute", "executemany", "executescript", "exec", "exec_driver_sql", "execute_sql", "query", "run", "raw", "unsafe",
+    "prepare", "none", "sql", "$executeRaw", "$executeRawUnsafe", "$queryRaw", "$queryRawUnsafe",
+];
+/// Those that open a database, and the drivers among them whose databases are files.
+#[rustfmt::skip]
+const OPENING: &[&str] = &[
+    "connect", "Database", "DatabaseSync", "create_engine", "create_async_engine", "Client", "Pool", "postgres",
+    "createConnection", "createPool", "better-sqlite3", "MongoClient",
+];
+const OF_FILES: &[&str] = &["sqlite", "duckdb", "Database"];
+
+/// The methods that wipe data when they get no argument or an empty filter, each with a word that the code must hold.
+#[rustfmt::skip]
+const WIPING: &[(&[&str], &str)] = &[
+    (&["drop", "remove"], "mongo"),
+    (&["dropDatabase", "delete_many", "deleteMany", "flushall", "flushdb", "flushAll", "flushDb", "drop_all"], ""),
+];
+/// Those that do so whatever they get.
+const DROPPING: &[&str] =
+    &["drop_database", "drop_collection", "dropCollection", "drop_all", "dropTable", "dropTableIfExists"];
+
+/// The database that a call of `dotted` opens, if it is one that does.
+pub(super) fn opened(dotted: &str, arguments: &[Argument<'_>]) -> Option<Object> {
+    if !listed(OPENING, dotted.rsplit('.').next()?) {
+        return None;
+    }
+    let given = |keys: &[&str]| {
+        let found = arguments.iter().find(|argument| argument.keyword.is_some_and(|key| listed(keys, key)))?;
+        Some(found.value.strings().map_or_else(|| "?".to_owned(), |strings| strings[0].clone()))
+    };
+    let first = arguments.first().filter(|first| first.keyword.is_none()).and_then(|first| first.value.strings());
+    let address =
+        first.map(|strings| strings[0].clone()).or_else(|| given(&["dbname", "database", "connectionString", "dsn"]));
+    let is_file = OF_FILES.iter().any(|driver| dotted.contains(driver));
+    Some(Object::Database(match address {
+        None if is_file && arguments.is_empty() => Database::InMemory,
+        None => Database::Unknown,
+        Some(address) => match address.split_once("://").filter(|(scheme, _)| scheme.starts_with("sqlite")) {
+            Some((_, path)) => Database::at(&Arg::new(path.strip_prefix('/').unwrap_or(path))),
+            None if is_file => Database::at(&Arg::new(address)),
+            None => Database::Server(Connection {
+                host: given(&["host"]),
+                database: Some(address),
+                ..Connection::default()
+            }),
+        },
+    }))
+}
+
+/// What the function or method of this name does to `database`, given `text`.
+pub(super) fn run(function: &str, database: Database, text: &Object) -> Vec<Op> {
+    let statements = text.strings().filter(|_| listed(RUNNING, function)).unwrap_or_default().iter();
+    // `run` and `exec` also take other things, in which a `drop` seldom comes first.
+    let statements = statements
+        .filter(|text| word_among(&["table", "from", "set", "database", "schema", "truncate"], text).is_some());
+    let query = |text: &String| Op::Query {
+        language: Language::Sql,
+        database: database.clone(),
+        source: Source::Text(Arg::new(text)),
+    };
+    statements.map(query).collect()
+}
+
+/// The calls among `tokens` that wipe a collection, a store or a model's tables, whatever they are called on.
+pub(super) fn wipes(code: &str, tokens: &[Token<'_>]) -> Vec<Op> {
+    let wipe = |at: usize| match &tokens[at..] {
+        [Symbol('.'), Name(method), Symbol('('), ..] if listed(DROPPING, method) => Some(*method),
+        [Symbol('.'), Name(method), Symbol('('), Symbol(')'), ..]
+        | [Symbol('.'), Name(method), Symbol('('), Symbol('{'), Symbol('}'), ..] => {
+            let (_, sign) = WIPING.iter().find(|(methods, _)| listed(methods, method))?;
+            (sign.is_empty() || code.to_ascii_lowercase().contains(sign)).then_some(*method)
+        }
+        [Name("objects"), Symbol('.'), Name("all"), Symbol('('), Symbol(')'), Symbol('.'), Name("delete"), ..] => {
+            Some("delete")
+        }
+        [Name(model), Symbol('.'), Name(method @ ("delete_all" | "destroy_all")), ..]
+            if model.starts_with(char::is_uppercase) =>
+        {
+            Some(*method)
+        }
+        _ => None,
+    };
+    let methods = std::collections::BTreeSet::from_iter((0..tokens.len()).filter_map(wipe));
+    methods.into_iter().map(|method| Op::Hazard(Hazard::WipeDatabase, format!("wipe data with {method}()"))).collect()
+}
