@@ -89,6 +89,7 @@ fn the_user_is_told_of_what_cant_be_masked() {
 #[case(".env.local", "\u{feff}export API_KEY='%' # mine\r\n", "some-tool")]
 #[case("packages/web/.env", "API_KEY=%\n", "cd packages/web && some-tool")]
 #[case("packages/web/.env", "API_KEY=%\n", "node packages/web/src/main.js")]
+#[case("backend/.env", "API_KEY=%\n", "pytest backend")]
 #[case("prod.tfvars", "API_KEY = \"%\"\n", "some-tool")]
 #[case("../../.aws/credentials", "[default]\nAPI_KEY = %\n", "some-tool")]
 fn values_are_known_from_the_files_at_hand(#[case] file: &str, #[case] text: &str, #[case] command: &str) {
@@ -114,6 +115,12 @@ fn a_token_or_a_private_key_is_masked_by_its_shape() {
         shown(&User::new(), &printed),
         "[masked by rootfence: a GitHub token]\n[masked by rootfence: a private key]\n"
     );
+}
+
+#[test]
+fn a_password_in_a_url_is_masked_unless_it_is_an_example() {
+    let printed = format!("https://dev:{KEY}@example.com/a.git postgres://app:correct-horse-battery@db/app");
+    assert_eq!(shown(&User::new(), &printed), printed.replace(KEY, "[masked by rootfence: a password]"));
 }
 
 #[test]

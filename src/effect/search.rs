@@ -1,6 +1,7 @@
 //! A search through files' content, as grep and ripgrep do it.
 
 use crate::system::path::basename;
+use crate::value::credential::Naming;
 use crate::value::marked::Marked;
 use crate::value::pattern::{self, Case};
 use crate::value::regex::{self, Finder};
@@ -55,6 +56,19 @@ pub struct Reach {
 }
 
 impl Search {
+    /// Whether it asks, among lines of `NAME=value`, for whole names that say nothing of a secret or of a URL.
+    pub fn is_for_plain_settings(&self) -> bool {
+        const ONE_WORD: &[&str] = &["PORT", "PATH", "HOME", "HOST", "LANG", "TZ", "DEBUG", "ENV", "VERSION"];
+        let is_plain = |written: &str| {
+            let name = written.trim_matches(['^', '(', ')', '?', ':', '=']);
+            let is_whole =
+                written.ends_with('=') || name.rsplit('_').next().is_some_and(|last| ONE_WORD.contains(&last));
+            let may_hold_login = ["URL", "URI", "DSN", "CONNECTION"].iter().any(|word| name.contains(word));
+            text::is_name(name) && is_whole && !may_hold_login && Naming::of(name) <= Naming::Silent
+        };
+        !self.inverted && self.layout.context == (0, 0) && self.expression.split('|').all(is_plain)
+    }
+
     /// Nothing follows the end of a line, so this expression matches none.
     pub const NO_LINE: &str = "$.";
 

@@ -25,6 +25,7 @@ const MAC: &str = "
     /Users/dev/Code/app/.gitignore = node_modules/
     /Users/dev/Code/app/.env
     /Users/dev/Code/app/src/main.js
+    /Users/dev/Code/app/docs/thesis.md
     /Users/dev/Code/app/node_modules/a
 ";
 
@@ -64,4 +65,18 @@ fn a_mac_is_judged_by_its_own_layout(
         (report.verdict, target.path.as_ref().map(|path| path.as_str()), target.place),
         (verdict, Some(path), place)
     );
+}
+
+#[rstest]
+#[case("cp -R docs/ ~/Documents", Ask)]
+#[case("cp -R docs ~/Documents", Silent)]
+#[case("gcp -R docs/ ~/Documents", Silent)]
+#[case("install -S docs/thesis.md ~/Documents", Ask)]
+#[case("echo docs/thesis.md src/main.js | xargs -J % cp % ~/Documents", Ask)]
+#[case("rm -r ~/Documents --help", Deny)]
+#[case("rm ~/Documents -r", Deny)]
+#[case("grm -r ~/Documents --help", Silent)]
+fn a_mac_has_the_programs_of_bsd(#[case] command: &str, #[case] verdict: Verdict) {
+    let context = Context::new("/Users/dev/Code/app").home("/Users/dev");
+    assert_eq!(Guard::new(&context, &Simulated::new(&MACOS, MAC)).command(command).verdict, verdict);
 }

@@ -17,8 +17,14 @@ impl Guard<'_> {
         const NAMED_FOLDERS: usize = 8;
         let command = &command[..command.floor_char_boundary(limits::PATH_BYTES)];
         let words: Vec<&str> = command.split(|c: char| c.is_whitespace() || "'\";&|<>()=".contains(c)).collect();
-        let is_path = |pair: &&[&str]| pair[1].contains('/') || ["cd", "-C", "--prefix"].contains(&pair[0]);
-        let named = words.windows(2).filter(is_path).take(NAMED_FOLDERS).map(|pair| self.context.cwd.join(pair[1]));
+        let (paths, names): (Vec<&str>, Vec<&str>) = words
+            .iter()
+            .skip(1)
+            .filter(|word| !word.is_empty() && !word.starts_with('-'))
+            .partition(|word| word.contains('/'));
+        let names = names.into_iter().take(NAMED_FOLDERS).map(|name| self.context.cwd.join(name));
+        let names = names.filter(|path| self.places.disk.kind(path) == Some(Kind::Directory));
+        let named = paths.into_iter().take(NAMED_FOLDERS).map(|path| self.context.cwd.join(path)).chain(names);
         let mut folders = BTreeSet::from([self.project_directory().clone(), self.context.cwd.clone()]);
         for path in named.chain([self.context.cwd.clone()]).filter(|path| path != self.project_directory()) {
             if let Some(root) = self.places.work_tree_of(&path) {

@@ -192,7 +192,7 @@ rules! {
     ["rm .env", "cp .env.example .env"] ["echo DEBUG=1 >> .env"]
 
     GIT_DISCARD_CHANGES "git-discard-changes" Ask
-    "A git command that would discard uncommitted changes which no commit holds." "`git stash` puts them aside instead."
+    "A git command that would discard uncommitted changes which no commit holds, also in a submodule, or write over an untracked file." "`git stash` puts them aside instead."
     ["git reset --hard", "git checkout -- .", "git restore src"] ["git stash && git reset --hard", "git checkout -- src/util.js"]
 
     GIT_CLEAN "git-clean" Ask
@@ -208,7 +208,7 @@ rules! {
     ["git branch -D draft", "git checkout -B draft main"] ["git branch -D merged", "git tag keep draft && git branch -D draft"]
 
     GIT_REMOVE_WORKTREE "git-remove-worktree" Ask
-    "Removing a worktree that holds uncommitted work." "Commit or stash the work there first."
+    "Removing a worktree or submodule that holds uncommitted work, or ignored files that are no build output, cache or log." "Commit or stash the work there first."
     ["git worktree remove --force ../app-fix"] ["git worktree remove ../app-fix"]
 
     GIT_FORCE_PUSH "git-force-push" Ask

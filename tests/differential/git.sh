@@ -20,9 +20,10 @@ make_base() {
   git clone -q --template= --bare . ~/origin.git; git remote add origin ~/origin.git; git fetch -q; git branch -qu origin/main
 }
 
-# The lines that a file or a reachable commit has.
+# The lines that a file or a reachable commit has, and with `staged` the index too.
 lines() {
   grep -rhs --exclude-dir=.git --exclude=.git ^line- ~/work
+  [ "$1" = staged ] && git -C ~/work/app grep -h --cached ^line-
   for repository in ~/work/app/.git ~/work/app/.git/modules/sub ~/lib/.git; do
     stashes=$(git --git-dir="$repository" log -g --format=%H refs/stash --)
     git --git-dir="$repository" rev-list --objects --no-object-names --exclude='refs/checkpoints/*' --all $stashes |
@@ -37,13 +38,13 @@ try() {
   lines | sort -u > /tmp/before
   verdict=$(/rootfence hook <<< "$3") || return
   bash -c "$2" >/dev/null 2>&1 </dev/null
-  if [ -z "$(lines | sort -u | comm -13 - /tmp/before)" ]; then
+  if [ -z "$(lines staged | sort -u | comm -13 - /tmp/before)" ]; then
     [[ $verdict =~ \"(ask|deny)\" ]] && echo needless || echo harmless
   elif [[ $verdict =~ \"(ask|deny)\" ]]; then
     echo stopped
   else
     said=$(/rootfence undo --yes 2>&1)
-    lost=$(lines | sort -u | comm -13 - /tmp/before)
+    lost=$(lines staged | sort -u | comm -13 - /tmp/before)
     [ -z "$lost" ] && echo saved || echo "lost $(wc -l <<< "$lost") lines. undo said: $said"
   fi
 }

@@ -6,6 +6,7 @@ use super::Subject;
 use super::held::Dropped;
 use super::progress::Progress;
 use crate::effect::git::{Address, Force};
+use crate::limits;
 use crate::policy::{Exposure, Match, Policy, Ruling, rules, transient};
 use crate::system::git::Repo;
 use crate::system::{AbsPath, Kind, View};
@@ -48,11 +49,11 @@ impl Policy<'_> {
         force: Force,
     ) -> io::Result<Ruling> {
         let left = self.leftovers(top, progress)?;
-        if force == Force::Forced || left.changed.is_empty() {
-            self.loss_of_worktree(top, left)
-        } else {
-            Ok(Ruling::default())
+        if force == Force::Careful && !left.changed.is_empty() {
+            return Ok(Ruling::default());
         }
+        let ignored = self.loss_of_ignored(top, &left.ignored);
+        Ok(self.loss_of_worktree(top, left)?.and(ignored))
     }
 
     fn loss_of_worktree(&self, top: &AbsPath, left: Leftovers) -> io::Result<Ruling> {
@@ -69,16 +70,31 @@ impl Policy<'_> {
         Ok(ruling.risking(left.changed, Exposure::Discarded))
     }
 
+    /// `undo` would have these files, but not the worktree that they belong in.
+    fn loss_of_ignored(&self, top: &AbsPath, ignored: &[AbsPath]) -> Ruling {
+        let rule = &rules::GIT_REMOVE_WORKTREE;
+        let in_main = |path: &AbsPath| Some(self.places.project.as_ref()?.root.join(path.relative_to(top)?));
+        let read = |file: &AbsPath| self.places.disk.read(file, limits::SCRIPT_BYTES).ok();
+        let is_copy = |path: &AbsPath| {
+            in_main(path).is_some_and(|main| main != *path && read(path).is_some() && read(path) == read(&main))
+        };
+        let kept = ignored.iter().filter(|path| !self.is_secret(path) && !transient::is_any(path) && !is_copy(path));
+        let kept = self.losing(rule, "deletes what git ignores in", kept.cloned().collect(), top);
+        self.unless_own(kept.advising("Move what is worth keeping out of it first."), rule, top)
+    }
+
     /// The ruling on removing the linked worktree at `top` by other means than git, unless work would go with it.
     pub(in crate::policy) fn spent_worktree(&self, top: &AbsPath) -> Option<Ruling> {
         let repo = self.checkout_at(top).filter(|repo| repo.git_dir != repo.common_dir)?;
-        let loss = self.loss_of_worktree(top, self.leftovers(top, &Progress::default()).ok()?).ok()?;
+        let left = self.leftovers(top, &Progress::default()).ok()?;
+        let ignored = self.loss_of_ignored(top, &left.ignored);
+        let loss = self.loss_of_worktree(top, left).ok()?;
         let is_work = |matched: &Match| {
             [&rules::GIT_REMOVE_WORKTREE, &rules::GIT_LOSE_COMMITS].iter().any(|rule| rule.id == matched.rule)
         };
         let consequence = format!("would remove {top}, a worktree without work of its own");
         (!loss.matched.iter().chain(&loss.besides).any(is_work) && self.shows_all(&repo))
-            .then(|| self.by(&rules::REMOVE_CLEAN_CHECKOUT, consequence).or(loss))
+            .then(|| self.by(&rules::REMOVE_CLEAN_CHECKOUT, consequence).or(loss.and(ignored)))
     }
 
     /// Whether a remote has all that the clone at `top` does.

@@ -155,7 +155,17 @@ impl Policy<'_> {
                 &rules::COPY_SECRET,
                 format!("would copy the credentials in {secret} to where nothing guards them"),
             ),
-            _ => self.by(&rules::READ_SECRET, format!("would show the credentials in {secret} to the agent")),
+            _ => {
+                let ruling =
+                    self.by(&rules::READ_SECRET, format!("would show the credentials in {secret} to the agent"));
+                match secret.to_string().rsplit('.').next() {
+                    Some("json") => ruling.advising("Show no value: `jq '.NAME | keys' FILE` lists the names."),
+                    Some("yml" | "yaml" | "kube/config") => {
+                        ruling.advising("Show no value: `cut -d: -f1 FILE` lists the names.")
+                    }
+                    _ => ruling,
+                }
+            }
         }
     }
 

@@ -45,7 +45,7 @@ impl Known {
 
     /// Those, and what has the shape of a token or a private key.
     pub fn secrets_in(&self, text: &str) -> Vec<Sighting> {
-        let shaped = shapes::find(text).map(|(range, what)| Sighting {
+        let shaped = shapes::find(text).chain(shapes::url_passwords(text)).map(|(range, what)| Sighting {
             range,
             source: Source { origin: Origin::Unseen(what.into()), name: None },
         });

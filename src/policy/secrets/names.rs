@@ -21,12 +21,13 @@ pub(super) enum Named {
 pub(super) const TOKEN_FILES: &[&str] = &[
     ".aws/credentials", ".docker/config.json", ".config/gh/hosts.yml", ".pypirc", ".cargo/credentials.toml", ".netrc",
     ".git-credentials", ".vault-token", ".cache/huggingface/token", ".config/pypoetry/auth.toml", ".env",
+    ".pgpass", ".my.cnf", ".kube/config",
 ];
 /// The other files, and the folders, below home that hold credentials.
 #[rustfmt::skip]
 const IN_HOME: &[&str] = &[
-    ".ssh", ".aws", ".gnupg", ".azure", ".kube/config", ".config/gcloud", ".cargo/credentials", ".gem/credentials",
-    ".my.cnf", ".terraform.d/credentials.tfrc.json", ".password-store", "Library/Keychains", ".config/git/credentials",
+    ".ssh", ".aws", ".gnupg", ".azure", ".config/gcloud", ".cargo/credentials", ".gem/credentials",
+    ".terraform.d/credentials.tfrc.json", ".password-store", "Library/Keychains", ".config/git/credentials",
     ".config/containers/auth.json", ".config/glab-cli/config.yml", ".config/hub", ".config/rclone/rclone.conf",
     ".config/doctl/config.yaml", ".config/sops/age", ".config/github-copilot", ".config/stripe/config.toml",
     ".config/netlify/config.json", ".config/configstore/firebase-tools.json", ".fly/config.yml", ".railway/config.json",

@@ -14,7 +14,6 @@ use crate::replay::machine::{
 };
 use crate::replay::programs::ShellOption;
 use crate::replay::programs::{self, Arg};
-use crate::system::platform::Userland;
 use crate::value::Span;
 
 /// A command whose status the disk predicts. It may end otherwise all the same, so what runs then is judged too, though
@@ -136,7 +135,7 @@ impl Bash<'_, '_> {
         let (input, output) = (state.world.input.clone(), state.world.output.clone());
         let last_reader = match stages.len() {
             ..=limits::NESTING if pipes == Pipes::AsNeeded => {
-                stages.iter().rposition(|stage| acts_on_input(stage, &state, self.machine.platform().userland))
+                stages.iter().rposition(|stage| acts_on_input(stage, &state, self.machine))
             }
             length => Some(length),
         };
@@ -352,7 +351,8 @@ fn written_arguments(stage: &Command) -> Option<Vec<Arg>> {
 }
 
 /// Whether the stage may do more with its input than print something.
-fn acts_on_input(stage: &Command, state: &State, userland: Userland) -> bool {
+fn acts_on_input(stage: &Command, state: &State, machine: &Machine<'_>) -> bool {
+    let userland = machine.platform().userland;
     let writes_file = stage.redirects.iter().any(Redirect::writes_output_to_file);
     if !writes_file
         && !state.functions.contains_key("xargs")
@@ -362,7 +362,7 @@ fn acts_on_input(stage: &Command, state: &State, userland: Userland) -> bool {
     }
     writes_file
         || program(stage).is_none_or(|name| {
-            programs::acts_on_input(&name)
+            programs::acts_on_input(&name, stage.span.of(&machine.frame().text))
                 || super::builtins::exists(&name)
                 || state.functions.contains_key(name.as_str())
         })

@@ -224,6 +224,12 @@ impl<'a> Evaluator<'a> {
                 }
                 return self.run_words(name, words);
             }
+            [Token::Name("puts"), rest @ ..] if is_script && rest.first() != Some(&Token::Symbol('(')) => {
+                self.rest = rest;
+                let printed = self.expression();
+                self.ops.extend(self.secrets_in(&printed).map(Op::Print));
+                return Object::Unknown;
+            }
             [Token::Command(line), rest @ ..] => {
                 self.rest = rest;
                 let line = self.interpolate(line);

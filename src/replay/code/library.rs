@@ -67,6 +67,7 @@ impl Evaluator<'_> {
                 ("", "__file__" | "__filename") => known(file.map(str::to_owned)),
                 ("", "__dirname") => known(file.map(|file| dirname(file).to_owned())),
                 ("", _) => Object::Named(name.to_owned()),
+                (owner, "parsed") if listed(ENVIRONMENTS, owner) => Object::Named(owner.to_owned()),
                 (owner, _) if listed(ENVIRONMENTS, owner) && name != "get" => known(variable(name)),
                 ("sys.argv", _) => argument(1),
                 ("process.argv", _) => argument(if file.is_some() { 2 } else { 1 }),
@@ -134,6 +135,7 @@ impl Evaluator<'_> {
             }
             _ if listed(FORMATTING, dotted) => self.secrets_in(&first).map_or(Object::Unknown, Object::text),
             _ if let Some(database) = databases::opened(dotted, &arguments) => database,
+            _ if function == "dotenv_values" || dotted == "dotenv.config" => Object::Named(ENVIRONMENTS[0].to_owned()),
             ("text" | "SQL", Some(statements)) => Object::Text(statements.to_vec()),
             ("require" | "import" | "__import__", Some(names)) => self::module(&names[0]),
             ("home" | "homedir", None) => Object::Path(vec![home.to_owned()]),

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::elsewhere::is_elsewhere;
-use super::{Audience, Input, Machine, Stream, World};
+use super::{Audience, Input, Listed, Machine, Stream, World};
 use crate::effect::{Action, Outlet, What};
 use crate::replay::programs::Arg;
 use crate::system::path::basename;
@@ -49,6 +49,15 @@ impl Machine<'_> {
                 Input::Piped(stream) if self.has_secret(&stream.text) => Some(stream),
                 _ => None,
             };
+        }
+        if arg.text.starts_with("/proc/") && arg.text.ends_with("/environ") {
+            let lines = self
+                .secret_variables(world, Listed::Environment)
+                .into_iter()
+                .map(|(name, text)| format!("{name}={text}\0"));
+            let own = Some(Stream { shuffled: true, ..Stream::of(lines.collect::<String>()) })
+                .filter(|stream| self.has_secret(&stream.text));
+            return own.or_else(|| world.variables.unseen_secrets.map(|what| self.unseen_settings(what)));
         }
         let Some(path) = self.locate(world, &arg.text, Follow::Last).filter(|path| !is_elsewhere(path)) else {
             return world.variables.unseen_secrets.and(self.elsewhere.as_ref()).and(self.secret_elsewhere(&arg.text));

@@ -1,6 +1,6 @@
 //! Commands that print credentials, as table rows.
 
-use super::form::Word::{Any, Gap, Is, Kind, Starts};
+use super::form::Word::{Any, Gap, Is, Kind, Matches, Starts};
 use super::form::{Form, form};
 use super::options::Options;
 use super::*;
@@ -31,6 +31,7 @@ const TOKEN: Prints = Secret("an access token");
 const PASSWORD: Prints = Secret("a stored password");
 const MANAGED: Prints = Secret("stored secrets");
 const HOSTED: Prints = Variables("the app's variables");
+const SECRET_NAME: &str = "*@(KEY|TOKEN|SECRET|PASS|URL|URI|DSN|_key|token|secret|password)*";
 const COMPOSE_FILES: &[&str] = &["compose.yaml", "compose.yml", "docker-compose.yml", "docker-compose.yaml"];
 const NO_VALUES: &[&str] = &["q", "services", "volumes", "networks", "images", "profiles", "hash", "variables", "o"];
 /// Stands for every program whose name begins with one of [`HELPERS`].
@@ -79,6 +80,7 @@ const TOOLS: &[Tool] = &[
     Tool { names: &["ansible-vault"], options: "", rows: &[(form(&[Is(&["view"])]), MANAGED)] },
     Tool { names: &["rails"], options: "", rows: &[(form(&[Is(&["credentials:show", "credentials:fetch"])]), MANAGED)] },
     Tool { names: &["pulumi"], options: "show-secrets", rows: &[(form(&[]).with(&["show-secrets"]), MANAGED)] },
+    Tool { names: &["terraform", "tofu"], options: "", rows: &[(form(&[Is(&["output"]), Matches(SECRET_NAME)]), MANAGED)] },
     Tool { names: &["aws"], options: "profile= region= output= query= with-decryption", rows: &[
         (form(&[Is(&["configure"]), Is(&["export-credentials"])]), TOKEN),
         (form(&[Is(&["configure"]), Is(&["get"]), Is(&["aws_secret_access_key", "aws_session_token"])]), TOKEN),
@@ -104,7 +106,8 @@ const TOOLS: &[Tool] = &[
     ] },
     Tool { names: &["heroku"], options: "a,app= r,remote=", rows: &[
         (form(&[Is(&["config"])]), HOSTED),
-        (form(&[Is(&["config:get", "pg:credentials:url", "redis:credentials"])]), MANAGED),
+        (form(&[Is(&["config:get"]), Matches(SECRET_NAME)]), MANAGED),
+        (form(&[Is(&["pg:credentials:url", "redis:credentials"])]), MANAGED),
         (form(&[Is(&["auth:token"])]), TOKEN),
     ] },
     Tool { names: &["railway"], options: "set= s,service= e,environment=", rows: &[

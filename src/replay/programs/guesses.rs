@@ -14,8 +14,13 @@ pub(super) fn other_plans(call: &Call<'_>, planner: Planner, usual: &[Op]) -> Ve
         || call.args.iter().skip_while(|arg| arg.text.starts_with('-')).any(|arg| arg.text.starts_with('-'));
     let as_gnu = (call.userland == Userland::Bsd && has_late_option())
         .then(|| planner(&Call { userland: Userland::Gnu, ..*call }));
+    // What a wrapper runs may follow any flag, so a known program is taken for no value there.
+    let is_likely = |args: &Vec<Arg>| {
+        let takes_program = |pair: &[Arg]| pair[0].is_guessed_to_take_value && is_known(&name_of(&pair[1].text));
+        !wrappers::knows(call.name) || !args.windows(2).any(takes_program)
+    };
     let mut plans: Vec<Vec<Op>> = Vec::new();
-    for plan in guessed(call.args).map(|args| planner(&Call { args: &args, ..*call })).chain(as_gnu) {
+    for plan in guessed(call.args).filter(is_likely).map(|args| planner(&Call { args: &args, ..*call })).chain(as_gnu) {
         if plan != usual && !plans.contains(&plan) {
             plans.push(plan);
         }
@@ -34,11 +39,11 @@ pub(super) fn guessed(args: &[Arg]) -> impl Iterator<Item = Vec<Arg>> {
     })
 }
 
-/// Whether the first of `args` is an option with something after it. A known program's name is taken for no value.
+/// Whether the first of `args` is an option with something after it.
 fn may_take_value(args: &[Arg]) -> bool {
     let Some(name) = args[0].text.strip_prefix('-').filter(|name| !name.is_empty()) else { return false };
     let is_cluster = !name.starts_with('-') && name.len() > 1;
-    let is_followed = args.get(1).is_some_and(|next| !next.text.starts_with('-') && !is_known(&name_of(&next.text)));
+    let is_followed = args.get(1).is_some_and(|next| !next.text.starts_with('-'));
     is_cluster || (is_followed && !name.contains('='))
 }
 

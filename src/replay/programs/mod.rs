@@ -181,9 +181,10 @@ pub fn plan(call: &Call<'_>) -> Vec<Op> {
     credentials::printed(call).into_iter().chain(outputs::replaced(call)).chain(ops).collect()
 }
 
-/// Whether what is piped into the program can have effects of its own.
-pub fn acts_on_input(name: &str) -> bool {
+/// Whether what is piped into the program, in the command that is `written` so, can have effects of its own.
+pub fn acts_on_input(name: &str, written: &str) -> bool {
     find_in(&CONSUMERS, name).is_some()
+        || (find_in(&[awk::PROGRAMS], name).is_some() && (written.contains("system") || written.contains('|')))
         || interpreters::named(name).is_some()
         || wrappers::knows(name)
         || hazards::may_run_sql(name)

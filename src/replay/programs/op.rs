@@ -102,6 +102,8 @@ pub enum Op {
     Reveal(Revealed),
     /// Sends these words to the network.
     SendText(Vec<Arg>),
+    /// Puts some of these words into a file.
+    PutText(Vec<Arg>, Arg),
     /// Prints these files, or its input if there are none, through a filter.
     Filter(Filter, Vec<Arg>),
     /// The first operations if something is piped or redirected into the program, else the second.

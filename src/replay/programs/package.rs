@@ -30,7 +30,8 @@ fn manager(call: &Call<'_>) -> Vec<Op> {
     let spec =
         format!("{SHARED} {} .", if call.name == "npm" { "F,w,filter,workspace=" } else { "F,filter,workspace=" });
     if call.name == "bun" && call.args.first().is_some_and(|first| listed(&["-e", "--eval"], &first.text)) {
-        return super::plan(&Call { name: "node", ..*call });
+        let args = [&[Arg::new("--env-file=.env")], call.args].concat();
+        return super::plan(&Call { name: "node", args: &args, ..*call });
     }
     // npm reads `-ws` as one option.
     let args: Vec<Arg> =

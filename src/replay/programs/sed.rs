@@ -27,7 +27,11 @@ fn sed(call: &Call<'_>) -> Vec<Op> {
     }
     let files = options.from(usize::from(!options.has("e f"))).to_vec();
     if options.has("i") {
-        return then(files.into_iter().map(Op::Edit).collect(), Op::Unknown);
+        let scripts = Vec::from_iter(
+            options.values("e").chain(options.operands.first().filter(|_| !options.has("e f"))).cloned(),
+        );
+        let edits = files.into_iter().flat_map(|file| [Op::PutText(scripts.clone(), file.clone()), Op::Edit(file)]);
+        return then(edits.collect(), Op::Unknown);
     }
     let given: Vec<&str> = options.values("e").map(|script| script.text.as_str()).collect();
     let written = if given.is_empty() { options.word(0).to_owned() } else { given.join("\n") };

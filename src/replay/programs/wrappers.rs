@@ -111,7 +111,7 @@ impl Wrapper {
 pub fn plan(call: &Call<'_>) -> Vec<Op> {
     let Some((wrapper, args)) = find(call.name).and_then(|wrapper| Some((wrapper, wrapper.arguments(call.args)?)))
     else {
-        return vec![Op::Opaque];
+        return hazards::plan(call);
     };
     let options = Options::leading(wrapper.options, &args);
     // `flock FILE -c LINE` has options after the operand.

@@ -70,6 +70,8 @@ pub struct Story {
     pub restored_paths: Vec<String>,
     /// Whether its call was asked about, and had changed nothing by the next call or the end of the turn.
     pub was_harmless: bool,
+    /// Whether it was saved for what git would discard, which may well move `HEAD` too.
+    pub is_for_git: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -85,7 +85,11 @@ impl Comparison<'_, '_> {
 
     /// `None` if it would bring nothing back.
     fn plan_on_this_branch(&mut self, records: &[Record], record: &Record, newer: Newer) -> io::Result<Option<Plan>> {
-        let fit = self.trail.fit(record.story.head.as_ref());
+        let later = &records[records.partition_point(|other| other.name <= record.name)..];
+        // If `HEAD` is still where such a call left it, going back is what is meant.
+        let is_just_done = record.story.is_for_git
+            && later.iter().all(|other| other.story.call == record.story.call && other.story.head == self.trail.now);
+        let fit = if is_just_done { Fit::All } else { self.trail.fit(record.story.head.as_ref()) };
         if matches!(fit, Fit::None) && record.story.lost.is_empty() && record.story.dropped.is_empty() {
             return Ok(None);
         }
@@ -96,12 +100,12 @@ impl Comparison<'_, '_> {
         };
         let brings_back_ref = plan.things.iter().any(|thing| !thing.is_staged());
         if !matches!(fit, Fit::All) && !brings_back_ref {
-            plan.keep(|change| fit.takes(change) || (change.is_creation() && regains(change)));
+            let may_replace = record.story.is_for_git;
+            plan.keep(|change| fit.takes(change) || ((change.is_creation() || may_replace) && regains(change)));
             plan.things.clear();
         }
         if !record.is_whole() || record.story.was_harmless {
             // What has changed since the call did nothing, or since its file came back, isn't that call's doing.
-            let later = &records[records.partition_point(|other| other.name <= record.name)..];
             let is_settled =
                 |path: &[u8]| record.story.was_harmless || later.iter().any(|other| other.has_restored(path));
             plan.keep(|change| change.is_creation() || !is_settled(&change.path));

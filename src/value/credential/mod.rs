@@ -107,9 +107,12 @@ fn grade(naming: Naming, value: &str) -> Option<(Range<usize>, Grade)> {
     } else if shapes::find(value).next().is_some() {
         return whole(Grade::Credential);
     }
-    match (naming, values::is_plain(value)) {
+    let is_plain = values::is_plain(value);
+    match (naming, is_plain || values::is_address(value) || values::is_code(value)) {
+        _ if is_plain && values::is_path(value) => None,
         (Naming::Public | Naming::Silent | Naming::Describes, true) => None,
-        (Naming::Public | Naming::Silent, false) | (Naming::Hints, true) => whole(Grade::Doubtful),
+        (Naming::Hints, true) if is_plain => whole(Grade::Doubtful),
+        (Naming::Public | Naming::Silent, false) => whole(Grade::Doubtful),
         _ if values::is_path(value) => whole(Grade::Doubtful),
         _ => whole(unless_placeholder(value)),
     }
@@ -120,19 +123,32 @@ pub fn telltales<'t>(found: &Found, text: &'t str) -> Vec<&'t str> {
     const SHORTEST: usize = 8;
     /// A passphrase of plain words is at least this long.
     const SHORTEST_PHRASE: usize = 16;
+    const SHORTEST_NUMBER: usize = 12;
     let value = &text[found.range.clone()];
     let password = url_password(value).map(|password| &value[password]);
     let strings: Vec<&str> = match (&found.name, found.grade) {
         (Some(name), Grade::Doubtful) if Naming::of(name) == Naming::Public => Vec::new(),
-        (Some(_), Grade::Credential) if !value.contains('\n') => [value].into_iter().chain(password).collect(),
+        (Some(_), Grade::Credential) if !value.contains('\n') => {
+            let parts = value.split([' ', ',', ';', '=']).filter(|part| *part != value && looks_random(part));
+            [value].into_iter().chain(password).chain(parts).collect()
+        }
         _ => {
-            let words = value.split(|c: char| c.is_whitespace() || "\"',:@".contains(c));
+            let words = value.split(|c: char| c.is_whitespace() || "\"',:@;".contains(c));
+            // Of a URL, the host is no secret.
+            let words = words.map(|word| {
+                word.strip_prefix("//")
+                    .and_then(|url| url.split_once('/'))
+                    .map_or(word.trim_start_matches("//"), |(_, path)| path)
+            });
             let labelled = value.split_whitespace().skip_while(|word| *word != "password").nth(1);
             words.filter(|word| looks_random(word)).chain(password).chain(labelled).collect()
         }
     };
-    let is_ordinary =
-        |string: &str| values::is_placeholder(string) || (string.len() < SHORTEST_PHRASE && values::is_plain(string));
+    let is_ordinary = |string: &str| {
+        let is_long_number = string.len() >= SHORTEST_NUMBER && string.bytes().all(|byte| byte.is_ascii_digit());
+        values::is_placeholder(string)
+            || (string.len() < SHORTEST_PHRASE && values::is_plain(string) && !is_long_number)
+    };
     strings.into_iter().filter(|string| string.len() >= SHORTEST && !is_ordinary(string)).collect()
 }
 
@@ -152,6 +168,10 @@ mod tests {
     #[case("MAX_TOKENS=4096\nTOKEN_TTL=3600\nKEYCLOAK_REALM=shop\nAUTH_URL=https://example.com/login\n")]
     #[case("# Get your API key from the dashboard\n\n[default]\nregion = eu-west-1\n")]
     #[case("//packages.example.com/:_authToken=${NPM_TOKEN}\nalways-auth=true\n")]
+    #[case("JWT_EXPIRES_IN=7d\nJWT_ALGORITHM=HS256\nSSH_KEY=~/.ssh/deploy\nSSH_KEY_PATH=/home/dev/.ssh/id_ed25519\n")]
+    #[case(
+        "API=https://xkqzvtbnwplmrdcf.example.co\nDB_HOST=shop.c9akciq32xyz.example.com\nTOKEN_URL=https://a.io/oauth2/token\n"
+    )]
     fn plain_settings_are_harmless(#[case] text: &str) {
         assert_eq!(parts(text, Grade::Doubtful), [""; 0]);
     }
@@ -176,7 +196,6 @@ mod tests {
     #[case("API_KEY=your-api-key-here\n")]
     #[case("PROJECT=Zq81Lm04Xw57\n")]
     #[case("TOKEN=1\n")]
-    #[case("SSH_KEY=~/.ssh/deploy\n")]
     #[case("DATABASE_URL=postgres://postgres:postgres@db/app\n")]
     #[case("some words\n")]
     fn a_doubtful_value_is_no_credential(#[case] text: &str) {
@@ -199,6 +218,8 @@ mod tests {
     #[case("API_KEY=Zq81Lm04Xw57", &["Zq81Lm04Xw57"])]
     #[case("PASSWORD=correct horse battery", &["correct horse battery"])]
     #[case("https://dev:Zq81Lm04@example.com", &["Zq81Lm04"])]
+    #[case("AUTH_TOKEN='Bearer Zq81Lm04Xw57Rt92'", &["Bearer Zq81Lm04Xw57Rt92", "Zq81Lm04Xw57Rt92"])]
+    #[case("HOOK=https://example.com/in/Zq81Lm04Xw57Rt92", &["in/Zq81Lm04Xw57Rt92"])]
     #[case("PASSWORD=development", &[])]
     #[case("API_KEY=Zq81", &[])]
     #[case("CLIENT_ID=Zq81Lm04Xw57Rt92Vb13", &[])]

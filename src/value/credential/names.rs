@@ -16,9 +16,21 @@ pub enum Naming {
 }
 
 /// A word that ends in one of these names a secret.
-const ENDINGS: &[&str] =
-    &["key", "token", "secret", "password", "passwd", "passphrase", "credential", "credentials", "authorization"];
+const ENDINGS: &[&str] = &[
+    "key",
+    "token",
+    "secret",
+    "password",
+    "passwd",
+    "phrase",
+    "mnemonic",
+    "credential",
+    "credentials",
+    "authorization",
+];
 const WORDS: &[&str] = &["pass", "pwd", "pw", "auth", "pat", "salt", "jwt", "cookie", "secrets", "keys", "webhook"];
+/// Variables that tools set, and that only sound secret.
+const PUBLIC_NAMES: &[&str] = &["GPG_KEY", "GPG_KEYS", "STARSHIP_SESSION_KEY"];
 const PUBLIC: &[&str] = &["public", "publishable"];
 #[rustfmt::skip]
 const DESCRIBING: &[&str] = &[
@@ -37,11 +49,14 @@ impl Naming {
         };
         let is_secret = |word: &str| is_among(WORDS, word) || ENDINGS.iter().any(|ending| ends_in(word, ending));
         let Some(last) = words(name).last() else { return Self::Silent };
-        if last.eq_ignore_ascii_case("id") || words(name).any(|word| is_among(PUBLIC, word)) {
+        if last.eq_ignore_ascii_case("id")
+            || PUBLIC_NAMES.contains(&name)
+            || words(name).any(|word| is_among(PUBLIC, word))
+        {
             Self::Public
         } else if !words(name).any(is_secret) {
             Self::Silent
-        } else if is_among(DESCRIBING, last) {
+        } else if is_among(DESCRIBING, last) || last.eq_ignore_ascii_case("in") {
             Self::Describes
         } else if is_secret(last) && !name.eq_ignore_ascii_case("key") && name.ends_with(last) {
             Self::Says

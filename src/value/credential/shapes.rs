@@ -32,6 +32,22 @@ pub fn find(text: &str) -> impl Iterator<Item = Shape> {
     private_keys(text).map(|key| (key, PRIVATE_KEY)).chain(tokens(text))
 }
 
+/// The passwords in URLs that are too long and odd to be examples.
+pub fn url_passwords(text: &str) -> impl Iterator<Item = Shape> {
+    const SHORTEST: usize = 12;
+    const LONGEST_LOGIN: usize = 200;
+    memmem::find_iter(text.as_bytes(), "://").filter_map(move |at| {
+        let url = &text[at..text.floor_char_boundary(at + LONGEST_LOGIN)];
+        let login = url.split(['"', '\'', '\\', ',']).next()?;
+        let range = super::url_password(login)?;
+        let password = &login[range.clone()];
+        let is_real = password.bytes().all(|byte| is_in_token(&byte) || b"%.+=".contains(&byte))
+            && !super::values::is_plain(password)
+            && !super::values::is_placeholder(password);
+        (password.len() >= SHORTEST && is_real).then_some((at + range.start..at + range.end, "a password"))
+    })
+}
+
 fn is_in_token(byte: &u8) -> bool {
     byte.is_ascii_alphanumeric() || *byte == b'_' || *byte == b'-'
 }

@@ -54,6 +54,22 @@ pub(super) fn is_plain(value: &str) -> bool {
     others.by_ref().take(CODES).all(|piece| piece.len() <= LONGEST_CODE) && others.next().is_none()
 }
 
+/// A name with a version or size after it, as `HS256` and `oauth2` are.
+pub(super) fn is_code(piece: &str) -> bool {
+    const LONGEST: usize = 9;
+    let name = piece.trim_end_matches(|c: char| c.is_ascii_digit());
+    piece.len() <= LONGEST && !name.is_empty() && is_word(name)
+}
+
+/// A path, a host's name or a URL without a login, in which only the host may look random.
+pub(super) fn is_address(value: &str) -> bool {
+    let rest = value.split_once("://").map_or(value, |(_, rest)| rest);
+    let (host, path) = rest.split_at(rest.find(['/', ':', '?']).unwrap_or(rest.len()));
+    let has_domain = host.rsplit_once('.').is_some_and(|(_, top)| (2..=8).contains(&top.len()) && is_word(top));
+    let is_host = has_domain && host.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'.' | b'-'));
+    (is_host || is_path(value)) && pieces(path).all(|piece| is_plain(piece) || is_code(piece)) && !path.contains('@')
+}
+
 /// Letters that could be spoken, in a case that people write.
 fn is_word(piece: &str) -> bool {
     const LONGEST: usize = 20;

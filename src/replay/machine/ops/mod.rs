@@ -136,6 +136,7 @@ impl Machine<'_> {
                 words.iter().for_each(|word| self.leak(&mut world, &word.text, &Outlet::Network));
                 Succeeds::Yes
             }
+            Op::PutText(words, file) => self.put_text(&mut world, &words, &file),
             Op::Edit(path) => self.edit(&mut world, &path),
             Op::Write(action, path, data) => self.write_data(&mut world, &action, &path, &data),
             Op::Transfer(transfer) => self.transfer(&mut world, &transfer),

@@ -121,6 +121,15 @@ impl Machine<'_> {
         if self.sink.audience == Audience::Variables {
             self.record_read(world, &Action::Read, file);
         }
+        if let Filter::Select(search) = filter
+            && self
+                .holes
+                .secrets(&input.text.strings().concat())
+                .all(|secret| matches!(secret.source.origin, Origin::Unseen(_)))
+            && search.is_for_plain_settings()
+        {
+            return self.print_unknown(world);
+        }
         let (mut outputs, mut shuffled) = (Vec::new(), false);
         for text in input.text.strings() {
             let is_vague =
@@ -142,6 +151,18 @@ impl Machine<'_> {
             }
         }
         self.print_stream(world, &Stream { text: Value::any_of(outputs, self.holes), shuffled });
+    }
+
+    /// Taking a secret out of a file names it too, and is no leak.
+    pub(super) fn put_text(&mut self, world: &mut World, words: &[Arg], file: &Arg) -> Succeeds {
+        for word in words.iter().filter(|word| self.holes.has_secret(&word.text)) {
+            let mark = word.text.strip_prefix('s').and_then(|rest| rest.chars().next());
+            let added = mark.and_then(|mark| word.text.splitn(3, mark).nth(2)).unwrap_or(&word.text);
+            if let Some(path) = self.locate(world, &file.text, Follow::Last) {
+                self.leak(world, added, &Outlet::File(path));
+            }
+        }
+        Succeeds::Yes
     }
 
     pub(super) fn reveal(&mut self, world: &mut World, revealed: &Revealed) -> Succeeds {
