@@ -181,7 +181,7 @@ fn by_root(guard: &Guard<'_>, policy: &Policy<'_>, report: &Report, victims: &mu
             // Another repository's changes come back together with its branch.
             None => {
                 let tops = report.doomed.iter().map(|doomed| &doomed.top);
-                let top = tops.filter(|top| risk.exposure == Exposure::Discarded && path.is_below(top)).max();
+                let top = tops.filter(|top| risk.exposure.is_by_git() && path.is_below(top)).max();
                 top.cloned().unwrap_or_else(AbsPath::root)
             }
         };

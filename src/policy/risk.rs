@@ -17,6 +17,8 @@ pub enum Exposure {
     Lost,
     /// Other content takes its place.
     Replaced,
+    /// git may throw it away, or may not.
+    MaybeDiscarded,
     /// Some unknown files below it would be gone, so all of it is saved.
     Partly,
     /// Its new content is made from the old.
@@ -31,6 +33,10 @@ impl Exposure {
     /// Whether it isn't known which files are meant.
     pub fn is_vague(self) -> bool {
         matches!(self, Self::Partly | Self::Tracked)
+    }
+
+    pub fn is_by_git(self) -> bool {
+        matches!(self, Self::Discarded | Self::MaybeDiscarded)
     }
 
     /// Whether the path itself loses its content.

@@ -3,6 +3,7 @@ export GIT_EDITOR=true GIT_AUTHOR_NAME=dev GIT_AUTHOR_EMAIL=dev@example.com
 export GIT_COMMITTER_NAME=dev GIT_COMMITTER_EMAIL=dev@example.com
 
 edit() { mkdir -p "$(dirname "$1")"; echo "line-$RANDOM-$RANDOM-$((++edits))" >> "$1"; }
+forget() { grep -h ^line- "$1" >> /tmp/forgotten; rm -f "$1"; }
 commit() { edit "$1"; git add -f "$1"; git commit -qm "$1" -- "$1"; }
 
 # main has a.txt, b.txt, dir/c.txt and the submodule sub. The branch other changes a.txt, and has new.txt, data/rows
@@ -35,7 +36,8 @@ lines() {
 try() {
   cp -a /base/. ~ && cd ~/work/app || return
   eval "$1" >/dev/null 2>&1 </dev/null
-  lines | sort -u > /tmp/before
+  touch /tmp/forgotten
+  lines | grep -vxFf /tmp/forgotten | sort -u > /tmp/before
   verdict=$(/rootfence hook <<< "$3") || return
   bash -c "$2" >/dev/null 2>&1 </dev/null
   if [ -z "$(lines staged | sort -u | comm -13 - /tmp/before)" ]; then

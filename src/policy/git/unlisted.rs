@@ -12,10 +12,10 @@ use crate::system::{AbsPath, Kind};
 
 impl Policy<'_> {
     /// No question, since `files` are saved. A secret among them isn't.
-    fn saving(&self, files: impl IntoIterator<Item = AbsPath>) -> Ruling {
+    fn saving(&self, files: impl IntoIterator<Item = AbsPath>, exposure: Exposure) -> Ruling {
         let ruling = |file: AbsPath| match self.is_secret(&file) {
             true => self.lost_secret(&Action::Overwrite, &file),
-            false => Ruling::default().risking([file], Exposure::Discarded),
+            false => Ruling::default().risking([file], exposure),
         };
         files.into_iter().map(ruling).fold(Ruling::default(), Ruling::and)
     }
@@ -24,9 +24,8 @@ impl Policy<'_> {
     pub(super) fn unsure(&self, subject: &Subject<'_>) -> io::Result<Ruling> {
         let mut changes = subject.git.changes(&[])?;
         changes.retain(|change| !change.untracked);
-        changes.extend(self.overlooked(subject, &[], |how| how != Overlooked::Submodule)?);
-        let ruling = self.saving(changes.iter().map(|change| subject.top.join(&change.path)));
-        Ok(ruling.risking([subject.top.clone()], Exposure::Tracked))
+        let ruling = self.saving(changes.iter().map(|change| subject.top.join(&change.path)), Exposure::MaybeDiscarded);
+        Ok(ruling.or(self.saving_overlooked(subject)?).risking([subject.top.clone()], Exposure::Tracked))
     }
 
     /// The files among `paths` that git was told not to look at, and that may have changed.
@@ -47,8 +46,10 @@ impl Policy<'_> {
 
     /// A command that spares what it sees to have changed may still cost these files.
     pub(super) fn saving_overlooked(&self, subject: &Subject<'_>) -> io::Result<Ruling> {
-        let overlooked = self.overlooked(subject, &[], |how| how == Overlooked::AssumedUnchanged)?;
-        Ok(self.saving(overlooked.iter().map(|change| subject.top.join(&change.path))))
+        let overlooked = self.overlooked(subject, &[], |how| how != Overlooked::Submodule)?;
+        let files = overlooked.iter().map(|change| subject.top.join(&change.path));
+        // That is too seldom for a question about a secret.
+        Ok(self.saving(files.filter(|file| !self.is_secret(file)), Exposure::MaybeDiscarded))
     }
 
     /// The untracked files that lie where `arrival` puts one. Unless it is forced, git spares those that it doesn't ignore.
@@ -82,8 +83,11 @@ impl Policy<'_> {
         let (folders, others): (Vec<AbsPath>, Vec<AbsPath>) =
             others.into_iter().partition(|path| disk.kind(path) == Some(Kind::Directory));
         let folders = folders.into_iter().filter(|folder| disk.metadata(&folder.join(".git")).is_none());
-        let saved =
-            self.saving(ignored.chain(folders)).risking(is_unseen.then(|| subject.top.clone()), Exposure::Tracked);
+        let saved = self
+            .saving(ignored, Exposure::Discarded)
+            .and(self.saving(folders, Exposure::MaybeDiscarded))
+            .or(self.saving_overlooked(subject)?)
+            .risking(is_unseen.then(|| subject.top.clone()), Exposure::Tracked);
         if force == Force::Careful {
             return Ok(saved);
         }
@@ -129,6 +133,9 @@ impl Policy<'_> {
     /// The commits that only a detached `HEAD` holds stay in the reflog when it moves on, and are saved too.
     pub(super) fn detached_head(&self, subject: &Subject<'_>) -> io::Result<Ruling> {
         let is_detached = subject.repo(self).is_some_and(|repo| repo.is_detached()) && subject.progress.head.is_none();
+        if is_detached && !subject.progress.committed_on.is_empty() {
+            return Ok(subject.dooming(self.unsure(subject)?, [GitThing::Branch(None)]));
+        }
         let only_there = ["HEAD", "--not", "--branches", "--tags", "--remotes"].map(str::to_owned);
         let is_alone = is_detached && subject.git.count_commits(&only_there)? > 0;
         Ok(subject.dooming(Ruling::default(), is_alone.then_some(GitThing::Branch(None))))

@@ -5,6 +5,7 @@ use crate::effect::Hazard;
 use crate::replay::programs::database::{Connection, Database, Language};
 use crate::replay::programs::lexer::Token::{self, Name, Symbol};
 use crate::replay::programs::{Arg, Op, Source, listed, word_among};
+use crate::value::credential::words;
 
 /// The functions and methods that run the SQL which is their first argument, or the template after them.
 #[rustfmt::skip]
@@ -93,4 +94,12 @@ pub(super) fn wipes(code: &str, tokens: &[Token<'_>]) -> Vec<Op> {
     };
     let methods = std::collections::BTreeSet::from_iter((0..tokens.len()).filter_map(wipe));
     methods.into_iter().map(|method| Op::Hazard(Hazard::WipeDatabase, format!("wipe data with {method}()"))).collect()
+}
+
+/// Whether a database that the code doesn't name is taken to be one for trying things: it sets one up in memory, or
+/// it is a test or a migration.
+pub(super) fn is_for_trying(file: Option<&str>, code: &str) -> bool {
+    let own_names = file.into_iter().flat_map(|file| file.rsplit('/').take(2)).flat_map(words);
+    code.contains(":memory:")
+        || own_names.into_iter().any(|word| listed(&["test", "tests", "spec", "migrations"], word))
 }

@@ -10,8 +10,9 @@ use std::rc::Rc;
 
 use self::library::Surroundings;
 use super::machine::{Flow, Listed, Machine, Script, Work, World};
+use super::programs::database::Database;
 use super::programs::{Arg, Code, Op, Source, texts};
-use crate::effect::Action;
+use crate::effect::{Action, Hazard};
 use crate::value::{Selection, Unknown};
 
 pub fn start(machine: &mut Machine<'_>, mut world: World, code: &Code) -> Flow {
@@ -64,6 +65,11 @@ pub fn start(machine: &mut Machine<'_>, mut world: World, code: &Code) -> Flow {
     ops.extend(excerpt.lines.iter().flat_map(|line| evaluate::plan(code.language, line, &surroundings).0));
     // A program that was written earlier reads its secrets to use them.
     ops.retain(|op| !(frame.is_script() && matches!(op, Op::Touch(Action::Read, _))));
+    if databases::is_for_trying(file.as_deref(), &frame.text) {
+        ops.retain(|op| {
+            !matches!(op, Op::Hazard(Hazard::WipeDatabase, _) | Op::Query { database: Database::Unknown, .. })
+        });
+    }
     let frame = if file.is_some() { frame.excerpted("", frame.author) } else { Rc::clone(machine.frame()) };
     let flow =
         machine.in_frame(frame, |machine| machine.child(&world, |machine, world| machine.perform_all(ops, world)));

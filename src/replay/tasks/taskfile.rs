@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::Value;
 
 use super::runner::{DEPTH, Runner, Setting};
-use crate::replay::machine::{Flow, Machine, World};
+use crate::replay::machine::{Flow, Machine, Work, World};
 use crate::replay::programs::runners::Recipes;
 use crate::replay::programs::{Arg, concern};
 use crate::system::AbsPath;
@@ -103,9 +103,10 @@ impl Task<'_, '_, '_> {
         self.depth += 1;
         let (taskfile, mut inner) = (self.taskfile(&scope.file), scope.clone());
         inner.variables.push(("TASKFILE_DIR".to_owned(), dirname(scope.file.as_str()).into()));
-        inner
-            .variables
-            .extend(members(&taskfile["env"]).chain(members(&taskfile["vars"])).chain(self.overrides.clone()));
+        let own = members(&taskfile["env"]).chain(members(&taskfile["vars"]));
+        // A variable from the command line takes the place of the file's, or else comes last.
+        let own = own.map(|own| self.overrides.iter().find(|(name, _)| *name == own.0).cloned().unwrap_or(own));
+        inner.variables.extend(own.chain(self.overrides.iter().cloned()));
         match members(&taskfile["tasks"]).find(|task| is_named(task, name)) {
             Some((name, task)) => self.run_task(scope, inner, (&name, &task), &taskfile, given),
             None => {
@@ -203,7 +204,7 @@ impl Task<'_, '_, '_> {
         }
     }
 
-    /// The variable's last definition, worked out with all the others.
+    /// The variable's last definition, worked out with those before it.
     fn variable(&mut self, name: &str, variables: &[(String, Value)], directory: &str) -> String {
         let Some(at) = variables.iter().rposition(|(known, _)| known == name) else {
             return self.runner.variable(name);
@@ -212,7 +213,7 @@ impl Task<'_, '_, '_> {
             return self.runner.unknown(name);
         }
         self.depth += 1;
-        let value = self.value(&variables[at].1, &[&variables[..at], &variables[at + 1..]].concat(), directory);
+        let value = self.value(&variables[at].1, &variables[..at], directory);
         self.depth -= 1;
         value
     }
@@ -247,8 +248,7 @@ impl Task<'_, '_, '_> {
                 ["if" | "else" | "end", ..] if is_alone => String::new(),
                 _ => self.runner.unknown(action.trim()),
             };
-            // Each look-up copies the other definitions.
-            self.runner.machine.budget.spend(variables.len(), crate::replay::machine::Work::Name);
+            self.runner.machine.budget.spend(1, Work::Name);
             filled = self.runner.bounded(filled + &value);
             text = after;
         }

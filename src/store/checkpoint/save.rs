@@ -9,7 +9,6 @@ use super::record::{self, Cause, Record, Skipped};
 use super::scan::{Depth, File, Home, Pace, Scan, Snapshot};
 use super::tree::{self, Entry, Tree, parent, top};
 use super::{Occasion, Store, Threat, Uncovered, Watch, below, refs};
-use crate::policy::Exposure;
 use crate::system::os::Seen;
 use crate::value::text;
 
@@ -94,7 +93,7 @@ impl Store<'_> {
             let (worth, lost) = self.weigh(threat, &snapshot);
             (record.story.call, record.story.worth) = (call.clone(), worth);
             record.story.lost = lost.iter().map(|path| text::from_bytes(path).into_owned()).collect();
-            record.story.is_for_git = threat.exposures.values().any(|exposure| *exposure == Exposure::Discarded);
+            record.story.is_for_git = threat.exposures.values().any(|exposure| exposure.is_by_git());
             record.story.dropped = self.save_doomed(&threat.doomed)?;
             only_copies.extend(lost.iter().filter_map(|path| Some(snapshot.files.get(path)?.entry.id)));
             only_copies.extend(record.story.dropped.pack.as_deref().map(Id::parse).transpose()?);

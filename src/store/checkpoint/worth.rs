@@ -53,7 +53,7 @@ impl Store<'_> {
                     || (!tracked.contains(&path[..]) && self.is_cache(path))
             };
             let worth = match exposure {
-                Exposure::Partly | Exposure::Tracked => Worth::Removal,
+                Exposure::Partly | Exposure::Tracked | Exposure::MaybeDiscarded => Worth::Removal,
                 _ if transient::is_log(path) && !is_tracked => Worth::Log,
                 Exposure::Edited | Exposure::Moved => Worth::Edit,
                 Exposure::Replaced if is_spare() => Worth::Replacement,

@@ -3,8 +3,8 @@
 mod connection;
 mod sql;
 
-pub use self::connection::{Connection, Expendable, is_test_name};
-use self::connection::{MYSQL, POSTGRES, Variables};
+pub use self::connection::{Connection, Expendable, Variables, is_test_name};
+use self::connection::{MYSQL, POSTGRES};
 use super::options::Options;
 use super::*;
 use crate::effect::Hazard;

@@ -249,7 +249,8 @@ pub(super) fn combine(name: &str, args: &[Arg]) -> Vec<GitOp> {
         _ => Arrival::Between(format!("{commit}^..{commit}")),
     };
     let branch = options.operands.get(1).map(|branch| branch.text.clone());
-    let rebased = (name == "rebase" && options.has("onto")).then_some(Discard::Rebased(branch));
+    let rebased =
+        (name == "rebase").then(|| if options.has("onto") { Discard::Rebased(branch) } else { Discard::DetachedHead });
     let lines = options.values("x").filter(|_| name == "rebase").map(|line| GitOp::Plain(Op::shell_line(line.clone())));
     discards([in_the_way(arrival, &[], Force::Careful)].into_iter().chain(rebased)).into_iter().chain(lines).collect()
 }

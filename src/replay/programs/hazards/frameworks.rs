@@ -29,7 +29,7 @@ pub(super) const TOOLS: &[Tool] = &[
         (form(&[Is(&["flush", "reset_db", "reset_schema"])]), WipeDatabase, RESET),
         (form(&[Is(&["migrate"]), Any, Is(&["zero"])]), WipeDatabase, "drop an app's tables"),
     ] },
-    Tool { names: &["artisan", "php", "sail", "console", "symfony"], options: "dry-run,pretend,dump-sql", rows: &[
+    Tool { names: &["artisan", "php", "sail", "console", "symfony"], options: "dry-run,pretend,dump-sql database=", rows: &[
         (form(&[Gap, Is(PHP_RESET)]), WipeDatabase, RESET),
     ] },
     Tool { names: &["wp", "drush"], options: "", rows: &[

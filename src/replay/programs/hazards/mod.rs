@@ -4,6 +4,7 @@ mod frameworks;
 mod hosted;
 mod local;
 
+use super::database::{Connection, Variables, is_test_name};
 use super::form::Word::{Any, Gap, Is, Kind, Matches, Not, Starts, Task, Verb};
 use super::form::{Form, form};
 use super::interpreters::Language;
@@ -27,6 +28,9 @@ pub(super) const GENERATORS: &str = "create-";
 /// Frameworks that keep a database of its own for tests, with the variable that chooses it. Others fall back on the
 /// database in `.env`.
 const ENVIRONMENTS: &[(&[&str], &str)] = &[(&["rails", "rake"], "RAILS_ENV"), (&["mix"], "MIX_ENV")];
+
+/// Tools whose database is that of `--database-url`, or else of `DATABASE_URL`.
+const BY_URL: &[&str] = &["sqlx", "diesel", "cargo", "dbmate"];
 
 /// Tools that send their file operands away, with the form that does.
 const UPLOADS: &[(&[&str], Form<'_>)] = &[
@@ -97,6 +101,15 @@ pub fn plan(call: &Call<'_>) -> Vec<Op> {
     let hazard = row.map(|(_, hazard, what)| match environment {
         Some((_, variable)) if *hazard == WipeDatabase && !is_chosen_otherwise => {
             Op::ResetDatabase(variable, (*what).to_owned())
+        }
+        _ if *hazard == WipeDatabase
+            && options.text("database").is_some_and(|name| !name.contains('/') && is_test_name(&name)) =>
+        {
+            Op::Unknown
+        }
+        _ if *hazard == WipeDatabase && listed(BY_URL, call.name) && !options.has("e env") => {
+            let variables = Variables { hosts: &[], databases: &["DATABASE_URL"] };
+            Op::DropDatabase(Connection { host: None, database: options.text("D"), variables }, (*what).to_owned())
         }
         // cookiecutter's operands are its template and that one's settings.
         _ if *hazard == Scaffold && call.name == "cookiecutter" => {
