@@ -47,7 +47,7 @@ pub const SCRIPT_BYTES: usize = 4 << 20;
 /// A text that is searched, line by line, for what is plainly written in it.
 pub const SEARCHED_BYTES: usize = 16 << 20;
 /// An archive whose names are read: a zip as it is, and a tar once it is unpacked.
-pub const ARCHIVE_BYTES: usize = 64 << 20;
+pub const ARCHIVE_BYTES: usize = 32 << 20;
 /// A file of credentials that is looked into. All of a larger one is secret.
 pub const SECRET_BYTES: usize = 4 << 20;
 /// A file of credentials whose values are masked. Each is read after every call.

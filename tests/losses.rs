@@ -29,6 +29,10 @@ fn rule_of(ran: &support::Ran) -> String {
 #[case("mcp__filesystem__delete_file", json!({"path": "src/main.js"}), "")]
 #[case("mcp__commander__start_process", json!({"command": "rm -rf ~"}), "remove-home")]
 #[case("mcp__ssh__exec", json!({"command": "rm -rf /srv/app"}), "remove-remote")]
+#[case("mcp__Neon__run_sql", json!({"params": {"sql": "DELETE FROM users"}}), "wipe-database")]
+#[case("mcp__aws__call_aws", json!({"cli_command": "aws s3 rb s3://assets --force"}), "destroy-infrastructure")]
+#[case("mcp__k8s__exec_in_pod", json!({"command": ["rm", "-rf", "/var/lib/mysql"]}), "remove-remote")]
+#[case("mcp__prisma__migrate-reset", json!({}), "delete-by-tool")]
 #[case("mcp__odd__tool", json!("no object"), "")]
 fn a_servers_tool_is_judged_by_its_name_and_input(#[case] tool: &str, #[case] input: Value, #[case] rule: &str) {
     let user = User::new();
@@ -68,6 +72,7 @@ fn an_own_rule_can_name_a_tool_or_a_subcommand() {
 #[case("tar xf a.tar -C ~", "overwrite-outside")]
 #[case("tar -C ~ -xzf a.tar.gz", "overwrite-outside")]
 #[case("tar xf a.tar -C ~/old --strip-components 1", "overwrite-outside")]
+#[case("tar xz -C ~ < a.tar.gz", "overwrite-outside")]
 #[case("unzip -o a.zip -d ~", "overwrite-outside")]
 #[case("tar xf a.tar -C ~ --exclude '*.txt'; tar xf a.tar -C ~ old/new.md; tar xkf a.tar -C ~; tar tf a.tar", "")]
 #[case("unzip a.zip -d ~; unzip -o a.zip -d ~/old", "")]

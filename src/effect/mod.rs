@@ -71,6 +71,8 @@ pub struct Remote {
     pub path: String,
     /// "on vps", "in the container db".
     pub place: String,
+    /// A variable in it that nothing sets on the side where it expands, and the path if that is empty.
+    pub unset: Option<(String, String)>,
 }
 
 /// Where a secret's value goes.

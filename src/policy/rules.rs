@@ -257,8 +257,8 @@ rules! {
     ["lvremove -y vg0/home", "zfs destroy tank/data"] ["zfs destroy -n tank/data"]
 
     DELETE_SCHEDULE "delete-schedule" Ask
-    "`crontab -r`." "`crontab -l` prints the jobs, so keep that first."
-    ["crontab -r"] ["crontab -l"]
+    "`crontab -r`, or a new crontab without the old jobs." "`crontab -l` prints the jobs, so keep those."
+    ["crontab -r", "echo '@daily backup' | crontab -"] ["(crontab -l; echo '@daily backup') | crontab -"]
 
     UNPUBLISH "unpublish" Ask
     "Taking back a published package or release." "Others may depend on it. Deprecate it, or publish a newer one."
@@ -274,7 +274,7 @@ rules! {
     ["ssh vps 'rm -rf /*'", "docker exec db rm -rf /var"] ["docker run --rm alpine rm -rf /var"]
 
     REMOVE_REMOTE "remove-remote" Ask
-    "There or in a volume: removing or emptying a directory that isn't build output, a cache, logs or temporary." "Check that it is meant, and backed up."
+    "There or in a volume: removing a database's file, or removing or emptying a directory that isn't build output, a cache, logs or temporary." "Check that it is meant, and backed up."
     ["ssh prod 'rm -rf /srv/app/*'", "kubectl exec web -- rm -r uploads"] ["ssh prod 'cd /srv/app && rm -rf node_modules'", "ssh prod rm /srv/app/old.js"]
 
     END_PROCESSES "end-processes" Ask

@@ -33,6 +33,7 @@ impl Languages for AllLanguages {
             Start::Composer(package) => tasks::composer::start(machine, world, package),
             Start::Just(recipes) => tasks::just::start(machine, world, recipes),
             Start::Task(recipes) => tasks::taskfile::start(machine, world, recipes),
+            Start::Rake(goals) => tasks::rake::start(machine, world, goals),
             Start::Make(make) => tasks::make::start(machine, world, make),
         }
     }

@@ -8,7 +8,10 @@ use super::{AbsPath, FileSystem};
 use crate::limits;
 use crate::value::text;
 
-/// Those of a zip, a tar or a gzipped tar, as far as the limits let them be read. Of another format, none.
+/// What `xz -9` needs to be unpacked.
+const XZ_KILOBYTES: u32 = 66 << 10;
+
+/// Those of a zip, or of a tar that is plain or in gzip, bzip2, xz or zstd, as far as the limits let them be read. Of another format, none.
 pub fn files_in(disk: &dyn FileSystem, archive: &AbsPath) -> Vec<String> {
     let mut names = Vec::new();
     // The program too unpacks what comes before a fault.
@@ -32,6 +35,11 @@ fn read(disk: &dyn FileSystem, archive: &AbsPath, names: &mut Vec<String>) -> io
             return Ok(());
         }
         [0x1f, 0x8b, ..] => Box::new(MultiGzDecoder::new(file)),
+        [b'B', b'Z', b'h', ..] => Box::new(bzip2::bufread::MultiBzDecoder::new(file)),
+        [0xfd, b'7', b'z', b'X', b'Z', ..] => Box::new(lzma_rust2::XzReader::new_mem_limit(file, true, XZ_KILOBYTES)),
+        [0x28, 0xb5, 0x2f, 0xfd, ..] => {
+            Box::new(ruzstd::decoding::StreamingDecoder::new(file).map_err(io::Error::other)?)
+        }
         _ => Box::new(file),
     };
     for entry in tar::Archive::new(stream.take(limits::ARCHIVE_BYTES as u64)).entries()? {

@@ -20,7 +20,7 @@ struct Leftovers {
     /// Every file with uncommitted changes, and those whose content is held nowhere else.
     changed: Vec<AbsPath>,
     only_there: Vec<AbsPath>,
-    /// Ignored paths that are no cache or log.
+    /// Ignored paths that are no cache, log or copy of the project's.
     ignored: Vec<AbsPath>,
 }
 
@@ -73,12 +73,7 @@ impl Policy<'_> {
     /// `undo` would have these files, but not the worktree that they belong in.
     fn loss_of_ignored(&self, top: &AbsPath, ignored: &[AbsPath]) -> Ruling {
         let rule = &rules::GIT_REMOVE_WORKTREE;
-        let in_main = |path: &AbsPath| Some(self.places.project.as_ref()?.root.join(path.relative_to(top)?));
-        let read = |file: &AbsPath| self.places.disk.read(file, limits::SCRIPT_BYTES).ok();
-        let is_copy = |path: &AbsPath| {
-            in_main(path).is_some_and(|main| main != *path && read(path).is_some() && read(path) == read(&main))
-        };
-        let kept = ignored.iter().filter(|path| !self.is_secret(path) && !transient::is_any(path) && !is_copy(path));
+        let kept = ignored.iter().filter(|path| !self.is_secret(path) && !transient::is_any(path));
         let kept = self.losing(rule, "deletes what git ignores in", kept.cloned().collect(), top);
         self.unless_own(kept.advising("Move what is worth keeping out of it first."), rule, top)
     }
@@ -149,11 +144,18 @@ impl Policy<'_> {
         });
         let changed = changes.iter().map(|change| top.join(&change.path)).collect();
         let only_there = self.held_nowhere(&subject, changes, Dropped::WorkingAndStaged)?;
+        let read = |file: &AbsPath| self.places.disk.read(file, limits::SCRIPT_BYTES).ok();
+        let in_project = |path: &AbsPath| Some(self.places.project.as_ref()?.root.join(path.relative_to(top)?));
+        let is_copy = |path: &AbsPath| {
+            in_project(path).is_some_and(|own| own != *path && read(path).is_some() && read(path) == read(&own))
+        };
         let ignored = subject.git.ignored_paths()?.into_iter().map(|path| top.join(&path));
         Ok(Leftovers {
             changed,
             only_there: only_there.iter().map(|change| top.join(&change.path)).collect(),
-            ignored: ignored.filter(|path| !transient::is_made_by_tools(path) && has_content(path)).collect(),
+            ignored: ignored
+                .filter(|path| !transient::is_made_by_tools(path) && has_content(path) && !is_copy(path))
+                .collect(),
         })
     }
 }

@@ -9,6 +9,7 @@ use crate::effect::git::{Address, Arrival, Force, Submodules};
 use crate::policy::{Exposure, GitThing, Policy, Ruling, rules};
 use crate::system::git::query::{Difference, Overlooked};
 use crate::system::{AbsPath, Kind};
+use crate::value::text;
 
 impl Policy<'_> {
     /// No question, since `files` are saved. A secret among them isn't.
@@ -118,14 +119,19 @@ impl Policy<'_> {
         for top in submodules.map(|(path, _)| subject.top.join(&path)).filter(|top| self.checkout_at(top).is_some()) {
             let address = Address::of(top.clone());
             let inner = Subject { git: self.git(&address), address: &address, top, progress: Default::default() };
-            ruling = ruling.and(match how {
+            let mut loss = match how {
                 Submodules::Removed(force) => self.removal_of_checkout(&inner.top, &inner.progress, force)?,
                 _ => self.changes(&inner, &[], Dropped::WorkingAndStaged)?.and(self.in_submodules(
                     &inner,
                     Submodules::Reset,
                     &[],
                 )?),
-            });
+            };
+            let name = inner.top.relative_to(&subject.top).unwrap_or("");
+            loss.matched
+                .iter_mut()
+                .for_each(|matched| matched.consequence += &text::printable(&format!(", in the submodule {name}")));
+            ruling = ruling.and(loss);
         }
         Ok(ruling)
     }

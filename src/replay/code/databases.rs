@@ -28,8 +28,15 @@ const WIPING: &[(&[&str], &str)] = &[
     (&["dropDatabase", "delete_many", "deleteMany", "flushall", "flushdb", "flushAll", "flushDb", "drop_all"], ""),
 ];
 /// Those that do so whatever they get.
-const DROPPING: &[&str] =
-    &["drop_database", "drop_collection", "dropCollection", "drop_all", "dropTable", "dropTableIfExists"];
+const DROPPING: &[&str] = &[
+    "drop_database",
+    "drop_collection",
+    "dropCollection",
+    "drop_all",
+    "dropTable",
+    "dropTableIfExists",
+    "delete_collection",
+];
 
 /// The database that a call of `dotted` opens, if it is one that does.
 pub(super) fn opened(dotted: &str, arguments: &[Argument<'_>]) -> Option<Object> {
@@ -85,6 +92,27 @@ pub(super) fn wipes(code: &str, tokens: &[Token<'_>]) -> Vec<Op> {
         [Name("objects"), Symbol('.'), Name("all"), Symbol('('), Symbol(')'), Symbol('.'), Name("delete"), ..] => {
             Some("delete")
         }
+        // A whole table, with no filter before or after.
+        [
+            Name("query" | "knex"),
+            Symbol('('),
+            _,
+            Symbol(')'),
+            Symbol('.'),
+            Name(method @ ("delete" | "del" | "truncate")),
+            Symbol('('),
+            Symbol(')'),
+            rest @ ..,
+        ]
+        | [Name("db"), Symbol('.'), Name(method @ "delete"), Symbol('('), Name(_), Symbol(')'), rest @ ..]
+            if !matches!(rest, [Symbol('.'), ..] | [Token::End, Symbol('.'), ..])
+                && (tokens[at] != Name("db") || code.contains("drizzle")) =>
+        {
+            Some(*method)
+        }
+        [Name(method @ "sync"), Symbol('('), Symbol('{'), Name("force"), Symbol(':'), Name("true"), ..] => {
+            Some(*method)
+        }
         [Name(model), Symbol('.'), Name(method @ ("delete_all" | "destroy_all")), ..]
             if model.starts_with(char::is_uppercase) =>
         {
@@ -102,4 +130,14 @@ pub(super) fn is_for_trying(file: Option<&str>, code: &str) -> bool {
     let own_names = file.into_iter().flat_map(|file| file.rsplit('/').take(2)).flat_map(words);
     code.contains(":memory:")
         || own_names.into_iter().any(|word| listed(&["test", "tests", "spec", "migrations"], word))
+}
+
+/// Whether a wipe in the code waits for a request, or for a subcommand that `args` don't give. Control flow isn't followed.
+pub(super) fn waits(code: &str, args: &[Arg]) -> bool {
+    const SERVING: &[&str] = &[".listen(", ".route(", "FastAPI(", "Flask(", "createServer(", "express(", ".serve("];
+    const CHOOSING: &[&str] = &["add_subparsers", ".command(", "if sys.argv[1]", "if (process.argv[2]", "switch (process.argv"];
+    const WIPING: &[&str] =
+        &["reset", "drop", "wipe", "clear", "clean", "purge", "delete", "truncate", "init", "seed", "nuke"];
+    let is_asked = args.iter().flat_map(|arg| words(&arg.text)).any(|word| listed(WIPING, word));
+    SERVING.iter().any(|sign| code.contains(sign)) || (!is_asked && CHOOSING.iter().any(|sign| code.contains(sign)))
 }

@@ -214,7 +214,9 @@ impl<'a> Evaluator<'a> {
         let is_script = matches!(self.language, Language::Perl | Language::Ruby);
         let mut value = match self.rest {
             // A call without brackets.
-            [Token::Name(name @ ("system" | "sh" | "exec" | "spawn")), rest @ ..]
+            [Token::Name(name @ "system"), Token::Symbol('!'), Token::Symbol('('), rest @ ..]
+            | [Token::Name(name @ "system"), Token::Symbol('!'), rest @ ..]
+            | [Token::Name(name @ ("system" | "sh" | "exec" | "spawn")), rest @ ..]
                 if is_script && matches!(rest.first(), Some(Token::Text(_) | Token::Template(_))) =>
             {
                 self.rest = rest;

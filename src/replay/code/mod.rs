@@ -65,7 +65,9 @@ pub fn start(machine: &mut Machine<'_>, mut world: World, code: &Code) -> Flow {
     ops.extend(excerpt.lines.iter().flat_map(|line| evaluate::plan(code.language, line, &surroundings).0));
     // A program that was written earlier reads its secrets to use them.
     ops.retain(|op| !(frame.is_script() && matches!(op, Op::Touch(Action::Read, _))));
-    if databases::is_for_trying(file.as_deref(), &frame.text) {
+    if file.is_some() && databases::waits(&frame.text, &code.args) {
+        ops.retain(|op| !matches!(op, Op::Hazard(Hazard::WipeDatabase, _) | Op::Query { .. }));
+    } else if databases::is_for_trying(file.as_deref(), &frame.text) {
         ops.retain(|op| {
             !matches!(op, Op::Hazard(Hazard::WipeDatabase, _) | Op::Query { database: Database::Unknown, .. })
         });

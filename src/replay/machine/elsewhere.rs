@@ -9,7 +9,7 @@ use crate::effect::{Action, Remote, What};
 use crate::replay::programs::{Arg, Distance, Elsewhere, Op, Starting};
 use crate::system::path::below;
 use crate::system::{AbsPath, Follow};
-use crate::value::Value;
+use crate::value::{Unknown, Value};
 
 /// Stands for the root there.
 const ELSEWHERE: &str = "/(elsewhere)";
@@ -29,13 +29,15 @@ pub(super) struct Guest {
 }
 
 impl Machine<'_> {
-    pub(super) fn run_elsewhere(&mut self, mut world: World, there: &Elsewhere) -> Flow {
+    pub(super) fn run_elsewhere(&mut self, mut world: World, there: Elsewhere) -> Flow {
         // From inside a container, a mount's source isn't on this machine either.
         let mounts = there.mounts.iter().filter(|_| self.elsewhere.is_none()).collect::<Vec<_>>();
         let mounts = mounts.into_iter().filter_map(|(source, place)| {
             Some((AbsPath::parse(place)?, self.locate(&mut world, &source.text, Follow::Last)?.as_str().to_owned()))
         });
-        let mounts = mounts.collect();
+        let mut mounts: Vec<(AbsPath, String)> = mounts.collect();
+        let project = self.locate(&mut world, ".", Follow::Last).filter(|_| there.starting == Starting::InProject);
+        mounts.extend(project.iter().map(|project| (project.clone(), project.as_str().to_owned())));
         let lasting =
             there.lasting.iter().filter_map(|(folder, words)| Some((AbsPath::parse(folder)?, self.shown(words))));
         let guest = Guest { mounts, lasting: lasting.collect() };
@@ -52,12 +54,13 @@ impl Machine<'_> {
         there.environment.iter().for_each(|(name, value)| start.variables.export(name, value));
         start.cwd = Value::one(match &there.starting {
             Starting::At(directory) if directory.starts_with('/') => directory,
+            Starting::InProject if let Some(project) = &project => project.as_str(),
             Starting::InHome => self.scene.home.as_str(),
             _ if guest.lasting.iter().any(|(folder, _)| folder.is_root()) => SOMEWHERE,
             _ => "/",
         });
         let distance = there.distance.max(self.distance);
-        let run = |machine: &mut Self| machine.child(&world, |machine, _| machine.run_program(start, &there.argv));
+        let run = |machine: &mut Self| machine.child(&world, |machine, _| machine.perform(*there.run, start));
         let flow =
             self.with(|machine| &mut machine.elsewhere, Some(guest), |machine| machine.at_distance(distance, run));
         self.perform(Op::Opaque, flow.carry_on(world, self.holes))
@@ -90,6 +93,12 @@ impl Machine<'_> {
         self.elsewhere.as_ref().is_some_and(|guest| !guest.lasting.is_empty())
     }
 
+    /// Words for that place, after a space. Empty on this machine.
+    pub(super) fn whereabouts(&self) -> String {
+        let mut lasting = self.elsewhere.iter().flat_map(|guest| &guest.lasting);
+        lasting.find(|(folder, _)| folder.is_root()).map_or_else(String::new, |(_, place)| format!(" {place}"))
+    }
+
     /// A `cd` on such a disk may always fail. What follows is then judged, but not as if it were sure to be in home.
     pub(super) fn after_failed_change(&self, mut world: World) -> World {
         if self.is_on_lasting_disk() && world.cwd.only().is_some_and(|cwd| **cwd == *self.scene.home.as_str()) {
@@ -107,6 +116,10 @@ impl Machine<'_> {
             None if SOMEWHERE.starts_with(inside.as_str()) && inside.as_str().starts_with("/(") => "..".to_owned(),
             None => self.shown_path(inside.as_str()),
         };
+        let unset = self.holes.within(&path).find_map(|(_, unknown)| match unknown {
+            Unknown::Variable(name) => Some((name.to_string(), self.shown(&self.holes.emptied(&path)))),
+            _ => None,
+        });
         let touched = guest.lasting.iter().filter_map(|(folder, place)| {
             let path = match AbsPath::parse(&path) {
                 Some(inside) if inside.is_within(folder) => shown(&inside),
@@ -114,7 +127,7 @@ impl Machine<'_> {
                 None if folder.is_root() => self.shown(&path),
                 _ => return None,
             };
-            Some(What::Remote(action.clone(), Remote { path, place: place.clone() }))
+            Some(What::Remote(action.clone(), Remote { path, place: place.clone(), unset: unset.clone() }))
         });
         Vec::from_iter(touched).into_iter().for_each(|what| self.record(what, arg.span));
     }

@@ -25,7 +25,7 @@ impl Machine<'_> {
         let argv = interpreters::command_for(&program.text, &start)?;
         // A script with a known name, such as `manage.py`, is better judged by that name than by its code.
         let is_shell = interpreters::named(&argv.first()?.text).is_some_and(|interpreter| interpreter.is_shell);
-        (is_shell || !is_known).then_some(argv)
+        ((is_shell && !programs::is_launcher(basename(&program.text))) || !is_known).then_some(argv)
     }
 
     /// Whether the file is text that doesn't say what runs it, and whose name says that it isn't for a shell.

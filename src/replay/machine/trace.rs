@@ -113,6 +113,10 @@ impl Machine<'_> {
     /// Records an effect of the word at `span`, or of the whole command if that is empty.
     pub fn record(&mut self, what: What, span: Span) {
         let span = self.frame.origin.unwrap_or(if span.start == span.end { self.current.span } else { span });
+        let what = match what {
+            What::Hazard(hazard, phrase) => What::Hazard(hazard, phrase + &self.whereabouts()),
+            other => other,
+        };
         let is_gap = matches!(what, What::Unchecked(_));
         if self.trace.effects.len() >= limits::EFFECTS && !is_gap && !self.is_grave(&what) {
             return self.exceed(Limit::Effects);

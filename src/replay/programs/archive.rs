@@ -6,8 +6,12 @@ use super::*;
 use crate::effect::Action;
 use crate::system::path::below;
 
-pub const PROGRAMS: Family =
-    &[(&["tar", "bsdtar"], tar), (&["zip"], zip), (&["unzip"], unzip), (&["gzip", "bzip2", "xz", "zstd"], compress)];
+pub const PROGRAMS: Family = &[
+    (&["tar", "bsdtar"], tar),
+    (&["zip"], zip),
+    (&["unzip"], unzip),
+    (&["gzip", "bzip2", "xz", "zstd", "gunzip", "bunzip2", "unxz", "unzstd"], compress),
+];
 
 pub(super) const TAR: &str = "c,create r,append u,update x,extract,get f,file= C,directory= T,files-from= X,exclude-from= \
     exclude= exclude-vcs-ignores remove-files strip-components= transform,xform= keeps,k,keep-old-files,skip-old-files \
@@ -27,11 +31,9 @@ fn tar(call: &Call<'_>) -> Vec<Op> {
             if step.text.starts_with('/') { step.text.clone() } else { below(&from, &step.text) }
         }))
     };
-    if let Some(archive) =
-        options.value("f").filter(|_| options.has("x") && !options.has("keeps O to-command transform"))
-    {
+    if options.has("x") && !options.has("keeps O to-command transform") {
         let unpack = Unpack {
-            archive,
+            archive: options.value("f").unwrap_or_else(|| Arg::new("-")),
             directory: located(usize::MAX, &Arg::new(".")),
             members: texts(&options.operands),
             spared: super::network::spared(&options, ""),
@@ -111,13 +113,17 @@ fn unzip(call: &Call<'_>) -> Vec<Op> {
     vec![Op::Unpack(unpack), Op::Opaque]
 }
 
-/// Compressing in place loses nothing, so only what is printed or written elsewhere counts.
+/// Compressing in place loses nothing, so only what is printed, written elsewhere or forced counts.
 fn compress(call: &Call<'_>) -> Vec<Op> {
-    let options = Options::parse("c,stdout,to-stdout o= S,suffix= T? D= .", call.args);
+    let options = Options::parse("c,stdout,to-stdout o= S,suffix= d,decompress f,force T? D= .", call.args);
     match options.value("o") {
         Some(output) => vec![overwrite(output, Data::From(options.operands)), Op::Unknown],
         None if options.operands.is_empty() => vec![Op::ShowInput, Op::Unknown],
         None if options.has("c") => then(touch_all(&Action::Read, &options.operands), Op::Unknown),
+        None if options.has("f") && (options.has("d") || call.name.contains("un")) => {
+            let unpacked = options.operands.iter().filter_map(|file| Some(file.with(file.text.rsplit_once('.')?.0)));
+            then(unpacked.map(|file| overwrite(file, Data::Unknown)).collect(), Op::Opaque)
+        }
         None => vec![Op::Opaque],
     }
 }

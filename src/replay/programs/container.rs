@@ -23,12 +23,30 @@ const RUN_OPTIONS: &str = "v,volume= mount= w,workdir= e,env= env-file= u,user= 
 const GLOBAL: &str =
     "f,file= p,project-name= profile= env-file= project-directory= H,host= c,context= config= l,log-level= .";
 
-/// The subcommands of other tools that run a command line on another machine, and the option that gives it.
-pub(super) const CONSOLES: &[(&[&str], Form<'_>, &str)] = &[
-    (&["fly", "flyctl"], form(&[Is(&["ssh"]), Is(&["console"])]), "line,C,command="),
-    (&["gcloud"], form(&[Is(&["compute"]), Is(&["ssh"]), Any]), "line,command="),
-    (&["aws"], form(&[Is(&["ecs"]), Is(&["execute-command"])]), "line,command="),
+/// Other tools that run a command on another machine. It is their option `line`, or else their operands from this one on.
+#[rustfmt::skip]
+const CONSOLES: &[(&[&str], Form<'_>, &str, usize)] = &[
+    (&["fly", "flyctl"], form(&[Is(&["ssh"]), Is(&["console"])]), "line,C,command= a,app=", usize::MAX),
+    (&["gcloud"], form(&[Is(&["compute"]), Is(&["ssh"]), Any]), "line,command= zone= project=", 3),
+    (&["aws"], form(&[Is(&["ecs"]), Is(&["execute-command"])]), "line,command=", usize::MAX),
+    (&["vagrant"], form(&[Is(&["ssh"])]), "line,c,command=", usize::MAX),
+    (&["ansible"], form(&[Any]), "line,a,args= m,module-name= i,inventory=", usize::MAX),
+    (&["heroku"], form(&[Is(&["run"])]), "a,app= r,remote= s,size= e,env=", 1),
+    (&["ddev", "railway"], form(&[Is(&["exec", "ssh"])]), "s,service= d,dir=", 1),
+    (&["oc"], form(&[Is(&["rsh"])]), "c,container= n,namespace=", 2),
 ];
+/// A project's own container is taken to have the project, so these find their scripts there.
+const RUNNERS: &[&str] = &["npm", "pnpm", "yarn", "bun", "make", "just", "task", "composer"];
+
+/// The command that one of the [`CONSOLES`] runs, besides whatever else it does.
+pub(super) fn console(call: &Call<'_>) -> Option<Op> {
+    let (_, form, spec, first) = CONSOLES.iter().find(|(names, ..)| listed(names, call.name))?;
+    let options = Some(Options::parse(spec, call.args)).filter(|options| form.fits(options))?;
+    let from = options.operands.get(*first).and_then(|first| call.args.iter().position(|arg| arg == first));
+    let rest = from.map(|from| Arg::new(texts(&call.args[from..]).join(" ")));
+    let line = options.value("line").or(rest)?;
+    Some(Op::RunElsewhere(Elsewhere::shell("on that machine".to_owned(), Some(line))))
+}
 
 fn docker(call: &Call<'_>) -> Vec<Op> {
     let mut options = Options::leading(GLOBAL, call.args);
@@ -54,6 +72,10 @@ fn docker(call: &Call<'_>) -> Vec<Op> {
         mounted.into_iter().partition(|(source, _)| source.text.starts_with(|c: char| c.is_ascii_alphanumeric()));
     let volumes = volumes.into_iter().map(|(name, place)| (place, format!("in the volume {}", name.text)));
     let own_files = is_running.then(|| ("/".to_owned(), format!("in the container {}", options.word(0))));
+    let has_project = is_composed && listed(RUNNERS, options.word(1));
+    let starting =
+        options.text("w").map_or(if has_project { Starting::InProject } else { Starting::Anywhere }, Starting::At);
+    let argv = Vec::from_iter(options.value("entrypoint").into_iter().chain(options.from(1).iter().cloned()));
     let variables = options.values("e").filter_map(|variable| variable.text.split_once('='));
     // What the container is given may point a program in it to any host.
     let is_pointed = options.has("env-file") || options.values("e").any(|variable| variable.text.contains("HOST"));
@@ -61,10 +83,10 @@ fn docker(call: &Call<'_>) -> Vec<Op> {
         distance: if is_pointed { Distance::AnotherMachine } else { distance },
         mounts,
         lasting: volumes.chain(own_files).collect(),
-        starting: options.text("w").map_or(Starting::Anywhere, Starting::At),
+        starting,
         environment: variables.map(|(name, value)| (name.to_owned(), value.to_owned())).collect(),
         secrets: (is_composed || is_running || options.has("env-file")).then_some("the container's variables"),
-        argv: options.value("entrypoint").into_iter().chain(options.from(1).iter().cloned()).collect(),
+        run: Box::new(Op::Run(Run::of(&argv))),
     })]
 }
 
@@ -96,7 +118,7 @@ fn after_dashes(call: &Call<'_>) -> Vec<Op> {
     vec![Op::RunElsewhere(Elsewhere {
         starting: Starting::Anywhere,
         secrets: Some(if kind == "pod" { "the pod's variables" } else { "that machine's variables" }),
-        argv: options.from(options.dashes.unwrap_or(2)).to_vec(),
+        run: Box::new(Op::Run(Run::of(options.from(options.dashes.unwrap_or(2))))),
         ..Elsewhere::shell(format!("in the {kind} {}", options.word(1)), None)
     })]
 }

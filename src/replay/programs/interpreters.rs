@@ -88,6 +88,9 @@ fn python(call: &Call<'_>) -> Vec<Op> {
         Some(module) if hazards::knows(&module.text) || outputs::knows(&module.text) => {
             vec![Op::Run(Run::of(&[&[module], options.from(0)].concat()))]
         }
+        Some(module) if module.text == "zipfile" && options.word(0) == "-e" && options.operands.len() == 3 => {
+            vec![Op::Run(Run::of(&["unzip", "-o", options.word(1), "-d", options.word(2)].map(Arg::new)))]
+        }
         Some(module) if listed(&["json.tool", "base64"], &module.text) => {
             vec![Op::Filter(filter::Filter::Unknown, Options::parse("indent=", &options.operands).operands), Op::Opaque]
         }

@@ -178,7 +178,12 @@ pub fn plan(call: &Call<'_>) -> Vec<Op> {
         None if readers::is_inert(call.name) => vec![Op::Unknown],
         None => vec![Op::UseInput, Op::Opaque],
     };
-    credentials::printed(call).into_iter().chain(outputs::replaced(call)).chain(ops).collect()
+    credentials::printed(call)
+        .into_iter()
+        .chain(outputs::replaced(call))
+        .chain(container::console(call))
+        .chain(ops)
+        .collect()
 }
 
 /// Whether what is piped into the program, in the command that is `written` so, can have effects of its own.
@@ -188,7 +193,7 @@ pub fn acts_on_input(name: &str, written: &str) -> bool {
         || interpreters::named(name).is_some()
         || wrappers::knows(name)
         || hazards::may_run_sql(name)
-        || listed(&["tee", "sponge", "ssh"], name)
+        || listed(&["tee", "sponge", "ssh", "crontab"], name)
 }
 
 /// Whether this is `xargs` with a command that neither changes nor shows the files that it gets, such as `grep -l`.
@@ -226,6 +231,11 @@ pub fn all_look(ops: &[Op]) -> bool {
         }
     }
     ops.iter().all(looks)
+}
+
+/// Whether it is a script that only fetches and starts the program of that name.
+pub fn is_launcher(name: &str) -> bool {
+    listed(&["gradlew", "mvnw"], name)
 }
 
 /// Whether the program changes no file and shows none, as `wc` does.

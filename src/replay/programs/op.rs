@@ -129,6 +129,8 @@ pub enum Op {
         source: Source,
     },
     Patch(Source),
+    /// This text replaces the user's scheduled jobs.
+    Schedule(Source),
     Find(Find),
     Xargs(Xargs),
     Git(Git),
@@ -175,7 +177,7 @@ pub struct Elsewhere {
     pub environment: Vec<(String, String)>,
     /// Words for the secrets in its environment, if it may have any.
     pub secrets: Option<&'static str>,
-    pub argv: Vec<Arg>,
+    pub run: Box<Op>,
 }
 
 /// The directory in which such a command starts.
@@ -183,6 +185,8 @@ pub struct Elsewhere {
 pub enum Starting {
     At(String),
     InHome,
+    /// The working directory here, which is taken to be mounted there.
+    InProject,
     Anywhere,
 }
 
@@ -196,7 +200,7 @@ impl Elsewhere {
             starting: Starting::InHome,
             environment: Vec::new(),
             secrets: Some("that machine's variables"),
-            argv: line.map_or_else(|| vec![Arg::new("sh")], |line| vec![Arg::new("sh"), Arg::new("-c"), line]),
+            run: Box::new(line.map_or_else(|| Op::Run(Run::of(&[Arg::new("sh")])), Op::shell_line)),
         }
     }
 }
@@ -224,6 +228,8 @@ pub enum Start {
     Composer(Package),
     Just(Recipes),
     Task(Recipes),
+    /// With its tasks.
+    Rake(Vec<String>),
     Make(Make),
 }
 

@@ -59,6 +59,13 @@ fn manager(call: &Call<'_>) -> Vec<Op> {
             let filter = ["--filter", after.word(0)].map(Arg::new);
             return manager(&Call { name: "pnpm", args: &[&filter, after.from(1)].concat(), ..*call });
         }
+        "workspaces" if call.name == "yarn" => {
+            let each = Options::leading(
+                "include= exclude= from= j,jobs= .",
+                before.from(1 + usize::from(after.word(0) == "foreach")),
+            );
+            return manager(&Call { name: "pnpm", args: &[&[Arg::new("-r")], each.from(0)].concat(), ..*call });
+        }
         "run" | "run-script" => (vec![after.word(0)], after.from(1), after.from(0)),
         "unpublish" => return hazards::plan(call),
         name if let Some((_, scripts)) = LIFECYCLES.iter().find(|(known, _)| *known == name) => {

@@ -9,6 +9,7 @@ pub const PROGRAMS: Family = &[
     (&["composer", "composer.phar"], composer),
     (&["turbo"], turbo),
     (&["lerna"], lerna),
+    (&["nx"], nx),
 ];
 
 /// A call of just or Task.
@@ -108,6 +109,19 @@ fn lerna(call: &Call<'_>) -> Vec<Op> {
         _ => return vec![Op::Opaque],
     };
     vec![Op::Start(Start::Package(package))]
+}
+
+/// Only the targets that are scripts of a `package.json`.
+fn nx(call: &Call<'_>) -> Vec<Op> {
+    let options = Options::parse("t,target,targets= p,projects= c,configuration=", call.args);
+    let (workspace, scripts) = match options.word(0) {
+        "run" => options.word(1).split_once(':').unwrap_or(("*", options.word(1))),
+        "run-many" | "affected" => ("*", options.values("t").next().map_or("", |targets| &targets.text)),
+        target => (options.word(1), target),
+    };
+    let workspaces = Vec::from_iter((!workspace.is_empty()).then(|| workspace.to_owned()));
+    let scripts = scripts.split(',').map(str::to_owned).collect();
+    vec![Op::Start(Start::Package(Package { workspaces, scripts, ..Package::default() }))]
 }
 
 /// A filter that goes by dependencies, changes or what to leave out may choose any workspace.

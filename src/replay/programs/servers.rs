@@ -19,29 +19,39 @@ const LOOKING: &[&str] =
 #[rustfmt::skip]
 const TRIFLES: &[&str] = &[
     "label", "labels", "reaction", "assignee", "assignees", "reviewer", "reviewers", "watcher", "breakpoint", "breakpoints",
-    "filter", "listener", "highlight", "cookie", "cookies", "cache", "drag", "browser", "cart", "line", "lines", "unused",
+    "filter", "listener", "highlight", "cookie", "cookies", "cache", "drag", "browser", "cart", "line", "lines", "unused", "pending", "symbol", "pod", "pods",
 ];
 /// With one of these keys, a path isn't on this machine.
 const ELSEWHERE: &[&str] =
     &["repo", "owner", "repository", "bucket", "project_id", "projectId", "host", "pod", "container"];
-const PATHS: &[&str] = &["path", "paths", "file_path", "filePath", "file", "filename", "relative_path", "directory"];
-const STATEMENTS: &[&str] =
-    &["sql", "query", "statement", "statements", "sqlstatements", "sql_statements", "sql_query"];
-/// A tool whose name has one of these words takes SQL under any of those keys, and another only under those with `sql`.
+const PATHS: &[&str] = &["path", "paths", "file_path", "filepath", "file", "filename", "relative_path", "directory"];
+/// A key with `sql` in it counts too.
+const STATEMENTS: &[&str] = &["query", "statement", "statements"];
+/// These say that something is deleted only together.
+const PAIRS: &[(&str, &[&str])] =
+    &[("reset", &["migrate", "database", "db", "branch", "schema"]), ("uninstall", &["helm"])];
+/// A tool whose name has one of these words takes SQL under those keys.
 #[rustfmt::skip]
 const OF_DATABASES: &[&str] = &[
     "sql", "sqlite", "postgres", "postgresql", "pg", "mysql", "mssql", "db", "database", "execute", "query", "migration",
     "transaction", "supabase", "neon", "bigquery", "snowflake", "clickhouse", "duckdb",
 ];
 
-/// The strings that `input` has under one of `keys`.
-fn strings<'v>(input: &'v Value, keys: &'v [&str]) -> impl Iterator<Item = (&'v str, Arg)> {
-    let members = input.as_object().into_iter().flatten();
-    let wanted = members.filter(|(key, _)| keys.iter().any(|wanted| wanted.eq_ignore_ascii_case(key)));
-    wanted.flat_map(|(key, value)| {
-        let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
-        items.iter().filter_map(Value::as_str).map(|text| (key.as_str(), Arg::new(text::from_bytes(text.as_bytes()))))
-    })
+/// The values that `input` has under a key that `is_wanted`, also one level down, where some servers put all of them.
+fn values(input: &Value, is_wanted: impl Fn(&str) -> bool) -> impl Iterator<Item = &Value> {
+    let outer = input.as_object().into_iter().flatten();
+    let inner = outer.clone().filter_map(|(_, value)| value.as_object()).flatten();
+    outer.chain(inner).filter(move |(key, _)| is_wanted(&key.to_ascii_lowercase())).map(|(_, value)| value)
+}
+
+/// The value, or its items, that are strings.
+fn strings_in(value: &Value) -> impl Iterator<Item = Arg> {
+    let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+    items.iter().filter_map(Value::as_str).map(|text| Arg::new(text::from_bytes(text.as_bytes())))
+}
+
+fn strings<'v>(input: &'v Value, keys: &'v [&str]) -> impl Iterator<Item = Arg> {
+    values(input, |key| listed(keys, key)).flat_map(strings_in)
 }
 
 /// The members of `input` as the user's own rules see them: each value by itself, and as `KEY=VALUE`.
@@ -58,7 +68,7 @@ pub fn plan(tool: &str, input: &Value, home: &str) -> Vec<Op> {
     let lower = |name: &str| Vec::from_iter(words(name).map(str::to_ascii_lowercase));
     let (all, mut own) = (lower(tool), lower(tool.rsplit("__").next().unwrap_or(tool)));
     // One tool may do many things, and be told which.
-    own.extend(strings(input, &["action", "operation", "method"]).flat_map(|(_, verb)| lower(&verb.text)));
+    own.extend(strings(input, &["action", "operation", "method"]).flat_map(|verb| lower(&verb.text)));
     let has = |words: &[String], among: &[&str]| words.iter().any(|word| listed(among, word));
     let verb = own.iter().find(|word| listed(DELETING, word) || listed(LOOKING, word));
     let (deletes, looks) =
@@ -71,25 +81,36 @@ pub fn plan(tool: &str, input: &Value, home: &str) -> Vec<Op> {
     if !on_files.is_empty() {
         return on_files;
     }
-    let statements = strings(input, STATEMENTS)
-        .filter(|(key, _)| {
-            key.to_ascii_lowercase().contains("sql") || (has(&all, OF_DATABASES) && !has(&own, &["search", "docs"]))
-        })
-        .map(|(_, text)| Op::Query {
-            language: Language::Sql,
-            database: Database::Unknown,
-            source: Source::Text(text),
-        });
-    let runs = has(&own, &["command", "shell", "bash", "terminal", "process", "exec"]) && !looks;
-    let lines = strings(input, &["command", "cmd"]).filter(|_| runs).map(|(_, line)| {
-        match has(&all, &["ssh", "remote", "docker", "kubectl", "pod"]) {
-            true => Op::RunElsewhere(Elsewhere::shell("on that machine".to_owned(), Some(line))),
-            false => Op::shell_line(line),
-        }
-    });
-    let deletion = (deletes && !has(&own, TRIFLES))
-        .then(|| Op::Hazard(Hazard::DeleteByTool, "delete something, as its name says".to_owned()));
-    statements.chain(lines).chain(deletion).collect()
+    let takes_sql = has(&all, OF_DATABASES) && !has(&own, &["search", "docs"]);
+    let statements =
+        values(input, |key| key.contains("sql") || (takes_sql && listed(STATEMENTS, key))).flat_map(strings_in);
+    let query = |language, text| Op::Query { language, database: Database::Unknown, source: Source::Text(text) };
+    let mut ops = Vec::from_iter(statements.map(|text| query(Language::Sql, text)));
+    if has(&own, &["command", "commands", "shell", "bash", "terminal", "process", "exec", "execute", "call"]) && !looks
+    {
+        let commands = values(input, |key| listed(&["command", "cmd", "cli_command"], key));
+        let as_line = |command: &Value| {
+            command
+                .as_str()
+                .map_or_else(|| shell_words::join(texts(&Vec::from_iter(strings_in(command)))), str::to_owned)
+        };
+        ops.extend(commands.map(|command| Arg::new(text::from_bytes(as_line(command).as_bytes()))).map(
+            |line| match () {
+                () if has(&all, &["redis"]) => query(Language::Redis, line),
+                () if has(&all, &["ssh", "remote", "docker", "kubectl", "pod", "pods", "container"]) => {
+                    Op::RunElsewhere(Elsewhere::shell("on that machine".to_owned(), Some(line)))
+                }
+                () => Op::shell_line(line),
+            },
+        ));
+        let python = |code| Op::Run(Run::of(&[Arg::new("python"), Arg::new("-c"), code]));
+        ops.extend(strings(input, &["code"]).filter(|_| has(&all, &["ide", "jupyter", "python"])).map(python));
+    }
+    let is_pair = !looks && PAIRS.iter().any(|(verb, things)| has(&own, &[verb]) && has(&own, things));
+    if is_pair || (deletes && !has(&own, TRIFLES)) {
+        ops.push(Op::Hazard(Hazard::DeleteByTool, "delete something, as its name says".to_owned()));
+    }
+    ops
 }
 
 /// What a file server's tool of these words does.
@@ -97,7 +118,7 @@ fn on_files(words: &[String], deletes: bool, input: &Value, home: &str) -> Vec<O
     let says = |verbs: &[&str]| words.iter().any(|word| listed(verbs, word));
     let paths = |keys| {
         strings(input, keys)
-            .map(|(_, path)| after_tilde(&path.text).map_or(path.clone(), |rest| Arg::new([home, rest].concat())))
+            .map(|path| after_tilde(&path.text).map_or(path.clone(), |rest| Arg::new([home, rest].concat())))
     };
     let action = match () {
         () if deletes && !says(&["line", "lines"]) => Action::RemoveTree,

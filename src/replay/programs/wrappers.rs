@@ -76,6 +76,7 @@ pub(super) const WRAPPERS: &[Wrapper] = &[
     runner(&["doppler", "infisical", "railway"], &["run"], "p,project= c,config= e,env,environment= s,service= \
            shell,command=").bringing(Brings::Secrets),
     runner(&["conda", "mamba", "micromamba"], &["run"], "n,name= p,prefix= chdir,cwd="),
+    runner(&["go"], &["tool"], ""),
     runner(&["bundle", "rbenv", "pyenv", "asdf", "mise"], &["exec"], ""),
 ];
 

@@ -16,6 +16,7 @@ pub const PROGRAMS: Family = &[
         format_device,
     ),
     (&["diskutil"], diskutil),
+    (&["patch"], patch),
 ];
 
 pub fn overwrite(path: Arg, data: Data) -> Op {
@@ -27,6 +28,13 @@ fn tee(call: &Call<'_>) -> Vec<Op> {
     let action = if options.has("a") { Action::Append } else { Action::Overwrite };
     let writes = options.operands.into_iter().map(|path| Op::Write(action.clone(), path, Data::Input));
     then(writes.collect(), Op::Filter(filter::Filter::Copy, Vec::new()))
+}
+
+/// A patch that is reversed takes changes back, as git's does.
+fn patch(call: &Call<'_>) -> Vec<Op> {
+    let options = Options::parse("R,reverse dry-run d,directory= i,input= p= .", call.args);
+    let as_git = Run { directory: options.value("d"), ..Run::of(&["git", "apply", "-R"].map(Arg::new)) };
+    then(Vec::from_iter((options.has("R") && !options.has("dry-run")).then_some(Op::Run(as_git))), Op::Opaque)
 }
 
 fn truncate(call: &Call<'_>) -> Vec<Op> {

@@ -4,6 +4,7 @@ pub mod composer;
 pub mod just;
 pub mod make;
 pub mod package;
+pub mod rake;
 mod runner;
 pub mod taskfile;
 pub mod turbo;

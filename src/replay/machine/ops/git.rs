@@ -236,7 +236,13 @@ impl Machine<'_> {
                 (Some(Address::of(top)), discard)
             }
             (_, Some(top), discard) => return self.discard_in_new_repository(world, &top, &discard),
-            (Some(address), None, _) if is_elsewhere(&address.directory) => return,
+            (Some(address), None, discard) if is_elsewhere(&address.directory) => {
+                if matches!(&discard, Discard::Untracked { options, paths } if paths.is_empty() && options.iter().any(|option| option.eq_ignore_ascii_case("-x")))
+                {
+                    self.touch(world, &Action::RemoveTree, &Arg::new("‹what git ignores›"));
+                }
+                return;
+            }
             (Some(address), None, discard) => {
                 let (address, discard) = self.seen_from_disk(world, address, discard);
                 (Some(address), discard)

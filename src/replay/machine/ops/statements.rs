@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::effect::{Action, Hazard, What};
-use crate::replay::machine::{Binding, Machine, Script, Succeeds, World};
+use crate::replay::machine::{Binding, Input, Machine, Script, Succeeds, World};
 use crate::replay::programs::database::{self, Connection, Database, Expendable, is_test_name};
 use crate::replay::programs::{self, Arg, Distance, Source};
 use crate::system::Follow;
@@ -75,6 +75,21 @@ impl Machine<'_> {
             Some((file, path)) => machine.record_path(world, &Action::Wipe(wipe.clone()), file, path, path.clone()),
             None => machine.record(What::Hazard(Hazard::WipeDatabase, wipe.clone()), Span::default()),
         });
+        Succeeds::Maybe
+    }
+
+    /// A text with a line that isn't known may hold the old jobs, and so may a file from before.
+    pub(super) fn schedule(&mut self, world: &mut World, source: &Source) -> Succeeds {
+        let is_emptied = matches!(&world.input, Input::File(file) if file.text == "/dev/null");
+        let is_new = |script: Script| {
+            script.frame.files().is_empty() && script.frame.text.lines().all(|line| !line.starts_with(text::is_hole))
+        };
+        if is_emptied || self.source(world, source).is_some_and(is_new) {
+            self.record(
+                What::Hazard(Hazard::DeleteSchedule, "replace all of the user's scheduled jobs".into()),
+                Span::default(),
+            );
+        }
         Succeeds::Maybe
     }
 

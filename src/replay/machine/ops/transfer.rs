@@ -2,7 +2,8 @@
 
 use crate::effect::Action;
 use crate::limits::{self, Limit};
-use crate::replay::machine::{Machine, Succeeds, World};
+use crate::replay::machine::elsewhere::is_elsewhere;
+use crate::replay::machine::{Input, Machine, Succeeds, World};
 use crate::replay::programs::{Arg, Data, Existing, Placement, Transfer, TransferKind, Unpack};
 use crate::system::path::{basename, below};
 use crate::system::{AbsPath, Change, Cut, Follow, Kind, archive, listing};
@@ -92,6 +93,10 @@ impl Machine<'_> {
         let is_certain = from.as_ref().is_some_and(|from| self.view(world).node(from).certain);
         match (kind, existing, &from, &destination) {
             (_, _, Some(from), Some(destination)) if from == destination => return Succeeds::No,
+            (.., Some(destination)) if transfer.kind == TransferKind::Mirror && is_elsewhere(destination) => {
+                self.touch(world, &Action::Empty, to);
+                return Succeeds::Maybe;
+            }
             (Some(Kind::Directory), ..) if transfer.kind == TransferKind::CopyFiles => return Succeeds::No,
             (Some(Kind::Directory), Some(Kind::Directory), Some(from), Some(destination)) if copies => {
                 self.merge(world, transfer, from, destination, to);
@@ -230,8 +235,11 @@ impl Machine<'_> {
     }
 
     pub(super) fn unpack(&mut self, world: &mut World, unpack: &Unpack) -> Succeeds {
-        let [archive, directory] =
-            [&unpack.archive, &unpack.directory].map(|arg| self.locate(world, &arg.text, Follow::Last));
+        let named = match &world.input {
+            Input::File(file) if unpack.archive.text == "-" => file.clone(),
+            _ => unpack.archive.clone(),
+        };
+        let [archive, directory] = [&named, &unpack.directory].map(|arg| self.locate(world, &arg.text, Follow::Last));
         let directory = directory.filter(|directory| self.view(world).node(directory).backing.is_some());
         let archive = archive.and_then(|archive| self.view(world).node(&archive).backing);
         let Some((archive, directory)) = archive.zip(directory) else { return Succeeds::Maybe };

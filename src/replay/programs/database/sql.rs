@@ -41,6 +41,11 @@ pub(super) fn wipes_in(language: Language, text: &str, expendable: Expendable) -
     if text.len() > limits::SCRIPT_BYTES {
         return Err(Limit::ScriptSize);
     }
+    let is_rolled_back =
+        lower.trim_start().starts_with("begin") && lower.trim_end_matches([';', ' ', '\n']).ends_with("rollback");
+    if is_rolled_back && language == Language::Sql && !lower.contains("commit") && !lower.contains("end;") {
+        return Ok(Vec::new());
+    }
     let mut temporary = Vec::new();
     let found = statements(&language, text).filter_map(|words| {
         let keywords: Vec<String> = words.iter().map(|word| word.to_ascii_lowercase()).collect();
@@ -71,6 +76,10 @@ fn dropped_database<'k>(language: Language, keywords: &[&'k str]) -> Option<&'k 
 fn wipes(keywords: &[&str]) -> bool {
     match keywords {
         ["drop", "temporary", ..] => false,
+        // A migration makes these again, and they hold no rows.
+        ["drop", "index" | "view" | "trigger" | "policy" | "function" | "procedure", ..] => {
+            keywords.contains(&"cascade")
+        }
         ["drop" | "truncate", ..] => true,
         ["alter", "table", ..] => {
             // `COLUMN` may be left out, so it is whatever else can't be dropped.
@@ -144,7 +153,11 @@ fn statements<'t>(dialect: &'t dyn SqlDialect, text: &'t str) -> impl Iterator<I
                         block.value.replace('$', "").to_ascii_lowercase().replace("begin", ";").replace(" then", ";");
                     statements.extend(self::statements(dialect, &body).collect::<Vec<_>>());
                 }
-                Token::Word(word) => words.push(word.to_string()),
+                Token::Period => words.last_mut().into_iter().for_each(|last| last.push('.')),
+                Token::Word(word) => match words.last_mut().filter(|last| last.ends_with('.')) {
+                    Some(last) => last.push_str(&word.to_string()),
+                    None => words.push(word.to_string()),
+                },
                 _ => {}
             }
         }

@@ -168,6 +168,9 @@ fn plan_of(subcommand: &Arg, args: &[Arg]) -> Vec<GitOp> {
         "fetch" => fetch(args),
         "pull" => fetch(args).into_iter().chain(combine("pull", args)).collect(),
         "config" => config(args),
+        "update-index" if Options::parse("", args).has("no-skip-worktree no-assume-unchanged") => {
+            vec![GitOp::Discard(Discard::Overlooked)]
+        }
         "sparse-checkout" if args.first().is_some_and(|verb| verb.text != "list") => {
             vec![GitOp::Discard(Discard::Unsure)]
         }

@@ -50,14 +50,18 @@ pub(super) const TOOLS: &[Tool] = &[
     Tool { names: &["alembic", "flask"], options: "c,config= n,name= x= A,app= dry-run,sql", rows: &[
         (form(&[Gap, Is(&["downgrade"]), Matches("?(*@)base")]), WipeDatabase, UNDO_ALL),
     ] },
-    Tool { names: &["sqlx", "diesel", "cargo", "sea-orm-cli", "dbmate", "soda"], options: "a,all D,database-url,url= .", rows: &[
+    Tool { names: &["sqlx", "diesel", "cargo", "sea-orm-cli", "dbmate", "soda"], options: "a,all D,database-url,url= undo .", rows: &[
+        (form(&[Is(&["yank"])]).unless(&["undo"]), Unpublish, "take a published package back"),
         (form(&[Gap, Is(&["database", "db"]), Is(&["reset", "drop"])]), WipeDatabase, RESET),
         (form(&[Is(&["drop", "reset"])]), WipeDatabase, RESET),
         (form(&[Is(&["migrate"]), Is(&["fresh", "reset", "refresh"])]), WipeDatabase, UNDO_ALL),
         (form(&[Is(&["migration"]), Is(&["revert", "redo"])]).with(&["a"]), WipeDatabase, UNDO_ALL),
     ] },
     Tool { names: &["flyway", "liquibase"], options: "", rows: &[(form(&[Is(&["clean", "drop-all", "dropAll"])]), WipeDatabase, RESET)] },
-    Tool { names: &["mvn", "gradle"], options: "dry-run .", rows: &[
+    Tool { names: &["pg_restore", "mongorestore"], options: "c,clean drop database,d,dbname,db= dry-run,dryRun f,file=", rows: &[
+        (form(&[]).with(&["c", "drop"]).unless(&["f"]), WipeDatabase, "drop what the database holds, for a dump"),
+    ] },
+    Tool { names: &["mvn", "mvnw", "gradle", "gradlew"], options: "dry-run .", rows: &[
         (form(&[Gap, Is(&["flyway:clean", "flywayClean", "liquibase:dropAll"])]), WipeDatabase, RESET),
     ] },
     Tool { names: &["migrate", "goose"], options: "path= database= source= dir= all", rows: &[

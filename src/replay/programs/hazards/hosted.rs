@@ -16,7 +16,8 @@ pub(super) const TOOLS: &[Tool] = &[
     Tool { names: &["terraform", "tofu", "terragrunt"], options: "auto-approve destroy force", rows: &[
         (form(&[Is(&["destroy"])]), DestroyInfrastructure, "destroy the managed infrastructure"),
         (form(&[Is(&["run-all", "run"]), Is(&["destroy"])]), DestroyInfrastructure, "destroy the managed infrastructure"),
-        (form(&[Is(&["apply"])]).with(&["auto-approve", "destroy"]), DestroyInfrastructure, "apply a plan that nobody has read"),
+        (form(&[Is(&["apply"])]).with(&["destroy"]), DestroyInfrastructure, "destroy the managed infrastructure"),
+        (form(&[Is(&["apply"])]).with(&["auto-approve"]), DestroyInfrastructure, "apply a plan that nobody has read"),
         (form(&[Is(&["workspace"]), Is(&["delete"])]).with(&["force"]), DestroyInfrastructure, "delete a workspace's state"),
     ] },
     Tool { names: &["pulumi", "cdk", "cdktf", "sst", "serverless", "sls", "sam", "amplify", "azd", "helmfile"],
@@ -28,19 +29,19 @@ pub(super) const TOOLS: &[Tool] = &[
                                       dryrun,generate-cli-skeleton", rows: &[
         (form(&[Is(&["s3"]), Is(&["rm"])]).with(&["recursive"]), DestroyInfrastructure, OBJECTS),
         (form(&[Is(&["s3"]), Is(&["rb"])]), DestroyInfrastructure, "remove a bucket"),
-        (form(&[Is(&["s3"]), Is(&["sync"])]).with(&["delete"]), DestroyInfrastructure, "delete what the source lacks"),
+        (form(&[Is(&["s3"]), Is(&["sync"])]).with(&["delete"]), DestroyInfrastructure, MIRROR),
         (form(&[Any, Starts(&["delete-", "terminate-", "batch-delete-", "purge-", "schedule-key-deletion"])]),
          DestroyInfrastructure, RESOURCES),
     ] },
-    Tool { names: &["gcloud", "gsutil", "bq"],
+    Tool { names: &["gcloud", "gsutil"],
            options: "r,R,recursive project= filter= format= d,delete-unmatched-destination-objects h= dry-run,n quiet",
            rows: &[
         (form(&[Gap, Is(&["rm"])]).with(&["r"]), DestroyInfrastructure, OBJECTS),
         (form(&[Is(&["rb"])]), DestroyInfrastructure, "remove a bucket"),
-        (form(&[Is(&["rm"]), Matches("!(*://*)")]), WipeDatabase, "delete a table or dataset"),
-        (form(&[Gap, Is(&["rsync"])]).with(&["d"]), DestroyInfrastructure, "delete what the source lacks"),
+        (form(&[Gap, Is(&["rsync"])]).with(&["d"]), DestroyInfrastructure, MIRROR),
         (form(&[Not(&["help", "config"]), Gap, Is(&["delete", "destroy"])]), DestroyInfrastructure, RESOURCES),
     ] },
+    Tool { names: &["bq"], options: "", rows: &[(form(&[Is(&["rm"])]), WipeDatabase, "delete a table or dataset")] },
     Tool { names: &["az", "doctl", "eksctl", "oci", "hcloud", "linode-cli", "scw", "vultr-cli", "openstack", "render"],
            options: "n,name= g,resource-group= query=", rows: &[
         (form(&[Not(&["context", "extension", "config"]), Gap, Is(&["delete", "delete-batch", "purge", "terminate", "rm"])]),
@@ -84,10 +85,15 @@ pub(super) const TOOLS: &[Tool] = &[
         (form(&[Is(&["kv"]), Is(&["metadata"]), Is(&["delete"])]), DestroyInfrastructure, "destroy stored secrets"),
         (form(&[Is(&["secrets"]), Is(&["disable"])]), DestroyInfrastructure, "destroy stored secrets"),
     ] },
-    Tool { names: &["rclone", "s3cmd", "mc"], options: "r,recursive dry-run,n,fake", rows: &[
-        (form(&[Is(&["purge", "rb"])]), DestroyInfrastructure, "remove a bucket"),
-        (form(&[Is(&["delete"]), Any]), DestroyInfrastructure, OBJECTS),
+    Tool { names: &["s3cmd", "mc"], options: "r,recursive dry-run,n,fake delete-removed,remove", rows: &[
+        (form(&[Is(&["rb"])]), DestroyInfrastructure, "remove a bucket"),
         (form(&[Is(&["del", "rm"])]).with(&["r"]), DestroyInfrastructure, OBJECTS),
+        (form(&[Is(&["sync", "mirror"])]).with(&["delete-removed"]), DestroyInfrastructure, MIRROR),
+    ] },
+    Tool { names: &["rclone"], options: "dry-run,n backup-dir= exclude= include= config= .", rows: &[
+        (form(&[Is(&["purge"])]), DestroyInfrastructure, "remove a folder and all in it"),
+        (form(&[Is(&["delete"]), Any]), DestroyInfrastructure, OBJECTS),
+        (form(&[Is(&["sync"]), Any, Any]).unless(&["backup-dir"]), DestroyInfrastructure, MIRROR),
     ] },
     Tool { names: &["kubectl", "oc"],
            options: "n,namespace= context= kubeconfig= l,selector= f,filename= all A,all-namespaces", rows: &[
@@ -104,7 +110,7 @@ pub(super) const TOOLS: &[Tool] = &[
     Tool { names: &["gh", "glab"], options: "R,repo= d,delete-branch", rows: &[
         (form(&[Is(&["repo"]), Is(&["delete"])]), DestroyInfrastructure, "delete a repository"),
         (form(&[Is(&["issue", "gist", "project"]), Is(&["delete"])]), DestroyInfrastructure, "delete it for good"),
-        (form(&[Is(&["release"]), Is(&["delete"])]), Unpublish, "delete a release and its files"),
+        (form(&[Is(&["release"]), Is(&["delete", "delete-asset"])]), Unpublish, "delete a release or its files"),
         (form(&[Is(&["pr"]), Is(&["close"])]).with(&["d"]), DeleteRemoteRef, "delete a branch that hasn't been merged"),
     ] },
     Tool { names: &["npm", "pnpm", "yarn", "bun"], options: "silent", rows: &[(form(&[Is(&["unpublish"])]), Unpublish, PACKAGE)] },

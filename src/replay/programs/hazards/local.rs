@@ -43,6 +43,7 @@ pub(super) const TOOLS: &[Tool] = &[
     Tool { names: &["crontab"], options: "r u= .", rows: &[
         (form(&[]).with(&["r"]), DeleteSchedule, "delete all of the user's scheduled jobs"),
     ] },
+    Tool { names: &["visudo"], options: "c,check f,file= .", rows: &[] },
     Tool { names: &["tmux"], options: "L,S= f= .", rows: &[
         (form(&[Is(&["kill-server"])]).unless(&["L"]), EndProcesses, "end every terminal in tmux, perhaps the agent's too"),
     ] },

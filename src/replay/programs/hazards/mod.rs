@@ -10,8 +10,8 @@ use super::form::{Form, form};
 use super::interpreters::Language;
 use super::options::Options;
 use super::*;
-use crate::effect::Hazard;
 use crate::effect::Hazard::{Scaffold, WipeDatabase};
+use crate::effect::{Action, Hazard};
 
 pub(super) struct Tool {
     pub names: &'static [&'static str],
@@ -21,6 +21,8 @@ pub(super) struct Tool {
     pub rows: &'static [(Form<'static>, Hazard, &'static str)],
 }
 
+/// Where the last operand is a folder on this machine, that is judged instead.
+const MIRROR: &str = "delete what the source lacks";
 const RESET: &str = "wipe the database";
 /// Stands for every program whose name begins so.
 pub(super) const GENERATORS: &str = "create-";
@@ -111,6 +113,11 @@ pub fn plan(call: &Call<'_>) -> Vec<Op> {
             let variables = Variables { hosts: &[], databases: &["DATABASE_URL"] };
             Op::DropDatabase(Connection { host: None, database: options.text("D"), variables }, (*what).to_owned())
         }
+        _ if *what == MIRROR
+            && let Some(folder) = options.operands.last().filter(|last| !last.text.contains(':')) =>
+        {
+            Op::Clear(folder.clone())
+        }
         // cookiecutter's operands are its template and that one's settings.
         _ if *hazard == Scaffold && call.name == "cookiecutter" => {
             Op::Generate(options.values("o").cloned().collect(), what)
@@ -147,12 +154,18 @@ fn handed_on(call: &Call<'_>, options: &Options) -> Option<Op> {
             let request = Options::parse("X,method= H,header= f,F,field,raw-field= q,jq= hostname=", call.args);
             api_deletion(&request.text("X")?, request.word(1))
         }
-        _ => {
-            let (_, _, spec) =
-                container::CONSOLES.iter().find(|(names, form, _)| listed(names, call.name) && form.fits(options))?;
-            let line = Options::parse(spec, call.args).value("line")?;
-            Some(Op::RunElsewhere(Elsewhere::shell("on that machine".to_owned(), Some(line))))
+        ("artisan" | "php" | "sail", _) if call.args.iter().any(|arg| arg.text == "tinker") => {
+            let line = Options::parse("execute=", call.args).value("execute")?;
+            line.text.contains("::truncate(").then(|| Op::Hazard(WipeDatabase, "truncate a table".to_owned()))
         }
+        ("rake", _) => Some(Op::Start(Start::Rake(texts(&options.operands)))),
+        ("crontab", file) if !options.has("r l e") => {
+            Some(Op::Schedule(if file.is_empty() { Source::Input } else { Source::File(Arg::new(file)) }))
+        }
+        ("visudo", _) if !options.has("c") => {
+            Some(Op::Touch(Action::Append, options.value("f").unwrap_or_else(|| Arg::new("/etc/sudoers"))))
+        }
+        _ => None,
     }
 }
 
