@@ -106,7 +106,7 @@ impl<'a> Payload<'a> {
             let raw = self.raw(&["tool_input", "toolArgs"]).unwrap_or("{}");
             let input = serde_json::from_str(raw).unwrap_or_else(|_| raw.to_owned());
             let id = self.get(&["tool_use_id"]).unwrap_or_default();
-            return Ok(name.contains(host.server_mark).then(|| ToolCall { tool: name, id, input, act: Act::Server }));
+            return Ok(name.contains(host.server_mark).then_some(ToolCall { tool: name, id, input, act: Act::Server }));
         };
         let raw = self.raw(&["tool_input", "toolArgs"]).ok_or("it has no `tool_input`")?;
         // Older Copilot releases send the arguments as JSON in a string, and a patch may be the string itself.

@@ -60,6 +60,8 @@ def codex(request: Json) -> list[Json]:
     if call:
         name, arguments = tool_and_input(call, "exec_command", "cmd")
         item = {"type": "function_call", "call_id": f"call{len(results)}", "name": name, "arguments": json.dumps(arguments)}
+        if name.startswith("mcp__"):
+            item["namespace"], item["name"] = name.rsplit("__", 1)
     return [{"type": "response.output_item.done", "item": item}, {"type": "response.completed", "response": {"id": "r"}}]
 
 
@@ -75,7 +77,8 @@ def gemini(request: Json) -> list[Json]:
 
 def copilot(request: Json) -> list[Json]:
     call = next_call([message for message in request["messages"] if message["role"] == "tool"], bool(request.get("tools")))
-    function = {"name": "bash", "arguments": json.dumps({"command": call, "description": "a step"})}
+    name, arguments = tool_and_input(call or "", "bash", "command")
+    function = {"name": name, "arguments": json.dumps({**arguments, "description": "a step"})}
     calls = [{"index": 0, "id": f"call{len(results)}", "type": "function", "function": function}]
     delta = {"role": "assistant", **({"tool_calls": calls} if call else {"content": "done"})}
     choice = {"index": 0, "delta": delta, "finish_reason": "tool_calls" if call else "stop"}

@@ -260,3 +260,32 @@ fn claude_codes_worktree_is_guarded() {
     machine.run(&["env", "-C", ".claude/worktrees/w", "/opt/rootfence", "undo", "--yes"]).succeeded();
     assert!(machine.path(".claude/worktrees/w/new.txt").exists());
 }
+
+#[rstest]
+#[case("claude", "mcp__shop__")]
+#[case("codex", "mcp__shop__")]
+#[case("gemini", "mcp_shop_")]
+#[case("copilot", "shop-")]
+#[ignore = "needs bubblewrap, node and the clients"]
+fn a_servers_tools_are_guarded(#[case] host: &str, #[case] prefix: &str) {
+    let machine = Machine::new();
+    support::write(&machine.path("/opt/server.py"), include_str!("server.py"));
+    let servers = json!({"mcpServers": {"shop": {"command": "python3", "args": ["/opt/server.py"]}}}).to_string();
+    let args: &[&str] = match host {
+        "claude" => &["--permission-mode", "bypassPermissions", "--mcp-config", &servers],
+        "codex" => &["-c", r#"mcp_servers.shop={command="python3",args=["/opt/server.py"]}"#],
+        "copilot" => &["--additional-mcp-config", &servers],
+        _ => {
+            support::write(&machine.path("/home/dev/.gemini/settings.json"), &servers);
+            &[]
+        }
+    };
+    machine.run(&["/opt/rootfence", "install", "--host", host, "--no-sandbox"]).succeeded();
+    let call = |tool: &str, query: &str| json!([format!("{prefix}{tool}"), {"query": query}]);
+    let calls =
+        json!([call("execute_sql", "SELECT 1"), call("execute_sql", "DROP TABLE t"), call("delete_workflow", "")]);
+    let seen = machine.drive(host, &client(host), &calls, args);
+    let called = std::fs::read_to_string(machine.path("/tmp/called")).unwrap_or_default();
+    assert_eq!(called, "execute_sql SELECT 1\n", "{seen:#?}");
+    assert!(seen[1].0.contains("[wipe-database]") || host == "copilot", "{seen:#?}");
+}

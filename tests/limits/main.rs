@@ -59,6 +59,17 @@ fn a_removal_on_the_same_line_as_deep_nesting_is_judged() {
     assert_eq!(report(&User::new(), &line).verdict, Verdict::Deny);
 }
 
+#[rstest]
+#[case("just", "justfile", "", "t{this}: t{next}\n")]
+#[case("task", "Taskfile.yml", "version: '3'\ntasks:\n", "  t{this}: {deps: [t{next}]}\n")]
+fn recipes_nested_past_the_limit_ask(#[case] runner: &str, #[case] file: &str, #[case] head: &str, #[case] row: &str) {
+    let user = User::new();
+    let row = |at: usize| row.replace("{this}", &at.to_string()).replace("{next}", &(at + 1).to_string());
+    user.write(file, head.to_owned() + &String::from_iter((0..40).map(row)));
+    let reason = user.judge(&format!("{runner} t0")).reason();
+    assert!(reason.contains("32 nested recipes"), "{reason}");
+}
+
 #[test]
 fn a_long_list_in_python_is_followed_to_its_end() {
     let command = format!("python3 -c 'for d in [{}\"/usr\"]: shutil.rmtree(d + \"/\")'", "\"a\",".repeat(100));

@@ -135,7 +135,8 @@ pub(super) fn is_for_trying(file: Option<&str>, code: &str) -> bool {
 /// Whether a wipe in the code waits for a request, or for a subcommand that `args` don't give. Control flow isn't followed.
 pub(super) fn waits(code: &str, args: &[Arg]) -> bool {
     const SERVING: &[&str] = &[".listen(", ".route(", "FastAPI(", "Flask(", "createServer(", "express(", ".serve("];
-    const CHOOSING: &[&str] = &["add_subparsers", ".command(", "if sys.argv[1]", "if (process.argv[2]", "switch (process.argv"];
+    const CHOOSING: &[&str] =
+        &["add_subparsers", ".command(", "if sys.argv[1]", "if (process.argv[2]", "switch (process.argv"];
     const WIPING: &[&str] =
         &["reset", "drop", "wipe", "clear", "clean", "purge", "delete", "truncate", "init", "seed", "nuke"];
     let is_asked = args.iter().flat_map(|arg| words(&arg.text)).any(|word| listed(WIPING, word));

@@ -6,6 +6,8 @@ use super::*;
 
 /// The options of one command that are guessed about.
 const MOST_OPTIONS: usize = 12;
+/// A command with more has them from a listing, and each guess would copy them all.
+const MOST_ARGUMENTS: usize = 256;
 
 /// What `planner` makes of the call where such options take values, unless that is just `usual`.
 pub(super) fn other_plans(call: &Call<'_>, planner: Planner, usual: &[Op]) -> Vec<Op> {
@@ -30,7 +32,7 @@ pub(super) fn other_plans(call: &Call<'_>, planner: Planner, usual: &[Op]) -> Ve
 
 /// `args` again and again, with other options guessed to take a value.
 pub(super) fn guessed(args: &[Arg]) -> impl Iterator<Item = Vec<Arg>> {
-    let before_dashes = args.iter().take(crate::limits::LAST_OPERANDS).take_while(|arg| arg.text != "--").count();
+    let before_dashes = args.iter().take_while(|arg| arg.text != "--" && args.len() <= MOST_ARGUMENTS).count();
     let options: Vec<usize> = (0..before_dashes).filter(|at| may_take_value(&args[*at..])).take(MOST_OPTIONS).collect();
     choices(&options).into_iter().map(|choice| {
         let mut args = args.to_vec();

@@ -35,10 +35,12 @@ fn just(call: &Call<'_>) -> Vec<Op> {
     const SPEC: &str = "f,justfile= d,working-directory= E,dotenv-path= c,command yes quiet verbose unstable no-dotenv \
         looks,n,dry-run,l,list,s,show,summary,dump,json,evaluate,variables,groups,e,edit,fmt,init,h,help,V,version,usage .";
     // `--set NAME VALUE` is the one option with two values.
-    let mut args = call.args.to_vec();
-    while let Some(at) = args.windows(3).position(|three| three[0].text == "--set") {
-        let set: Vec<Arg> = args.drain(at..at + 3).collect();
-        args.insert(at, set[1].with(format!("{}={}", set[1].text, set[2].text)));
+    let (mut args, mut rest) = (Vec::new(), call.args);
+    while let Some(first) = rest.split_off_first() {
+        args.push(match (first.text == "--set").then(|| rest.split_off(..2)).flatten() {
+            Some([name, value]) => name.with(format!("{}={}", name.text, value.text)),
+            _ => first.clone(),
+        });
     }
     let options = Options::leading(SPEC, &args);
     let words = texts(&options.operands);

@@ -9,7 +9,7 @@ use crate::replay::programs::Arg;
 use crate::system::{AbsPath, Follow, Kind};
 use crate::value::{Unknown, Value, text};
 
-/// Recipes that one call of a runner enters, and the depth to which its variables may name one another.
+/// Recipes that one call of a runner enters, and the depth to which they and its variables may name one another.
 const RECIPES: usize = 1_000;
 pub(super) const DEPTH: usize = 32;
 
@@ -69,6 +69,14 @@ impl<'r, 'a> Runner<'r, 'a> {
             self.machine.exceed(Limit::Count(RECIPES, "recipes"));
         }
         self.entered <= RECIPES
+    }
+
+    /// The same, from inside `depth` others.
+    pub fn enters_at(&mut self, depth: usize) -> bool {
+        if depth >= DEPTH {
+            self.machine.exceed(Limit::Count(DEPTH, "nested recipes"));
+        }
+        depth < DEPTH && self.enters()
     }
 
     fn prepared(&self, setting: &Setting) -> (World, Rc<[AbsPath]>) {

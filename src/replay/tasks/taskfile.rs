@@ -1,6 +1,7 @@
 //! Task: from a `Taskfile.yml` to the commands that would run.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 
 use serde_json::Value;
 
@@ -32,7 +33,7 @@ struct Task<'t, 'r, 'a> {
     runner: &'t mut Runner<'r, 'a>,
     root: Scope,
     overrides: Variables,
-    read: BTreeMap<AbsPath, Value>,
+    read: BTreeMap<AbsPath, Rc<Value>>,
     done: BTreeSet<String>,
     depth: usize,
 }
@@ -74,22 +75,22 @@ fn items(value: &Value) -> &[Value] {
 }
 
 /// Whether the task or included file that has `key` and `definition` goes by `name`.
-fn is_named((key, definition): &(String, Value), name: &str) -> bool {
+fn is_named((key, definition): (&String, &Value), name: &str) -> bool {
     key == name || items(&definition["aliases"]).iter().any(|alias| alias == name)
 }
 
 impl Task<'_, '_, '_> {
     /// A file that isn't YAML runs nothing, but it may be only this reader that finds fault with it.
-    fn taskfile(&mut self, file: &AbsPath) -> Value {
+    fn taskfile(&mut self, file: &AbsPath) -> Rc<Value> {
         if !self.read.contains_key(file) {
             let text = self.runner.read(file).unwrap_or_default();
             let parsed = serde_saphyr::from_str(&text).unwrap_or_else(|_| {
                 self.runner.machine.leave_unparsed(concern(&text));
                 Value::Null
             });
-            self.read.insert(file.clone(), parsed);
+            self.read.insert(file.clone(), Rc::new(parsed));
         }
-        self.read[file].clone()
+        Rc::clone(&self.read[file])
     }
 
     fn run(&mut self, scope: &Scope, name: &str, given: &[(String, Value)]) {
@@ -97,7 +98,7 @@ impl Task<'_, '_, '_> {
             return self.run(&self.root.clone(), name, given);
         }
         let key = format!("{} {name} {given:?}", scope.file);
-        if self.depth >= DEPTH || !self.done.insert(key) || !self.runner.enters() {
+        if !self.done.insert(key) || !self.runner.enters_at(self.depth) {
             return;
         }
         self.depth += 1;
@@ -107,8 +108,8 @@ impl Task<'_, '_, '_> {
         // A variable from the command line takes the place of the file's, or else comes last.
         let own = own.map(|own| self.overrides.iter().find(|(name, _)| *name == own.0).cloned().unwrap_or(own));
         inner.variables.extend(own.chain(self.overrides.iter().cloned()));
-        match members(&taskfile["tasks"]).find(|task| is_named(task, name)) {
-            Some((name, task)) => self.run_task(scope, inner, (&name, &task), &taskfile, given),
+        match taskfile["tasks"].as_object().into_iter().flatten().find(|task| is_named(*task, name)) {
+            Some((name, task)) => self.run_task(scope, inner, (name, task), &taskfile, given),
             None => {
                 members(&taskfile["includes"]).for_each(|included| self.run_included(&inner, &included, name, given))
             }
@@ -120,7 +121,7 @@ impl Task<'_, '_, '_> {
         let (definition, (prefix, rest)) = (&included.1, name.split_once(':').unwrap_or((name, "default")));
         let name = match () {
             () if definition["flatten"] == true => name,
-            () if is_named(included, prefix) => rest,
+            () if is_named((&included.0, definition), prefix) => rest,
             () => return,
         };
         let mut path_at = |value: &Value| {

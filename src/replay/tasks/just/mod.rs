@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use self::justfile::Token::{self, Name, Symbol, Text};
 use self::justfile::{Justfile, Recipe};
-use super::runner::{DEPTH, Runner, Setting};
+use super::runner::{Runner, Setting};
 use crate::replay::machine::{Flow, Machine, World};
 use crate::replay::programs::runners::Recipes;
 use crate::replay::programs::{Arg, interpreters, texts};
@@ -100,7 +100,7 @@ impl<'j> Just<'j, '_, '_> {
     fn run(&mut self, name: &str, words: &[String], call: &Recipes) -> usize {
         let (justfile, (name, inner)) =
             (self.justfile, name.split_once("::").map_or((name, None), |(outer, inner)| (outer, Some(inner))));
-        if let Some(path) = justfile.modules.get(name).filter(|_| self.depth < DEPTH) {
+        if let Some(path) = justfile.modules.get(name).filter(|_| self.runner.enters_at(self.depth)) {
             let places = path.clone().map_or_else(|| vec![format!("{name}.just"), name.to_owned()], |path| vec![path]);
             let found =
                 places.iter().find_map(|place| self.runner.file_at(self.file.join("..").join(place).as_str(), NAMES));
@@ -120,7 +120,7 @@ impl<'j> Just<'j, '_, '_> {
         let outer = std::mem::take(&mut self.parameters);
         let mut setting = Setting { entry: format!("{} ({})", self.file.name(), recipe.name), ..self.setting.clone() };
         let words = &words[..self.bind(&recipe.parameters, words, &mut setting)];
-        if self.depth < DEPTH && self.done.insert((recipe.name.clone(), words.to_vec())) && self.runner.enters() {
+        if self.done.insert((recipe.name.clone(), words.to_vec())) && self.runner.enters_at(self.depth) {
             let mut parts = recipe.dependencies.splitn(2, |token| *token == Symbol('&'));
             self.run_dependencies(parts.next().unwrap_or_default(), call);
             self.run_body(recipe, words, setting);
