@@ -7,6 +7,7 @@ use std::io::{self, Read};
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 
+use rustc_hash::FxHashMap;
 use rustix::fs::{Access, Dir, FileType, Mode, OFlags};
 use rustix::io::Errno;
 
@@ -22,7 +23,7 @@ use crate::value::text;
 pub struct Disk {
     /// A directory that stands for `/`, to judge against a copy of a machine.
     top: Option<PathBuf>,
-    seen: RefCell<BTreeMap<AbsPath, Option<Metadata>>>,
+    seen: RefCell<FxHashMap<AbsPath, Option<Metadata>>>,
     /// The entries of directories that ignore letter case, by their names in lower case.
     folded: RefCell<BTreeMap<AbsPath, BTreeMap<String, String>>>,
 }

@@ -36,6 +36,8 @@ pub struct Overlay {
     entries: OrdMap<AbsPath, Entry>,
     /// Whether a program has run that may have made or removed anything.
     pub unsettled: bool,
+    /// Whether the line may have put a link somewhere: by making it, or by copying or moving what holds one.
+    pub(super) may_hold_links: bool,
 }
 
 impl Overlay {
@@ -44,6 +46,11 @@ impl Overlay {
         for (below, _) in self.changes_below(path) {
             self.entries.remove(&below);
         }
+        self.put(path, change);
+    }
+
+    fn put(&mut self, path: &AbsPath, change: Change) {
+        self.may_hold_links |= matches!(change, Change::Symlink(_) | Change::Copied(_) | Change::Moved(_));
         self.entries.insert(path.clone(), Entry { change, certain: true });
     }
 
@@ -54,7 +61,7 @@ impl Overlay {
             (Some(entry), _) if entry.change == Change::Populated => Change::Populated,
             _ => Change::Directory,
         };
-        self.entries.insert(path.clone(), Entry { change, certain: true });
+        self.put(path, change);
     }
 
     /// Whether `path` is, or lies in, a copy that the line made.
@@ -69,7 +76,7 @@ impl Overlay {
         let is_large = self.below(from).nth(CARRIED).is_some();
         let (carried, change) =
             if is_large { (Vec::new(), Change::Populated) } else { (self.changes_below(from), change) };
-        self.entries.insert(to.clone(), Entry { change, certain: true });
+        self.put(to, change);
         for (path, entry) in carried {
             self.entries.insert(to.join(path.relative_to(from).unwrap_or("")), entry);
         }
@@ -86,12 +93,15 @@ impl Overlay {
     /// The nearest change at or above `path`, and what follows that change's path in it.
     pub(super) fn nearest<'p>(&self, path: &'p AbsPath) -> Option<(&Entry, &'p str)> {
         let text = path.as_str();
-        let mut end = if self.entries.is_empty() { 0 } else { text.len() };
+        let mut end = text.len();
         while end > 0 {
-            if let Some(entry) = self.entries.get(&text[..end]) {
+            let (before, entry) = self.entries.get_prev(&text[..end])?;
+            if before.as_str() == &text[..end] {
                 return Some((entry, text[end..].trim_start_matches('/')));
             }
-            end = text[..end].rfind('/')?;
+            // A change further up sorts before this one, so its path is a beginning that the two share.
+            let shared = before.as_str().bytes().zip(text.bytes()).take_while(|(ours, theirs)| ours == theirs).count();
+            end = text.as_bytes()[..end.min(shared + 1)].iter().rposition(|byte| *byte == b'/')?;
         }
         None
     }
@@ -119,7 +129,11 @@ impl Overlay {
             };
             entries.insert(path.clone(), Entry { change, certain });
         }
-        Self { entries, unsettled: self.unsettled || other.unsettled }
+        Self {
+            entries,
+            unsettled: self.unsettled || other.unsettled,
+            may_hold_links: self.may_hold_links || other.may_hold_links,
+        }
     }
 }
 
@@ -138,6 +152,29 @@ impl Change {
             (Self::File(ours), Self::File(theirs)) => Self::File(ours.join(theirs, holes)),
             _ if reach(other) > reach(self) => other.clone(),
             _ => self.clone(),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_nearest_change_is_that_of_the_first_ancestor_which_has_one() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut path = || {
+            let names = (0..random.usize(1..5)).map(|_| random.choice(["a", "a-", "a.b", "ab", "é", "è"]).unwrap());
+            AbsPath::root().join(&Vec::from_iter(names).join("/"))
+        };
+        for _ in 0..300 {
+            let mut overlay = Overlay::default();
+            (0..12).map(|_| path()).for_each(|path| overlay.set(&path, Change::Copied(path.clone())));
+            for path in (0..30).map(|_| path()) {
+                let expected =
+                    path.ancestors().find_map(|above| Some((overlay.entries.get(&above)?, path.relative_to(&above)?)));
+                assert_eq!(overlay.nearest(&path), expected, "{path} in {overlay:?}");
+            }
         }
     }
 }

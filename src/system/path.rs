@@ -58,8 +58,8 @@ impl AbsPath {
     pub fn join(&self, path: &str) -> Self {
         let base = if self.is_root() || path.starts_with('/') { "" } else { &self.0 };
         let relative = path.trim_start_matches('/');
-        let joined = [base, "/", relative].concat();
-        if relative.split('/').any(|name| matches!(name, "" | "." | "..")) {
+        let joined = String::with_capacity(base.len() + 1 + relative.len()) + base + "/" + relative;
+        if relative.as_bytes().split(|byte| *byte == b'/').any(|name| matches!(name, b"" | b"." | b"..")) {
             return Self(path_clean::clean(joined).to_string_lossy().into());
         }
         Self(joined.into())

@@ -1,5 +1,6 @@
 //! The disk seen through an overlay, and path resolution as the kernel does it.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use super::overlay::{Change, Overlay};
@@ -83,6 +84,11 @@ impl<'a> View<'a> {
         }
     }
 
+    fn is_link(&self, path: &AbsPath) -> bool {
+        let is_on_disk = || text::is_known(path.as_str()) && self.disk.kind(path) == Some(Kind::Symlink);
+        (self.overlay.may_hold_links || is_on_disk()) && self.node(path).kind == Some(Kind::Symlink)
+    }
+
     pub fn read_link(&self, path: &AbsPath) -> Option<String> {
         match self.overlay.nearest(path) {
             Some((entry, "")) if let Change::Symlink(target) = &entry.change => Some(target.to_string()),
@@ -126,10 +132,10 @@ impl<'a> View<'a> {
             return None;
         }
         let mut at = if path.starts_with('/') { AbsPath::root() } else { base.clone() };
-        let mut pending: Vec<String> = path.rsplit('/').map(str::to_owned).collect();
+        let mut pending: Vec<Cow<'_, str>> = path.rsplit('/').map(Cow::from).collect();
         let mut links = 0;
         while let Some(name) = pending.pop() {
-            match name.as_str() {
+            match &*name {
                 "" | "." => continue,
                 ".." => {
                     at = at.parent().unwrap_or(at);
@@ -142,7 +148,7 @@ impl<'a> View<'a> {
             let next = if firmlinked { AbsPath::root().join(&name) } else { at.join(&name) };
             let next = self.disk.stored_name(&next).map_or(next, |stored| at.join(&stored));
             let follows = follow == Follow::Last || !pending.is_empty();
-            if !follows || self.node(&next).kind != Some(Kind::Symlink) || next.as_str().starts_with("/dev/") {
+            if !follows || !self.is_link(&next) || next.as_str().starts_with("/dev/") {
                 at = next;
                 continue;
             }
@@ -151,7 +157,7 @@ impl<'a> View<'a> {
             if target.starts_with('/') {
                 at = AbsPath::root();
             }
-            pending.extend(target.rsplit('/').map(str::to_owned));
+            pending.extend(target.rsplit('/').map(|name| name.to_owned().into()));
         }
         Some(at)
     }

@@ -1,13 +1,15 @@
 //! Which commands of a sifted script are replayed: those that may lose something, and those that such a one may depend on.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::VecDeque;
 use std::rc::Rc;
+
+use rustc_hash::FxHashSet;
 
 use super::expand::ARGUMENTS;
 use super::state::{Function, State};
 use super::syntax::{Command, Kind};
 use super::{Bash, Flow, builtins};
-use crate::replay::machine::{Binding, Frame, Input, Survey, Work};
+use crate::replay::machine::{Binding, Frame, Input, Machine, Survey, Work};
 use crate::replay::programs::signs::{self, Signs};
 use crate::replay::programs::{self, ShellOption};
 use crate::value::text;
@@ -104,7 +106,7 @@ impl Bash<'_, '_> {
             return true;
         }
         let holes = self.machine.holes;
-        if candidate.surveys().any(|survey| runs_anything(survey, state))
+        if candidate.surveys().any(|survey| runs_anything(self.machine, survey, state))
             || (holes.is_any_secret.get() && own_values(candidate, state).iter().any(|value| holes.has_secret(value)))
         {
             return true;
@@ -133,12 +135,12 @@ impl Bash<'_, '_> {
         let hands_on = |survey: &Rc<Survey>| {
             survey.bytes <= SMALL_BYTES
                 && survey.has_arguments
-                && (survey.signs.is_grave || runs_anything(survey, state))
+                && (survey.signs.is_grave || runs_anything(self.machine, survey, state))
         };
         let is_wrapper = candidate.directly_called().any(hands_on);
         if !self.machine.sifts_finely()
             || names.is_empty()
-            || runs_anything(own, state)
+            || runs_anything(self.machine, own, state)
             || (is_wrapper && self.machine.times_sifted(code) < REPEATS)
         {
             return self.machine.is_new_to_sifting(&state.world, code, &values);
@@ -153,13 +155,13 @@ impl Bash<'_, '_> {
 
     fn candidate<'c>(&mut self, frame: &'c Frame, command: &'c Command, state: &State) -> Candidate<'c> {
         let own = self.machine.survey_at(frame, command.span);
-        let (mut pending, mut seen): (VecDeque<Box<str>>, _) = (own.calls.iter().cloned().collect(), BTreeSet::new());
+        let mut pending = VecDeque::from_iter(own.calls.iter().cloned());
+        let mut seen = FxHashSet::from_iter(own.calls.iter().cloned());
         let (mut called, mut called_signs, mut called_bytes) = (Vec::new(), Signs::default(), 0);
         while let Some(name) = pending.pop_front() {
-            let bodies = state.functions.get(&*name).filter(|_| seen.insert(name));
-            for Function { body, frame, .. } in bodies.into_iter().flatten().flatten() {
+            for Function { body, frame, .. } in state.functions.get(&name).into_iter().flatten().flatten() {
                 let survey = self.machine.survey_at(frame, body.span);
-                pending.extend(survey.calls.iter().filter(|name| !seen.contains(*name)).cloned());
+                pending.extend(survey.calls.iter().filter(|name| seen.insert(Rc::clone(name))).cloned());
                 called_signs = called_signs.with(survey.signs);
                 called_bytes += survey.bytes;
                 called.push(survey);
@@ -174,15 +176,17 @@ impl Bash<'_, '_> {
 }
 
 /// Whether a command that begins with a variable may be more than an unknown program.
-fn runs_anything(survey: &Survey, state: &State) -> bool {
+fn runs_anything(machine: &Machine<'_>, survey: &Survey, state: &State) -> bool {
     survey.run.iter().any(|command| {
         for name in command.split_whitespace().map_while(signs::whole_variable) {
             let values = values(state, [name].into_iter());
-            let words = || values.iter().flat_map(|value| value.split_whitespace());
-            let is_grave = |word: &str| state.functions.contains_key(word) || Signs::of(word, |_, _| {}).is_grave;
-            if name == "@" || survey.assigned.contains(name) || words().any(is_grave) {
+            let is_grave = |value: &Rc<str>| {
+                machine.as_command(value).is_grave
+                    || value.split_whitespace().any(|word| state.functions.contains_key(word))
+            };
+            if name == "@" || survey.assigned.contains(name) || values.iter().any(is_grave) {
                 return true;
-            } else if !values.is_empty() && values.iter().all(|value| signs::is_program(value)) {
+            } else if !values.is_empty() && values.iter().all(|value| machine.as_command(value).is_program) {
                 break;
             }
         }

@@ -1,8 +1,9 @@
 //! A text that is being replayed, and how the line got there.
 
 use std::cell::{OnceCell, RefCell};
-use std::collections::BTreeMap;
 use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
 
 use super::{Machine, Survey};
 use crate::effect::Author;
@@ -23,7 +24,7 @@ pub struct Frame {
     word: OnceCell<Option<&'static str>>,
     /// For sifting: whether all its files are established, and what has been found in its parts.
     pub(super) is_established: OnceCell<bool>,
-    pub(super) surveys: RefCell<BTreeMap<Span, Rc<Survey>>>,
+    pub(super) surveys: RefCell<FxHashMap<Span, Rc<Survey>>>,
     /// Where each line starts, for a text that is a file.
     lines: Option<OnceCell<Vec<usize>>>,
 }

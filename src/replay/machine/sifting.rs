@@ -1,9 +1,12 @@
 //! Sifting: once a call has used its first steps, a script that is committed and unchanged, or installed, is replayed
 //! only where a loss can be. The rest of it counts as an unknown program.
 
+use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
 
 use super::{Frame, Machine, Work, World};
 use crate::effect::What;
@@ -20,6 +23,15 @@ pub(super) struct Sifting {
     replayed: HashMap<Box<str>, HashSet<u64>>,
     /// The scripts of which something has been left out.
     sifted: BTreeSet<Rc<[AbsPath]>>,
+    commands: RefCell<FxHashMap<Rc<str>, AsCommand>>,
+}
+
+/// What a variable's value is at the start of a command.
+#[derive(Clone, Copy)]
+pub struct AsCommand {
+    pub is_grave: bool,
+    /// As [`signs::is_program`].
+    pub is_program: bool,
 }
 
 /// What is written in a piece of code.
@@ -37,7 +49,7 @@ pub struct Survey {
     pub assigned: BTreeSet<Box<str>>,
     pub local: BTreeSet<Box<str>>,
     /// The functions that it calls.
-    pub calls: BTreeSet<Box<str>>,
+    pub calls: BTreeSet<Rc<str>>,
 }
 
 impl Machine<'_> {
@@ -93,6 +105,13 @@ impl Machine<'_> {
             signs: Signs { is_grave: signs.is_grave || is_watched, ..signs },
             ..survey
         }
+    }
+
+    pub fn as_command(&self, value: &Rc<str>) -> AsCommand {
+        *self.sifting.commands.borrow_mut().entry(Rc::clone(value)).or_insert_with(|| AsCommand {
+            is_grave: value.split_whitespace().any(|word| Signs::of(word, |_, _| {}).is_grave),
+            is_program: signs::is_program(value),
+        })
     }
 
     /// Whether `text`, as a path, may lie outside the directory that the call began in, or be a hidden file.

@@ -3,6 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
+use rustc_hash::FxHashSet;
+
 use super::budget::{Stage, Work};
 use super::excerpt::{self, Searched};
 use super::{Excerpt, Frame, Machine};
@@ -20,7 +22,7 @@ pub(super) struct Unread {
     /// What was found in each file that was too large.
     pub searched: BTreeMap<AbsPath, Excerpt>,
     /// The names of the functions that have been defined, on any branch.
-    functions: BTreeSet<Box<str>>,
+    functions: FxHashSet<Box<str>>,
     /// The commands that have been replayed while finishing.
     finished: BTreeSet<Box<str>>,
     /// The text in which a command was last skipped, and whether that may act.

@@ -41,6 +41,10 @@ mod tests;
 mod wrappers;
 mod writers;
 
+use std::cell::RefCell;
+
+use rustc_hash::FxHashMap;
+
 pub use concern::{Concern, changes_directory, concern, destructive_word, word_among};
 pub use op::*;
 pub use shell_options::{ShellOption, ShellOptions};
@@ -111,6 +115,15 @@ fn find_in(families: &[Family], name: &str) -> Option<Planner> {
 }
 
 fn planner(name: &str) -> Option<Planner> {
+    // An index of all the tables would cost an ordinary call more than its few searches do.
+    thread_local!(static FOUND: RefCell<FxHashMap<Box<str>, Option<Planner>>> = RefCell::default());
+    FOUND.with_borrow_mut(|found| match found.get(name) {
+        Some(planner) => *planner,
+        None => *found.entry(name.into()).or_insert(search_tables(name)),
+    })
+}
+
+fn search_tables(name: &str) -> Option<Planner> {
     (find_in(&OTHERS, name).or_else(|| find_in(&CONSUMERS, name)))
         .or_else(|| interpreters::named(name).map(|interpreter| interpreter.plan))
         .or_else(|| wrappers::knows(name).then_some(wrappers::plan as Planner))

@@ -1,7 +1,8 @@
 //! What the words of a piece of shell text show that it may do. Sifting goes by these.
 
-use std::collections::HashMap;
 use std::sync::LazyLock;
+
+use rustc_hash::FxHashMap;
 
 use super::concern::{DESTRUCTIVE, DESTRUCTIVE_IN_CODE};
 use super::hazards::GENERATORS;
@@ -46,7 +47,8 @@ enum Meaning {
     Turns,
 }
 
-const SECRETS: &[&str] = &[".env", ".ssh", ".aws", ".netrc", ".npmrc", ".pem", "credentials"];
+/// What follows a dot in the names of credential files.
+const SECRETS: &[&str] = &["env", "ssh", "aws", "netrc", "npmrc", "pem"];
 const RUNNING_CODE: &[&str] = &["source", "eval", "trap", "py", "pl", "rb"];
 #[rustfmt::skip]
 const STEERING: &[&str] = &[
@@ -59,7 +61,7 @@ const BEFORE_COMMAND: &[&str] =
 const HARMLESS_PATHS: &[&str] = &["/dev/null", "/dev/zero", "/dev/std", "/dev/urandom", "/dev/tty", "/tmp/"];
 
 /// Only a call that sifts pays for this.
-static MEANINGS: LazyLock<HashMap<&str, Meaning>> = LazyLock::new(|| {
+static MEANINGS: LazyLock<FxHashMap<&str, Meaning>> = LazyLock::new(|| {
     let lists = [
         (DESTRUCTIVE, Meaning::Destroys),
         (DESTRUCTIVE_IN_CODE, Meaning::Grave),
@@ -131,9 +133,11 @@ impl Signs {
             }
             run_variables(line).for_each(|command| visit(command, Use::Run));
             // `./tidy` and `. lib`.
-            let runs_file = |(at, _)| begins_word(line, at) && line[at + 1..].starts_with(['/', ' ']);
-            let names_secret = || SECRETS.iter().any(|name| line.contains(name));
-            signs.is_grave = signs.is_grave || line.match_indices('.').any(runs_file) || names_secret();
+            let runs_file = |at: usize| line[at + 1..].starts_with(['/', ' ']) && begins_word(line, at);
+            let names_secret = |at: usize| SECRETS.iter().any(|name| line[at + 1..].starts_with(name));
+            signs.is_grave = signs.is_grave
+                || memchr::memchr_iter(b'.', line.as_bytes()).any(|at| runs_file(at) || names_secret(at))
+                || line.contains("credentials");
             signs.leads_out = signs.leads_out || leads_out(line);
         }
         signs
@@ -164,27 +168,33 @@ fn meaning(before: &str, word: &str) -> Option<Meaning> {
 }
 
 fn use_of(before: &str, word: &str, after: &str) -> Use {
-    match before.trim_end_matches(['{', '!', '#']).ends_with('$') {
-        true if before.ends_with('{') && after.trim_start_matches(':').starts_with('=') => Use::Assigned,
-        true => Use::Expanded,
-        false
-            if (before.is_empty() || before.ends_with([' ', '\t', ';', '(', '&', '|']))
-                && !word.contains('-')
-                && after.trim_start_matches('+').starts_with('=') =>
+    let (before, after) = (before.as_bytes(), after.as_bytes());
+    let is_expanded = before.iter().rfind(|byte| !matches!(byte, b'{' | b'!' | b'#')) == Some(&b'$');
+    match (before.last(), after) {
+        (Some(b'{'), [b'=', ..] | [b':', b'=', ..]) if is_expanded => Use::Assigned,
+        _ if is_expanded => Use::Expanded,
+        (None | Some(b' ' | b'\t' | b';' | b'(' | b'&' | b'|'), [b'=', ..] | [b'+', b'=', ..])
+            if !word.contains('-') =>
         {
             Use::Assigned
         }
-        false if may_begin_command(before) => Use::Name,
-        false => Use::Word,
+        _ if may_begin_command(before) => Use::Name,
+        _ => Use::Word,
     }
 }
 
 /// Whether a command may begin after `before`: at the start, or after an operator, keyword, assignment or redirection.
-fn may_begin_command(before: &str) -> bool {
-    let last = before.split_whitespace().next_back().unwrap_or(";");
-    let is_apart = before.ends_with(char::is_whitespace);
-    (last.ends_with([';', '&', '|', '(', ')', '`']) && !last.ends_with("\\`"))
-        || (is_apart && (BEFORE_COMMAND.contains(&last) || last.contains(['=', '>', '<'])))
+fn may_begin_command(before: &[u8]) -> bool {
+    match before.trim_ascii_end() {
+        [] | [.., b';' | b'&' | b'|' | b'(' | b')'] => true,
+        [earlier @ .., b'`'] if earlier.last() != Some(&b'\\') => true,
+        trimmed if trimmed.len() < before.len() => {
+            let last = trimmed.rsplit(u8::is_ascii_whitespace).next().unwrap_or_default();
+            last.iter().any(|byte| matches!(byte, b'=' | b'>' | b'<'))
+                || BEFORE_COMMAND.iter().any(|keyword| keyword.as_bytes() == last)
+        }
+        _ => false,
+    }
 }
 
 /// A variable's name ends at a dash.
@@ -229,11 +239,11 @@ fn redirected_to(line: &str) -> impl Iterator<Item = &str> {
 
 /// Each word with the text before and after it.
 fn words(line: &str) -> impl Iterator<Item = (&str, &str, &str)> {
-    let is_in_word = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'-';
+    let is_in_word = |byte: u8| matches!(byte, b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'-');
     let mut end = 0;
     std::iter::from_fn(move || {
         let start = end + line[end..].bytes().position(is_in_word)?;
-        end = start + line[start..].bytes().take_while(|byte| is_in_word(*byte)).count();
+        end = line[start..].bytes().position(|byte| !is_in_word(byte)).map_or(line.len(), |length| start + length);
         Some((&line[..start], &line[start..end], &line[end..]))
     })
 }

@@ -209,9 +209,10 @@ impl Parser<'_> {
     fn redirect(&mut self) -> Parsed<Option<Redirect>> {
         let start = self.at;
         let descriptor = self.descriptor();
-        let substitutes = self.looking_at("<(") || self.looking_at(">(");
+        let may_be_one =
+            matches!(self.peek(), Some(b'<' | b'>' | b'&')) && !self.looking_at("<(") && !self.looking_at(">(");
         let operators = ["<<<", "<<-", "<<", "<>", "<&", "<", "&>>", "&>", ">>", ">|", ">&", ">"];
-        let Some(operator) = operators.into_iter().find(|operator| !substitutes && self.eat(operator)) else {
+        let Some(operator) = operators.into_iter().find(|operator| may_be_one && self.eat(operator)) else {
             self.at = start;
             return Ok(None);
         };

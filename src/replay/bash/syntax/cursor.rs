@@ -74,7 +74,8 @@ impl<'t> Parser<'t> {
     }
 
     pub fn looking_at(&self, token: &str) -> bool {
-        self.rest().starts_with(token)
+        // Tokens are a few bytes long, and mostly differ in the first, so a call of `memcmp` would cost more.
+        token.bytes().enumerate().all(|(ahead, byte)| self.peek_at(ahead) == Some(byte))
     }
 
     pub fn eat(&mut self, token: &str) -> bool {

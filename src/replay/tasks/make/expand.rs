@@ -1,5 +1,7 @@
 //! make's variable references, and the functions that need more than their arguments.
 
+use std::borrow::Cow;
+
 use super::functions::{self, each_word, substitute};
 use super::makefile::Makefile;
 use super::outside::Existence;
@@ -214,12 +216,15 @@ impl Makefile<'_, '_> {
 
     /// A command as the shell gets it, where an undefined variable is empty. One that begins a path is left in, so that
     /// it is the variable that is asked about, and not a folder of the system that nobody meant.
-    pub(super) fn as_run(&self, command: &str) -> String {
+    pub(super) fn as_run<'c>(&self, command: &'c str) -> String {
         let is_separator = |c: char| c.is_whitespace() || "=<>".contains(c);
-        let as_run = |word: &str| {
+        let as_run = |word: &'c str| -> Cow<'c, str> {
+            if crate::value::text::is_known(word) {
+                return word.into();
+            }
             let defined = self.defined_part(word);
             let is_rooted = |word: &str| word.replace(['"', '\''], "").starts_with('/');
-            if is_rooted(&defined) && !is_rooted(word) { word.to_owned() } else { defined }
+            if is_rooted(&defined) && !is_rooted(word) { word.into() } else { defined.into() }
         };
         if crate::value::text::is_known(command) {
             command.into()
