@@ -50,7 +50,10 @@ impl Overlay {
     }
 
     fn put(&mut self, path: &AbsPath, change: Change) {
-        self.may_hold_links |= matches!(change, Change::Symlink(_) | Change::Copied(_) | Change::Moved(_));
+        self.may_hold_links |= match &change {
+            Change::Copied(from) | Change::Moved(from) => from != path,
+            other => matches!(other, Change::Symlink(_)),
+        };
         self.entries.insert(path.clone(), Entry { change, certain: true });
     }
 
