@@ -15,7 +15,7 @@ use crate::effect::gap::Cause;
 use crate::effect::program::Shape;
 use crate::effect::{Action, Hazard, Outlet, What};
 use crate::limits::{self, Limit};
-use crate::replay::machine::{Flow, Input, Machine, Route, SUCCESS, Succeeds, World};
+use crate::replay::machine::{Flow, Input, Machine, Route, SUCCESS, Stream, Succeeds, World};
 use crate::replay::programs::{self, Arg, Call, Op};
 use crate::system::platform::Userland;
 use crate::value::Span;
@@ -76,6 +76,16 @@ impl Machine<'_> {
         }
     }
 
+    /// Judges another reading of the command. Nothing of it stays in `world`, except a secret that it may print.
+    fn perform_otherwise(&mut self, world: &mut World, ops: Vec<Op>) -> Succeeds {
+        let start = World { output: Stream::default(), ..world.clone() };
+        let printed = self.perform_all(ops, start).take_done(self.holes).map(|end| end.output);
+        if let Some(printed) = printed.filter(|printed| self.has_secret(&printed.text)) {
+            world.output = Stream { text: self.concatenate(&world.output.text, &printed.text), shuffled: true };
+        }
+        Succeeds::Yes
+    }
+
     /// A program goes on after one of its operations fails, and then fails itself.
     pub fn perform_all(&mut self, ops: Vec<Op>, mut world: World) -> Flow {
         let mut succeeds = Succeeds::Yes;
@@ -98,10 +108,7 @@ impl Machine<'_> {
     pub fn perform(&mut self, op: Op, mut world: World) -> Flow {
         let succeeds = match op {
             Op::MayFail => Succeeds::Maybe,
-            Op::Otherwise(ops) => {
-                self.perform_all(ops, world.clone());
-                Succeeds::Yes
-            }
+            Op::Otherwise(ops) => self.perform_otherwise(&mut world, ops),
             Op::Exceeded(limit) => {
                 self.exceed(limit);
                 Succeeds::Maybe
