@@ -36,8 +36,6 @@ pub struct Overlay {
     entries: OrdMap<AbsPath, Entry>,
     /// Whether a program has run that may have made or removed anything.
     pub unsettled: bool,
-    /// Whether the line may have put a link somewhere: by making it, or by copying or moving what holds one.
-    pub(super) may_hold_links: bool,
 }
 
 impl Overlay {
@@ -50,10 +48,6 @@ impl Overlay {
     }
 
     fn put(&mut self, path: &AbsPath, change: Change) {
-        self.may_hold_links |= match &change {
-            Change::Copied(from) | Change::Moved(from) => from != path,
-            other => matches!(other, Change::Symlink(_)),
-        };
         self.entries.insert(path.clone(), Entry { change, certain: true });
     }
 
@@ -91,6 +85,10 @@ impl Overlay {
         below
             .filter_map(|entry| if let Change::Moved(from) = &entry.change { Some(from.clone()) } else { None })
             .collect()
+    }
+
+    pub(super) fn has_change_at(&self, path: &AbsPath) -> bool {
+        self.entries.contains_key(path)
     }
 
     /// The nearest change at or above `path`, and what follows that change's path in it.
@@ -132,11 +130,7 @@ impl Overlay {
             };
             entries.insert(path.clone(), Entry { change, certain });
         }
-        Self {
-            entries,
-            unsettled: self.unsettled || other.unsettled,
-            may_hold_links: self.may_hold_links || other.may_hold_links,
-        }
+        Self { entries, unsettled: self.unsettled || other.unsettled }
     }
 }
 

@@ -84,9 +84,12 @@ impl<'a> View<'a> {
         }
     }
 
-    fn is_link(&self, path: &AbsPath) -> bool {
-        let is_on_disk = || text::is_known(path.as_str()) && self.disk.kind(path) == Some(Kind::Symlink);
-        (self.overlay.may_hold_links || is_on_disk()) && self.node(path).kind == Some(Kind::Symlink)
+    /// `is_changed` is false only if the line has changed nothing at or above `path`.
+    fn is_link(&self, path: &AbsPath, is_changed: bool) -> bool {
+        match is_changed {
+            true => self.node(path).kind == Some(Kind::Symlink),
+            false => text::is_known(path.as_str()) && self.disk.kind(path) == Some(Kind::Symlink),
+        }
     }
 
     pub fn read_link(&self, path: &AbsPath) -> Option<String> {
@@ -133,7 +136,7 @@ impl<'a> View<'a> {
         }
         let mut at = if path.starts_with('/') { AbsPath::root() } else { base.clone() };
         let mut pending: Vec<Cow<'_, str>> = path.rsplit('/').map(Cow::from).collect();
-        let mut links = 0;
+        let (mut links, mut has_met_change) = (0, self.overlay.nearest(&at).is_some());
         while let Some(name) = pending.pop() {
             match &*name {
                 "" | "." => continue,
@@ -148,7 +151,8 @@ impl<'a> View<'a> {
             let next = if firmlinked { AbsPath::root().join(&name) } else { at.join(&name) };
             let next = self.disk.stored_name(&next).map_or(next, |stored| at.join(&stored));
             let follows = follow == Follow::Last || !pending.is_empty();
-            if !follows || !self.is_link(&next) || next.as_str().starts_with("/dev/") {
+            has_met_change = has_met_change || self.overlay.has_change_at(&next);
+            if !follows || !self.is_link(&next, has_met_change) || next.as_str().starts_with("/dev/") {
                 at = next;
                 continue;
             }

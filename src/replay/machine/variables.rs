@@ -37,7 +37,8 @@ pub struct Attributes {
 
 #[derive(Clone, Default, PartialEq)]
 pub struct Variables {
-    all: OrdMap<Rc<str>, Variable>,
+    /// A change copies the entries beside its own, so they are shared.
+    all: OrdMap<Rc<str>, Rc<Variable>>,
     /// Inherited variables that are known not to be empty.
     settled: OrdSet<Rc<str>>,
     /// After `env -i`, nothing is inherited.
@@ -83,11 +84,11 @@ impl Variables {
 
     pub fn get(&self, name: &str) -> Variable {
         let inherited = || Variable { bindings: vec![Binding::Inherited], attributes: Attributes::default() };
-        self.all.get(name).cloned().unwrap_or_else(inherited)
+        self.all.get(name).map_or_else(inherited, |variable| Variable::clone(variable))
     }
 
     pub fn put(&mut self, name: &str, variable: Variable) {
-        self.all.insert(name.into(), variable);
+        self.all.insert(name.into(), Rc::new(variable));
     }
 
     /// Binds `name`, keeping its attributes.
@@ -132,7 +133,7 @@ impl Variables {
     pub fn environment(&self) -> Self {
         let crosses = |variable: &Variable| variable.attributes.exported || variable.bindings == [Binding::Unset];
         let all = self.all.iter().filter(|(_, variable)| crosses(variable));
-        Self { all: all.map(|(name, variable)| (Rc::clone(name), variable.clone())).collect(), ..self.clone() }
+        Self { all: all.map(|(name, variable)| (Rc::clone(name), Rc::clone(variable))).collect(), ..self.clone() }
     }
 
     pub fn join(&self, other: &Self, holes: &Holes) -> Self {
@@ -173,8 +174,8 @@ impl Variables {
 }
 
 fn differing<'a>(
-    ours: &'a OrdMap<Rc<str>, Variable>,
-    theirs: &'a OrdMap<Rc<str>, Variable>,
+    ours: &'a OrdMap<Rc<str>, Rc<Variable>>,
+    theirs: &'a OrdMap<Rc<str>, Rc<Variable>>,
 ) -> impl Iterator<Item = &'a Rc<str>> {
     ours.diff(theirs).map(|difference| match difference {
         DiffItem::Add(name, _) | DiffItem::Remove(name, _) | DiffItem::Update { old: (name, _), .. } => name,
