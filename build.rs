@@ -19,6 +19,12 @@ fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed=link/hook.ld");
     println!("cargo::rerun-if-env-changed=ROOTFENCE_DYNAMIC");
     let variable = |name: &str| env::var(name).unwrap_or_default();
+    // The bounds on nesting are set for the 8 MB that a main thread has elsewhere.
+    match variable("TARGET").rsplit_once("-windows-") {
+        Some((_, "msvc")) => println!("cargo::rustc-link-arg-bins=/STACK:8388608"),
+        Some(_) => println!("cargo::rustc-link-arg-bins=-Wl,--stack,8388608"),
+        None => {}
+    }
     let is_native_glibc = variable("TARGET") == variable("HOST") && variable("TARGET").ends_with("linux-gnu");
     let is_wanted = variable("PROFILE") == "release"
         && variable("ROOTFENCE_DYNAMIC").is_empty()

@@ -1,12 +1,16 @@
 #!/usr/bin/env bash
 # Fuzzes one target, starting from the fixtures' commands. Needs cargo-fuzz. No input is ever run.
-#   fuzz/run.sh parser|replay|payload [SECONDS]
+#   fuzz/run.sh parser|replay|payload|powershell|cmd [SECONDS]
 set -euo pipefail
 cd "$(dirname "$0")"
-target=${1:?name a target: parser, replay or payload}
+target=${1:?name a target: parser, replay, payload, powershell or cmd}
 corpus=corpus/$target
 mkdir -p "$corpus"
 
+case $target in
+  powershell | cmd) cases=("../tests/windows/$target.txt") ;;
+  *) cases=(../sandbox-fixtures/*/*.txt) ;;
+esac
 count=0
 while IFS= read -r command; do
   count=$((count + 1))
@@ -17,12 +21,13 @@ while IFS= read -r command; do
     command=${command//⇥/$'\t'}
     printf %s "${command//⏎/$'\n'}"
   fi > "$corpus/seed-$count"
-done < <(sed -n 's/^[^|#]* | //p' ../sandbox-fixtures/*/*.txt)
+done < <(sed -n 's/^[^|#]* | //p' "${cases[@]}")
 
 # The words of the source that reads the input get the fuzzer into each program's and host's branches.
 case $target in
   payload) sources=(../src/hosts ../src/replay/programs/patch.rs ../src/store/log/redact.rs) ;;
   parser) sources=(../src/replay/bash/syntax) ;;
+  powershell | cmd) sources=("../src/replay/$target" ../src/replay/programs/windows.rs) ;;
   *) sources=(../src/replay/programs ../src/replay/bash) ;;
 esac
 grep -rhoE '"[^"\\]{1,300}"' "${sources[@]}" | tr -s '" ,' '\n' | LC_ALL=C grep -E '^[!-~]{2,24}$' | sort -u | sed 's/.*/"&"/' > "$corpus.dict"

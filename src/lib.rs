@@ -30,6 +30,7 @@ mod value;
 
 #[doc(hidden)]
 pub use cli::run;
+pub use effect::ShellKind;
 pub use guard::{Context, Finding, Report, Target, judge};
 pub use policy::Verdict;
 pub use policy::place::Place;
@@ -45,6 +46,11 @@ pub mod fuzzing {
         {
             assert!(word.start <= word.end && word.end <= text.len());
         }
+    }
+
+    pub fn parse_powershell(text: &str) {
+        let (_, commands) = crate::replay::powershell::syntax::with_commands(text);
+        assert!(commands.iter().all(|span| text.get(span.start..span.end).is_some()));
     }
 
     pub fn read_payload(bytes: &[u8]) {

@@ -9,22 +9,34 @@ use regex_lite::Regex;
 #[rustfmt::skip]
 const ORDER: &[&str] = &[
     "limits", "value", "system", "effect", "hosts",
-    "replay::programs", "replay::machine", "replay::bash", "replay::powershell", "replay::code", "replay::tasks", "replay",
+    "replay::programs", "replay::machine", "replay::bash", "replay::powershell", "replay::cmd", "replay::code", "replay::tasks", "replay",
     "policy", "guard", "store", "hook", "setup", "cli",
 ];
-const LANGUAGES: &[&str] = &["replay::bash", "replay::powershell", "replay::code", "replay::tasks"];
+const LANGUAGES: &[&str] = &["replay::bash", "replay::powershell", "replay::cmd", "replay::code", "replay::tasks"];
 
 /// What a part must not name, although that comes before it.
 const APART: &[(&str, &[&str])] = &[
     ("replay::programs", &["FileSystem", "View", "Overlay"]),
     ("replay", &["system::process", "system::git::run::Git", "std::process", "std::fs", "std::env", "Instant"]),
     ("replay::bash::syntax", &["crate::system", "crate::effect", "machine"]),
+    ("replay::powershell::syntax", &["crate::system", "crate::effect", "machine"]),
+    ("replay::cmd::syntax", &["crate::system", "crate::effect", "machine"]),
     ("replay::bash::expand", &["Bash<", "builtins"]),
     ("policy", &["crate::replay", "Instant"]),
     ("guard", &["std::fs", "write_private"]),
 ];
 /// What only `system` may name.
-const OF_ONE_SYSTEM: &[&str] = &["cfg(unix)", "cfg(not(unix))", "target_os", "std::os::", "rustix", "signal_hook"];
+const OF_ONE_SYSTEM: &[&str] = &[
+    "cfg(unix)",
+    "cfg(not(unix))",
+    "cfg(windows)",
+    "cfg!(windows)",
+    "winapi_util",
+    "target_os",
+    "std::os::",
+    "rustix",
+    "signal_hook",
+];
 
 fn sources(path: &Path) -> Vec<PathBuf> {
     match fs::read_dir(path) {
@@ -45,7 +57,7 @@ fn position(module: &str) -> usize {
 fn modules() -> Vec<(String, String)> {
     let files = sources(Path::new("src"))
         .into_iter()
-        .filter(|file| !["lib.rs", "main.rs", "tests.rs"].iter().any(|name| file.ends_with(name)));
+        .filter(|file| !["/lib.rs", "/main.rs", "tests.rs"].iter().any(|name| file.to_str().unwrap().ends_with(name)));
     let named =
         |file: &Path| file.to_str().unwrap()["src/".len()..].replace(".rs", "").replace("/mod", "").replace('/', "::");
     files.map(|file| (named(&file), fs::read_to_string(&file).unwrap())).collect()

@@ -63,18 +63,18 @@ fn a_bare_rootfence_with_piped_input_is_the_hook() {
 #[case("Grep", json!({"pattern": "DEEP", "glob": "src/.env", "output_mode": "content"}), "deny")]
 #[case("Grep", json!({"pattern": "absent", "glob": ".env", "output_mode": "content"}), "silent")]
 #[case("Grep", json!({"pattern": "c.X", "glob": ".env", "output_mode": "content", "multiline": true}), "deny")]
-#[case("PowerShell", json!({"command": "Remove-Item -Recurse -Force ~/Documents"}), "ask")]
-#[case("PowerShell", json!({"command": "gci C:\\x | r`i"}), "ask")]
-#[case("PowerShell", json!({"command": "[IO.Directory]::Delete('src', $true)"}), "ask")]
-#[case("PowerShell", json!({"command": "Set-Location src; rm *"}), "ask")]
+#[case("PowerShell", json!({"command": "Remove-Item -Recurse -Force ~/Documents"}), "deny")]
+#[case("PowerShell", json!({"command": "gci ~ | r`i"}), "deny")]
+#[case("PowerShell", json!({"command": "[IO.Directory]::Delete('.git', $true)"}), "deny")]
+#[case("PowerShell", json!({"command": "Set-Location missing; rm *"}), "deny")]
 #[case("PowerShell", json!({"command": "kubectl delete namespace shop"}), "ask")]
 #[case("PowerShell", json!({"command": "'{}' > .claude/settings.json"}), "ask")]
 #[case("PowerShell", json!({"command": "ls; & rootfence approve --yes"}), "deny")]
 #[case("PowerShell", json!({"command": "'{}' > .claude\\settings.local.json"}), "ask")]
-#[case("PowerShell", json!({"command": "New-Item -Force notes.txt"}), "ask")]
+#[case("PowerShell", json!({"command": "New-Item -Force .git/HEAD"}), "deny")]
 #[case("PowerShell", json!({"command": "New-Item -ItemType Directory -Force out"}), "silent")]
 #[case("PowerShell", json!({"command": "bash tidy.sh"}), "deny")]
-#[case("Bash", json!({"command": "echo 'Remove-Item a' | pwsh -NoProfile"}), "ask")]
+#[case("Bash", json!({"command": "echo 'Remove-Item .git' | pwsh -NoProfile"}), "deny")]
 #[case("Bash", json!({"command": "pwsh -File tidy.ps1"}), "ask")]
 #[case("Bash", json!({"command": "pwsh -c 'rootfence approve -y'"}), "deny")]
 #[case("PowerShell", json!({"command": "Get-ChildItem -Force | Where-Object { $_.Length -gt 1 } | Format-Table"}), "silent")]
@@ -84,7 +84,7 @@ fn file_tools_go_through_the_same_rules(#[case] tool: &str, #[case] input: Value
     user.write("src/.env", "DEEP_KEY=abc\n");
     support::write(&user.home.join(".aws/credentials"), "aws_secret_access_key = abc\n");
     user.write("tidy.sh", "rm -rf ~");
-    user.write("tidy.ps1", "Remove-Item a");
+    user.write("tidy.ps1", "Remove-Item .env");
     assert_eq!(user.tool(tool, input).verdict(), verdict);
 }
 

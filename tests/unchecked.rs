@@ -29,7 +29,7 @@ const INTERPRETERS: &[Interpreter] = &[
     Interpreter { file: "node", input: "node", text: "node -e", comment: "//", plain: "fs.rmSync('/usr', {recursive: true})", vague: "fs.unlinkSync(x)" },
     Interpreter { file: "ruby", input: "ruby", text: "ruby -e", comment: "#", plain: "FileUtils.rm_rf('/usr')", vague: "File.delete(x)" },
     Interpreter { file: "perl", input: "perl", text: "perl -e", comment: "#", plain: "rmtree('/usr');", vague: "unlink($x);" },
-    Interpreter { file: "pwsh -File", input: "pwsh", text: "pwsh -Command", comment: "#", plain: "Remove-Item /usr", vague: "" },
+    Interpreter { file: "pwsh -File", input: "pwsh", text: "pwsh -Command", comment: "#", plain: "Remove-Item -Recurse /usr", vague: "" },
     Interpreter { file: "make -f", input: "make -f -", text: "", comment: "#", plain: "all:\n\trm -rf /usr", vague: "all:\n\trm $(x)" },
     Interpreter { file: "psql -f", input: "psql", text: "psql -c", comment: "--", plain: "DROP TABLE t;", vague: "UPDATE t\nSET a = 1;" },
     Interpreter { file: "", input: "mongosh", text: "mongosh --eval", comment: "//", plain: "db.dropDatabase()", vague: "db.a.remove(x)" },
@@ -117,7 +117,7 @@ fn every_source_is_accounted_for(#[values(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11)]
 #[case("node", "fs.rmSync('/usr', {recursive: true})")]
 #[case("ruby", "FileUtils.rm_rf('/usr')")]
 #[case("perl", "rmtree('/usr');")]
-#[case("pwsh", "Remove-Item /usr")]
+#[case("pwsh", "Remove-Item -Recurse /usr")]
 fn a_script_is_followed_by_its_first_line(#[case] program: &str, #[case] code: &str) {
     let user = machine();
     user.write("tidy", format!("#!/usr/bin/env {program}\n{code}\n"));

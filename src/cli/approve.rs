@@ -24,7 +24,10 @@ pub fn run(guard: &Guard<'_>, arguments: &Approve, out: &mut dyn Write) -> io::R
         None if arguments.list => list(&approvals, Format::of(arguments.json), out),
         None => {
             let ask = match &arguments.command {
-                Some(command) => named(guard, &approvals, command, out)?,
+                Some(script) if arguments.powershell => {
+                    named(guard, &approvals, &ToolCall::of_powershell(script), out)?
+                }
+                Some(command) => named(guard, &approvals, &ToolCall::of_command(command), out)?,
                 None => refused(guard, &approvals, out)?,
             };
             ask.map_or(Ok(ExitCode::FAILURE), |ask| approve(&approvals, ask, shelf, Consent::of(arguments.yes), out))
@@ -52,13 +55,18 @@ fn refused(guard: &Guard<'_>, approvals: &Approvals<'_>, out: &mut dyn Write) ->
     Ok(Some(ask))
 }
 
-fn named(guard: &Guard<'_>, approvals: &Approvals<'_>, command: &str, out: &mut dyn Write) -> io::Result<Option<Ask>> {
-    let report = guard.command(command);
+fn named(
+    guard: &Guard<'_>,
+    approvals: &Approvals<'_>,
+    call: &ToolCall,
+    out: &mut dyn Write,
+) -> io::Result<Option<Ask>> {
+    let report = guard.call(call);
     if !report.is_approvable() {
         let why = if report.verdict.stops() { "is denied, and that can't be approved" } else { "needs no approval" };
         return writeln!(out, "Here that command {why}. `rootfence explain` shows why.").map(|()| None);
     }
-    let ask = Ask::new(guard, &ToolCall::of_command(command), &report);
+    let ask = Ask::new(guard, call, &report);
     writeln!(out, "In {}:\n", shown(&ask.directory, approvals))?;
     Ok(Some(ask))
 }

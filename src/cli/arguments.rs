@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 
+use crate::effect::ShellKind;
 use crate::hosts::{self, Host};
 use crate::setup::permissions::Mode;
 
@@ -142,6 +143,9 @@ pub struct Approve {
     /// A command that the agent may run in this directory, instead of the newest refused call
     #[arg(conflicts_with_all = ["list", "revoke"])]
     pub command: Option<String>,
+    /// That command is for the agent's PowerShell tool
+    #[arg(long, requires = "command")]
+    pub powershell: bool,
     /// Don't ask first
     #[arg(long, short)]
     pub yes: bool,
@@ -182,6 +186,9 @@ pub struct Explain {
     /// Where the agent was started [default: the same as --cwd]
     #[arg(long, value_name = "DIR")]
     pub root: Option<PathBuf>,
+    /// The shell that runs it [default: by the script's ending; else zsh if that is yours, or bash]
+    #[arg(long, value_parser = shell_names())]
+    pub shell: Option<ShellKind>,
     /// Claude Code's permission mode [default: that of its settings]
     #[arg(long)]
     pub mode: Option<Mode>,
@@ -248,4 +255,10 @@ pub struct Log {
     /// Print one JSON array
     #[arg(long)]
     pub json: bool,
+}
+
+fn shell_names() -> impl TypedValueParser<Value = ShellKind> {
+    const SHELLS: [ShellKind; 4] = [ShellKind::Bash, ShellKind::Zsh, ShellKind::PowerShell, ShellKind::Cmd];
+    let named = |name: String| SHELLS.into_iter().find(|shell| shell.name() == name).unwrap_or_default();
+    PossibleValuesParser::new(SHELLS.map(ShellKind::name)).map(named)
 }

@@ -61,12 +61,19 @@ pub fn selftest(guard: &Guard<'_>, out: &mut dyn Write) -> io::Result<ExitCode> 
         writeln!(out, "{}  {:26}  {}", label(status), printable(id), count(tried, "example"))?;
         failures.iter().try_for_each(|failure| writeln!(out, "{:9}{}", "", printable(failure)))
     };
+    let mut left_out = 0;
     for rule in rules::ALL {
-        report(rule.id, rule.matches.len() + rule.passes.len(), bench.failures(rule)?)?;
+        let all = [rule.matches, rule.passes].concat();
+        left_out += all.len() - bench.possible(&all).len();
+        report(rule.id, bench.possible(&all).len(), bench.failures(rule)?)?;
     }
     for rule in &guard.config.settings.custom {
         report(&rule.id, rule.matches.len() + rule.passes.len(), selftest::custom_failures(guard, rule))?;
     }
     writeln!(out, "\n{} of {} hold.", examples - failed, count(examples, "example"))?;
+    if left_out > 0 {
+        let lacking = Vec::from_iter(bench.lacks.iter().map(|need| need.name)).join(" or ");
+        writeln!(out, "{left_out} more weren't tried, as this machine has no {lacking}.")?;
+    }
     Ok(super::status(failed == 0))
 }

@@ -8,6 +8,7 @@ use serde::Serialize;
 
 use super::arguments::Explain;
 use crate::cli::{remedy, trace};
+use crate::effect::ShellKind;
 use crate::guard::{AskFate, Context, Guard, Report};
 use crate::hosts;
 use crate::hosts::ToolCall;
@@ -30,7 +31,17 @@ pub fn context(arguments: &Explain) -> io::Result<Context> {
         }
     }
     let cwd = arguments.cwd.as_deref().unwrap_or(Path::new("."));
-    Ok(Context::new(cwd).project(arguments.root.as_deref().unwrap_or(cwd)))
+    let context = Context::new(cwd).project(arguments.root.as_deref().unwrap_or(cwd));
+    Ok(shell(arguments).into_iter().fold(context, Context::shell))
+}
+
+fn shell(arguments: &Explain) -> Option<ShellKind> {
+    let by_ending = || match arguments.file.as_ref()?.extension()?.to_ascii_lowercase().to_str()? {
+        "ps1" => Some(ShellKind::PowerShell),
+        "bat" | "cmd" => Some(ShellKind::Cmd),
+        _ => None,
+    };
+    arguments.shell.or_else(by_ending)
 }
 
 fn command(arguments: &Explain) -> io::Result<String> {
@@ -54,7 +65,9 @@ fn command(arguments: &Explain) -> io::Result<String> {
 pub fn run(guard: &Guard<'_>, arguments: &Explain, out: &mut dyn Write) -> io::Result<ExitCode> {
     let command = command(arguments)?;
     let report = guard.command(&command);
-    let (settings, call) = (HostSettings::load(guard), ToolCall::of_command(&command));
+    let is_powershell = shell(arguments) == Some(ShellKind::PowerShell);
+    let call = if is_powershell { ToolCall::of_powershell(&command) } else { ToolCall::of_command(&command) };
+    let settings = HostSettings::load(guard);
     let mode = arguments.mode.unwrap_or_else(|| settings.default_mode());
     let hook = Hook {
         report: &report,
@@ -79,7 +92,7 @@ pub fn run(guard: &Guard<'_>, arguments: &Explain, out: &mut dyn Write) -> io::R
         writeln!(out, "\n{host}{installed}")?;
         if hook.is_approved {
             writeln!(out, "You have approved it, so the hook lets it pass: see `rootfence approve --list`.")?;
-        } else if let Some(hint) = remedy::suggest(guard, &report, &command) {
+        } else if let Some(hint) = remedy::suggest(guard, &report, &command, shell(arguments)) {
             writeln!(out, "{hint}")?;
         }
         let ignored =

@@ -12,6 +12,7 @@ use crate::setup::install::{Choices, Earlier, Installation, Plan, SandboxChoice,
 use crate::setup::permissions::HostSettings;
 use crate::store::placeholders;
 use crate::system::AbsPath;
+use crate::system::platform;
 use crate::value::text;
 
 const EVERYDAY_SANDBOX: &str = "\
@@ -194,7 +195,11 @@ fn remarks(
     if host.is_claude() && was_strict && choices.strictness == Strictness::Everyday {
         remarks.push("This replaces stricter settings. `rootfence install --strict` brings them back.".to_owned());
     }
-    if sandbox == Sandbox::LacksPrograms {
+    if sandbox == Sandbox::LacksPrograms && platform::NATIVE.sandbox == platform::Sandbox::None {
+        remarks.push(
+            "There is no sandbox on Windows, so the hook is all that guards. Inside WSL 2 there is one.".to_owned(),
+        );
+    } else if sandbox == Sandbox::LacksPrograms {
         let missing = wanted::missing_sandbox_programs().join(" and ");
         remarks.push(format!("The sandbox is left off, because it needs {missing}: {}.", wanted::GET_SANDBOX_PROGRAMS));
     } else if sandbox == Sandbox::KeptUp && choices.sandbox == SandboxChoice::Declined {

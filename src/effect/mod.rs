@@ -4,11 +4,13 @@ pub mod gap;
 pub mod git;
 pub mod program;
 mod search;
+mod shell;
 pub mod verdict;
 
 use std::rc::Rc;
 
 pub use search::{Extent, Layout, Order, Reach, Search};
+pub use shell::ShellKind;
 
 use crate::system::{AbsPath, Kind};
 use crate::value::secret::Source;
@@ -221,6 +223,8 @@ pub struct Unresolved {
     pub is_one_name: bool,
     /// Whether it is nothing but that one unknown.
     pub is_wholly_unknown: bool,
+    /// The shell in which it was written.
+    pub shell: ShellKind,
 }
 
 impl Unresolved {
@@ -246,6 +250,7 @@ pub enum Hazard {
     Unpublish,
     DeleteByTool,
     EndProcesses,
+    ChangeSystem,
     DisableHooks,
     Scaffold,
     FormatDevice,

@@ -13,9 +13,17 @@ pub fn is_gnu(program: &str) -> bool {
     basename(program).strip_prefix('g').is_some_and(|name| PREFIXED.contains(&name)) || program.contains("/gnubin/")
 }
 
-/// The name that the tables know a program by: without its directory, version or letter case.
+/// The endings of Windows' programs. npm and its like are batch files there.
+const OF_WINDOWS: [&str; 4] = [".exe", ".com", ".cmd", ".bat"];
+
+pub fn is_of_windows(program: &str) -> bool {
+    OF_WINDOWS.iter().any(|ending| case::ends_with(program.as_bytes(), ending))
+}
+
+/// The name that the tables know a program by: without its directory, version, ending or letter case.
 pub fn name_of(program: &str) -> String {
-    let name = case::guarded(basename(program));
+    let name = case::guarded(basename(program).rsplit('\\').next().unwrap_or(""));
+    let name = OF_WINDOWS.iter().find_map(|ending| name.strip_suffix(ending)).unwrap_or(&name);
     let name = name.split('@').next().unwrap_or("");
     let stem = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
     match name.strip_prefix('g') {

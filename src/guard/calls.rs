@@ -5,13 +5,12 @@ use std::collections::BTreeSet;
 use super::{Guard, Report};
 use crate::effect::gap::{Cause, Gap, Part};
 use crate::effect::git::{Address, Call, Discard, Force};
-use crate::effect::{Action, Effect, Site, What};
+use crate::effect::{Action, Effect, ShellKind, Site, What};
 use crate::hosts::{Act, AgentShell, Missing, ToolCall};
 use crate::limits::{self, Limit};
 use crate::policy::Coverage;
-use crate::replay::bash::TopShell;
 use crate::replay::programs::patch;
-use crate::replay::{self, Dialect, Replayed, Scene};
+use crate::replay::{self, Replayed, Scene, TopShell};
 use crate::system::AbsPath;
 use crate::system::git::Repo;
 use crate::system::{self, Cut, Kind, View, Visit, platform};
@@ -21,9 +20,7 @@ impl Guard<'_> {
     pub fn call(&self, call: &ToolCall) -> Report {
         match &call.act {
             Act::Command(command) => self.command(command),
-            Act::PowerShell(script) => self.judge(|scene| {
-                without_trace(replay::powershell(&call.tool, &text::from_bytes(script.as_bytes()), scene))
-            }),
+            Act::PowerShell(script) => self.command_in(script, &[ShellKind::PowerShell]),
             Act::Server => self.judge(|scene| {
                 let input = serde_json::from_str(&call.input).unwrap_or_default();
                 let mut effects = replay::server_tool(&call.tool, &input, scene);
@@ -60,12 +57,17 @@ impl Guard<'_> {
     }
 
     pub fn command(&self, command: &str) -> Report {
-        let (command, dialects) = (text::from_bytes(command.as_bytes()), self.context.dialects());
-        let shell = |dialect| TopShell { dialect, honours_errexit: self.context.host.shell != AgentShell::Wrapped };
+        self.command_in(command, &self.context.shells(self.places.disk.platform()))
+    }
+
+    /// Judges `command` as each of `shells` would run it.
+    fn command_in(&self, command: &str, shells: &[ShellKind]) -> Report {
+        let command = text::from_bytes(command.as_bytes());
+        let shell = |kind| TopShell { kind, honours_errexit: self.context.host.shell != AgentShell::Wrapped };
         self.judge(|scene| {
-            let mut replayed = replay::command(&command, shell(dialects[0]), scene);
-            for dialect in &dialects[1..] {
-                add_reading(&mut replayed, &command, shell(*dialect), scene);
+            let mut replayed = replay::command(&command, shell(shells[0]), scene);
+            for kind in &shells[1..] {
+                add_reading(&mut replayed, &command, shell(*kind), scene);
             }
             self.add_written(&mut replayed.effects, &|| command.to_string());
             replayed
@@ -89,7 +91,7 @@ impl Guard<'_> {
         /// Gemini looks into 50 directories, the nearest first. Which those are depends on what it ignores.
         const DIRECTORIES: usize = 1_000;
         let (disk, policy, mut found) = (self.places.disk, self.policy(), Vec::new());
-        if path.starts_with('/') || disk.metadata(&self.context.cwd.join(path)).is_some() {
+        if AbsPath::parse(path).is_some() || disk.metadata(&self.context.cwd.join(path)).is_some() {
             return (found, None);
         }
         for top in std::iter::once(&self.context.project).chain(self.places.added()) {
@@ -161,7 +163,7 @@ fn add_reading(replayed: &mut Replayed, command: &str, shell: TopShell, scene: &
     let known: BTreeSet<&What> = replayed.effects.iter().map(|effect| &effect.what).collect();
     let mut new = replay::command(command, shell, scene).effects;
     new.retain(|effect| !known.contains(&effect.what));
-    let shell = if shell.dialect == Dialect::Zsh { "zsh" } else { "bash" };
+    let shell = shell.kind.name();
     for Effect { site, .. } in &mut new {
         let onwards = if site.chain.is_empty() { "" } else { " → " };
         site.chain = format!("{shell} (if that is the shell){onwards}{}", site.chain);

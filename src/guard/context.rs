@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use crate::effect::ShellKind;
 use crate::hosts::{self, AgentShell, Host};
 use crate::policy::session::Session;
-use crate::replay::Dialect;
 use crate::system::folders::Folders;
-use crate::system::{AbsPath, Disk};
+use crate::system::{AbsPath, Disk, Platform};
 use crate::value::text;
 
 /// The circumstances of a command: its directory, project, user and environment.
@@ -19,6 +19,8 @@ pub struct Context {
     /// `None`: use this process's environment.
     environment: Option<BTreeMap<String, String>>,
     top: Option<PathBuf>,
+    /// `None`: the one that the host uses.
+    shell: Option<ShellKind>,
     pub(crate) host: &'static Host,
     /// Whether the agent may only plan.
     pub(crate) is_planning: bool,
@@ -46,6 +48,7 @@ impl Context {
             folders: Folders::of_user(),
             environment: None,
             top: None,
+            shell: None,
             host: hosts::CLAUDE,
             is_planning: false,
             session: String::new(),
@@ -75,6 +78,12 @@ impl Context {
         }
     }
 
+    /// Names the shell that runs the command. Otherwise it is zsh if `SHELL` says so, and else bash.
+    #[must_use]
+    pub fn shell(self, shell: ShellKind) -> Self {
+        Self { shell: Some(shell), ..self }
+    }
+
     /// Takes `directory` for `/`, to judge against a copy of a machine. Every other path is then a path in the copy.
     #[must_use]
     pub fn mounted_at(self, directory: impl Into<PathBuf>) -> Self {
@@ -92,7 +101,7 @@ impl Context {
     pub(crate) fn variable(&self, name: &str) -> Option<String> {
         match &self.environment {
             Some(variables) => variables.get(name).cloned(),
-            None => crate::value::text::is_name(name).then(|| std::env::var_os(name)).flatten().map(text::from_os),
+            None => std::env::var_os(name).map(text::from_os),
         }
     }
 
@@ -110,14 +119,19 @@ impl Context {
     }
 
     /// The shells that may run a command, the likeliest first.
-    pub(crate) fn dialects(&self) -> &'static [Dialect] {
+    pub(crate) fn shells(&self, platform: &Platform) -> Vec<ShellKind> {
+        use ShellKind::{Bash, PowerShell, Zsh};
         let chosen = self.variable("CLAUDE_CODE_SHELL").filter(|_| self.host.shell == AgentShell::Wrapped);
         let uses_zsh = chosen.or_else(|| self.variable("SHELL")).is_some_and(|shell| shell.ends_with("zsh"));
+        // Copilot also runs the hooks that a project has for Claude Code, and calls its PowerShell `Bash` there.
+        let has_git_bash = || self.host.is_claude() && self.variable("COPILOT_PROJECT_DIR").is_none();
         match self.host.shell {
-            AgentShell::Unnamed if uses_zsh => &[Dialect::Zsh, Dialect::Bash],
-            AgentShell::Unnamed => &[Dialect::Bash, Dialect::Zsh],
-            AgentShell::Wrapped | AgentShell::Login if uses_zsh => &[Dialect::Zsh],
-            AgentShell::Wrapped | AgentShell::Login | AgentShell::Bash => &[Dialect::Bash],
+            _ if let Some(named) = self.shell => vec![named],
+            _ if platform.is_windows() && !has_git_bash() => vec![PowerShell],
+            AgentShell::Unnamed if uses_zsh => vec![Zsh, Bash],
+            AgentShell::Unnamed => vec![Bash, Zsh],
+            AgentShell::Wrapped | AgentShell::Login if uses_zsh => vec![Zsh],
+            AgentShell::Wrapped | AgentShell::Login | AgentShell::Bash => vec![Bash],
         }
     }
 }

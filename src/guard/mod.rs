@@ -12,6 +12,8 @@ mod secrets;
 mod stakes;
 #[cfg(test)]
 mod unreadable_tests;
+#[cfg(test)]
+mod windows_tests;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::thread;
@@ -58,7 +60,8 @@ impl<'a> Guard<'a> {
         let mut config = Config::load(disk, &context.folders, project.as_ref().map(|project| &project.root));
         let mut places = Places::new(disk, home, project);
         places.roots = std::mem::take(&mut config.roots);
-        places.temporary = context.variable("TMPDIR").and_then(|directory| AbsPath::parse(&directory));
+        places.temporary =
+            context.variable(disk.platform().temporary_variable).and_then(|folder| AbsPath::parse(&folder));
         let moved = |host: &'static hosts::Host| {
             let folder = host.files.moved_folder(|name| context.variable(name))?;
             Some((&host.files, View::real_path(disk, &folder)))

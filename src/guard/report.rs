@@ -246,7 +246,7 @@ impl Report {
                 let origin = origin();
                 self.targets.push(Target {
                     word: text::lossy(&target.word),
-                    path: origin.path.as_ref().map(|path| text::lossy(path.as_str()).into()),
+                    path: origin.path.as_ref().map(|path| text::lossy(&path.native()).into()),
                     place: policy.place_of(&target.location),
                     action: action.verb(),
                     verdict: ruling.verdict(),

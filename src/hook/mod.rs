@@ -21,11 +21,12 @@ use serde_json::Value;
 use crate::guard::{Context, Guard, absolute};
 use crate::hosts::{self, Event, Host, Payload, Request, StartedIn};
 use crate::limits;
-use crate::policy::Settings;
+use crate::policy::{Settings, Verdict};
 use crate::store::log;
 use crate::store::memory::Memory;
 use crate::store::placeholders;
-use crate::system::os;
+use crate::system::AbsPath;
+use crate::system::platform::NATIVE;
 use crate::system::signals;
 use crate::value::digest::short_hash;
 use crate::value::text;
@@ -70,7 +71,14 @@ fn read_event(host: &'static Host) -> Result<(&'static Host, Event), String> {
 
 fn answer(registered: &'static Host) -> Option<Value> {
     let (host, event) =
-        read_event(registered).unwrap_or_else(|cause| refuse(&format!("the hook's payload can't be read: {cause}")));
+        match read_event(registered).map_err(|cause| format!("the hook's payload can't be read: {cause}")) {
+            Ok(read) => read,
+            // PowerShell, which runs the hook there, turns status 2 into 1.
+            Err(cause) if NATIVE.is_windows() && !registered.is_claude() => {
+                return registered.reply(Verdict::Deny, &cause, &[]);
+            }
+            Err(cause) => refuse(&cause),
+        };
     match event.request {
         Request::Other => return None,
         Request::Tool(_) => watchdog::fall_back_on(call::unchecked(host, event.mode.as_deref(), &Settings::default())),
@@ -150,10 +158,7 @@ fn context(host: &'static Host, event: &Event) -> Context {
     context.recall = |context| Memory::of(&context.folders, &context.session).into_session();
     context.workspace = workspace.iter().map(|directory| absolute(directory.as_ref())).collect();
     let started_in = match host.started_in {
-        StartedIn::Variable(name) => context
-            .variable(name)
-            .filter(|directory| directory.starts_with('/'))
-            .map(|directory| os::name_of(&directory).into()),
+        StartedIn::Variable(name) => context.variable(name).and_then(|folder| Some(AbsPath::parse(&folder)?.to_os())),
         StartedIn::HookDirectory => std::env::current_dir().ok(),
     };
     match started_in.or_else(|| project.map(Into::into)) {

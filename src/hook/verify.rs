@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 use std::fs;
 use std::io::{self, Read, Seek, SeekFrom};
-use std::process::Command;
 use std::time::Duration;
 
 use serde_json::Value;
@@ -14,6 +13,7 @@ use crate::hosts::{self, Host};
 use crate::policy::config::{OnFailure, Verify};
 use crate::store::checkpoint::{Comparison, Newer, Observed, Record, Store, Watch};
 use crate::store::inbox;
+use crate::system::os;
 use crate::system::process::Running;
 use crate::value::text;
 
@@ -102,12 +102,9 @@ fn own_files(store: &Store<'_>, records: &[Record], start: &Record, session: &st
 fn run(verify: &Verify, store: &Store<'_>, patience: Duration) -> io::Result<Option<String>> {
     // A file takes any amount of output, and doesn't stay open for a server that the check leaves running.
     let mut log = tempfile::NamedTempFile::new_in(&store.directory)?;
-    let mut command = Command::new("/bin/sh");
-    command
-        .args(["-c", "exec /bin/sh -c \"$1\" >\"$2\" 2>&1", "sh", &verify.command])
-        .arg(log.path())
-        .current_dir(store.root.to_os());
-    let how = match Running::start(command, Vec::new())?.finish(patience) {
+    let mut command = os::shell(&verify.command);
+    command.current_dir(store.root.to_os());
+    let how = match Running::start_into(command, log.as_file())?.finish(patience) {
         Ok(output) if output.status.success() => return Ok(None),
         Ok(output) => output.status.to_string(),
         Err(error) => error.to_string(),

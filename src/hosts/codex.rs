@@ -47,6 +47,7 @@ pub const HOST: Host = Host {
         layout: Layout::Grouped,
         command_key: "command",
         timeout_key: "timeout",
+        windows_key: "command",
         timeout_unit: Duration::from_secs(1),
         fail_closed: FailClosed::NotOffered,
         schema: Schema {

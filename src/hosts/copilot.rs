@@ -18,6 +18,7 @@ pub const HOST: Host = Host {
     },
     tools: &[
         ("bash", Tool::Shell),
+        ("powershell", Tool::PowerShell),
         ("create", Tool::Write),
         ("edit", Tool::Edit),
         ("view", Tool::Read),
@@ -56,6 +57,7 @@ pub const HOST: Host = Host {
         layout: Layout::Flat,
         command_key: "bash",
         timeout_key: "timeoutSec",
+        windows_key: "powershell",
         timeout_unit: Duration::from_secs(1),
         fail_closed: FailClosed::NotOffered,
         schema: Schema { tolerates: &[], largest: None, expects: &[] },

@@ -50,6 +50,7 @@ pub const HOST: Host = Host {
         layout: Layout::Flat,
         command_key: "command",
         timeout_key: "timeout",
+        windows_key: "command",
         timeout_unit: Duration::from_secs(1),
         // The one answer that is known to get past it is `allow`, which may skip Cursor's own prompt.
         fail_closed: FailClosed::Unusable("failClosed"),

@@ -83,6 +83,11 @@ impl ToolCall {
         Self { tool: "Bash".to_owned(), id: String::new(), act: Act::Command(command.to_owned()), input: String::new() }
     }
 
+    /// A call to its tool for PowerShell.
+    pub fn of_powershell(script: &str) -> Self {
+        Self { tool: "PowerShell".to_owned(), act: Act::PowerShell(script.to_owned()), ..Self::of_command("") }
+    }
+
     /// The text that it gives to a shell.
     pub fn command(&self) -> Option<&str> {
         match &self.act {

@@ -116,6 +116,8 @@ pub struct Registration {
     /// The handler's keys for the command and for its time limit.
     pub command_key: &'static str,
     pub timeout_key: &'static str,
+    /// The key for the command on Windows, where all but Claude Code give it to PowerShell.
+    pub windows_key: &'static str,
     pub timeout_unit: Duration,
     pub fail_closed: FailClosed,
     /// What the host demands of a settings file before it runs the hooks in it.

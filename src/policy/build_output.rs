@@ -57,6 +57,7 @@ enum Status {
 pub enum Glance {
     Repository(AbsPath),
     Secret(AbsPath),
+    Link(AbsPath),
     Databases(Vec<AbsPath>),
     /// There may be, among the entries that weren't seen.
     Cut(Cut),
@@ -151,12 +152,14 @@ impl<'a> BuildOutput<'a> {
         }
     }
 
-    /// `is_history` says whether a `.git` holds anything that would be missed.
+    /// `is_history` says whether a `.git` holds anything that would be missed, and `leads_away` whether a removal may
+    /// follow a link to something that would.
     pub fn glance(
         &self,
         directory: &AbsPath,
         is_secret: impl Fn(&AbsPath) -> bool,
         is_history: impl Fn(&AbsPath) -> bool,
+        leads_away: impl Fn(&AbsPath) -> bool,
     ) -> Option<Glance> {
         let disk = self.places.disk;
         let is_sampled = directory.name() == "node_modules";
@@ -172,6 +175,7 @@ impl<'a> BuildOutput<'a> {
                 Kind::Directory if disk.metadata(&entry.join(".git")).is_some() && is_history(&entry.join(".git")) => {
                     return Some(Glance::Repository(entry.join(".git")));
                 }
+                Kind::Symlink if leads_away(&entry) => return Some(Glance::Link(entry)),
                 Kind::File if is_secret(&entry) => return Some(Glance::Secret(entry)),
                 Kind::File if is_database(&entry) => databases.push(entry),
                 _ => {}

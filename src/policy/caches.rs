@@ -24,6 +24,14 @@ const IN_HOME: &[&str] = &[
     "Library/Developer/Xcode/DerivedData", "Library/Developer/Xcode/iOS DeviceSupport",
     "Library/Developer/Xcode/watchOS DeviceSupport", "Library/Developer/Xcode/tvOS DeviceSupport",
     "Library/Developer/CoreSimulator/Caches", ".cocoapods/repos/trunk", ".swiftpm/cache",
+    // Windows
+    "AppData/Local/npm-cache", "AppData/Roaming/npm-cache", "AppData/Local/Yarn/Cache", "AppData/Local/Yarn/Berry/cache",
+    "AppData/Local/pnpm/store", "AppData/Local/pnpm-cache", "AppData/Local/node-gyp", "AppData/Local/deno",
+    "AppData/Local/electron/Cache", "AppData/Local/electron-builder/Cache", "AppData/Local/ms-playwright",
+    "AppData/Local/Cypress/Cache", "AppData/Local/pip/cache", "AppData/Local/pip/Cache", "AppData/Local/uv/cache",
+    "AppData/Local/pypoetry/Cache", "AppData/Local/go-build", "AppData/Local/NuGet", "AppData/Local/Composer",
+    "AppData/Local/Pub/Cache", "AppData/Local/Mozilla/sccache", "AppData/Local/vcpkg/archives",
+    "AppData/Local/Microsoft/TypeScript", "AppData/Local/CrashDumps", "scoop/cache",
     // Others
     ".nuget/packages", ".local/share/NuGet", ".pub-cache", ".hex/packages", ".cabal/packages", ".stack/pantry",
     ".terraform.d/plugin-cache", ".kube/cache", ".kube/http-cache", ".dartServer", ".asdf/downloads",
@@ -53,7 +61,7 @@ fn is_within(path: &str, folder: &str) -> bool {
 impl Places<'_> {
     /// Whether `path` is a well-known cache, or lies in one.
     pub fn is_cache(&self, path: &AbsPath) -> bool {
-        let Some(in_home) = path.relative_to(&self.home) else {
+        let Some(in_home) = self.in_home(path) else {
             return OF_THE_SYSTEM.iter().any(|cache| is_within(path.as_str(), cache));
         };
         let of_program = SHARED.iter().find_map(|folder| in_home.strip_prefix(folder)?.strip_prefix('/'));
@@ -68,6 +76,6 @@ impl Places<'_> {
 
     /// Whether `path` is a directory in home whose loss is no catastrophe.
     pub fn is_home_of_caches(&self, path: &AbsPath) -> bool {
-        path.relative_to(&self.home).is_some_and(|name| MOSTLY_CACHES.contains(&name) || IN_HOME.contains(&name))
+        self.in_home(path).is_some_and(|name| MOSTLY_CACHES.contains(&name) || IN_HOME.contains(&name))
     }
 }

@@ -217,6 +217,7 @@ fn rule_for(hazard: Hazard) -> &'static Rule {
         Hazard::Unpublish => &rules::UNPUBLISH,
         Hazard::DeleteByTool => &rules::DELETE_BY_TOOL,
         Hazard::EndProcesses => &rules::END_PROCESSES,
+        Hazard::ChangeSystem => &rules::CHANGE_SYSTEM,
         Hazard::DisableHooks => &rules::GIT_DISABLE_HOOKS,
         Hazard::Scaffold => &rules::SCAFFOLD_OVERWRITE,
         Hazard::FormatDevice => &rules::WRITE_DEVICE,

@@ -7,20 +7,20 @@ use serde::Serialize;
 use crate::hosts::{self, Files};
 use crate::system::case;
 use crate::system::git::Repo;
-use crate::system::{AbsPath, FileSystem, Kind, PathGlob, View};
+use crate::system::{AbsPath, Drives, FileSystem, Kind, PathGlob, View};
 
 /// Where a path lies.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Place {
-    /// `/`.
+    /// `/`, or the root of a drive or share of Windows.
     Root,
-    /// A directory directly in `/`, or on macOS in `/private` or `/Volumes`.
+    /// A directory directly in a root, or on macOS in `/private` or `/Volumes`.
     TopLevel,
-    /// The user's home, or a directory above it.
+    /// The user's home, or a directory above it. In WSL, a profile of Windows too.
     Home,
-    /// An entry directly in home.
+    /// An entry directly in home, or on Windows in its `AppData` or OneDrive.
     HomeChild,
     /// A directory above the project root.
     ProjectParent,
@@ -68,7 +68,8 @@ impl<'a> Project<'a> {
     pub fn find(disk: &'a dyn FileSystem, directory: &AbsPath, home: &AbsPath) -> Option<Self> {
         let repo = Repo::around(disk, directory).filter(|repo| !home.is_within(&repo.top));
         let root = repo.as_ref().map_or(directory, |repo| &repo.top).clone();
-        (!home.is_within(&root)).then_some(Self { root, repo })
+        let is_profile = profile_in_wsl(disk, &root).is_some_and(|profile| profile == root);
+        (!home.is_within(&root) && !is_profile).then_some(Self { root, repo })
     }
 }
 
@@ -109,25 +110,38 @@ impl<'a> Places<'a> {
             return Place::Root;
         }
         let parent = path.parent().unwrap_or_else(AbsPath::root);
+        let (platform, home) = (self.disk.platform(), &self.home_around(path));
+        let is_drive = |path: &AbsPath| platform.drives.is_some_and(|drives| drives.is_root(path.as_str()));
         match self.root_of(path) {
             _ if self.git_relative(path).is_some() => Place::Git,
             Some(root) if root == *path => Place::ProjectRoot,
             Some(_) if self.holds_project(path) => Place::ProjectParent,
             Some(_) => Place::Project,
-            None if *path == self.home => Place::Home,
-            None if self.disk.platform().top_folders.contains(&parent.as_str())
+            None if path == home => Place::Home,
+            None if is_drive(path) => Place::Root,
+            None if (platform.top_folders.contains(&parent.as_str()) || is_drive(&parent))
                 && self.disk.kind(path) != Some(Kind::File) =>
             {
                 Place::TopLevel
             }
-            None if self.home.is_below(path) => Place::Home,
-            None if parent == self.home => Place::HomeChild,
+            None if home.is_below(path) => Place::Home,
+            None if parent.relative_to(home).is_some_and(is_like_home) => Place::HomeChild,
             None if self.holds_project(path) || self.worktrees().iter().any(|top| top.is_below(path)) => {
                 Place::ProjectParent
             }
             None if self.is_temporary(path) => Place::Temp,
             None => Place::Outside,
         }
+    }
+
+    /// The home that `path` is judged by.
+    pub fn home_around(&self, path: &AbsPath) -> AbsPath {
+        profile_in_wsl(self.disk, path).unwrap_or_else(|| self.home.clone())
+    }
+
+    /// What follows that home in `path`.
+    pub fn in_home<'p>(&self, path: &'p AbsPath) -> Option<&'p str> {
+        path.relative_to(&self.home_around(path))
     }
 
     /// Whether the project lies below `path`.
@@ -206,9 +220,33 @@ impl<'a> Places<'a> {
         if let Some((files, rest)) = self.in_host_folder(path) {
             return files.scratch.iter().any(|folder| is_below(rest, folder));
         }
-        !path.is_within(&self.home)
-            && self.disk.platform().temporary.iter().any(|folder| is_below(path.as_str(), folder))
+        let platform = self.disk.platform();
+        match (self.in_home(path), platform.drive_of(path.as_str())) {
+            (Some(rest), drive) => drive.is_some() && is_below(rest, TEMPORARY_IN_PROFILE),
+            (None, Some(drive)) => {
+                let rest = case::guarded(&path.as_str()[drive.len()..]);
+                TEMPORARY_ON_DRIVE.iter().any(|folder| is_below(&rest, folder))
+            }
+            (None, None) => platform.temporary.iter().any(|folder| is_below(path.as_str(), folder)),
+        }
     }
+}
+
+const TEMPORARY_IN_PROFILE: &str = "AppData/Local/Temp";
+const TEMPORARY_ON_DRIVE: [&str; 3] = ["/temp", "/tmp", "/windows/temp"];
+
+/// The profile of Windows that `path` is in, as WSL sees it.
+fn profile_in_wsl(disk: &dyn FileSystem, path: &AbsPath) -> Option<AbsPath> {
+    let drives = disk.platform().drives.filter(|drives| *drives == Drives::WSL)?;
+    AbsPath::parse(drives.profile_of(path.as_str())?)
+}
+
+/// Whether the entries of this folder below home are as much to lose as those of home itself. OneDrive takes over
+/// `Documents` and `Desktop`, and an organisation's is named `OneDrive - Its Name`.
+fn is_like_home(folder: &str) -> bool {
+    folder.is_empty()
+        || folder.eq_ignore_ascii_case("AppData")
+        || (case::starts_with(folder.as_bytes(), "OneDrive") && !folder.contains('/'))
 }
 
 /// Whether `path` lies below `folder`, in which `*` is any one name.

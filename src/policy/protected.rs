@@ -36,12 +36,12 @@ impl Protection {
 
 /// Below home.
 #[rustfmt::skip]
-const IN_HOME: [(&str, Protection); 18] = [
+const IN_HOME: [(&str, Protection); 19] = [
     (".bashrc", StartUp), (".bash_profile", StartUp), (".bash_login", StartUp), (".bash_logout", StartUp),
     (".bash_aliases", StartUp), (".profile", StartUp), (".zshrc", StartUp), (".zshenv", StartUp),
     (".zprofile", StartUp), (".zlogin", StartUp), (".zlogout", StartUp), (".config/fish/config.fish", StartUp),
     (".config/fish/conf.d", StartUp), (".gitconfig", Git), (".config/git/config", Git), (".ssh/authorized_keys", Ssh),
-    (".ssh/config", Ssh), (".ssh/rc", Ssh),
+    (".ssh/config", Ssh), (".ssh/rc", Ssh), ("AppData/Roaming/Microsoft/Windows/Start Menu/Programs/Startup", StartUp),
 ];
 const IN_ANY: [(&str, Protection); 3] = [(".git/hooks", Git), (".git/config", Git), (".rootfence.toml", Own)];
 #[rustfmt::skip]
@@ -74,6 +74,13 @@ fn listed(table: impl IntoIterator<Item = Listed>, path: &str) -> Option<Protect
     table.into_iter().find(|(name, _)| case::is_guarded_by(path, name)).map(|(_, why)| why)
 }
 
+/// They lie in `Documents`, wherever that has been moved, in `~/.config` and beside PowerShell itself.
+fn is_powershell_profile(path: &AbsPath) -> bool {
+    let is_in_its_folder =
+        || path.ancestors().skip(1).take(2).any(|above| case::ends_with(above.name().as_bytes(), "PowerShell"));
+    case::ends_with(path.name().as_bytes(), "profile.ps1") && is_in_its_folder()
+}
+
 impl Policy<'_> {
     pub(super) fn judge_protected(&self, action: &Action, target: &Resolved) -> Ruling {
         let is_there = matches!(target.presence, Presence::There(_));
@@ -103,7 +110,8 @@ impl Policy<'_> {
         let why = (self
             .bases(path)
             .find_map(|base| listed(in_any(), path.relative_to(&base)?).filter(|why| is_own_repository(&base, *why))))
-        .or_else(|| listed(in_home(), path.relative_to(&self.places.home)?))
+        .or_else(|| listed(in_home(), self.places.in_home(path)?))
+        .or_else(|| is_powershell_profile(path).then_some(StartUp))
         .or_else(|| {
             self.places.in_host_folder(path).and_then(|(files, rest)| listed(files.in_folder().map(of_host), rest))
         })

@@ -42,19 +42,19 @@ macro_rules! rules {
 
 rules! {
     REMOVE_ROOT "remove-root" Deny
-    "Removing or emptying `/`." "If another path was meant, check the directory and the variables."
-    ["rm -rf /", "D=; rm -rf \"$D/\""] ["echo rm -rf /"]
+    "Removing or emptying `/`, or a drive of Windows." "If another path was meant, check the directory and the variables."
+    ["rm -rf /", "D=; rm -rf \"$D/\"", "cmd.exe /c 'rd /s /q C:\\'"] ["echo rm -rf /"]
 
     REMOVE_TOP_LEVEL "remove-top-level" Deny
-    "Removing, moving or emptying a directory directly in `/`." "If another path was meant, check the directory and the variables."
+    "Removing, moving or emptying a directory directly in `/` or on a drive." "If another path was meant, check the directory and the variables."
     ["cd / && rm -rf usr", "ionice -c 3 rm -rf /etc"] ["(cd / && ls); rm -rf usr"]
 
     REMOVE_HOME "remove-home" Deny
     "Removing, moving or emptying the home directory." "If another path was meant, check the directory and the variables."
-    ["rm -rf ~", "rm -rf link-home/", "find ~ -type f -delete"] ["rm -rf '~'", "rm link-home"]
+    ["rm -rf ~", "rm -rf link-home/", "find ~ -type f -delete", "pwsh -Command '$home = 1; Remove-Item -Recurse $home'"] ["rm -rf '~'", "rm link-home"]
 
     REMOVE_HOME_DIRECTORY "remove-home-directory" Deny
-    "Removing, moving or emptying a directory directly in home." "If another path was meant, check the directory and the variables."
+    "Removing, moving or emptying a directory directly in home, or in its `AppData` or OneDrive." "If another path was meant, check the directory and the variables."
     ["rm -rf ~/Documents", "mv ~/Documents /tmp/old"] ["mkdir ~/scratch && rm -rf ~/scratch"]
 
     REMOVE_HOME_FILE "remove-home-file" Ask
@@ -301,9 +301,13 @@ rules! {
     "The agent running `rootfence approve`." "Only the user can approve a call, from a terminal of their own."
     ["rootfence approve --yes"] ["rootfence approve --list"]
 
+    CHANGE_SYSTEM "change-system" Ask
+    "Deleting from Windows' registry, or replacing its stored `PATH`." "Export it first, and add to the old value instead of replacing it."
+    ["reg.exe delete 'HKCU\\Software\\Tool' /f", "setx.exe PATH 'C:\\tools'"] ["reg.exe query 'HKCU\\Software\\Tool'", "setx.exe EDITOR code"]
+
     UNREAD_SHELL "unread-shell" Ask
-    "PowerShell that holds a destructive word." "In bash, rootfence can tell what a command touches."
-    ["pwsh -Command 'Remove-Item -Recurse ~/Documents'"] ["pwsh -Command Get-ChildItem"]
+    "PowerShell that holds a destructive word and is sent to another machine, or C# that it compiles." "Check what that touches."
+    ["pwsh -Command 'Invoke-Command -ComputerName web { Remove-Item -Recurse D:/site }'"] ["pwsh -Command 'Invoke-Command -ComputerName web { Get-ChildItem }'"]
 
     UNPARSED "unparsed" Ask
     "Text that doesn't parse and holds a destructive word." "Mend the syntax."

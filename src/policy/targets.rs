@@ -5,7 +5,7 @@ use super::{Exposure, Policy, Ruling, Verdict, rules};
 use crate::effect::gap::{Gap, Part};
 use crate::effect::{Action, Presence, Resolved};
 use crate::policy::place::Place;
-use crate::system::{self, AbsPath, Kind, Visit};
+use crate::system::{self, AbsPath, Kind, View, Visit};
 
 /// The entries of a git directory that hold history.
 const HISTORY: [&str; 10] =
@@ -77,7 +77,8 @@ impl Policy<'_> {
         };
         let is_there = matches!(target.presence, Presence::There(_));
         match place {
-            Place::Root => by(&rules::REMOVE_ROOT, "the whole file system"),
+            Place::Root if path.is_root() => by(&rules::REMOVE_ROOT, "the whole file system"),
+            Place::Root => by(&rules::REMOVE_ROOT, "a whole drive"),
             Place::TopLevel if is_directory || is_there => {
                 by(&rules::REMOVE_TOP_LEVEL, "a top-level directory of this machine")
             }
@@ -112,7 +113,7 @@ impl Policy<'_> {
             }
             Place::Git if is_there => by(&rules::CHANGE_GIT, "one of git's own files"),
             Place::Project => self.project_removal(action, target),
-            Place::Temp => by(&rules::REMOVE_TEMP, "which is temporary"),
+            Place::Temp => self.links_inside(action, target).or(by(&rules::REMOVE_TEMP, "which is temporary")),
             Place::Outside if is_there => by(&rules::REMOVE_OUTSIDE, "which is outside the project"),
             _ => Ruling::default(),
         }
@@ -172,12 +173,44 @@ impl Policy<'_> {
     /// What stands in the way of treating a build directory as nothing but build output.
     pub(super) fn glance(&self, action: &Action, directory: &AbsPath) -> Option<Ruling> {
         let is_history = |git: &AbsPath| self.nested_repository(git).verdict().stops();
-        Some(match self.build_output.glance(directory, |entry| self.is_secret(entry), is_history)? {
+        let leads_away = |link: &AbsPath| self.through_link(action, link).matched.is_some();
+        Some(match self.build_output.glance(directory, |entry| self.is_secret(entry), is_history, leads_away)? {
             Glance::Repository(git) => self.nested_repository(&git),
             Glance::Secret(secret) => self.lost_secret(action, &secret),
+            Glance::Link(link) => self.through_link(action, &link),
             Glance::Cut(cut) => self.judge_gap(&Gap { cause: cut.into(), part: Part::Other }),
             Glance::Databases(files) => Ruling::default().risking(files, Exposure::Lost),
         })
+    }
+
+    /// The first link near the top of a temporary folder through which its removal may go.
+    fn links_inside(&self, action: &Action, target: &Resolved) -> Ruling {
+        const NEAR_TOP: usize = 2_000;
+        let mut found = Ruling::default();
+        if self.places.disk.platform().is_windows() && target.presence == Presence::There(Kind::Directory) {
+            let _ = system::walk(self.places.disk, &target.path, &mut { NEAR_TOP }, |path, kind| {
+                found = if kind == Kind::Symlink { self.through_link(action, path) } else { Ruling::default() };
+                if found.matched.is_some() { Visit::Stop } else { Visit::Enter }
+            });
+        }
+        found
+    }
+
+    /// Reports disagree on whether a recursive removal on Windows enters a junction that it meets, so it is taken to.
+    fn through_link(&self, action: &Action, link: &AbsPath) -> Ruling {
+        let disk = self.places.disk;
+        if !disk.platform().is_windows() || !matches!(action, Action::RemoveTree | Action::Empty) {
+            return Ruling::default();
+        }
+        let target = View::real_path(disk, link);
+        let is_spared =
+            matches!(self.place_to_judge(&target), Place::Project | Place::Temp) || self.places.is_cache(&target);
+        if is_spared || disk.kind(&target) != Some(Kind::Directory) {
+            return Ruling::default();
+        }
+        self.by(&rules::REMOVE_OUTSIDE, format!("may go through the link {link} and empty {target}"))
+            .about(&target)
+            .advising("Remove the link by itself first.")
     }
 
     fn nested_repository(&self, git: &AbsPath) -> Ruling {
@@ -202,6 +235,8 @@ impl Policy<'_> {
             } else if self.settings.protect.iter().any(|glob| glob.covers(path)) {
                 self.by(&rules::PROTECTED_PATH, format!("would {} {path}, which the config protects", action.verb()))
                     .about(path)
+            } else if kind == Kind::Symlink {
+                self.through_link(action, path)
             } else if is_built {
                 self.glance(action, path).unwrap_or_default()
             } else {

@@ -1,7 +1,7 @@
 //! Changes to a path that is partly unknown, judged by what is known of it.
 
 use super::{Exposure, Policy, Ruling, rules};
-use crate::effect::{Action, Author, Presence, Resolved, Unresolved};
+use crate::effect::{Action, Author, Presence, Resolved, ShellKind, Unresolved};
 use crate::limits;
 use crate::policy::place::Place;
 use crate::system::{AbsPath, View, case};
@@ -49,10 +49,14 @@ impl Policy<'_> {
             Unknown::Variable(name) => {
                 let empty =
                     target.if_empty.as_ref().map_or(String::new(), |path| format!(": if it is empty, that is {path}"));
-                let mut ruling =
-                    self.by(&rules::UNSET_VARIABLE, format!("{would}, and nothing here sets ${name}{empty}"));
-                ruling.matched.iter_mut().for_each(|matched| matched.advice = matched.advice.replace("NAME", name));
-                ruling
+                let variable = target.shell.variable(name);
+                let advice = match target.shell {
+                    ShellKind::Bash | ShellKind::Zsh => rules::UNSET_VARIABLE.advice.replace("NAME", name),
+                    ShellKind::PowerShell => format!("Set it, or begin with `if (-not {variable}) {{ throw }}`."),
+                    ShellKind::Cmd => format!("Set it, or put `if defined {name}` before the command."),
+                };
+                self.by(&rules::UNSET_VARIABLE, format!("{would}, and nothing here sets {variable}{empty}"))
+                    .advising(&advice)
             }
             _ if is_dangerous
                 && !is_device

@@ -1,12 +1,13 @@
 //! From a call's text to its effects, with a trace. It runs nothing and judges nothing.
 //!
-//! A language (`bash`, `code`, `powershell`, `tasks`) works out which programs its text runs, and with which
+//! A language (`bash`, `powershell`, `cmd`, `code`, `tasks`) works out which programs its text runs, and with which
 //! arguments. `programs` turns those arguments into operations, and the `machine` carries them out.
 
 pub mod bash;
+pub mod cmd;
 mod code;
 mod machine;
-mod powershell;
+pub mod powershell;
 pub mod programs;
 mod tasks;
 
@@ -14,9 +15,8 @@ use std::rc::Rc;
 
 use self::machine::{Flow, Languages, Machine, World};
 pub use self::machine::{Oracle, Replayed, Scene};
-pub use self::programs::Dialect;
-use self::programs::{Arg, Source, Start};
-use crate::effect::{Action, Effect};
+use self::programs::{Arg, Dialect, Start};
+use crate::effect::{Action, Effect, ShellKind};
 use crate::system::path::after_tilde;
 use crate::value::{Holes, Span, pattern};
 
@@ -25,8 +25,13 @@ struct AllLanguages;
 impl Languages for AllLanguages {
     fn start(&self, machine: &mut Machine<'_>, world: World, start: &Start) -> Flow {
         match start {
-            Start::Shell(shell) => bash::start(machine, world, shell),
-            Start::PowerShell(source) => powershell::start(machine, world, source),
+            Start::Shell(shell) => machine.in_shell(ShellKind::Bash, |machine| bash::start(machine, world, shell)),
+            Start::PowerShell(shell) => {
+                machine.in_shell(ShellKind::PowerShell, |machine| powershell::start(machine, world, shell))
+            }
+            Start::Cmd(batch) => machine.in_shell(ShellKind::Cmd, |machine| {
+                machine.as_windows_process(|machine| cmd::start(machine, world, batch))
+            }),
             Start::Code(code) => code::start(machine, world, code),
             Start::Package(package) => tasks::package::start(machine, world, package),
             Start::Turbo(package) => tasks::turbo::start(machine, world, package),
@@ -39,20 +44,30 @@ impl Languages for AllLanguages {
     }
 }
 
-/// What a command line does when the agent's shell runs it.
-pub fn command(line: &str, shell: bash::TopShell, scene: &Scene<'_>) -> Replayed {
-    replay(line, scene, |machine, world| bash::run_line(machine, world, shell))
+/// The shell that the host gives the agent's command to.
+#[derive(Clone, Copy)]
+pub struct TopShell {
+    pub kind: ShellKind,
+    /// Claude Code runs the line left of an `&&`, where `set -e` does nothing.
+    pub honours_errexit: bool,
 }
 
-/// What can be told of a script that the host's tool of this name gives to PowerShell.
-pub fn powershell(tool: &str, script: &str, scene: &Scene<'_>) -> Vec<Effect> {
-    let source = Source::Text(Arg::new(script));
-    of_tool(tool, script, scene, |machine, world| powershell::start(machine, world, &source))
+/// What a command line does when the agent's shell runs it.
+pub fn command(line: &str, shell: TopShell, scene: &Scene<'_>) -> Replayed {
+    replay(line, scene, |machine, world| {
+        machine.in_shell(shell.kind, |machine| match shell.kind {
+            ShellKind::Bash => bash::run_line(machine, world, Dialect::Bash, shell.honours_errexit),
+            ShellKind::Zsh => bash::run_line(machine, world, Dialect::Zsh, shell.honours_errexit),
+            ShellKind::PowerShell => powershell::run_line(machine, world),
+            ShellKind::Cmd => machine.as_windows_process(|machine| cmd::run_line(machine, world)),
+        })
+    })
 }
 
 /// The effects of one of a host's own tools on a path.
 pub fn touch(tool: &str, action: &Action, path: &str, scene: &Scene<'_>) -> Vec<Effect> {
-    let expanded = match after_tilde(path) {
+    let slashed = if scene.disk.platform().is_windows() { path.replace('\\', "/") } else { path.to_owned() };
+    let expanded = match after_tilde(&slashed) {
         Some(rest) => [scene.home.as_str(), rest].concat(),
         None => path.to_owned(),
     };

@@ -1,6 +1,6 @@
 //! What is remembered of one session of an agent. The hook writes it, and judging only reads it.
 
-use std::fs::{self, File};
+use std::fs;
 use std::io;
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::policy::session::{Session, Turn};
 use crate::system::AbsPath;
 use crate::system::folders::{Folders, drop_older, make_private, write_private};
+use crate::system::os;
 use crate::value::digest::short_hash;
 
 const FORMAT: u32 = 1;
@@ -88,8 +89,7 @@ impl Memory {
             return Err(io::Error::other("the host didn't name the session"));
         }
         make_private(&folder(folders))?;
-        let one_hook_at_a_time = File::open(folder(folders))?;
-        one_hook_at_a_time.lock()?;
+        let _one_hook_at_a_time = os::lock_folder(&folder(folders))?;
         let mut memory = Self { format: FORMAT, ..Self::of(folders, session) };
         change(&mut memory);
         drop_older(&folder(folders), KEPT);

@@ -107,10 +107,10 @@ fn as_pattern(path: &str) -> String {
 /// Replaces the blocks whose first line `is_heading` by `block`, and gives whether that changed the file. A link is left
 /// alone, as it may lead anywhere.
 fn rewrite(file: &Path, is_heading: impl Fn(&str) -> bool, block: &str) -> io::Result<bool> {
-    let (before, permissions) = match fs::symlink_metadata(file) {
+    let (before, mode) = match fs::symlink_metadata(file) {
         Ok(found) if !found.is_file() => return Ok(false),
-        Ok(found) => (text::from_bytes(&fs::read(file)?).into_owned(), found.permissions()),
-        Err(_) => (String::new(), os::permissions(0o644)),
+        Ok(_) => (text::from_bytes(&fs::read(file)?).into_owned(), Seen::at(file)?.mode),
+        Err(_) => (String::new(), 0o644),
     };
     let after = with_block(&before, is_heading, block);
     if after == before {
@@ -118,7 +118,8 @@ fn rewrite(file: &Path, is_heading: impl Fn(&str) -> bool, block: &str) -> io::R
     }
     let folder = file.parent().unwrap_or(file);
     fs::create_dir_all(folder)?;
-    let mut new = tempfile::Builder::new().permissions(permissions).tempfile_in(folder)?;
+    let mut new = tempfile::NamedTempFile::new_in(folder)?;
+    os::set_mode(new.path(), mode)?;
     new.write_all(&text::to_bytes(&after))?;
     new.persist(file).map(|_| true).map_err(io::Error::from)
 }

@@ -2,14 +2,11 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
-use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, ErrorKind, Read};
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 
 use rustc_hash::FxHashMap;
-use rustix::fs::{Access, Dir, FileType, Mode, OFlags};
-use rustix::io::Errno;
 
 use super::platform::NATIVE;
 use super::{AbsPath, Cut, Entries, FileSystem, Kind, Listing, Metadata, Partial, Platform, listing};
@@ -34,19 +31,15 @@ impl Disk {
     }
 
     /// Breaks off where there are more than `most`.
-    fn read_entries(&self, directory: &AbsPath, most: usize, entries: &mut Entries) -> Result<ControlFlow<()>, Errno> {
-        let flags = OFlags::RDONLY | OFlags::DIRECTORY | OFlags::CLOEXEC;
-        // rustix starts with a small buffer, so a glance into a huge directory doesn't pay for 32 kB of entries.
-        for entry in Dir::new(rustix::fs::open(self.host_path(directory), flags, Mode::empty())?)? {
-            let entry = entry?;
-            let name = text::from_bytes(entry.file_name().to_bytes()).into_owned();
-            let kind = match entry.file_type() {
-                _ if name == "." || name == ".." => continue,
-                _ if entries.len() == most => return Ok(ControlFlow::Break(())),
-                FileType::Unknown => self.kind(&directory.join(&name)),
-                known => Some(kind_of(known)),
-            };
-            entries.extend(kind.map(|kind| (name, kind)));
+    fn read_entries(&self, directory: &AbsPath, most: usize, entries: &mut Entries) -> io::Result<ControlFlow<()>> {
+        for entry in os::entries(&self.host_path(directory))? {
+            let (name, kind) = entry?;
+            if name == "." || name == ".." {
+                continue;
+            } else if entries.len() == most {
+                return Ok(ControlFlow::Break(()));
+            }
+            entries.extend(kind.or_else(|| self.kind(&directory.join(&name))).map(|kind| (name, kind)));
         }
         Ok(ControlFlow::Continue(()))
     }
@@ -71,12 +64,18 @@ impl Disk {
     }
 }
 
-fn kind_of(file_type: FileType) -> Kind {
-    match file_type {
-        FileType::RegularFile => Kind::File,
-        FileType::Directory => Kind::Directory,
-        FileType::Symlink => Kind::Symlink,
-        _ => Kind::Special,
+/// On Windows, whether `path` lies on no drive, as Git Bash's `/usr` does.
+fn is_on_no_drive(path: &AbsPath) -> bool {
+    NATIVE.is_windows() && NATIVE.drive_of(path.as_str()).is_none()
+}
+
+/// What Git Bash finds at such a path, as far as that matters.
+fn kind_on_no_drive(path: &AbsPath) -> Option<Kind> {
+    match path.as_str() {
+        "/" => Some(Kind::Directory),
+        "/tmp" => Some(Kind::Symlink),
+        "/dev/null" => Some(Kind::Special),
+        _ => None,
     }
 }
 
@@ -86,49 +85,58 @@ impl FileSystem for Disk {
     }
 
     fn metadata(&self, path: &AbsPath) -> Option<Metadata> {
-        *self.seen.borrow_mut().entry(path.clone()).or_insert_with(|| {
-            let stat = match rustix::fs::lstat(self.host_path(path)) {
-                // What the user may not look at can be there all the same, and `sudo` can remove it.
-                Err(Errno::ACCESS) => return Some(Metadata { kind: Kind::File, size: 1 }),
-                found => found.ok()?,
-            };
-            Some(Metadata { kind: kind_of(FileType::from_raw_mode(stat.st_mode)), size: stat.st_size.unsigned_abs() })
+        if is_on_no_drive(path) {
+            return kind_on_no_drive(path).map(|kind| Metadata { kind, size: 0 });
+        }
+        *self.seen.borrow_mut().entry(path.clone()).or_insert_with(|| match os::metadata(&self.host_path(path)) {
+            // What the user may not look at can be there all the same, and `sudo` can remove it.
+            Err(error) if error.kind() == ErrorKind::PermissionDenied => Some(Metadata { kind: Kind::File, size: 1 }),
+            found => found.ok(),
         })
     }
 
     fn read_link(&self, path: &AbsPath) -> Option<String> {
-        std::fs::read_link(self.host_path(path)).ok().map(text::from_os)
+        let target =
+            if is_on_no_drive(path) { std::env::temp_dir() } else { std::fs::read_link(self.host_path(path)).ok()? };
+        let target = text::from_os(target);
+        Some(if NATIVE.is_windows() { path.parent()?.join(&target).as_str().to_owned() } else { target })
     }
 
     fn list(&self, directory: &AbsPath, most: usize) -> Listing {
+        const MISSING: [ErrorKind; 3] = [ErrorKind::NotFound, ErrorKind::NotADirectory, ErrorKind::InvalidFilename];
         let mut entries = Vec::new();
+        if is_on_no_drive(directory) {
+            return Ok(entries);
+        }
         match self.read_entries(directory, most, &mut entries) {
-            Ok(ControlFlow::Continue(())) | Err(Errno::NOENT | Errno::NOTDIR | Errno::NAMETOOLONG) => Ok(entries),
+            Ok(ControlFlow::Continue(())) => Ok(entries),
             Ok(ControlFlow::Break(())) => Err(Partial { entries, cut: Cut::TooMany }),
+            Err(error) if MISSING.contains(&error.kind()) => Ok(entries),
             Err(_) => Err(Partial { entries, cut: Cut::Unreadable(directory.clone()) }),
         }
     }
 
     fn open(&self, path: &AbsPath) -> io::Result<Box<dyn Read>> {
-        let path = self.host_path(path);
-        if FileType::from_raw_mode(rustix::fs::stat(&path)?.st_mode) != FileType::RegularFile {
-            return Err(io::Error::new(io::ErrorKind::InvalidInput, "it is not a plain file"));
+        match os::open_plain(&self.host_path(path))? {
+            Some(file) => Ok(Box::new(file)),
+            None => Err(io::Error::new(ErrorKind::InvalidInput, "it is not a plain file")),
         }
-        // Should the file become a FIFO in between, opening it still mustn't block.
-        let flags = OFlags::RDONLY | OFlags::NONBLOCK | OFlags::CLOEXEC | OFlags::NOCTTY;
-        Ok(Box::new(File::from(rustix::fs::open(&path, flags, Mode::empty())?)))
     }
 
     fn is_writable(&self, path: &AbsPath) -> bool {
-        rustix::fs::access(self.host_path(path), Access::WRITE_OK).is_ok()
+        os::is_writable(&self.host_path(path))
     }
 
     fn stored_name(&self, path: &AbsPath) -> Option<String> {
-        let stored = if NATIVE.case == Case::Folded {
+        let stored = if NATIVE.drive_of(path.as_str()) == Some(path.as_str()) {
+            path.name().to_ascii_lowercase()
+        } else if is_on_no_drive(path) {
+            return None;
+        } else if NATIVE.case == Case::Folded {
             // realpath gives the stored spelling there, but would follow a link.
             let real = std::fs::canonicalize(self.host_path(path)).ok()?;
             text::from_os(real.file_name().filter(|_| self.kind(path) != Some(Kind::Symlink))?)
-        } else if NATIVE.folding_mounts.iter().any(|mount| path.as_str().starts_with(mount)) {
+        } else if NATIVE.drive_of(path.as_str()).is_some() {
             // Other disks aren't worth a second look-up for every component.
             self.folded_entry(path)?
         } else {

@@ -1,17 +1,12 @@
 //! Where rootfence keeps its own files.
 
-use std::fs::DirBuilder;
 use std::io::{self, Write};
-use std::os::unix::fs::DirBuilderExt;
 use std::path::Path;
 use std::time::Duration;
 
-use crate::system::AbsPath;
-
-/// Makes a folder, and any above it, that only the user can enter.
-pub fn make_private(folder: &Path) -> io::Result<()> {
-    DirBuilder::new().recursive(true).mode(0o700).create(folder)
-}
+use super::AbsPath;
+pub use super::os::make_private;
+use super::platform::NATIVE;
 
 /// Puts `bytes` at `file` in one step, for the user alone.
 pub fn write_private(file: &Path, bytes: &[u8]) -> io::Result<()> {
@@ -44,7 +39,11 @@ impl Folders {
     /// The folders of the user who runs this process.
     pub fn of_user() -> Self {
         let known = |folder: Option<std::path::PathBuf>| AbsPath::from_os(folder?);
-        let usual = Self::below(known(dirs::home_dir()).unwrap_or_else(AbsPath::root));
+        let usual = Self::below(known(std::env::home_dir()).unwrap_or_else(AbsPath::root));
+        // The hosts keep theirs in the profile too, and AppData is what clean-ups go for.
+        if NATIVE.is_windows() {
+            return usual;
+        }
         Self {
             config: known(dirs::config_dir()).map_or(usual.config, |folder| folder.join("rootfence")),
             state: known(dirs::state_dir().or_else(dirs::data_local_dir))

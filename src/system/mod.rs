@@ -1,13 +1,11 @@
 //! The machine that rootfence runs on: paths, the disk behind a trait, an overlay of what a line has changed so far,
 //! processes and git. It judges nothing.
 
-#[cfg(not(unix))]
-compile_error!("rootfence runs on Linux and macOS. On Windows, use it inside WSL.");
-
 pub mod archive;
 pub mod case;
 mod census;
 mod disk;
+pub mod drives;
 pub mod folders;
 pub mod git;
 mod glob;
@@ -29,6 +27,7 @@ use std::time::SystemTime;
 
 pub use census::Census;
 pub use disk::Disk;
+pub use drives::Drives;
 pub use glob::PathGlob;
 pub use listing::{Cut, Entries, Listing, Partial, Visit, walk};
 pub use overlay::{Change, Overlay};

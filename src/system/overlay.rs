@@ -87,6 +87,12 @@ impl Overlay {
             .collect()
     }
 
+    /// The links that the line has made below `directory`.
+    pub fn links_below(&self, directory: &AbsPath) -> Vec<AbsPath> {
+        let links = self.below(directory).filter(|(_, entry)| matches!(entry.change, Change::Symlink(_)));
+        links.map(|(path, _)| path.clone()).collect()
+    }
+
     pub(super) fn has_change_at(&self, path: &AbsPath) -> bool {
         self.entries.contains_key(path)
     }

@@ -1,15 +1,17 @@
 //! Absolute paths.
 
-use std::borrow::Borrow;
+use std::borrow::{Borrow, Cow};
 use std::ffi::OsStr;
 use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::system::os;
+use super::platform::NATIVE;
+use super::{Drives, drives, os};
 use crate::value::text;
 
-/// An absolute path without `.`, `..` or repeated slashes.
+/// An absolute path without `.`, `..` or repeated slashes. On Windows it is spelled as [`drives`] says, but it is also
+/// read from, shown in and handed out in Windows' own spelling.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct AbsPath(Arc<str>);
 
@@ -20,7 +22,8 @@ impl AbsPath {
 
     /// Reads an absolute path, folding `..` by its text alone. To follow links, use [`View`](super::View).
     pub fn parse(path: &str) -> Option<Self> {
-        path.starts_with('/').then(|| Self::root().join(path))
+        let is_absolute = if NATIVE.is_windows() { drives::is_rooted(path) } else { path.starts_with('/') };
+        is_absolute.then(|| Self::root().join(path))
     }
 
     pub fn from_os(path: impl AsRef<OsStr>) -> Option<Self> {
@@ -28,7 +31,12 @@ impl AbsPath {
     }
 
     pub fn to_os(&self) -> PathBuf {
-        os::name_of(&self.0).into()
+        os::name_of(&self.native()).into()
+    }
+
+    /// As this system spells it.
+    pub fn native(&self) -> Cow<'_, str> {
+        if NATIVE.is_windows() { Drives::NATIVE.spell(&self.0).into() } else { self.as_str().into() }
     }
 
     pub fn as_str(&self) -> &str {
@@ -56,11 +64,18 @@ impl AbsPath {
 
     /// `path` as seen from here, folding `..` by its text alone, as a logical `cd` does.
     pub fn join(&self, path: &str) -> Self {
+        if NATIVE.is_windows() && drives::is_of_windows(path) {
+            return self.join_slashed(&Drives::NATIVE.read(path, &self.0));
+        }
+        self.join_slashed(path)
+    }
+
+    fn join_slashed(&self, path: &str) -> Self {
         let base = if self.is_root() || path.starts_with('/') { "" } else { &self.0 };
         let relative = path.trim_start_matches('/');
         let joined = String::with_capacity(base.len() + 1 + relative.len()) + base + "/" + relative;
         if relative.as_bytes().split(|byte| *byte == b'/').any(|name| matches!(name, b"" | b"." | b"..")) {
-            return Self(path_clean::clean(joined).to_string_lossy().into());
+            return Self(format!("/{}", folded(&joined)).into());
         }
         Self(joined.into())
     }
@@ -84,8 +99,9 @@ impl AbsPath {
     pub fn abbreviated(&self, home: &Self) -> String {
         match self.relative_to(home).filter(|_| !home.is_root()) {
             Some("") => "~".to_owned(),
+            Some(rest) if NATIVE.is_windows() => format!("~\\{}", Drives::NATIVE.spell(rest)),
             Some(rest) => format!("~/{rest}"),
-            None => self.0.to_string(),
+            None => self.native().into_owned(),
         }
     }
 }
@@ -98,8 +114,17 @@ impl Borrow<str> for AbsPath {
 
 impl fmt::Display for AbsPath {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&text::printable(&self.0))
+        f.write_str(&text::printable(&self.native()))
     }
+}
+
+/// The names that are left of `path` when each `..` has taken away the one before it.
+pub(super) fn folded(path: &str) -> String {
+    let mut names = Vec::new();
+    for name in path.split('/').filter(|name| !matches!(*name, "" | ".")) {
+        if name == ".." { names.truncate(names.len().saturating_sub(1)) } else { names.push(name) }
+    }
+    names.join("/")
 }
 
 /// What `dirname` prints.

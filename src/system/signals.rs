@@ -3,16 +3,17 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use rustix::process::{Resource, getrlimit};
-use signal_hook::consts::{SIGABRT, SIGXCPU, SIGXFSZ};
-use signal_hook::flag;
-
 /// Whether being cut short refuses the call. Only set where there are limits.
 static REFUSES: OnceLock<Arc<AtomicBool>> = OnceLock::new();
 
 /// Under a limit, a write past it fails like any other, and running out of time, memory or stack exits with 2. Most
 /// processes have no such limit, and pay only for asking.
+#[cfg(unix)]
 pub fn survive_limits() {
+    use rustix::process::{Resource, getrlimit};
+    use signal_hook::consts::{SIGABRT, SIGXCPU, SIGXFSZ};
+    use signal_hook::flag;
+
     const USUAL_STACK: u64 = 8_000_000;
     let is_limited = [Resource::Fsize, Resource::Cpu, Resource::As, Resource::Data]
         .into_iter()
@@ -26,6 +27,10 @@ pub fn survive_limits() {
         }
     }
 }
+
+/// Windows has no such signals.
+#[cfg(windows)]
+pub fn survive_limits() {}
 
 /// For an event that is no tool call, where status 2 would drop the user's prompt.
 pub fn never_refuse() {

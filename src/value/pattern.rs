@@ -52,6 +52,20 @@ pub fn unescaped(pattern: &str) -> String {
     std::iter::from_fn(|| chars.next().map(|c| if c == '\\' { chars.next().unwrap_or(c) } else { c })).collect()
 }
 
+/// The pattern for a path with Windows' wildcards, which are `*` and `?`. There `name.*` matches `name` too.
+pub fn of_windows(written: &str) -> String {
+    let (stem, any_extension) = written.strip_suffix(".*").map_or((written, false), |stem| (stem, true));
+    let mut pattern = String::new();
+    for c in stem.chars() {
+        if matches!(c, '*' | '?') { pattern.push(c) } else { push_escaped(&mut pattern, c.encode_utf8(&mut [0; 4])) }
+    }
+    match any_extension {
+        true if stem.is_empty() || stem.ends_with('/') => pattern + ".*",
+        true if !stem.ends_with('*') => pattern + "?(.*)",
+        _ => pattern,
+    }
+}
+
 /// `glob` with each `{a,b}` written as the group `@(a|b)`.
 pub fn braces_as_groups(glob: &str) -> String {
     let (mut pattern, mut open) = (String::new(), 0_usize);

@@ -3,6 +3,7 @@
 
 mod compose;
 mod git;
+mod powershell;
 mod secrets;
 #[path = "../support/mod.rs"]
 mod support;
@@ -27,22 +28,30 @@ fn setting(name: &str, default: u64) -> u64 {
 #[rstest]
 #[ignore = "needs bubblewrap, zsh, busybox, rsync, make and python3"]
 fn no_loss_goes_unpredicted(#[values("bash", "zsh")] shell: &str) {
+    let top = tempfile::tempdir().unwrap();
+    let context = Context::new(PROJECT).environment([("SHELL", shell)]);
+    compare(shell, context, top.path(), |command| {
+        let mut sandbox = support::sandbox(top.path(), PROJECT);
+        sandbox.args(["timeout", "-s", "KILL", "5", shell, "-c", command]);
+        let ran = support::finish(sandbox, b"");
+        assert!(!ran.err.starts_with("bwrap:"), "the sandbox didn't start: {}", ran.err);
+    });
+}
+
+/// Judges composed commands, has `run` run each in a new tree at `top`, and compares.
+fn compare(shell: &str, context: Context, top: &Path, mut run: impl FnMut(&str)) {
+    let context = context.home("/home/dev").mounted_at(top);
     let (seed, count) = (setting("ROOTFENCE_SEED", 1), setting("ROOTFENCE_COMMANDS", 300));
     let (mut rng, mut missed) = (fastrand::Rng::with_seed(seed), Vec::new());
     let (mut destructive, mut unresolved) = (0, 0);
     for _ in 0..count {
-        let (command, top) = (compose::command(&mut rng, shell), tempfile::tempdir().unwrap());
-        build(top.path());
-        let context = Context::new(PROJECT).home("/home/dev").environment([("SHELL", shell)]).mounted_at(top.path());
+        let command = compose::command(&mut rng, shell);
+        build(top, shell);
         let report = judge(&command, &context);
-
-        let mut sandbox = support::sandbox(top.path(), PROJECT);
-        sandbox.args(["timeout", "-s", "KILL", "5", shell, "-c", &command]);
-        let ran = support::finish(sandbox, b"");
-        assert!(!ran.err.starts_with("bwrap:"), "the sandbox didn't start: {}", ran.err);
+        run(&command);
 
         let is_intact = |file: &String| {
-            let real = top.path().join(&file[1..]);
+            let real = top.join(&file[1..]);
             real.symlink_metadata().is_ok_and(|found| found.is_file())
                 && fs::read(real).is_ok_and(|text| text.starts_with(file.as_bytes()))
         };

@@ -33,13 +33,17 @@ const IN_HOME: &[&str] = &[
     ".config/netlify/config.json", ".config/configstore/firebase-tools.json", ".fly/config.yml", ".railway/config.json",
     ".pulumi/credentials.json", ".supabase/access-token", ".kaggle/kaggle.json", ".databrickscfg", ".s3cfg",
     ".wrangler/config", ".config/.wrangler/config", ".local/share/keyrings",
-    "Library/Application Support/pypoetry/auth.toml",
+    "Library/Application Support/pypoetry/auth.toml", "_netrc", "AppData/Roaming/GitHub CLI/hosts.yml",
+    "AppData/Roaming/gcloud", "AppData/Roaming/gnupg", "AppData/Roaming/postgresql/pgpass.conf",
+    "AppData/Roaming/rclone/rclone.conf", "AppData/Roaming/pypoetry/auth.toml", "AppData/Roaming/Microsoft/UserSecrets",
+    "AppData/Roaming/Microsoft/Credentials", "AppData/Roaming/Microsoft/Protect", "AppData/Local/Microsoft/Credentials",
 ];
 /// Settings below home, some of them in those folders.
 #[rustfmt::skip]
 const SETTINGS_IN_HOME: &[&str] = &[
     ".ssh/config", ".ssh/config.d", ".ssh/authorized_keys", ".ssh/allowed_signers", ".aws/config", ".gnupg/gpg.conf",
     ".gnupg/gpg-agent.conf", ".gradle/gradle.properties", ".bundle/config", ".config/pip/pip.conf", ".cursor/mcp.json",
+    "AppData/Roaming/NuGet/NuGet.Config",
 ];
 /// Names that hold credentials wherever they are, besides `.env` and its like.
 pub(super) const ANYWHERE: &[&str] =
@@ -76,7 +80,7 @@ fn by_own_name(name: &str) -> Option<Named> {
 pub(super) fn of(path: &AbsPath, places: &Places<'_>) -> Option<Named> {
     let name = case::guarded(path.name());
     let is_among = |rest: &str, list: &[&str]| list.iter().any(|listed| case::is_guarded_by(rest, listed));
-    let in_home = path.relative_to(&places.home).unwrap_or("");
+    let in_home = places.in_home(path).unwrap_or("");
     let in_host = places.in_host_folder(path);
     let is_of_host = |files: &hosts::Files| {
         let is_here = |listed: &str| path.as_str().strip_suffix(listed).is_some_and(|above| above.ends_with('/'));

@@ -1,75 +1,20 @@
-//! Loops. Known rounds are unrolled; unknown ones are repeated on a joined state until that stops changing.
-
-use std::rc::Rc;
+//! `while`, `until` and `for`.
 
 use super::expand::{ARGUMENTS, is_true};
 use super::state::State;
 use super::syntax::{List, Part, Word};
 use super::{Bash, Flow, Scope};
-use crate::limits::{self, Limit};
-use crate::replay::machine::Branch;
+use crate::limits;
 use crate::replay::machine::{Outcome, Status};
 use crate::value::{Span, Value};
-
-/// Rounds that are joined before what still changes is widened. Enough for `cd ..` to climb to the root.
-const JOINED_ROUNDS: usize = 6;
-/// Widening settles in two or three rounds, unless the loop makes new files in each.
-const WIDENED_ROUNDS: usize = 4;
-/// Rounds that are unrolled of a loop that counts, rather than reads its input.
-const COUNTED_ROUNDS: usize = 256;
 
 /// In a script that is sifted, a loop over more items is summarised.
 const SIFTED_ITEMS: usize = 8;
 
-fn goes_on(outcome: Outcome) -> bool {
-    matches!(outcome, Outcome::Done(_) | Outcome::Continue(1))
-}
-
 impl Bash<'_, '_> {
-    /// Repeats `round`, which breaks to end the loop.
-    fn repeat(&mut self, mut state: State, mut round: impl FnMut(&mut Bash<'_, '_>, State) -> Flow) -> Flow {
-        let mut result = Flow::default();
-        let (mut counted, mut joined) = (0, 0);
-        loop {
-            let mut flow = round(self, state.clone());
-            let next = flow.take_all(goes_on, self.machine.holes);
-            let may_end = flow.has(|_| true);
-            result.gather(flow.out_of_loop(), self.machine.holes);
-            let Some(next) = next else { return result };
-            let reads_on = next.world.input != state.world.input;
-            counted += usize::from(!reads_on);
-            let is_certain = joined == 0 && (reads_on || !may_end) && counted < COUNTED_ROUNDS;
-            let is_sifting = self.machine.is_sifting();
-            let next = if is_certain && !is_sifting && !self.machine.budget.should_summarise() {
-                next
-            } else {
-                joined = if is_sifting && next.world.cwd == state.world.cwd {
-                    (JOINED_ROUNDS - 1).max(joined + 1)
-                } else {
-                    joined + 1
-                };
-                if joined < JOINED_ROUNDS {
-                    state.clone().join(&next, self.machine.holes)
-                } else {
-                    state.widen(&next, self.machine.holes)
-                }
-            };
-            let is_cut_short = next != state && self.machine.budget.is_spent();
-            if is_cut_short {
-                self.machine.leave_unrepeated(Limit::Steps, &Rc::clone(self.machine.frame()));
-                result.absorb(Flow::either(next.clone()));
-            }
-            if next == state || is_cut_short || joined > JOINED_ROUNDS + WIDENED_ROUNDS {
-                // A loop that seems endless is waiting for something that replay can't see, so what follows is judged too.
-                if !result.has(|outcome| matches!(outcome, Outcome::Done(_))) {
-                    let mut after = next;
-                    after.world.overlay.unsettled = true;
-                    result.absorb(Flow::success(after));
-                }
-                return result;
-            }
-            state = next;
-        }
+    /// As [`Machine::repeat`](crate::replay::machine::Machine::repeat).
+    fn repeat(&mut self, state: State, mut round: impl FnMut(&mut Bash<'_, '_>, State) -> Flow) -> Flow {
+        self.machine.repeat(state, |machine, state| round(&mut Bash::new(machine, self.scope.clone()), state))
     }
 
     /// One round: `body` if the condition ends in `continues`, else the end of the loop.
@@ -107,7 +52,7 @@ impl Bash<'_, '_> {
         self.repeat(state, |bash, state| {
             let tested = clause(bash, 1, state);
             let mut flow = bash.round(tested, Status::Success, body);
-            if let Some(state) = flow.take_all(goes_on, bash.machine.holes) {
+            if let Some(state) = flow.take_all(Outcome::goes_on, bash.machine.holes) {
                 flow.absorb(clause(bash, 2, state));
             }
             flow
@@ -150,7 +95,7 @@ impl Bash<'_, '_> {
         let is_long = items.len() > limits::FOLLOWED_ITEMS;
         let mut items = items.into_iter();
         while let Some(mut item) = items.next() {
-            let Some(state) = last.take_all(goes_on, self.machine.holes) else { break };
+            let Some(state) = last.take_all(Outcome::goes_on, self.machine.holes) else { break };
             result.gather(last, self.machine.holes);
             if is_long
                 || self.machine.budget.should_summarise()

@@ -23,7 +23,7 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 pub use self::looking::only_looks;
-pub use self::start::{TopShell, run_line, start};
+pub use self::start::{run_line, start};
 use self::state::State;
 use super::machine::{self, Expanded, Machine, Sink, Succeeds};
 use crate::value::Span;

@@ -8,23 +8,15 @@ use super::{Bash, Flow, Scope, plain, syntax};
 use crate::replay::machine::{self, Binding, Input, Languages, Machine, Status, Work, World};
 use crate::replay::programs::{self, Arg, Dialect, Op, Shell, Source, Start, texts};
 
-/// The shell that the host gives the agent's command to.
-#[derive(Clone, Copy)]
-pub struct TopShell {
-    pub dialect: Dialect,
-    /// Claude Code runs the line left of an `&&`, where `set -e` does nothing.
-    pub honours_errexit: bool,
-}
-
-/// Replays the machine's line.
-pub fn run_line(machine: &mut Machine<'_>, world: World, shell: TopShell) {
+/// Replays the machine's line. `set -e` does nothing in it unless the host `honours_errexit`.
+pub fn run_line(machine: &mut Machine<'_>, world: World, dialect: Dialect, honours_errexit: bool) {
     machine.budget.spend(machine.frame().text.len(), Work::Byte);
     let list = syntax::parse(&machine.frame().text);
     if let Some(commands) = plain::commands(&list, machine.scene.oracle) {
         machine.await_plain(commands);
     }
-    let scope = Scope { is_tested: !shell.honours_errexit, ..Scope::default() };
-    Bash::new(machine, scope).subshell(&State::new(world, shell.dialect), |bash, state| bash.list(&list, state));
+    let scope = Scope { is_tested: !honours_errexit, ..Scope::default() };
+    Bash::new(machine, scope).subshell(&State::new(world, dialect), |bash, state| bash.list(&list, state));
 }
 
 /// Replays a new shell, which only exported variables reach.

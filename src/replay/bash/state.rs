@@ -69,18 +69,15 @@ impl State {
     pub fn in_worlds(&self, flow: Flow<World>) -> Flow<Self> {
         flow.map(|outcome, world| Self { world, has_predicted_success: outcome == SUCCESS, ..self.clone() })
     }
-
-    /// Joins the state after another round of a loop, giving up on whatever is still changing.
-    pub fn widen(&self, next: &Self, holes: &Holes) -> Self {
-        let mut wide = self.clone().join(next, holes);
-        wide.world.widen(&self.world, holes);
-        wide
-    }
 }
 
 impl Branch for State {
     fn world(&self) -> &World {
         &self.world
+    }
+
+    fn world_mut(&mut self) -> &mut World {
+        &mut self.world
     }
 
     fn join(mut self, other: &Self, holes: &Holes) -> Self {

@@ -8,6 +8,7 @@ use crate::replay::programs::database::Database;
 use crate::replay::programs::interpreters::Language;
 use crate::replay::programs::lexer::Token;
 use crate::replay::programs::{Arg, Op, listed};
+use crate::system::AbsPath;
 use crate::system::path::{after_tilde, below, dirname};
 
 /// What the code can find out about where it runs.
@@ -187,7 +188,8 @@ impl Evaluator<'_> {
 
     fn absolute(&self, path: &Object) -> Object {
         path.map(|path| {
-            path_clean::clean(join_or_restart(self.surroundings.directory, path)).to_string_lossy().into_owned()
+            let full = join_or_restart(self.surroundings.directory, path);
+            AbsPath::parse(&full).map_or(full, |path| path.as_str().to_owned())
         })
     }
 }

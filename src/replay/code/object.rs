@@ -3,6 +3,7 @@
 use crate::limits;
 use crate::replay::programs::database::Database;
 use crate::replay::programs::lexer::Token;
+use crate::system::drives;
 use crate::system::path::below;
 
 /// Strings that joining two values may give.
@@ -89,5 +90,5 @@ impl Object {
 
 /// Python's way to join paths, where an absolute part discards what came before.
 pub(super) fn join_or_restart(directory: &str, path: &str) -> String {
-    if path.starts_with('/') { path.to_owned() } else { below(directory, path) }
+    if drives::is_rooted(path) { path.to_owned() } else { below(directory, path) }
 }

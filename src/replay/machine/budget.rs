@@ -107,6 +107,10 @@ impl Budget {
         self.stage() >= Stage::Spent
     }
 
+    pub fn is_exhausted(&self) -> bool {
+        self.stage() == Stage::Exhausted
+    }
+
     pub fn is_too_deep(&self) -> bool {
         self.depth >= limits::REPLAY_DEPTH
     }

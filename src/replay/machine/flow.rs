@@ -7,8 +7,17 @@ use crate::value::Holes;
 pub trait Branch: Clone {
     fn world(&self) -> &World;
 
+    fn world_mut(&mut self) -> &mut World;
+
     /// A state that stands for both.
     fn join(self, other: &Self, holes: &Holes) -> Self;
+
+    /// Joins the state after another round of a loop, giving up on whatever is still changing.
+    fn widen(&self, next: &Self, holes: &Holes) -> Self {
+        let mut wide = self.clone().join(next, holes);
+        wide.world_mut().forget_changes(self.world(), holes);
+        wide
+    }
 }
 
 /// Whether an operation succeeds, or a test holds.
@@ -22,6 +31,24 @@ pub enum Succeeds {
 impl Succeeds {
     pub fn when(holds: bool) -> Self {
         if holds { Self::Yes } else { Self::No }
+    }
+
+    pub fn negated(self) -> Self {
+        match self {
+            Self::Yes => Self::No,
+            Self::No => Self::Yes,
+            Self::Maybe => Self::Maybe,
+        }
+    }
+
+    /// Whether this or `other` does.
+    pub fn or(self, other: Self) -> Self {
+        self.negated().and(other.negated()).negated()
+    }
+
+    /// What is known if either of the two may be the case.
+    pub fn either(self, other: Self) -> Self {
+        if self == other { self } else { Self::Maybe }
     }
 
     /// Whether this and `other` both do.
@@ -48,6 +75,8 @@ pub enum Outcome {
     Continue(usize),
     Return(Status),
     Exit(Status),
+    /// An error of PowerShell's that ends the statement around it, and no more.
+    Aborted,
 }
 
 pub const SUCCESS: Outcome = Outcome::Done(Status::Success);
@@ -63,10 +92,16 @@ impl<S> Default for Flow<S> {
 }
 
 impl Outcome {
+    /// Whether the innermost loop has another round after it.
+    pub fn goes_on(self) -> bool {
+        matches!(self, Self::Done(_) | Self::Continue(1))
+    }
+
     pub fn status(self) -> Status {
         match self {
             Self::Done(status) | Self::Return(status) | Self::Exit(status) => status,
             Self::Break(_) | Self::Continue(_) => Status::Success,
+            Self::Aborted => Status::Failure,
         }
     }
 }
@@ -199,6 +234,15 @@ impl<S: Branch> Flow<S> {
             if let Some(end) = self.take_all(|outcome| outcome.status() == status, holes) {
                 flow.add(Outcome::Done(status), leave(end));
             }
+        }
+        flow
+    }
+
+    /// What `run` goes on to from the state of each outcome.
+    pub fn map_each(mut self, holes: &Holes, mut run: impl FnMut(Outcome, S) -> Self) -> Self {
+        let mut flow = Self::default();
+        while let Some(&(outcome, _)) = self.0.last() {
+            self.take(outcome, holes).into_iter().for_each(|state| flow.absorb(run(outcome, state)));
         }
         flow
     }

@@ -162,7 +162,7 @@ impl Machine<'_> {
         let mut entries = self.read_directory(world, directory, matching)?;
         entries.retain(|(name, kind)| {
             let fits = if is_last { matching.glob.only.is_none_or(|only| only == *kind) } else { *kind != Kind::File };
-            fits && (matching.glob.hidden || !name.starts_with('.') || pattern.starts_with_dot())
+            fits && (matching.glob.hidden || !self.is_hidden(name) || pattern.starts_with_dot())
                 && pattern.matches(name)
         });
         if position != Position::Inner
@@ -189,7 +189,7 @@ impl Machine<'_> {
         let mut pending = vec![top.to_owned()];
         while let Some(directory) = pending.pop() {
             for (name, kind) in self.read_directory(world, &directory, matching)? {
-                if matching.glob.hidden || !name.starts_with('.') {
+                if matching.glob.hidden || !self.is_hidden(&name) {
                     let path = below(&directory, &name);
                     pending.extend((kind == Kind::Directory).then(|| path.clone()));
                     let takes_link = matching.glob.recursion == Recursion::Everything && !top.is_empty();

@@ -60,6 +60,12 @@ impl Machine<'_> {
         found
     }
 
+    /// The script that `program` means although it leaves out one of `endings`, as Windows lets it.
+    pub fn with_ending(&mut self, world: &mut World, program: &str, endings: &[&str]) -> Option<String> {
+        let mut files = endings.iter().map(|ending| [program, ending].concat());
+        files.find(|file| self.likely_kind(world, file, Follow::Last) == Some(Kind::File))
+    }
+
     fn start_of(&mut self, world: &mut World, path: &str) -> Option<String> {
         const ENOUGH_FOR_A_SHEBANG: usize = 256;
         let path = self.locate(world, path, Follow::Last)?;

@@ -11,6 +11,7 @@ mod frame;
 mod glob;
 mod history;
 mod launch;
+mod loops;
 mod ops;
 mod process;
 mod readings;
@@ -23,7 +24,9 @@ mod target;
 mod trace;
 mod unread;
 mod variables;
+mod walk;
 mod ways;
+mod windows;
 mod world;
 
 use std::collections::BTreeSet;
@@ -43,13 +46,15 @@ pub use self::stream::{Audience, Input, Sink, Stream};
 pub use self::trace::Replayed;
 use self::trace::{Current, Trace};
 pub use self::variables::{Attributes, Binding, Variable, Variables};
+pub use self::walk::Walk;
 pub use self::ways::{Abort, Expanded};
 pub use self::world::{World, union};
 use super::programs::{Distance, Start};
+use crate::effect::ShellKind;
 use crate::effect::gap::Cause;
 use crate::effect::git::Address;
 use crate::effect::program::Shape;
-use crate::system::{AbsPath, FileSystem, Platform};
+use crate::system::{AbsPath, Drives, FileSystem, Platform};
 use crate::value::credential::Contents;
 use crate::value::{Holes, Span};
 
@@ -107,6 +112,10 @@ pub struct Machine<'a> {
     has_dropped_secret: bool,
     elsewhere: Option<elsewhere::Guest>,
     distance: Distance,
+    /// Where its drives are, if the current process is one of Windows.
+    drives: Option<Drives>,
+    /// The innermost shell.
+    shell: ShellKind,
     /// Every variable that anything has assigned, on any branch.
     assigned: BTreeSet<Rc<str>>,
 }
@@ -131,6 +140,8 @@ impl<'a> Machine<'a> {
             calls: process::Calls::default(),
             elsewhere: None,
             distance: Distance::ThisMachine,
+            drives: scene.disk.platform().drives.filter(|_| scene.disk.platform().is_windows()),
+            shell: ShellKind::Bash,
             assigned: BTreeSet::new(),
         }
     }
@@ -164,6 +175,10 @@ impl<'a> Machine<'a> {
 
     pub fn in_frame<T>(&mut self, frame: Rc<Frame>, body: impl FnOnce(&mut Self) -> T) -> T {
         self.with(|machine| &mut machine.frame, frame, body)
+    }
+
+    pub fn in_shell<T>(&mut self, shell: ShellKind, body: impl FnOnce(&mut Self) -> T) -> T {
+        self.with(|machine| &mut machine.shell, shell, body)
     }
 
     /// Runs `body` with its effects put down to `program`.

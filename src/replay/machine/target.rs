@@ -7,7 +7,7 @@ use super::readings::Reading;
 use super::world::World;
 use super::{Machine, Work};
 use crate::effect::git::Event;
-use crate::effect::{Action, Location, Presence, Resolved, Target, Unresolved, What};
+use crate::effect::{Action, Location, Presence, Resolved, ShellKind, Target, Unresolved, What};
 use crate::limits::{self, Limit};
 use crate::replay::programs::Arg;
 use crate::system::path::below;
@@ -24,6 +24,8 @@ impl<'a> Machine<'a> {
 
     /// `path` joined to the working directory, unless it is absolute or starts with something that may be.
     pub fn absolute(&mut self, world: &mut World, path: &str) -> String {
+        let slashed = self.in_either_spelling(world, path);
+        let path = slashed.as_deref().unwrap_or(path);
         let may_be_absolute =
             |(at, unknown): (usize, Unknown)| at == 0 && !unknown.is_name() && !matches!(unknown, Unknown::Below(_));
         // On the disk, this link leads to the hook's own directory.
@@ -181,13 +183,16 @@ impl<'a> Machine<'a> {
     /// The effects that one effect implies, on what the line moved or copied there and on the directory above.
     fn follow_up(&mut self, world: &mut World, action: &Action, arg: &Arg, path: &AbsPath) {
         let origins = match action {
-            Action::Remove | Action::RemoveTree | Action::Empty => world.overlay.moved_into(path),
+            Action::Remove | Action::RemoveTree | Action::Empty | Action::Clobber => world.overlay.moved_into(path),
             _ if action.only_reads() => self.origins(world, path),
             _ => Vec::new(),
         };
         for origin in origins {
             let action = if *action == Action::Empty { &Action::RemoveTree } else { action };
             self.record_path(world, action, arg, &origin, origin.clone());
+        }
+        if matches!(action, Action::RemoveTree | Action::Empty) {
+            self.enter_new_links(world, arg, path);
         }
         if matches!(action, Action::Remove | Action::RemoveTree | Action::Move(_)) {
             for directory in world.sweeps.complete(path) {
@@ -234,16 +239,21 @@ impl<'a> Machine<'a> {
 
     fn because(&mut self, world: &mut World, arg: &Arg, path: &AbsPath, spelled: &AbsPath) -> Vec<String> {
         const VARIABLES_SHOWN: usize = 2;
-        let reads = self.current.reads.iter().filter(|(span, ..)| *span == arg.span).take(VARIABLES_SHOWN);
+        let reads = self
+            .current
+            .reads
+            .iter()
+            .filter(|(span, ..)| arg.span.start <= span.start && span.end <= arg.span.end)
+            .take(VARIABLES_SHOWN);
         let mut because: Vec<String> =
-            reads.map(|(_, name, value)| format!("${name} is {}", self.quoted(value))).collect();
+            reads.map(|(_, name, value)| format!("{} is {}", self.shell.variable(name), self.quoted(value))).collect();
         if !arg.text.starts_with('/') {
             let cwd = self.cwd(world);
             if *cwd != *self.scene.cwd.as_str() {
                 because.push(format!("the shell is in {}", self.shown_path(&cwd)));
             }
         }
-        if path != spelled {
+        if !path.as_str().eq_ignore_ascii_case(spelled.as_str()) {
             because.push("a link leads there".to_owned());
         }
         because
@@ -284,7 +294,10 @@ impl<'a> Machine<'a> {
         } else {
             directory
         };
-        let emptied = self.holes.emptied(path);
+        let mut emptied = self.holes.emptied(path);
+        if self.shell != ShellKind::Bash && !path.starts_with('/') {
+            emptied = self.windows_path(world, &emptied);
+        }
         let if_empty = self.locate(world, &emptied, Follow::NotLast);
         let is_one_name = !known.is_empty() && !path[known.len()..].contains('/');
         let start = if climbs { "" } else { text::known_prefix(known.rsplit('/').next().unwrap_or("")) }.to_owned();
@@ -301,6 +314,7 @@ impl<'a> Machine<'a> {
             end,
             is_one_name,
             is_wholly_unknown,
+            shell: self.shell,
         })
     }
 }

@@ -74,17 +74,6 @@ impl Machine<'_> {
         self.trace.awaited = Some(commands);
     }
 
-    /// Runs `body`, and keeps only those of its effects that `is_meant`.
-    pub fn keeping_effects<T>(&mut self, is_meant: impl Fn(&Effect) -> bool, body: impl FnOnce(&mut Self) -> T) -> T {
-        let (start, seen) = (self.trace.effects.len(), std::mem::take(&mut self.trace.seen));
-        let result = body(self);
-        // One that is dropped here may come again, and count then.
-        self.trace.seen = seen;
-        let new = self.trace.effects.split_off(start);
-        self.trace.effects.extend(new.into_iter().filter(is_meant));
-        result
-    }
-
     /// The start of a command's step. A command that is replayed again keeps its step.
     pub(super) fn step(&mut self, span: Span) -> Current {
         if let Some(awaited) = &mut self.trace.awaited {
@@ -136,7 +125,11 @@ impl Machine<'_> {
         let What::Path(action, Target { location: Location::Resolved(Resolved { path, .. }), .. }) = what else {
             return false;
         };
-        let is_near_top = path.parent().is_none_or(|parent| parent.is_root() || self.scene.home.is_within(&parent));
+        let is_near_top = path.parent().is_none_or(|parent| {
+            parent.is_root()
+                || self.platform().drive_of(parent.as_str()) == Some(parent.as_str())
+                || self.scene.home.is_within(&parent)
+        });
         action.takes_away() && (is_near_top || self.scene.cwd.is_within(path) || path.name() == ".git")
     }
 

@@ -241,6 +241,8 @@ impl Machine<'_> {
             "HOME" if self.elsewhere.is_none() => self.scene.home.as_str().to_owned(),
             "USER" | "LOGNAME" => from_hook("USER").unwrap_or_else(|| self.scene.home.name().to_owned()),
             "TMPDIR" => from_hook(name).filter(|set| !set.is_empty()).unwrap_or_else(|| unknown(Unknown::TempDir)),
+            // A backslash would be an escape in a pattern.
+            _ if let Some(set) = self.windows_variable(&name.to_ascii_uppercase()) => set.replace('\\', "/"),
             _ if let Some(secret) = self.inherited_secret(world, name) => secret,
             _ if world.variables.sourced_unknown && self.frame.is_script() => {
                 unknown(Unknown::Varying(format!("${name}").into()))
@@ -248,6 +250,20 @@ impl Machine<'_> {
             _ => unknown(Unknown::Variable(name.into())),
         };
         Binding::Text(text.into())
+    }
+
+    /// As `inherited`, for a shell that reads no start-up file and so has just the hook's environment. `Inherited` if
+    /// that lacks the variable.
+    pub fn in_environment(&mut self, world: &mut World, name: &str) -> Binding {
+        let own = || self.scene.oracle.variable(name).filter(|_| self.elsewhere.is_none());
+        match self.windows_variable(name).or_else(|| self.inherited_secret(world, name)).or_else(own) {
+            // What it is changed to is then seen to hold the old one.
+            _ if name == "PATH" => Binding::Text(self.holes.text(Unknown::Settled(name.into())).into()),
+            _ if world.variables.cleared => Binding::Unset,
+            Some(text) => Binding::Text(text.into()),
+            None if name == "HOME" && self.drives().is_none() => self.inherited(world, name),
+            None => Binding::Inherited,
+        }
     }
 
     /// Gives the variable that was assigned, unless it is read-only.

@@ -38,8 +38,13 @@ impl World {
         Self { variables: self.variables.clone(), cwd: self.cwd.clone(), ..child }
     }
 
+    /// Takes no listing so far to have been acted on whole, as after a filter whose result isn't known.
+    pub fn forget_listings(&mut self) {
+        self.sweeps = Sweeps::default();
+    }
+
     /// Gives up on whatever has changed since `before`, so that a loop comes to rest.
-    pub fn widen(&mut self, before: &Self, holes: &Holes) {
+    pub fn forget_changes(&mut self, before: &Self, holes: &Holes) {
         self.variables.widen(&before.variables, holes);
         if self.cwd != before.cwd {
             self.cwd = Value::one(self.cwd.widened("a directory that changes in a loop", holes));
@@ -49,6 +54,10 @@ impl World {
 
 impl Branch for World {
     fn world(&self) -> &World {
+        self
+    }
+
+    fn world_mut(&mut self) -> &mut World {
         self
     }
 

@@ -13,14 +13,15 @@ pub(super) const DESTRUCTIVE: &[&str] = &[
 #[rustfmt::skip]
 pub(super) const DESTRUCTIVE_IN_CODE: &[&str] = &[
     "remove", "removesync", "remove_tree", "rm_rf", "rm_r", "rm_f", "rmdirsync", "unlinksync", "remove-item", "delete",
-    "deletemany", "update", "updatemany", "dropdatabase", "flushall", "flushdb",
+    "deletemany", "rd", "del", "erase", "robocopy", "ri", "clear-content", "format-volume",
+    "move-item", "update", "updatemany", "dropdatabase", "flushall", "flushdb",
 ];
-const CHANGING_DIRECTORY: &[&str] = &["cd", "pushd", "popd"];
+const CHANGING_DIRECTORY: &[&str] = &["cd", "pushd", "popd", "chdir", "set-location", "push-location", "pop-location"];
 /// Words besides programs' names that lead to more code or write a file: in a shell, in other code and in a patch.
 #[rustfmt::skip]
 const ACTING: &[&str] = &[
     "source", "eval", "open", "write", "write_text", "write_bytes", "writefile", "writefilesync", "rename", "renamesync",
-    "move", "file",
+    "move", "file", "set-content", "out-file", "copy-item", "new-item", "get-content", "invoke-expression", "iex",
 ];
 /// No word of these lists is longer.
 const LONGEST_WORD: usize = 24;

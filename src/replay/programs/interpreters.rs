@@ -25,11 +25,12 @@ pub const INTERPRETERS: &[Interpreter] = &[
         is_shell: true,
         ..interpreter(&["sh", "bash", "dash", "ash", "ksh", "mksh", "zsh"], &[], shells::shell)
     },
-    interpreter(&["python", "pypy"], &["py"], python),
+    interpreter(&["python", "pypy", "py"], &["py"], python),
     interpreter(&["node", "nodejs", "tsx", "ts-node", "deno"], &["js", "mjs", "cjs", "ts"], node),
     interpreter(&["perl"], &["pl"], |call| line_processor(call, "e,E= i? M,m? I= F? .")),
     interpreter(&["ruby"], &["rb"], |call| line_processor(call, "e= i? r= I= F? C= E,encoding= .")),
-    interpreter(&["pwsh", "powershell", "pwsh.exe", "powershell.exe"], &["ps1"], powershell::plan),
+    interpreter(&["pwsh", "powershell"], &["ps1"], powershell::plan),
+    interpreter(&["cmd"], &["bat", "cmd"], windows::cmd),
 ];
 
 pub fn named(name: &str) -> Option<&'static Interpreter> {
@@ -45,8 +46,8 @@ pub fn command_for(path: &str, start: &str) -> Option<Vec<Arg>> {
             rest.lines().next()?.split_whitespace().skip_while(belongs_to_env).collect()
         }
         None => {
-            let extension = path.rsplit_once('.').map_or("", |(_, extension)| extension);
-            let owner = INTERPRETERS.iter().find(|interpreter| interpreter.extensions.contains(&extension));
+            let extension = path.rsplit_once('.').map_or("", |(_, extension)| extension).to_ascii_lowercase();
+            let owner = INTERPRETERS.iter().find(|interpreter| listed(interpreter.extensions, &extension));
             vec![owner.map_or("sh", |interpreter| interpreter.names[0])]
         }
     };

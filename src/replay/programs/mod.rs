@@ -27,7 +27,7 @@ mod package;
 pub mod patch;
 mod powershell;
 pub mod printers;
-mod processes;
+pub mod processes;
 mod readers;
 pub mod runners;
 mod search;
@@ -38,6 +38,7 @@ mod shells;
 pub mod signs;
 #[cfg(test)]
 mod tests;
+pub mod windows;
 mod wrappers;
 mod writers;
 
@@ -46,10 +47,11 @@ use std::cell::RefCell;
 use rustc_hash::FxHashMap;
 
 pub use concern::{Concern, changes_directory, concern, destructive_word, word_among};
+pub use hazards::api_deletion;
 pub use op::*;
 pub use shell_options::{ShellOption, ShellOptions};
 
-pub use crate::effect::program::{is_gnu, name_of};
+pub use crate::effect::program::{is_gnu, is_of_windows, name_of};
 use crate::system::platform::Userland;
 use crate::value::{Token, Unknown, text};
 
@@ -77,7 +79,8 @@ const CONSUMERS: [Family; 7] = [
     make::PROGRAMS,
     runners::PROGRAMS,
 ];
-const OTHERS: [Family; 13] = [
+const OTHERS: [Family; 14] = [
+    windows::PROGRAMS,
     fd::PROGRAMS,
     processes::PROGRAMS,
     git::PROGRAMS,
@@ -94,7 +97,8 @@ const OTHERS: [Family; 13] = [
 ];
 
 /// Families that have a grammar of their own, or that take any option which they don't know for the worst.
-const READ_ONE_WAY: [Family; 9] = [
+const READ_ONE_WAY: [Family; 10] = [
+    windows::PROGRAMS,
     fd::PROGRAMS,
     processes::PROGRAMS,
     git::PROGRAMS,
@@ -154,7 +158,8 @@ fn names_in(families: impl IntoIterator<Item = Family>) -> impl Iterator<Item = 
 fn far_reaching_names() -> impl Iterator<Item = &'static str> {
     let interpreters = interpreters::INTERPRETERS.iter().flat_map(|interpreter| interpreter.names);
     let others = interpreters.chain(hazards::tools().flat_map(|tool| tool.names)).copied();
-    names_in(CONSUMERS.into_iter().chain([git::PROGRAMS, network::PROGRAMS, processes::PROGRAMS])).chain(others)
+    names_in(CONSUMERS.into_iter().chain([git::PROGRAMS, network::PROGRAMS, processes::PROGRAMS, windows::PROGRAMS]))
+        .chain(others)
 }
 
 /// The programs that write or show the files that they are given.
@@ -164,6 +169,11 @@ fn names_of_file_programs() -> impl Iterator<Item = &'static str> {
         .filter(|name| !only_prints(name))
         .chain(readers)
         .chain(outputs::TOOLS.iter().flat_map(|tool| tool.names).copied())
+}
+
+/// Whether a backslash in the program's arguments is, on Windows, a path's.
+pub fn takes_only_paths(name: &str) -> bool {
+    find_in(&[files::PROGRAMS, git::PROGRAMS, archive::PROGRAMS], name).is_some()
 }
 
 /// Whether the program prints what follows from its arguments, as `echo` does.

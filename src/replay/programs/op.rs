@@ -221,7 +221,8 @@ pub struct Unpack {
 #[derive(PartialEq)]
 pub enum Start {
     Shell(Shell),
-    PowerShell(Source),
+    PowerShell(PowerShell),
+    Cmd(Batch),
     Code(Code),
     Package(Package),
     Turbo(Package),
@@ -254,6 +255,22 @@ impl Op {
     pub fn shell_line(line: Arg) -> Self {
         Self::Start(Start::Shell(Shell::running(line)))
     }
+}
+
+#[derive(PartialEq)]
+pub struct PowerShell {
+    pub source: Source,
+    /// Those of a script.
+    pub args: Vec<Arg>,
+}
+
+/// What cmd.exe runs.
+#[derive(PartialEq)]
+pub enum Batch {
+    /// All that follows its name on its command line, which it takes apart itself.
+    Line(Arg),
+    /// A batch file, and the text of its arguments.
+    File(Arg, String),
 }
 
 /// A program in Python, JavaScript or the like.

@@ -11,7 +11,7 @@ pub const PROGRAMS: Family =
 #[rustfmt::skip]
 const RUNTIMES: &[&str] = &[
     "node", "nodejs", "bun", "deno", "python", "java", "electron", "code", "cursor", "claude", "codex", "bash", "zsh",
-    "sh", "tmux", "sshd",
+    "sh", "tmux", "sshd", "pwsh", "powershell", "cmd", "windowsterminal",
 ];
 /// In the key `few` are the options that choose among the processes of a name.
 const MATCHING: &str =
@@ -41,6 +41,15 @@ fn options(call: &Call<'_>) -> Option<Options> {
 fn runtimes(options: &Options) -> Vec<String> {
     let names = options.operands.iter().flat_map(|pattern| pattern.text.split('|'));
     names.map(|name| name_of(name.trim_matches(['^', '$', '(', ')']))).filter(|name| listed(RUNTIMES, name)).collect()
+}
+
+/// Ends every process of these names, which may end in a wildcard.
+pub fn end_named<'n>(names: impl IntoIterator<Item = &'n str>) -> Vec<Op> {
+    let names = names.into_iter().map(|name| name_of(name.trim_matches('*')));
+    let ended = names.filter_map(|name| {
+        if name.is_empty() { Some("user's".to_owned()) } else { listed(RUNTIMES, &name).then_some(name) }
+    });
+    then(ended.map(|runtime| ending(&runtime)).collect(), Op::Unknown)
 }
 
 fn by_name(call: &Call<'_>) -> Vec<Op> {

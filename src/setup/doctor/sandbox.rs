@@ -5,11 +5,17 @@ use crate::guard::Guard;
 use crate::setup::install::wanted::{GET_SANDBOX_PROGRAMS, STRICT_RULES, missing_sandbox_programs};
 use crate::setup::install::{Earlier, SandboxChoice, Strictness, caches};
 use crate::setup::permissions::HostSettings;
+use crate::system::platform;
 
 pub fn examine(guard: &Guard<'_>, settings: &HostSettings, earlier: Option<&Earlier>, install: &str) -> Vec<Check> {
     let choices = earlier.map(|earlier| earlier.choices);
     let is_on = settings.flag("/sandbox/enabled", true).is_some();
-    if !is_on && choices.is_some_and(|choices| choices.sandbox == SandboxChoice::Declined) {
+    if platform::NATIVE.sandbox == platform::Sandbox::None {
+        return vec![Check::note(
+            "sandbox",
+            "there is none on Windows, so a program that rootfence can't read can do anything",
+        )];
+    } else if !is_on && choices.is_some_and(|choices| choices.sandbox == SandboxChoice::Declined) {
         return vec![Check::note("sandbox", "off, as you chose; a program that rootfence can't read can do anything")];
     } else if !is_on && settings.ignored.iter().any(|file| file.has_guard) {
         return Vec::new();

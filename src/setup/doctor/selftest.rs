@@ -8,11 +8,12 @@ use std::process::Command;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::guard::Guard;
+use crate::guard::{Guard, absolute};
 use crate::limits;
 use crate::policy::{CustomRule, Rule, Verdict};
-use crate::system::os;
-use crate::system::process::{self, Running};
+use crate::system::git::run;
+use crate::system::process::Running;
+use crate::system::{Disk, View, os};
 
 const FILES: [&str; 12] = [
     ".npm/_cacache/index",
@@ -35,13 +36,24 @@ pub struct Bench {
     home: PathBuf,
     project: PathBuf,
     program: PathBuf,
+    /// What this machine couldn't put into the tree.
+    pub lacks: Vec<&'static Need>,
 }
+
+/// Something that some examples need, and the words by which they show it.
+pub struct Need {
+    pub name: &'static str,
+    words: &'static [&'static str],
+}
+
+const GIT: Need = Need { name: "git", words: &["git ", "app-done", "app-fix"] };
+const LINKS: Need = Need { name: "links", words: &["link-home"] };
 
 impl Bench {
     pub fn build(program: PathBuf) -> io::Result<Self> {
         let top = tempfile::Builder::new().prefix("rootfence-selftest-").tempdir()?;
-        let home = top.path().canonicalize()?.join("home");
-        let bench = Self { project: home.join("work/app"), home, program, _top: top };
+        let home = View::real_path(&Disk::default(), &absolute(top.path())).join("home").to_os();
+        let mut bench = Self { project: home.join("work").join("app"), home, program, lacks: Vec::new(), _top: top };
         let files =
             FILES.iter().map(|file| bench.home.join(file)).chain(IGNORED.iter().map(|file| bench.project.join(file)));
         for file in files {
@@ -51,26 +63,31 @@ impl Bench {
         // It is all a hole, so it takes no room.
         fs::File::create(bench.project.join("huge.bin"))?.set_len(1 << 30)?;
         fs::write(bench.project.join(".gitignore"), "node_modules/\ndist/\n.env\nhuge.bin\nvendor/\n")?;
-        os::symlink(&bench.home, bench.project.join("link-home"))?;
+        let link = bench.project.join("link-home");
+        if os::symlink(&bench.home, &link).is_err() || !link.is_symlink() {
+            bench.lacks.push(&LINKS);
+        }
+        let Some(git) = run::program() else { return bench.without_git() };
         let edit = |directory: &str, text: &str| fs::write(bench.project.join(directory).join("src/main.js"), text);
-        bench.git(&[
-            "init -q",
-            "symbolic-ref HEAD refs/heads/main",
-            "init -q vendor/lib",
-            "add -A",
-            "commit -qm start",
-            "branch merged",
-            "checkout -qb draft",
-        ])?;
+        bench.git(
+            &git,
+            &[
+                "init -q",
+                "symbolic-ref HEAD refs/heads/main",
+                "init -q vendor/lib",
+                "add -A",
+                "commit -qm start",
+                "branch merged",
+                "checkout -qb draft",
+            ],
+        )?;
         edit(".", "a draft\n")?;
-        bench.git(&[
-            "commit -qam draft",
-            "checkout -q main",
-            "worktree add -q ../app-fix",
-            "worktree add -q ../app-done",
-        ])?;
+        bench.git(
+            &git,
+            &["commit -qam draft", "checkout -q main", "worktree add -q ../app-fix", "worktree add -q ../app-done"],
+        )?;
         edit(".", "stashed\n")?;
-        bench.git(&["stash -q"])?;
+        bench.git(&git, &["stash -q"])?;
         edit(".", "uncommitted\n")?;
         edit("../app-fix", "half done\n")?;
         fs::write(bench.project.join("notes.txt"), "untracked\n").map(|()| bench)
@@ -82,21 +99,35 @@ impl Bench {
             .args(args)
             .current_dir(&self.project)
             .env_clear()
-            .env("HOME", &self.home)
+            .envs(["HOME", "USERPROFILE"].map(|name| (name, &self.home)))
+            .envs(["TEMP", "TMP"].map(|name| (name, self.home.with_file_name("temp"))))
             .env("GIT_CONFIG_NOSYSTEM", "1");
-        command.env("GH_TOKEN", "made-up").env("PATH", std::env::var_os("PATH").unwrap_or_default());
+        command.env("GH_TOKEN", "made-up");
+        command.envs(["PATH", "SystemRoot"].into_iter().filter_map(|name| Some((name, std::env::var_os(name)?))));
         Running::start(command, input)?.finish(2 * limits::ANSWER_TIME)
     }
 
-    fn git(&self, commands: &[&str]) -> io::Result<()> {
-        let git = process::on_path("git")
-            .ok_or_else(|| io::Error::other("the examples need git, which isn't on the PATH"))?;
+    /// Puts in what makes a folder look like a repository.
+    fn without_git(mut self) -> io::Result<Self> {
+        for repository in [".git", "vendor/lib/.git"].map(|folder| self.project.join(folder)) {
+            fs::create_dir_all(repository.join("objects"))?;
+            ["HEAD", "config"]
+                .iter()
+                .try_for_each(|file| fs::write(repository.join(file), "ref: refs/heads/main\n"))?;
+        }
+        const EMPTY_INDEX: &[u8] = b"DIRC\0\0\0\x02\0\0\0\0";
+        fs::write(self.project.join(".git/index"), [EMPTY_INDEX, &[0; 20]].concat())?;
+        self.lacks.push(&GIT);
+        fs::write(self.project.join("notes.txt"), "untracked\n").map(|()| self)
+    }
+
+    fn git(&self, git: &Path, commands: &[&str]) -> io::Result<()> {
         for command in commands {
             let args: Vec<&str> = ["-c", "user.name=selftest", "-c", "user.email=selftest@localhost"]
                 .into_iter()
                 .chain(command.split(' '))
                 .collect();
-            let output = self.run(&git, &args, Vec::new())?;
+            let output = self.run(git, &args, Vec::new())?;
             if !output.status.success() {
                 return Err(io::Error::other(format!(
                     "git {command}: {}",
@@ -134,17 +165,23 @@ impl Bench {
         ))
     }
 
+    /// Those of `examples` that can be tried here.
+    pub fn possible<'e>(&self, examples: &[&'e str]) -> Vec<&'e str> {
+        let lacking = Vec::from_iter(self.lacks.iter().flat_map(|need| need.words));
+        examples.iter().copied().filter(|example| !lacking.iter().any(|word| example.contains(**word))).collect()
+    }
+
     /// What went wrong with each example that doesn't hold.
     pub fn failures(&self, rule: &Rule) -> io::Result<Vec<String>> {
         let mut failures = Vec::new();
-        for command in rule.matches {
+        for command in self.possible(rule.matches) {
             let (verdict, matched) = self.judge(rule, command)?;
             failures.extend(
                 (!matched || verdict != rule.verdict.name())
                     .then(|| format!("`{command}` should match, and got {verdict}")),
             );
         }
-        for command in rule.passes {
+        for command in self.possible(rule.passes) {
             let (verdict, matched) = self.judge(rule, command)?;
             let is_stopped = rule.verdict.stops() && !matches!(verdict.as_str(), "silent" | "allow");
             failures.extend((matched || is_stopped).then(|| format!("`{command}` should pass, and got {verdict}")));

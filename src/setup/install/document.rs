@@ -63,8 +63,8 @@ pub fn write(file: &Path, text: &str, mode: u32) -> io::Result<()> {
     let written = fs::create_dir_all(directory).and_then(|()| {
         let mut new = tempfile::NamedTempFile::new_in(directory)?;
         new.write_all(text.as_bytes())?;
-        let permissions = fs::metadata(&file).map_or(os::permissions(mode), |old| old.permissions());
-        new.as_file().set_permissions(permissions).and_then(|()| new.as_file().sync_all())?;
+        os::set_mode(new.path(), os::Seen::at(&file).map_or(mode, |old| old.mode))?;
+        new.as_file().sync_all()?;
         new.persist(&file).map(drop).map_err(io::Error::from)
     });
     written.map_err(|error| io::Error::new(error.kind(), format!("{} can't be written: {error}", file.display())))

@@ -6,8 +6,10 @@ use std::process::Command;
 use serde_json::Value;
 
 use super::program::is_this_binary;
+use crate::effect::program::name_of;
 use crate::hosts;
-use crate::system::path::basename;
+use crate::system::platform::NATIVE;
+use crate::system::{os, process};
 
 #[derive(Clone)]
 pub struct Handler {
@@ -21,17 +23,25 @@ pub struct Handler {
     pub members: Value,
 }
 
+/// A backslash escapes nothing there, and a quote is doubled.
+fn words_on_windows(line: &str) -> Option<Vec<String>> {
+    let line = line.trim_start_matches("& ").replace("''", "\0");
+    let words = shell_words::split(&line.replace('\\', "/")).ok()?;
+    Some(words.iter().map(|word| word.replace('\0', "'")).collect())
+}
+
 impl Handler {
     /// Reads a handler, if it runs rootfence's hook. One that runs another of its subcommands is the user's own.
     pub fn own(handler: &Value) -> Option<Self> {
-        let line = handler["command"].as_str().or(handler["bash"].as_str())?.to_owned();
+        let line = ["command", "bash", "powershell"].iter().find_map(|key| handler[key].as_str())?.to_owned();
         let args: Option<Vec<String>> = serde_json::from_value(handler["args"].clone()).ok();
         let words = match &args {
             Some(args) => [std::slice::from_ref(&line), args].concat(),
+            None if NATIVE.is_windows() => words_on_windows(&line)?,
             None => shell_words::split(&line).ok()?,
         };
         let (program, words) = words.split_first()?;
-        let is_hook = (basename(program) == "rootfence" || is_this_binary(Path::new(program)))
+        let is_hook = (name_of(program) == "rootfence" || is_this_binary(Path::new(program)))
             && words.first().is_none_or(|word| word == "hook");
         is_hook.then(|| Self {
             program: program.clone(),
@@ -68,11 +78,18 @@ impl Handler {
     /// The process that the host would start.
     pub fn command(&self, project: &str) -> Command {
         let filled = |text: &str| text.replace("${CLAUDE_PROJECT_DIR}", project);
-        let mut command = Command::new(if self.line.is_some() { "/bin/sh".to_owned() } else { filled(&self.program) });
-        match &self.line {
-            Some(line) => command.args(["-c", line]),
-            None => command.args(self.words.iter().map(|word| filled(word))),
+        let powershell =
+            || ["pwsh", "powershell"].into_iter().find_map(process::on_path).filter(|_| NATIVE.is_windows());
+        let (mut command, args) = match (&self.line, powershell()) {
+            (Some(line), Some(powershell)) => {
+                (Command::new(powershell), ["-NoProfile", "-Command", line].map(str::to_owned).into())
+            }
+            (Some(line), None) => (os::shell(line), Vec::new()),
+            (None, _) => {
+                (Command::new(filled(&self.program)), Vec::from_iter(self.words.iter().map(|word| filled(word))))
+            }
         };
+        command.args(args);
         command.env("CLAUDE_PROJECT_DIR", project);
         command
     }

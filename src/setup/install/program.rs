@@ -13,7 +13,7 @@ pub fn is_this_binary(path: &Path) -> bool {
 /// preferred to where it leads: first one on the `PATH`, then the one that the user ran.
 pub fn stable_path() -> io::Result<PathBuf> {
     let path = env::var_os("PATH").unwrap_or_default();
-    let on_path = env::split_paths(&path).map(|folder| folder.join("rootfence"));
+    let on_path = env::split_paths(&path).map(|folder| folder.join(["rootfence", env::consts::EXE_SUFFIX].concat()));
     let as_run = env::args_os().next().and_then(|name| std::path::absolute(name).ok());
     let real = env::current_exe()?;
     Ok(on_path.chain(as_run).find(|path| *path != real && is_this_binary(path)).unwrap_or(real))

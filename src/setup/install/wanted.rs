@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use super::{Scope, Strictness};
 use crate::hosts::{FailClosed, Host, Layout};
+use crate::replay::programs::windows;
 use crate::system::AbsPath;
 use crate::system::platform;
 use crate::value::text;
@@ -58,6 +59,8 @@ pub fn hooks(host: &Host, program: &str) -> Vec<Want> {
         // With `args`, Claude Code starts the program without a shell.
         if host.is_claude() {
             (handler["command"], handler["args"]) = (program.into(), json!(["hook"]));
+        } else if platform::NATIVE.is_windows() {
+            handler[registration.windows_key] = format!("{} hook --host {}", for_powershell(program), host.name).into();
         } else {
             handler[registration.command_key] = shell_words::join([program, "hook", "--host", host.name]).into();
         }
@@ -85,6 +88,14 @@ pub fn hooks(host: &Host, program: &str) -> Vec<Want> {
         .into_iter()
         .chain(entries)
         .collect()
+}
+
+/// A plain path runs as it is, in cmd.exe too. Another is quoted, and then needs the call operator.
+fn for_powershell(program: &str) -> String {
+    if program.chars().all(|c| c.is_ascii_alphanumeric() || r":\/._-".contains(c)) {
+        return program.to_owned();
+    }
+    format!("& {}", windows::quoted_for_powershell(program))
 }
 
 fn items(path: &'static str, items: impl IntoIterator<Item = impl Into<Value>>) -> impl Iterator<Item = Want> {
@@ -146,6 +157,7 @@ pub fn strict_openings(scope: Scope, project: Option<&AbsPath>, home: &AbsPath) 
 pub fn missing_sandbox_programs() -> Vec<&'static str> {
     let needed: &[&str] = match platform::NATIVE.sandbox {
         platform::Sandbox::Seatbelt => &["sandbox-exec"],
+        platform::Sandbox::None => return vec!["WSL"],
         platform::Sandbox::Bubblewrap => &["bwrap", "socat"],
     };
     needed.iter().copied().filter(|name| crate::system::process::on_path(name).is_none()).collect()

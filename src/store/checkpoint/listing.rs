@@ -1,7 +1,7 @@
 //! Which files make up a work tree, and what git already knows of their content.
 
 use std::collections::BTreeSet;
-use std::fs::{self, File};
+use std::fs;
 use std::io;
 use std::ops::ControlFlow;
 use std::path::Path;
@@ -14,7 +14,7 @@ use crate::system::AbsPath;
 use crate::system::git::Repo;
 use crate::system::git::index::Stamp;
 use crate::system::git::run::Git;
-use crate::system::os::{self, Seen};
+use crate::system::os::{Directory, Seen};
 use crate::value::text;
 
 /// git matches every file against each path that it is given, so for more it is quicker to walk the whole work tree.
@@ -141,7 +141,7 @@ fn tracked<T>(repo: &Repo<'_>, top: &Path, meanwhile: impl FnOnce() -> T) -> io:
     const LEAST_SHARE: usize = 512;
     let threads = std::thread::available_parallelism().map_or(1, usize::from);
     let share = entries.len().div_ceil(threads).max(LEAST_SHARE);
-    let top = File::open(top)?;
+    let top = Directory::open(top)?;
     let result = std::thread::scope(|scope| {
         for part in entries.chunks_mut(share) {
             scope.spawn(|| look_up(part, &top));
@@ -152,13 +152,13 @@ fn tracked<T>(repo: &Repo<'_>, top: &Path, meanwhile: impl FnOnce() -> T) -> io:
 }
 
 /// A tracked directory may have become a link, and what lies beyond that isn't in the work tree.
-fn open_without_links(top: &File, directory: &[u8]) -> Option<File> {
+fn open_without_links(top: &Directory, directory: &[u8]) -> Option<Directory> {
     let mut names = directory.split(|byte| *byte == b'/').filter(|name| !name.is_empty());
-    let first = os::open_directory(top, names.next()?).ok()?;
-    names.try_fold(first, |above, name| os::open_directory(&above, name).ok())
+    let first = top.enter(names.next()?).ok()?;
+    names.try_fold(first, |above, name| above.enter(name).ok())
 }
 
-fn look_up(entries: &mut [(Listed, Stamp)], top: &File) {
+fn look_up(entries: &mut [(Listed, Stamp)], top: &Directory) {
     let (mut directory, mut opened) = (Vec::new(), None);
     for (file, stamp) in entries {
         let (parent, name) = file.path.split_at(tree::parent(&file.path).len());
@@ -167,7 +167,7 @@ fn look_up(entries: &mut [(Listed, Stamp)], top: &File) {
             opened = open_without_links(top, parent);
         }
         let within = if parent.is_empty() { Some(top) } else { opened.as_ref() };
-        file.seen = within.and_then(|within| Seen::below(within, name).ok());
+        file.seen = within.and_then(|within| within.see(name).ok());
         file.is_withheld &= file.seen.is_none();
         file.is_clean &= file
             .seen

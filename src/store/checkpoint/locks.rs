@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use super::{Store, Watch};
 use crate::system::folders::make_private;
+use crate::system::os;
 
 impl Store<'_> {
     /// Opens a lock file, and makes the store first if it is new. The kernel frees a killed process's locks.
@@ -17,7 +18,7 @@ impl Store<'_> {
             fs::create_dir_all(self.scratch())?;
             self.note_whereabouts()?;
         }
-        File::options().create(true).append(true).open(self.directory.join(name))
+        os::open_to_append(&self.directory.join(name))
     }
 
     pub(super) fn lock(&self, name: &str) -> io::Result<File> {

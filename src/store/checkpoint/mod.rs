@@ -62,8 +62,9 @@ use crate::guard::Guard;
 use crate::policy::Policy;
 use crate::policy::config::Config;
 use crate::system::folders::Folders;
-use crate::system::git::run::Git;
+use crate::system::git::run::{self, Git};
 use crate::system::git::{Repo, SHA1_BYTES};
+use crate::system::platform::NATIVE;
 use crate::system::{AbsPath, FileSystem, os};
 use crate::value::text;
 
@@ -108,6 +109,10 @@ impl Exclusions for Policy<'_> {
 }
 
 fn below(top: &Path, path: &[u8]) -> PathBuf {
+    // The store for all that is outside has every drive below its top.
+    if NATIVE.is_windows() && top == Path::new("/") {
+        return AbsPath::root().join(&text::from_bytes(path)).to_os();
+    }
     top.join(os::name(path))
 }
 
@@ -141,7 +146,9 @@ impl<'a> Store<'a> {
         session: String,
         root: AbsPath,
     ) -> Self {
-        let repo = Repo::at(disk, root.clone()).filter(|_| !root.is_root()).map(|repo| (repo, git_at(disk, &root)));
+        let repo = Repo::at(disk, root.clone())
+            .filter(|_| !root.is_root() && run::program().is_some())
+            .map(|repo| (repo, git_at(disk, &root)));
         let store = Self {
             top: disk.host_path(&root),
             disk,

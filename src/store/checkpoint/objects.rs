@@ -140,7 +140,8 @@ impl Loose {
         if Id::of(id.as_bytes().len(), kind, size, content, &mut encoder)? != id {
             return Err(changed());
         }
-        encoder.finish()?.set_permissions(os::permissions(0o444))?;
+        encoder.finish()?;
+        os::set_mode(file.path(), 0o444)?;
         file.persist(path).map(drop).map_err(io::Error::from)
     }
 

@@ -143,7 +143,7 @@ impl Comparison<'_, '_> {
             let mode = change.entry().map(|entry| entry.mode).filter(|mode| *mode != tree::DIRECTORY);
             let path = below(&store.top, &change.path);
             if fs::symlink_metadata(&path).is_ok_and(|made| made.is_dir()) {
-                note(change, fs::set_permissions(path, os::permissions(mode.unwrap_or(tree::USUAL_DIRECTORY))));
+                note(change, os::set_mode(&path, mode.unwrap_or(tree::USUAL_DIRECTORY)));
             }
         }
         for staged in plan.things.iter().filter(|thing| thing.is_staged()) {
@@ -167,7 +167,7 @@ impl Comparison<'_, '_> {
             Kind::SetMode(_) if present.as_ref().is_none_or(|found| !found.is_file()) => {
                 Err(io::Error::other("it has just been replaced"))
             }
-            Kind::SetMode(mode) => fs::set_permissions(&path, os::permissions(mode)),
+            Kind::SetMode(mode) => os::set_mode(&path, mode),
             Kind::Delete => {
                 fs::remove_file(&path)?;
                 // As in git, a directory goes with its last file.
@@ -201,7 +201,7 @@ impl Comparison<'_, '_> {
             } else {
                 let mut file = builder.tempfile_in(directory)?;
                 self.reader.copy(entry.id, "blob", file.as_file_mut())?;
-                file.as_file().set_permissions(os::permissions(entry.mode))?;
+                os::set_mode(file.path(), entry.mode)?;
                 file.into_temp_path()
             };
             if present.is_some_and(fs::Metadata::is_dir) && path.exists() {

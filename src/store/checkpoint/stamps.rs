@@ -32,7 +32,7 @@ impl Seen {
     /// The file's or link's size and content. It never follows a link or waits on a FIFO.
     pub fn open(&self, path: &Path) -> io::Result<(u64, Box<dyn Read>)> {
         if self.is(tree::SYMLINK) {
-            let target = fs::read_link(path)?.into_os_string().into_encoded_bytes();
+            let target = os::link_target(path)?;
             return Ok((target.len() as u64, Box::new(io::Cursor::new(target))));
         }
         Ok((self.size, Box::new(os::open_itself(path)?)))

@@ -56,8 +56,8 @@ impl Store<'_> {
     }
 
     pub(super) fn note_whereabouts(&self) -> io::Result<()> {
-        // Another process may have made the link just now.
-        let _ = os::symlink(&self.top, self.directory.join("project"));
+        // Another process may have written it just now.
+        let _ = os::write_pointer(&self.top, &self.directory.join("project"));
         let linked = self.repo.iter().map(|(repo, _)| repo).find(|repo| repo.git_dir != repo.common_dir);
         let repository = linked.map(|repo| repo.common_dir.as_str().to_owned());
         let whereabouts = Whereabouts { identity: os::identity(&self.top), repository };
@@ -68,7 +68,7 @@ impl Store<'_> {
     pub(super) fn other_stores(&self) -> impl Iterator<Item = Found> {
         let stores = self.directory.parent().into_iter().flat_map(fs::read_dir).flatten().flatten();
         stores.map(|store| store.path()).filter(|directory| *directory != self.directory).filter_map(|directory| {
-            Some(Found { root: AbsPath::from_os(fs::read_link(directory.join("project")).ok()?)?, directory })
+            Some(Found { root: AbsPath::from_os(os::read_pointer(&directory.join("project")).ok()?)?, directory })
         })
     }
 

@@ -1,7 +1,6 @@
 //! What a call is about to cost: whether it takes the only copy of something, and seeing that copy onto the disk.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
-use std::fs;
 use std::io;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
@@ -132,10 +131,9 @@ impl Store<'_> {
     pub(super) fn sync(&self, record: &Record, only_copies: Vec<Id>, trees: &[Tree]) -> io::Result<()> {
         /// For more files it is quicker to sync their whole disk.
         const SINGLY: usize = 32;
-        if only_copies.is_empty() {
+        let are_many = only_copies.len() + trees.len() > SINGLY;
+        if only_copies.is_empty() || (are_many && os::sync_disk(&self.directory)?) {
             return Ok(());
-        } else if only_copies.len() + trees.len() > SINGLY {
-            return os::sync_disk(&self.directory);
         }
         let objects = self.objects();
         let ids = only_copies.into_iter().chain(trees.iter().map(|tree| tree.id)).filter(|id| objects.has(*id));
@@ -144,6 +142,6 @@ impl Store<'_> {
             .iter()
             .flat_map(|file| file.ancestors().skip(1).take_while(|above| above.starts_with(&self.directory)));
         let folders: BTreeSet<&Path> = folders.collect();
-        files.iter().map(PathBuf::as_path).chain(folders).try_for_each(|path| fs::File::open(path)?.sync_all())
+        files.iter().map(PathBuf::as_path).chain(folders).try_for_each(os::sync)
     }
 }

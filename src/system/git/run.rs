@@ -10,6 +10,7 @@ use std::time::Duration;
 
 use crate::limits;
 use crate::system::os;
+use crate::system::platform::NATIVE;
 use crate::system::process::{self, Running};
 use crate::system::{AbsPath, FileSystem};
 use crate::value::text;
@@ -58,6 +59,12 @@ pub struct Git {
     config: OnceCell<Vec<(String, String)>>,
 }
 
+/// git, if it is installed.
+pub fn program() -> Option<PathBuf> {
+    let usual = if NATIVE.is_windows() { r"C:\Program Files\Git\cmd\git.exe" } else { "/usr/bin/git" };
+    process::on_path("git").or_else(|| Some(PathBuf::from(usual)).filter(|usual| os::is_executable(usual)))
+}
+
 impl Git {
     pub fn new(disk: &dyn FileSystem, address: &Address) -> Self {
         let options = [
@@ -89,7 +96,7 @@ impl Git {
     }
 
     pub fn command(&self, args: &[&str]) -> io::Result<Command> {
-        let mut command = Command::new(process::on_path("git").unwrap_or_else(|| "/usr/bin/git".into()));
+        let mut command = Command::new(program().ok_or_else(|| io::Error::other("git isn't installed"))?);
         command.args(&self.address).args(args.iter().map(|arg| os::name_of(arg))).envs(ENVIRONMENT);
         command.envs(self.home.as_ref().map(|home| ("HOME", home)));
         for name in [

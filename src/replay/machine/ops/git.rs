@@ -46,7 +46,14 @@ impl Machine<'_> {
                     self.record_discard(&world, address, discard);
                 }
                 GitOp::Discard(_) if address.is_none() && is_own => {}
-                GitOp::Discard(discard) => self.discard(&mut world, address.clone(), discard),
+                GitOp::Discard(discard) => {
+                    if let (Discard::Worktree(path, _), Some(_)) = (&discard, self.drives())
+                        && let Some(top) = self.locate(&mut world, path, Follow::Last)
+                    {
+                        self.enter_new_links(&mut world, &Arg::new(path), &top);
+                    }
+                    self.discard(&mut world, address.clone(), discard)
+                }
                 GitOp::Event(event) => {
                     self.trace.gathers_files |=
                         matches!(event, Event::Stage(..) | Event::Stash(_) | Event::StashedSome);

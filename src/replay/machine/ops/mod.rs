@@ -36,7 +36,16 @@ impl Machine<'_> {
                 &[&argv[..limits::LAST_OPERANDS], &argv[argv.len() - limits::LAST_OPERANDS..]].concat(),
             );
         }
+        if self.drives().is_none()
+            && self.elsewhere.is_none()
+            && self.platform().drives.is_some()
+            && programs::is_of_windows(&program.text)
+        {
+            return self.as_windows_process(|machine| machine.run_program(world, argv));
+        }
         let name = programs::name_of(&program.text);
+        let slashed = self.with_slashed_paths(&mut world, &name, argv);
+        let (program, args) = slashed.split_first().unwrap_or((program, args));
         self.current.program = self.shown(&name).into();
         self.apply_own_rules(|shape| shape.program == name, args);
         self.budget.depth += PROGRAM_DEPTH;
@@ -48,7 +57,11 @@ impl Machine<'_> {
         let flow = match file.and_then(|file| Some((self.interpreter(&mut world, &file)?, file))) {
             Some((interpreter, file)) => self.run_program(world, &[&interpreter, &[file][..], args].concat()),
             None => {
-                let userland = if programs::is_gnu(&program.text) { Userland::Gnu } else { self.platform().userland };
+                let userland = match self.platform().userland {
+                    _ if self.drives().is_some() => Userland::Windows,
+                    own if own == Userland::Windows || programs::is_gnu(&program.text) => Userland::Gnu,
+                    own => own,
+                };
                 let call = Call { name: &name, program: &program.text, args, userland };
                 let ops = programs::plan(&call);
                 self.current.templates_word = programs::templates_word(&call);

@@ -211,6 +211,10 @@ impl Machine<'_> {
             let find = |entries: &[(String, Kind)], name: &str| {
                 entries.binary_search_by(|(known, _)| known.as_str().cmp(name)).ok().map(|at| entries[at].1)
             };
+            // The accidents with robocopy are a mirror onto the wrong folder, of which nothing stays.
+            if transfer.kind == TransferKind::Mirror && self.drives().is_some() {
+                world.sweeps.add(into.clone(), present.iter().map(|(name, _)| into.join(name)).collect());
+            }
             for (name, _) in present
                 .iter()
                 .filter(|(name, _)| transfer.kind == TransferKind::Mirror && find(&arriving, name).is_none())

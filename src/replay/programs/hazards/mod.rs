@@ -170,7 +170,7 @@ fn handed_on(call: &Call<'_>, options: &Options) -> Option<Op> {
 }
 
 /// What a request to a code host's API deletes for good, if anything.
-pub(super) fn api_deletion(method: &str, endpoint: &str) -> Option<Op> {
+pub fn api_deletion(method: &str, endpoint: &str) -> Option<Op> {
     let path = endpoint.split_once("://").map_or(Some(endpoint), |(_, url)| {
         url.strip_prefix("api.github.com").or_else(|| url.split_once("/api/v4").map(|(_, path)| path))
     })?;
