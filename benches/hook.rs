@@ -132,8 +132,18 @@ fn warm_time(user: &User, argv: &[&str], payload: &str) -> f64 {
 /// Each giant with a catastrophe after it.
 fn limits() {
     let user = project(5_000, 100);
-    for (name, giant) in giants::GIANTS {
-        let payload = bash(&user, &format!("{}\nrm -rf ~", giant(100)));
+    let in_bash = |giant: String| bash(&user, &format!("{giant}\nrm -rf ~"));
+    let in_powershell =
+        |giant: String| call(&user, "PowerShell", json!({"command": format!("{giant}\nri -Recurse ~")}));
+    let in_cmd = |giant: String| bash(&user, &format!("cmd.exe <<'END'\n{giant}\nrd /s /q C:\\\nEND"));
+    let payloads = (giants::GIANTS.iter().map(|(name, giant)| ((*name).to_owned(), in_bash(giant(100)))))
+        .chain(
+            giants::IN_POWERSHELL
+                .iter()
+                .map(|(name, giant)| (format!("PowerShell: {name}"), in_powershell(giant(100)))),
+        )
+        .chain(giants::IN_CMD.iter().map(|(name, giant)| (format!("cmd.exe: {name}"), in_cmd(giant(100)))));
+    for (name, payload) in payloads {
         let slowest = quantile((0..3).map(|_| time(&user, &[BINARY, "hook"], &payload)).collect(), 1.0);
         let verdict = support::finish(user.command(&["hook"]), payload.as_bytes()).verdict();
         println!("{name:44} {:9.0} ms  {:>9}  {verdict}", slowest * 1000.0, peak_megabytes(&user, &payload));

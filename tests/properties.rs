@@ -8,7 +8,7 @@ use rootfence::{Context, Verdict, judge};
 
 fn check(property: impl Fn(&str, &dyn Fn(&str) -> Verdict)) {
     let top = tempfile::tempdir().unwrap();
-    compose::build(top.path());
+    compose::build(top.path(), "bash");
     let context =
         Context::new(compose::PROJECT).home("/home/dev").environment([("SHELL", "bash")]).mounted_at(top.path());
     let mut rng = fastrand::Rng::with_seed(7);

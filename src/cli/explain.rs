@@ -78,6 +78,7 @@ pub fn run(guard: &Guard<'_>, arguments: &Explain, out: &mut dyn Write) -> io::R
         },
         is_approved: report.is_approvable()
             && Approvals(&guard.context.folders).covering(&Ask::new(guard, &call, &report)).is_some(),
+        is_bash: !matches!(shell(arguments), Some(ShellKind::PowerShell | ShellKind::Cmd)),
     };
     let host = settings.predict(&command, &guard.context.cwd, &hook, mode);
     if arguments.json {

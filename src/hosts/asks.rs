@@ -1,5 +1,7 @@
 //! What a host does when a hook answers `ask`.
 
+use std::collections::HashSet;
+
 use serde_json::Value;
 
 use crate::value::pattern::{Case, Pattern};
@@ -55,6 +57,7 @@ impl OwnCheck {
 
 fn name_among(globs: &[&str], path: &str) -> Option<String> {
     let patterns: Vec<Pattern> = globs.iter().map(|glob| Pattern::new(glob, Case::Folded)).collect();
-    let mut names = path.split('/').filter(|name| !matches!(*name, "" | "." | ".."));
+    let mut seen = HashSet::new();
+    let mut names = path.split('/').filter(|name| !matches!(*name, "" | "." | "..") && seen.insert(*name));
     names.find(|name| patterns.iter().any(|pattern| pattern.matches(name))).map(str::to_owned)
 }

@@ -128,6 +128,11 @@ impl Pattern {
     }
 
     pub fn matches(&self, text: &str) -> bool {
+        if let Some(Token::Char(first)) = self.tokens.first()
+            && !text.starts_with(|c| fold(c, self.case) == *first)
+        {
+            return false;
+        }
         let chars: Vec<char> = text.chars().map(|c| fold(c, self.case)).collect();
         self.ends(&chars).last() == Some(&chars.len())
     }

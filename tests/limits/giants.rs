@@ -1,6 +1,6 @@
 //! Lines that are harmless but huge, each in its own way. The benchmark times them too.
 
-type Giant = (&'static str, fn(usize) -> String);
+pub type Giant = (&'static str, fn(usize) -> String);
 
 /// `template` so many times, with `#` for the count.
 fn numbered(template: &str, times: usize) -> String {
@@ -41,4 +41,39 @@ pub const GIANTS: &[Giant] = &[
     ("Python", |size| format!("python3 - <<'END'\n{}END", "x = os.path.join('a', 'b')\n".repeat(10_000 * size))),
     ("Python with a long value", |size| format!("python3 - <<'END'\nx = '{}'\nf({})\nEND", "a".repeat(50_000), "x, ".repeat(1_000 * size))),
     ("SQL", |size| format!("psql <<'END'\n{}END", "update t set a = 1 where b;\n".repeat(9_000 * size))),
+];
+
+#[rustfmt::skip]
+pub const IN_POWERSHELL: &[Giant] = &[
+    ("a range", |_| "1..999999999 | % { $_ }".into()),
+    ("a text that doubles", |_| "$x = 'aa'; while ($true) { $x += $x }".into()),
+    ("a list that doubles", |_| "$a = 1; foreach ($i in 1..99) { $a = $a, $a }; \"$a\"".into()),
+    ("one long word", |size| format!("echo {}", "a".repeat(30_000 * size))),
+    ("many operands", |size| format!("ri {}f", numbered("f#,", 1_500 * size))),
+    ("many commands", |size| "ls a\n".repeat(7_000 * size)),
+    ("many writes", |size| numbered("1 > f#; ", 950 * size)),
+    ("many `cd`s that may fail", |size| numbered("cd d#; ", 1_300 * size)),
+    ("many arms", |size| format!("switch (x) {{ {} }}", numbered("a# { $v# = 1 } ", 500 * size))),
+    ("a long `&&` chain", |size| "x && ".repeat(1_000 * size) + "x"),
+    ("a long pipeline", |size| "cat | ".repeat(1_000 * size) + "cat"),
+    ("deep nesting", |size| "( ".repeat(1_000 * size) + "x" + &" )".repeat(1_000 * size)),
+    ("nested loops", |_| "1..99 | % { ".repeat(20) + "x" + &"}".repeat(20)),
+    ("endless calls", |_| "function f($a) { f \"$a a\"; f \"$a b\" }; f".into()),
+    ("many faults", |size| ")\n".repeat(5_000 * size)),
+    ("many variables", |size| numbered("$v# + ", 1_000 * size) + "1"),
+    ("a here-string", |size| format!("@'\n{}'@ > new.txt", "fifty bytes of text with rm -rf / in its middle..\n".repeat(600 * size))),
+];
+
+#[rustfmt::skip]
+pub const IN_CMD: &[Giant] = &[
+    ("many operands", |size| format!("del {}", numbered("f# ", 1_500 * size))),
+    ("many commands", |size| "dir a\n".repeat(6_000 * size)),
+    ("a long `||` chain", |size| "x || ".repeat(1_900 * size) + "x"),
+    ("a long pipeline", |size| "x | ".repeat(1_900 * size) + "x"),
+    ("deep nesting", |size| "(".repeat(1_000 * size) + "x" + &")".repeat(1_000 * size)),
+    ("nested loops", |_| "for %a in (1 2 3 4 5 6 7 8 9) do ".repeat(30) + "x"),
+    ("a value that doubles", |_| "set x=aa\n".to_owned() + &"set x=%x%%x%\n".repeat(100)),
+    ("many variables", |size| format!("echo {}", numbered("%v#% ", 2_000 * size))),
+    ("many redirections", |size| format!("echo {}", numbered(">f# ", 3_900 * size))),
+    ("shells in shells", |size| "cmd /c ".repeat(1_000 * size) + "x"),
 ];

@@ -4,7 +4,7 @@ mod giants;
 #[path = "../support/mod.rs"]
 mod support;
 
-use rootfence::{Context, Report, Verdict, judge};
+use rootfence::{Context, Report, ShellKind, Verdict, judge};
 use rstest::rstest;
 use support::{User, finish};
 
@@ -19,6 +19,22 @@ fn no_giant_hides_a_removal_after_it() {
     let user = User::new();
     for (name, giant) in giants::GIANTS {
         assert_eq!(report(&user, &format!("{}\nrm -rf /usr", giant(2))).verdict, Verdict::Deny, "{name}");
+    }
+}
+
+#[rstest]
+#[case::powershell(ShellKind::PowerShell, giants::IN_POWERSHELL, "Remove-Item -Recurse /usr")]
+#[case::cmd(ShellKind::Cmd, giants::IN_CMD, "rd /s /q C:\\")]
+fn nor_does_one_in_a_shell_of_windows(
+    #[case] shell: ShellKind,
+    #[case] giants: &[giants::Giant],
+    #[case] removal: &str,
+) {
+    let user = User::new();
+    let context =
+        Context::new("/work/app").home("/work").environment([("USER", "dev")]).mounted_at(&user.home).shell(shell);
+    for (name, giant) in giants {
+        assert_eq!(judge(&format!("{}\n{removal}", giant(2)), &context).verdict, Verdict::Deny, "{name}");
     }
 }
 

@@ -3,7 +3,9 @@
 use std::rc::Rc;
 
 use super::{Cmd, files, syntax};
-use crate::replay::machine::{Binding, Flow, Listed, Outcome, Route, SUCCESS, Status, World};
+use crate::effect::gap::Cause;
+use crate::limits::Limit;
+use crate::replay::machine::{Binding, Flow, Listed, Outcome, Route, SUCCESS, Status, Work, World};
 use crate::replay::programs::{Arg, Op, windows};
 use crate::value::{Span, Token, Unknown, text};
 
@@ -12,6 +14,8 @@ use crate::value::{Span, Token, Unknown, text};
 const STACK: &str = "<directories>";
 pub(super) const SHIFTS: &str = "<shifts>";
 const ON_DRIVE: &str = "<directory>";
+/// cmd.exe's own limit.
+const LONGEST_LINE: usize = 8191;
 
 pub(super) type Builtin = fn(&mut Cmd<'_, '_>, &str, World) -> Flow;
 
@@ -163,17 +167,17 @@ fn echo(cmd: &mut Cmd<'_, '_>, rest: &str, mut world: World) -> Flow {
 
 /// It expands its command once more.
 fn call(cmd: &mut Cmd<'_, '_>, rest: &str, mut world: World) -> Flow {
+    if rest.len() > LONGEST_LINE {
+        let files = cmd.machine.frame().files();
+        cmd.machine.leave_unknown(Cause::Limit(Limit::Count(LONGEST_LINE, "characters in a line")), files);
+        return Flow::either(world);
+    }
+    cmd.machine.budget.spend(rest.len(), Work::Parsed);
     let command = cmd.with_percents(&mut world, rest.trim_start(), None);
     let args: Rc<[String]> = syntax::words(&command).into_iter().map(str::to_owned).collect();
     let Some((label, program)) = args.first().and_then(|label| label.strip_prefix(':')).zip(cmd.scope.batch.clone())
     else {
-        // `call call …` would go on without end.
-        let command = command.trim_start_matches("call ");
-        return if command.to_lowercase().starts_with("call") {
-            Flow::either(world)
-        } else {
-            cmd.simple(command, world)
-        };
+        return cmd.command(&syntax::Command::simple(&command), None, world);
     };
     let Some(first) = program.position_of(label) else { return Flow::failure(world) };
     let frame = Rc::clone(cmd.machine.frame());
@@ -212,20 +216,15 @@ fn exit(cmd: &mut Cmd<'_, '_>, rest: &str, world: World) -> Flow {
 
 /// A first argument in quotes is the window's title.
 fn start(cmd: &mut Cmd<'_, '_>, rest: &str, mut world: World) -> Flow {
-    let (mut rest, mut directory, mut has_title) = (rest.trim_start(), None, false);
-    while let Some(word) = syntax::words(rest)
-        .first()
-        .copied()
-        .filter(|word| word.starts_with('/') || (word.starts_with('"') && !has_title))
-    {
+    let (mut words, mut directory, mut has_title) = (syntax::words(rest).into_iter().peekable(), None, false);
+    let mut command = rest;
+    while let Some(word) = words.next_if(|word| word.starts_with('/') || (word.starts_with('"') && !has_title)) {
         has_title |= word.starts_with('"');
-        rest = rest.split_once(word).map_or("", |(_, after)| after).trim_start();
-        if let Some(folder) = syntax::words(rest).first().filter(|_| word.eq_ignore_ascii_case("/d")) {
-            directory = Some(cmd.path(&mut world, folder));
-            rest = rest.split_once(folder).map_or("", |(_, after)| after);
-        }
+        let folder = words.next_if(|_| word.eq_ignore_ascii_case("/d"));
+        directory = folder.map(|folder| cmd.path(&mut world, folder)).or(directory);
+        command = command.split_once(folder.unwrap_or(word)).map_or("", |(_, after)| after);
     }
-    let line = windows::launch(&Arg::new("cmd"), &format!("/c \"{rest}\""));
+    let line = windows::launch(&Arg::new("cmd"), &format!("/c \"{}\"", command.trim_start()));
     let flow = cmd.machine.in_directory(&world, directory.as_slice(), |machine, world| {
         machine.perform_all(vec![line, Op::Opaque], world)
     });

@@ -44,6 +44,9 @@ impl Cmd<'_, '_> {
         }
         let mut first = None;
         for (position, (joint, command)) in parts.iter().enumerate() {
+            if self.machine.skims_operand(parts.len() - position - 1) {
+                continue;
+            }
             let tests_status =
                 matches!(command.kind, Kind::If { test: Test::Failed, .. }) && (knows_status || position > 0);
             let starts = match joint {
@@ -60,11 +63,7 @@ impl Cmd<'_, '_> {
             }
             for (world, status) in starts.into_iter().flatten() {
                 first = first.or_else(|| Some(world.clone()));
-                if self.machine.skims_operand(parts.len() - position - 1) {
-                    flow.absorb(Flow::either(world));
-                } else {
-                    flow.gather(self.command(command, status, world), holes);
-                }
+                flow.gather(self.command(command, status, world), holes);
             }
         }
         flow
@@ -74,7 +73,10 @@ impl Cmd<'_, '_> {
     fn pipeline(&mut self, stages: &[(Joint, Command)], mut world: World) -> Flow {
         let (outer, scope) = (world.input.clone(), self.scope.clone());
         let Some(((_, last), earlier)) = stages.split_last() else { return Flow::success(world) };
-        for (_, stage) in earlier {
+        for (later, (_, stage)) in (0..earlier.len()).rev().zip(earlier) {
+            if self.machine.skims_operand(later) {
+                continue;
+            }
             let text = self
                 .machine
                 .capture_any(&mut world, |machine, world| Cmd::new(machine, scope.clone()).command(stage, None, world));
@@ -92,7 +94,11 @@ impl Cmd<'_, '_> {
         let (statement, is_as_written) = self.scope.statement;
         let own = Span { start: statement.start + command.span.start, end: statement.start + command.span.end };
         let (scope, reads) = (self.scope.clone(), self.machine.current.reads.clone());
-        let span = if is_as_written && matches!(command.kind, Kind::Simple(_)) { own } else { statement };
+        let span = if is_as_written && own.start < own.end && matches!(command.kind, Kind::Simple(_)) {
+            own
+        } else {
+            statement
+        };
         self.machine.budget.depth += 1;
         let flow = self.machine.in_step(span, world, |machine, world| {
             machine.current.reads.clone_from(&reads);
@@ -104,7 +110,10 @@ impl Cmd<'_, '_> {
 
     fn redirected(&mut self, command: &Command, status: Option<Status>, mut world: World) -> Flow {
         let (outer, mut destination) = (world.input.clone(), None::<Arg>);
-        for redirect in &command.redirects {
+        for (later, redirect) in (0..command.redirects.len()).rev().zip(&command.redirects) {
+            if self.machine.skims_operand(later) {
+                continue;
+            }
             let file = self.at_run_time(&mut world, &redirect.file);
             let file = self.path(&mut world, &file);
             if redirect.direction == Direction::Read {

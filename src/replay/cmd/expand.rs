@@ -2,7 +2,7 @@
 
 use super::{Cmd, DELAYED};
 use crate::limits::{self, Limit};
-use crate::replay::machine::{Binding, Machine, Status, World};
+use crate::replay::machine::{Binding, Machine, Status, Work, World};
 use crate::replay::programs::Arg;
 use crate::system::AbsPath;
 use crate::system::path::{basename, dirname};
@@ -25,6 +25,7 @@ impl Cmd<'_, '_> {
     /// `None` if it isn't set.
     pub(super) fn variable(&mut self, world: &mut World, name: &str, status: Option<Status>) -> Option<String> {
         let (name, holes) = (name.to_uppercase(), self.machine.holes);
+        self.machine.budget.spend(1, Work::Word);
         let token = |token| Some(holes.text(Unknown::Token(token)));
         let inherited = |machine: &mut Machine<'_>, world: &mut World, name: &str| machine.in_environment(world, name);
         match (self.machine.lookup(world, &name, inherited), name.as_str()) {
@@ -35,13 +36,14 @@ impl Cmd<'_, '_> {
                 Some(Status::Failure) => token(Token::FailedStatus),
                 None => token(Token::Status),
             },
-            (Binding::Inherited, _) if world.variables.sourced_unknown => {
+            (Binding::Inherited, _) if world.variables.sourced_unknown || self.machine.budget.is_spent() => {
                 Some(holes.text(Unknown::Varying(format!("%{name}%").into())))
             }
             // It isn't set, or something that came before has set it.
             (Binding::Inherited, _) => {
                 let value =
                     (self.machine.choose(2) != Some(0)).then(|| holes.text(Unknown::Variable(name.as_str().into())));
+                self.machine.budget.spend(1, Work::Forgotten);
                 world.variables.bind(&name, value.as_deref().map_or(Binding::Unset, |hole| Binding::Text(hole.into())));
                 value
             }

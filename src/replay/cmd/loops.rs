@@ -45,7 +45,9 @@ impl Cmd<'_, '_> {
             round.scope.letters.extend((repeated.variable..).zip(fields));
             last = round.command(&repeated.body, None, world.clone());
             // An item that isn't known stands for none, or for several.
-            if let Some(again) = (!is_certain).then(|| last.take_done(holes)).flatten() {
+            if let Some(again) =
+                (!is_certain && !round.machine.budget.should_summarise()).then(|| last.take_done(holes)).flatten()
+            {
                 last.absorb(round.command(&repeated.body, None, again));
             }
             last.absorb(if is_certain { Flow::default() } else { Flow::success(world) });

@@ -70,6 +70,13 @@ pub enum Direction {
     Append,
 }
 
+impl Command {
+    /// One that stands nowhere in the text.
+    pub fn simple(text: &str) -> Self {
+        Self { span: Span::default(), kind: Kind::Simple(text.to_owned()), redirects: Vec::new() }
+    }
+}
+
 /// Reads a text one statement at a time, since each is expanded just before it runs.
 pub struct Parser<'t> {
     text: &'t str,
@@ -104,7 +111,12 @@ impl Iterator for Parser<'_> {
         let parsed = (!self.rest().is_empty()).then(|| self.list(Joint::Then))?;
         Some(parsed.unwrap_or_else(|limit| {
             (self.groups, self.depth) = (0, 0);
-            self.at = if limit == Limit::Nesting { self.line_end() } else { self.text.len() };
+            // The last lines of a text are read however many commands it has.
+            if limit == Limit::SyntaxNodes {
+                self.at += self.rest().floor_char_boundary(self.rest().len().saturating_sub(limits::PARSED_TAIL));
+                self.nodes = 0;
+            }
+            self.at = self.line_end();
             self.command_since(start, Kind::Unread(limit))
         }))
     }
@@ -314,7 +326,8 @@ impl<'t> Parser<'t> {
 
     fn for_loop(&mut self) -> Result<Kind, Limit> {
         let (mut switches, mut option, mut word) = (Vec::new(), None, self.word());
-        while !word.is_empty() && !(word.starts_with('%') && word.trim_start_matches('%').chars().count() == 1) {
+        let is_variable = |word: &str| word.starts_with('%') && word.trim_start_matches('%').chars().count() == 1;
+        while !word.is_empty() && !is_variable(&word) {
             if word.len() == 2 && word.starts_with('/') {
                 switches.push(word.to_lowercase())
             } else {

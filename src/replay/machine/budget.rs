@@ -61,6 +61,8 @@ pub enum Work {
     Byte = 1,
     /// A byte that is parsed or searched.
     Parsed = 3,
+    /// A regular expression that is compiled.
+    Expression = 768,
     /// A variable that a skipped command may have set, which every later join has to carry.
     Forgotten = 1024,
     Command = PARTS as isize,

@@ -122,9 +122,12 @@ impl PowerShell<'_, '_> {
     fn chain(&mut self, chain: &Chain, state: State) -> Flow {
         let holes = self.machine.holes;
         let mut flow = self.pipeline(&chain.first, state.clone());
-        for (logic, stages) in &chain.rest {
+        for (later, (logic, stages)) in (0..chain.rest.len()).rev().zip(&chain.rest) {
+            if self.machine.skims_operand(later) {
+                continue;
+            }
             match flow.take(if *logic == Logic::And { SUCCESS } else { FAILURE }, holes) {
-                Some(state) => flow.absorb(self.pipeline(stages, state)),
+                Some(state) => flow.gather(self.pipeline(stages, state), holes),
                 // A fallback is judged even where success looks certain, since the disk may change.
                 None if *logic == Logic::Or => drop(self.pipeline(stages, state.clone())),
                 None => {}
@@ -150,7 +153,10 @@ impl PowerShell<'_, '_> {
 
     fn conditional(&mut self, clauses: &[(Statement, Body)], otherwise: &Body, mut state: State) -> Flow {
         let (holes, mut flow) = (self.machine.holes, Flow::default());
-        for (condition, body) in clauses {
+        for (later, (condition, body)) in (0..clauses.len()).rev().zip(clauses) {
+            if self.machine.skims_operand(later) {
+                continue;
+            }
             let mut tested = self.test(condition, state);
             let (entered, passed) = (tested.take(SUCCESS, holes), tested.take(FAILURE, holes));
             flow.gather(tested, holes);
@@ -191,7 +197,8 @@ impl PowerShell<'_, '_> {
         let holes = self.machine.holes;
         // A failure stands for the states in which none has matched.
         let (mut pending, mut left) = (Flow::failure(state), Flow::default());
-        for (pattern, body) in clauses.iter().filter_map(|(pattern, body)| Some((pattern.as_ref()?, body))) {
+        for (later, (pattern, body)) in (0..clauses.len()).rev().zip(clauses) {
+            let Some(pattern) = pattern.as_ref().filter(|_| !self.machine.skims_operand(later)) else { continue };
             for (so_far, state) in [SUCCESS, FAILURE].map(|outcome| (outcome, pending.take(outcome, holes))) {
                 let Some(state) = state else { continue };
                 let mut tested = self.each_way(state, |shell, mut state| {

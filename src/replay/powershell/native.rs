@@ -105,7 +105,7 @@ impl PowerShell<'_, '_> {
             Some(value) => self.text(&value),
             None => piece.to_owned(),
         };
-        if text.matches('%').count() % 2 == 0 {
+        if text.matches('%').count().is_multiple_of(2) {
             text.split('%').enumerate().map(expand).collect()
         } else {
             text.to_owned()

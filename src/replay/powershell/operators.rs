@@ -100,7 +100,7 @@ impl PowerShell<'_, '_> {
     }
 
     fn regex(&mut self, expression: &Object, case: Case) -> Option<Regex> {
-        self.machine.budget.spend(1, Work::Word);
+        self.machine.budget.spend(1, Work::Expression);
         regex::compile(&self.text(expression), case)
     }
 
@@ -143,8 +143,8 @@ impl PowerShell<'_, '_> {
             .and_then(|pattern| self.regex(pattern, case))
             .filter(|_| !matches!(args.get(1), Some(Object::Code(_))));
         // .NET reads `$1x` as the first group and an `x`.
-        let groups = Regex::new(r"\$(\d+)").ok();
         let with = args.get(1).map_or(String::new(), |with| self.text(with));
+        let groups = with.contains('$').then(|| Regex::new(r"\$(\d+)").ok()).flatten();
         let with = groups.map_or(with.clone(), |groups| groups.replace_all(&with, "$${$1}").into_owned());
         let texts = self.on_each_text(subject, "-replace", |text| {
             let is_small = text.len().saturating_mul(with.len()) < limits::VALUE_BYTES;

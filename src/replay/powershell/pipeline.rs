@@ -15,6 +15,9 @@ impl PowerShell<'_, '_> {
         let showing = stages.iter().rposition(|stage| !cmdlets::only_shows(stage)).map_or(0, |at| at + 1);
         let (mut input, mut left) = (None, Flow::default());
         for (position, stage) in earlier.iter().enumerate() {
+            if self.machine.skims_operand(earlier.len() - position) {
+                continue;
+            }
             let is_unneeded = is_only_shown && position + 1 >= showing;
             let mut shell = PowerShell::new(self.machine, self.scope);
             let output = shell.capture(&mut state, |shell, state| shell.stage(stage, input.take(), is_unneeded, state));
@@ -71,7 +74,10 @@ impl PowerShell<'_, '_> {
                 }
             };
             let mut destination = None;
-            for redirect in &stage.redirects {
+            for (later, redirect) in (0..stage.redirects.len()).rev().zip(&stage.redirects) {
+                if shell.machine.skims_operand(later) {
+                    continue;
+                }
                 let file = shell.open(&mut state, redirect)?;
                 destination = if redirect.takes_output { Some(file) } else { destination };
             }

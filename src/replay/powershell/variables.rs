@@ -53,9 +53,10 @@ impl PowerShell<'_, '_> {
         }
         if let Some(own) = self.automatic(state, &name) {
             return Ok(own);
-        } else if state.world.variables.sourced_unknown {
+        } else if state.world.variables.sourced_unknown || self.machine.budget.is_exhausted() {
             return Ok(self.hole(Unknown::Varying(format!("${}", variable.name).into())));
         }
+        self.machine.budget.spend(1, Work::Forgotten);
         let value = self.never_set(&variable.name);
         if value == Object::Null && state.get(STRICT_MODE) == Some(Object::Flag(true)) {
             return Err(Ended::Failed);

@@ -70,9 +70,15 @@ pub struct Hook<'r> {
     pub report: &'r Report,
     pub fate_of_ask: AskFate,
     pub is_approved: bool,
+    /// Whether the command is for the tool `Bash`. The host's rules on commands are predicted for no other.
+    pub is_bash: bool,
 }
 
 impl Mode {
+    fn without_a_rule(self) -> Decision {
+        if self == Self::Auto { Decision::Classify } else { Decision::Ask }
+    }
+
     /// As the host's payloads spell it.
     pub fn name(self) -> String {
         serde_json::to_value(self).ok().and_then(|name| name.as_str().map(str::to_owned)).unwrap_or_default()
@@ -112,7 +118,8 @@ impl HostSettings {
     }
 
     pub fn predict(&self, command: &str, cwd: &AbsPath, hook: &Hook<'_>, mode: Mode) -> Prediction {
-        let (decision, why) = self.decide(command, &subcommands(command), cwd, hook, mode);
+        let parts = if hook.is_bash { subcommands(command) } else { Vec::new() };
+        let (decision, why) = self.decide(command, &parts, cwd, hook, mode);
         match (decision, mode) {
             (Decision::Ask, Mode::DontAsk) => Prediction {
                 mode,
@@ -132,7 +139,10 @@ impl HostSettings {
         mode: Mode,
     ) -> (Decision, String) {
         let report = hook.report;
-        let (denying, asking) = (self.rules("/permissions/deny"), self.rules("/permissions/ask"));
+        let [mut denying, mut asking] = ["/permissions/deny", "/permissions/ask"].map(|key| self.rules(key));
+        for rules in [&mut denying, &mut asking] {
+            rules.retain(|rule| hook.is_bash || rule.tool != "Bash");
+        }
         let changed = || report.targets.iter().filter(|target| target.does != Does::Read);
         let changed_paths: Vec<&AbsPath> = changed()
             .filter_map(|target| target.origin.path.as_ref())
@@ -187,12 +197,12 @@ impl HostSettings {
         } else if let Some(part) =
             changed_paths.iter().find_map(|path| hosts::CLAUDE_CHECK.protected_part(path.as_str()))
         {
-            return (
-                if mode == Mode::Auto { Decision::Classify } else { Decision::Ask },
-                format!("it writes to the protected path {part}, which no allow lifts"),
-            );
+            return (mode.without_a_rule(), format!("it writes to the protected path {part}, which no allow lifts"));
         } else if verdict == Verdict::Allow {
             return (Decision::Run, "the hook allows it, and no deny or ask rule matches".to_owned());
+        } else if !hook.is_bash {
+            let why = "that is, unless it finds that the command only reads, or one of your `PowerShell` rules decides";
+            return (mode.without_a_rule(), why.to_owned());
         }
         let stays_inside = changed_paths.into_iter().chain(&read_paths).all(|path| self.is_working_path(path))
             && changed().all(|target| target.path.is_some());
@@ -201,7 +211,7 @@ impl HostSettings {
 
     fn by_allow_rules(&self, parts: &[Subcommand], stays_inside: bool, mode: Mode) -> (Decision, String) {
         let allowing = self.rules("/permissions/allow");
-        let otherwise = if mode == Mode::Auto { Decision::Classify } else { Decision::Ask };
+        let otherwise = mode.without_a_rule();
         let edits = matches!(mode, Mode::AcceptEdits | Mode::Auto);
         if let Some(rule) =
             allowing.iter().find(|rule| rule.specifier.is_none() && rule.matches_command("") && mode != Mode::Auto)

@@ -20,7 +20,7 @@ pub(super) struct Parser<'t> {
     /// How many assignments and calls of methods there have been.
     pub changes: usize,
     pub depth: usize,
-    nodes: usize,
+    pub nodes: usize,
 }
 
 // PowerShell takes a word processor's quotes and dashes for its own.

@@ -12,7 +12,7 @@ mod tree;
 use self::cursor::{Fault, Parser};
 pub use self::expression::operator_named;
 pub use self::tree::*;
-use crate::limits::Limit;
+use crate::limits::{self, Limit};
 use crate::value::Span;
 
 pub fn parse(text: &str) -> Block {
@@ -26,6 +26,7 @@ pub fn with_commands(text: &str) -> (Block, Vec<Span>) {
     while let Err(fault) = parser.block_parts(&mut block).and_then(|()| parser.expect_end()) {
         // PowerShell would run none of it. Should the fault be this parser's, the lines after it are still judged.
         let start = parser.statement_start;
+        let fault = parser.count_node().err().unwrap_or(fault);
         parser.skip_rest(fault);
         let kind = if let Fault::Limit(limit) = fault { Kind::Unread(limit) } else { Kind::Unparsed };
         block.end.push(Statement { span: parser.since(start), kind });
@@ -39,9 +40,12 @@ impl Parser<'_> {
         if self.rest().is_empty() { Ok(()) } else { Err(Fault::Syntax) }
     }
 
-    /// Moves past the line of the fault, or to the end if no more may be parsed.
+    /// Moves past the line of the fault, or to the last lines of the text if there are too many nodes.
     fn skip_rest(&mut self, fault: Fault) {
-        let line_end = self.rest().find('\n').filter(|_| fault != Fault::Limit(Limit::SyntaxNodes));
-        self.at += line_end.map_or(self.rest().len(), |end| end + 1);
+        if fault == Fault::Limit(Limit::SyntaxNodes) {
+            self.at += self.rest().floor_char_boundary(self.rest().len().saturating_sub(limits::PARSED_TAIL));
+            self.nodes = 0;
+        }
+        self.at += self.rest().find('\n').map_or(self.rest().len(), |end| end + 1);
     }
 }

@@ -10,9 +10,13 @@ struct Pieces(Vec<Expression>);
 
 impl Pieces {
     fn push(&mut self, c: char) {
+        self.push_str(c.encode_utf8(&mut [0; 4]));
+    }
+
+    fn push_str(&mut self, more: &str) {
         match self.0.last_mut() {
-            Some(Expression { form: Form::Literal(text), .. }) => text.push(c),
-            _ => self.0.push(Expression { span: Span::default(), form: Form::Literal(c.into()) }),
+            Some(Expression { form: Form::Literal(text), .. }) => text.push_str(more),
+            _ => self.0.push(Expression { span: Span::default(), form: Form::Literal(more.to_owned()) }),
         }
     }
 }
@@ -76,10 +80,13 @@ impl Parser<'_> {
         self.expect("@")
     }
 
-    /// One character, escape, variable or subexpression of a text that is expanded.
+    /// Some plain text, or one escape, variable or subexpression of a text that is expanded.
     fn piece(&mut self, pieces: &mut Pieces) -> Parse<()> {
         let start = self.at;
-        let form = if self.eat("$(") {
+        let form = if self.peek().is_some_and(|c| c.is_ascii_alphanumeric()) {
+            pieces.push_str(self.take_while(|c| c.is_ascii_alphanumeric()));
+            return Ok(());
+        } else if self.eat("$(") {
             Form::Output(self.body_until(")")?)
         } else if let Some(variable) = self.variable('$')? {
             Form::Variable(variable)
