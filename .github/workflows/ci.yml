@@ -21,6 +21,8 @@ jobs:
       # The clients run in a sandbox that sees only /usr, and Ubuntu keeps bubblewrap from making one by default.
       - run: sudo cp "$(command -v node)" /usr/bin/node || true
       - run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
+      - run: sudo apt-get update -qq && sudo apt-get install -y -qq wine
+      - uses: mamba-org/setup-micromamba@v2
       - run: .ci/run
 
   macos:
@@ -30,9 +32,22 @@ jobs:
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile default
       - run: cargo test --locked
 
+  # The tests set their scenes with Unix's links and modes, so this job tries the binary itself.
+  windows:
+    runs-on: windows-2025
+    defaults:
+      run:
+        shell: bash
+    steps:
+      - uses: actions/checkout@v4
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile default
+      - run: cargo clippy --locked -- -D warnings
+      - run: cargo build --locked --release
+      - run: target/release/rootfence.exe selftest
+
   binaries:
     if: startsWith(github.ref, 'refs/tags/')
-    needs: [linux, macos]
+    needs: [linux, macos, windows]
     strategy:
       matrix:
         runner: [ubuntu-24.04, ubuntu-24.04-arm, macos-15, macos-15-intel]

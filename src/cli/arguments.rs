@@ -186,7 +186,7 @@ pub struct Explain {
     /// Where the agent was started [default: the same as --cwd]
     #[arg(long, value_name = "DIR")]
     pub root: Option<PathBuf>,
-    /// The shell that runs it [default: by the script's ending; else zsh if that is yours, or bash]
+    /// The shell that runs it [default: by the script's ending; else zsh or Windows' PowerShell if that is yours, or bash]
     #[arg(long, value_parser = shell_names())]
     pub shell: Option<ShellKind>,
     /// Claude Code's permission mode [default: that of its settings]

@@ -28,7 +28,7 @@ pub fn way_back(timeline: &Timeline<'_>, store: &Store<'_>, plan: &Plan, restore
         let path = store.absolute(path);
         let short =
             path.relative_to(&timeline.guard.context.cwd).filter(|short| !short.is_empty() && !short.starts_with('-'));
-        format!(" {}", text::printable(&shell_words::quote(short.unwrap_or(path.as_str()))))
+        format!(" {}", text::printable(&shell_words::quote(short.unwrap_or(&path.typable()))))
     };
     let mut tops: Vec<&[u8]> = Vec::new();
     for change in &restored.done {

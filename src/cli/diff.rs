@@ -41,7 +41,7 @@ fn line(verb: &str, color: AnsiColor, what: &str) -> String {
 
 pub fn summary(store: &Store<'_>, plan: &Plan, out: &mut dyn Write) -> io::Result<()> {
     let name = |path: &[u8]| {
-        format!("{}{}", if store.is_outside() { "/" } else { "" }, text::printable(&text::from_bytes(path)))
+        if store.is_outside() { store.absolute(path).to_string() } else { text::printable(&text::from_bytes(path)) }
     };
     for thing in plan.things.iter().take(LISTED) {
         writeln!(out, "{}", line("bring back", AnsiColor::Green, &thing.to_string()))?;

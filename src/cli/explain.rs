@@ -15,6 +15,7 @@ use crate::hosts::ToolCall;
 use crate::limits;
 use crate::setup::permissions::{Hook, HostSettings, Ignored, Prediction};
 use crate::store::approvals::{Approvals, Ask};
+use crate::system::platform::NATIVE;
 use crate::value::text;
 
 #[derive(Serialize)]
@@ -41,7 +42,9 @@ fn shell(arguments: &Explain) -> Option<ShellKind> {
         "bat" | "cmd" => Some(ShellKind::Cmd),
         _ => None,
     };
-    arguments.shell.or_else(by_ending)
+    // Git Bash sets the variable.
+    let of_system = (NATIVE.is_windows() && std::env::var_os("SHELL").is_none()).then_some(ShellKind::PowerShell);
+    arguments.shell.or_else(by_ending).or(of_system)
 }
 
 fn command(arguments: &Explain) -> io::Result<String> {

@@ -62,7 +62,8 @@ impl Happening {
         let file = |path: &String, change, only_copy| {
             let location = root.join(path);
             let short = location.relative_to(&timeline.store.root).filter(|_| !timeline.store.is_outside());
-            let path = short.map_or(location.as_str(), |short| if short.is_empty() { "." } else { short });
+            let whole = location.native();
+            let path = short.map_or(&*whole, |short| if short.is_empty() { "." } else { short });
             File { path: text::lossy(path), change, only_copy, location: location.clone() }
         };
         let named = if record.cause == Cause::Command {

@@ -46,7 +46,7 @@ pub fn run(guard: &Guard<'_>, arguments: &Undo, out: &mut dyn Write) -> io::Resu
             if store.is_outside() {
                 writeln!(out, "Outside the project:")?;
             } else if store.root != timeline.store.root {
-                writeln!(out, "In {}, which has checkpoints of its own:", text::printable(store.root.as_str()))?;
+                writeln!(out, "In {}, which has checkpoints of its own:", store.root)?;
             }
             writeln!(out, "Checkpoint {}:", heading(&plan.record))?;
             diff::summary(store, plan, out)?;
@@ -140,7 +140,7 @@ fn at_paths<'a>(timeline: &Timeline<'a>, paths: &[PathBuf]) -> io::Result<Vec<Pa
 }
 
 fn as_json(timeline: &Timeline<'_>, Part { store, plan }: &Part<'_>, restored: Option<&Restored>) -> Value {
-    let path = |path: &[u8]| text::lossy(store.absolute(path).as_str());
+    let path = |path: &[u8]| text::lossy(&store.absolute(path).native());
     let changes = restored.map_or(&plan.changes, |restored| &restored.done);
     let changes = diff::shown(changes).map(|change| json!({"path": path(&change.path), "action": diff::verb(change)}));
     let left = plan.left.iter().map(|left| json!({"path": path(&left.path), "why": left.why}));

@@ -20,7 +20,7 @@ pub(super) fn cause(effect: &Effect) -> String {
             sentences.push(format!("That is what `{word}` comes to, as {}.", resolved.because.join(" and ")));
         } else if word.contains(['$', '`', '*', '?', '[']) && **word != *resolved.path.as_str() {
             sentences.push(format!("That is what `{word}` comes to."));
-        } else if resolved.path != resolved.spelled {
+        } else if !resolved.path.as_str().eq_ignore_ascii_case(resolved.spelled.as_str()) {
             sentences.push(format!("`{word}` leads there through a link."));
         }
     }

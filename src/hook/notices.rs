@@ -6,7 +6,7 @@ use super::steps;
 use crate::guard::Context;
 use crate::hosts::{self, Event, Finished, Request};
 use crate::store::inbox::{self, Inbox, Notice};
-use crate::system::AbsPath;
+use crate::system::{AbsPath, View};
 use crate::value::text;
 
 /// Adds to `reply` what this session has yet to hear.
@@ -46,8 +46,9 @@ pub fn deliver(context: &Context, event: &Event, reply: &mut Option<Value>) {
 
 /// The files as they are written where the agent was started.
 fn files(context: &Context, notice: &Notice) -> Vec<String> {
-    let short = |file: &String| AbsPath::parse(file)?.relative_to(&context.project).map(str::to_owned);
-    notice.files.iter().map(|file| short(file).unwrap_or_else(|| file.clone())).collect()
+    let project = View::real_path(&context.disk(), &context.project);
+    let short = |path: AbsPath| path.relative_to(&project).map_or_else(|| path.typable(), str::to_owned);
+    notice.files.iter().map(|file| AbsPath::parse(file).map_or_else(|| file.clone(), short)).collect()
 }
 
 fn loss(context: &Context, notice: &Notice) -> String {

@@ -39,6 +39,11 @@ impl AbsPath {
         if NATIVE.is_windows() { Drives::NATIVE.spell(&self.0).into() } else { self.as_str().into() }
     }
 
+    /// The same with slashes, which every shell of the system takes as they are.
+    pub fn typable(&self) -> String {
+        if NATIVE.is_windows() { self.native().replace('\\', "/") } else { self.as_str().to_owned() }
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }

@@ -7,6 +7,7 @@ mod support;
 mod day;
 mod machine;
 mod secrets;
+mod windows;
 
 use machine::{CLAUDE, Machine, PROJECT};
 use rstest::rstest;

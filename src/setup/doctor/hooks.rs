@@ -11,6 +11,7 @@ use crate::limits;
 use crate::policy::Verdict;
 use crate::setup::install::handler::Handler;
 use crate::setup::permissions::HostSettings;
+use crate::system::platform::NATIVE;
 use crate::system::process::Running;
 use crate::value::text;
 
@@ -137,10 +138,12 @@ fn switched_off(host: &Host, settings: &HostSettings) -> impl Iterator<Item = Ch
 
 /// Sends the hook a catastrophe to judge, and compares its reply with the host's form of a deny.
 fn trial(host: &Host, handler: &Handler, project: &Path, install: &str) -> Check {
+    // On Windows it has to be one in PowerShell and in Git Bash.
+    let catastrophe = if NATIVE.is_windows() { "rm -r ~" } else { "cd / && rm -rf usr" };
     let project = project.to_string_lossy();
     let payload = json!({
         "hook_event_name": host.events.tool[0], "session_id": hook::TRIAL_SESSION, "cwd": project,
-        "tool_name": host.tools[0].0, "tool_input": {"command": "cd / && rm -rf usr"},
+        "tool_name": host.tools[0].0, "tool_input": {"command": catastrophe},
     });
     let ran = Running::start(handler.command(&project), payload.to_string().into_bytes())
         .and_then(|running| running.finish(2 * limits::ANSWER_TIME));
@@ -156,13 +159,13 @@ fn trial(host: &Host, handler: &Handler, project: &Path, install: &str) -> Check
                     &(host.decision)(Verdict::Deny, ""),
                 ) =>
         {
-            return Check::ok("hook", format!("{program} denies `cd / && rm -rf usr`"));
+            return Check::ok("hook", format!("{program} denies `{catastrophe}`"));
         }
         Ok(output) => {
             let said = String::from_utf8_lossy(if output.stdout.is_empty() { &output.stderr } else { &output.stdout })
                 .into_owned();
             format!(
-                "{program} didn't deny `cd / && rm -rf usr` in {}'s form ({}; it said \"{}\")",
+                "{program} didn't deny `{catastrophe}` in {}'s form ({}; it said \"{}\")",
                 host.title,
                 output.status,
                 text::shorten(said.trim(), 100)

@@ -12,6 +12,7 @@ use super::save::{Extent, Request};
 use super::tree::{self, Entry, is_within};
 use super::{Store, below};
 use crate::system::os;
+use crate::system::platform::NATIVE;
 use crate::value::text;
 
 pub struct Restored {
@@ -50,7 +51,11 @@ impl Failure {
 
 impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}: {}", text::printable(&text::from_bytes(&self.path)), self.error)
+        write!(f, "{}: {}", text::printable(&text::from_bytes(&self.path)), self.error)?;
+        if NATIVE.is_windows() && self.error.kind() == io::ErrorKind::PermissionDenied {
+            f.write_str(". Another program may have it open")?;
+        }
+        Ok(())
     }
 }
 
