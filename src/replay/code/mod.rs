@@ -6,6 +6,8 @@ mod evaluate;
 mod library;
 mod object;
 
+use std::collections::HashMap;
+
 use std::rc::Rc;
 
 use self::library::Surroundings;
@@ -35,11 +37,17 @@ pub fn start(machine: &mut Machine<'_>, mut world: World, code: &Code) -> Flow {
     }
     let secret = |name: &str| secrets.iter().find(|(known, _)| **known == *name).map(|(_, text)| text.to_string());
     let environment: String = secrets.iter().map(|(name, text)| format!("{name}: {text}\n")).collect();
+    let words = machine.drives().into_iter().flat_map(|_| frame.text.split(|c: char| !c.is_ascii_alphabetic()));
+    let of_windows = HashMap::<&str, String>::from_iter(
+        words.filter_map(|word| Some((word, machine.windows_variable(&word.to_ascii_uppercase())?.replace('\\', "/")))),
+    );
     let holes = machine.holes;
     let variable = |name: &str| match name {
         "HOME" => Some(home.to_string()),
         "PWD" => Some(directory.to_string()),
-        _ => secret(name).or_else(|| world.variables.exported(name).map(|text| text.to_string())),
+        _ => secret(name)
+            .or_else(|| world.variables.exported(name).map(|text| text.to_string()))
+            .or_else(|| of_windows.get(name).cloned()),
     };
     let fresh = machine.holes.hole(Unknown::Fresh(machine.current.span.start));
     let temporary = format!("{}/{fresh}", machine.platform().usual_temporary);

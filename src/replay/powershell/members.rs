@@ -4,7 +4,7 @@ use super::binding::Given;
 use super::blocks::Scoping;
 use super::object::{Item, Object};
 use super::state::State;
-use super::{Ended, Evaluated, PowerShell};
+use super::{Ended, Evaluated, PowerShell, cmdlets};
 use crate::effect::Action;
 use crate::limits;
 use crate::replay::machine::{Succeeds, Work};
@@ -60,6 +60,9 @@ impl PowerShell<'_, '_> {
             {
                 Object::Null
             }
+            // `$PROFILE` names the others.
+            Object::Text(_) if name == "currentusercurrenthost" => object.clone(),
+            Object::Text(own) if name == "currentuserallhosts" => own.replace("Microsoft.PowerShell_", "").into(),
             // A location is kept as its text.
             Object::Text(_) if name == "path" || name == "providerpath" => object.clone(),
             // A string has no such property, which is how `$path.FullName` comes to be empty.
@@ -271,7 +274,7 @@ impl PowerShell<'_, '_> {
         })
     }
 
-    /// The methods of objects that aren't known, as far as their names tell: a web client's, and those of COM's file system.
+    /// The methods of objects that aren't known, as far as their names tell: a web client's, a process's, and those of COM's file system.
     fn other_method(&mut self, state: &mut State, object: &Object, name: &str, args: &[Object]) -> Object {
         match (name, args) {
             ("downloadstring" | "downloaddata", _) => return self.hole(Unknown::Download(name.into())),
@@ -279,6 +282,7 @@ impl PowerShell<'_, '_> {
                 let file = Arg::new(self.process_path(state, file));
                 self.perform(state, Op::Write(Action::Overwrite, file, Data::Download));
             }
+            ("kill" | "terminate", _) => self.perform(state, cmdlets::ending_of(self, object)),
             ("deletefolder" | "deletefile", [path, ..]) => {
                 let path = Arg::new(self.process_path(state, path));
                 self.act(state, &Action::RemoveTree, &path);

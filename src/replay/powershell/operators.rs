@@ -195,6 +195,9 @@ impl PowerShell<'_, '_> {
             (Succeeds::Maybe, Object::Item(item)) if item.kind.is_none() => {
                 Some(Object::item(self.machine.narrowed_blindly(&item.path), None))
             }
+            (Succeeds::Maybe, _) if super::cmdlets::is_every_process(item) => {
+                Some(self.derived("a filter", &[]).perhaps())
+            }
             (Succeeds::Maybe, _) => Some(item.perhaps()),
         };
         items.iter().zip(tests).filter_map(keep).collect()

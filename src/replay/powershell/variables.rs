@@ -7,6 +7,8 @@ use super::state::{STRICT_MODE, State};
 use super::syntax::{Expression, Form, Suffix, Variable};
 use super::{Ended, Evaluated, PowerShell};
 use crate::replay::machine::{Binding, Machine, Succeeds, Work, World};
+use crate::replay::programs::database::{Database, Language};
+use crate::replay::programs::{Arg, Op, Source};
 use crate::system::platform::Userland;
 use crate::value::{Token, Unknown, text};
 
@@ -196,6 +198,11 @@ impl PowerShell<'_, '_> {
         for suffix in suffixes {
             let (Suffix::Member(key) | Suffix::Index(key) | Suffix::Call(key, _)) = suffix;
             keys.push(self.evaluate(state, key)?);
+        }
+        // That is how ADO.NET is given a statement, which it is bound to run.
+        if keys.last().is_some_and(|key| self.text(key).eq_ignore_ascii_case("CommandText")) {
+            let source = Source::Text(Arg::new(self.text(&value)));
+            self.perform(state, Op::Query { language: Language::Sql, database: Database::Unknown, source });
         }
         if let (Object::Type(name), [member]) = (&old, &keys[..]) {
             self.set_static(state, name, &self.text(member), &value);

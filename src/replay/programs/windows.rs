@@ -1,8 +1,10 @@
 //! Windows' own programs, and the one string in which it hands a program its arguments.
 
+use super::options::Options;
 use super::*;
 use crate::effect::{Action, Hazard};
 use crate::system::path::below;
+use crate::system::{Drives, drives};
 
 pub const PROGRAMS: Family = &[
     (&["robocopy"], |call| on_windows(call, robocopy)),
@@ -16,7 +18,11 @@ pub const PROGRAMS: Family = &[
     (&["setx"], |call| on_windows(call, setx)),
     (&["schtasks"], |call| on_windows(call, tasks)),
     (&["findstr"], |call| on_windows(call, findstr)),
+    (&["forfiles"], |call| on_windows(call, forfiles)),
+    (&["wmic"], |call| on_windows(call, wmic)),
     (&["wsl", "wslconfig"], wsl),
+    (&["cygpath"], |call| respell(call, Drives::NATIVE)),
+    (&["wslpath"], |call| respell(call, Drives::WSL)),
 ];
 
 /// Arguments in the manner of Windows: `/NAME` or `/NAME:VALUE`, in any letter case.
@@ -153,6 +159,60 @@ fn taskkill(switches: &Switches<'_>) -> Vec<Op> {
         return Vec::new();
     }
     processes::end_named(switches.after("im").into_iter().map(|name| name.text.as_str()).chain(filtered))
+}
+
+fn wmic(switches: &Switches<'_>) -> Vec<Op> {
+    let words = Vec::from_iter(switches.operands().into_iter().map(|word| word.text.to_ascii_lowercase()));
+    match &Vec::from_iter(words.iter().map(String::as_str))[..] {
+        ["process", "where", filter, "delete"] | ["process", "where", filter, "call", "terminate"] => {
+            processes::end_named(name_in_filter(filter))
+        }
+        _ => Vec::new(),
+    }
+}
+
+/// The name that a filter of WMI asks for, if it asks for nothing else.
+pub fn name_in_filter(filter: &str) -> Option<&str> {
+    let (key, name) = filter.trim_matches(['(', ')']).split_once('=')?;
+    let name = name.trim_matches([' ', '\'', '"']);
+    (key.trim().eq_ignore_ascii_case("name") && !name.contains(' ')).then_some(name)
+}
+
+/// As cmd.exe's own loops over files and over folders. Whatever their date, all are taken.
+fn forfiles(switches: &Switches<'_>) -> Vec<Op> {
+    let value = |name: &str| switches.after(name).first().map(|value| value.text.as_str());
+    let Some(command) = value("c") else { return Vec::new() };
+    let (top, mask) = (value("p").unwrap_or("."), value("m").unwrap_or("*"));
+    let set =
+        if switches.has("s") { format!("/r \"{top}\" %f in ({mask})") } else { format!("%f in (\"{top}\\{mask}\")") };
+    let over = |(switch, is_folder): (&str, &str)| {
+        let meanings =
+            [("0x22", "\""), ("@isdir", is_folder), ("@path", "\"%f\""), ("@file", "\"%f\""), ("@relpath", "\"%f\"")];
+        let command = meanings.iter().fold(command.to_owned(), |command, (name, meant)| {
+            command.replace(name, meant).replace(&name.to_ascii_uppercase(), meant)
+        });
+        Op::Start(Start::Cmd(Batch::Line(Arg::new(format!("/c for {switch} {set} do {command}")))))
+    };
+    [("", "FALSE"), ("/d", "TRUE")].map(over).into()
+}
+
+/// Prints paths in the spelling of Unix or of Windows.
+fn respell(call: &Call<'_>, drives: Drives) -> Vec<Op> {
+    let options = Options::parse("u,unix w,windows m,mixed a,absolute", call.args);
+    if options.keys().any(|key| !listed(&["u", "w", "m", "a"], key)) {
+        return vec![Op::Unknown];
+    }
+    let print = |path: &Arg| {
+        let rooted = drives::is_of_windows(&path.text) && drives::is_rooted(&path.text);
+        let unix = if rooted { drives.read(&path.text, &drives.root('c')) } else { path.text.replace('\\', "/") };
+        match () {
+            () if options.has("a") && !unix.starts_with('/') => Op::PrintPath(PathForm::Lexical, path.with(unix)),
+            () if options.has("w") => Op::Print(drives.spell(&unix) + "\n"),
+            () if options.has("m") => Op::Print(drives.spell(&unix).replace('\\', "/") + "\n"),
+            () => Op::Print(unix + "\n"),
+        }
+    };
+    options.operands.iter().map(print).collect()
 }
 
 fn registry(switches: &Switches<'_>) -> Vec<Op> {

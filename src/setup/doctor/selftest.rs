@@ -102,7 +102,7 @@ impl Bench {
             .envs(["HOME", "USERPROFILE"].map(|name| (name, &self.home)))
             .envs(["TEMP", "TMP"].map(|name| (name, self.home.with_file_name("temp"))))
             .env("GIT_CONFIG_NOSYSTEM", "1");
-        command.env("GH_TOKEN", "made-up");
+        command.env("GH_TOKEN", "made-up").env("SHELL", "bash");
         command.envs(["PATH", "SystemRoot"].into_iter().filter_map(|name| Some((name, std::env::var_os(name)?))));
         Running::start(command, input)?.finish(2 * limits::ANSWER_TIME)
     }

@@ -25,6 +25,7 @@ pub(super) const CMDLETS: &[Cmdlet] = &[
            "Path# LiteralPath,PSPath,LP= TotalCount,First,Head= Tail,Last= Raw Force Encoding= ReadCount= Delimiter= Filter= Include= Exclude= Stream= Wait AsByteStream",
            Flows(read)),
     cmdlet("Import-Csv", "ipcsv Import-Clixml Import-PowerShellDataFile", "Path# Delimiter# LiteralPath,PSPath,LP= Header= Encoding=", Gives(import)),
+    cmdlet("Format-Hex", "fhx", "Path# LiteralPath,PSPath,LP= InputObject= Encoding= Count= Offset=", Gives(import)),
     cmdlet("Select-String", "sls",
            "Pattern# Path# LiteralPath,PSPath,LP= SimpleMatch CaseSensitive NotMatch Quiet List Raw AllMatches Context= Include= Exclude= Encoding= InputObject=",
            Gives(search)),
@@ -81,7 +82,7 @@ fn import(shell: &mut PowerShell<'_, '_>, state: &mut State, bound: &Bound) -> E
     let secrets = Vec::from_iter(
         shell.files(state, bound).iter().filter_map(|file| secret_content(shell, state, file)).map(Object::from),
     );
-    Ok(vec![shell.derived("Import-Csv", &secrets)])
+    Ok(vec![shell.derived("a file's content", &[secrets, bound.objects("InputObject")].concat())])
 }
 
 fn secret_content(shell: &mut PowerShell<'_, '_>, state: &mut State, file: &Arg) -> Option<String> {

@@ -8,7 +8,7 @@ mod objects;
 mod running;
 mod system;
 
-pub(super) use self::system::hazard_of;
+pub(super) use self::system::{ending_of, hazard_of, is_every_process};
 use super::binding::{Bound, Given, parameters};
 use super::command::Invocation;
 use super::object::Object;

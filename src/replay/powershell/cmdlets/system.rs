@@ -15,6 +15,7 @@ use crate::value::pattern::{Case, Pattern};
 #[rustfmt::skip]
 pub(super) const CMDLETS: &[Cmdlet] = &[
     cmdlet("Get-Process", "gps ps!", "Name,ProcessName# Id,PID=", Gives(processes_named)),
+    cmdlet("Get-CimInstance", "gcim Get-WmiObject gwmi", "ClassName,Class# Filter=", Gives(instances)),
     cmdlet("Stop-Process", "spps kill!", "Id,InputObject# Name,ProcessName= Force PassThru", Changes(stop)),
     cmdlet("Set-Item", "si", "Path# Value# LiteralPath,PSPath,LP= Force", Changes(set_item)),
     cmdlet("Set-ItemProperty", "sp New-ItemProperty", "Path# Name,PSProperty# Value# LiteralPath,PSPath,LP= Type,PropertyType= Force", Changes(set_property)),
@@ -52,7 +53,18 @@ fn processes_named(shell: &mut PowerShell<'_, '_>, _: &mut State, bound: &Bound)
     } else {
         ["node", "python"].map(str::to_owned).into()
     };
-    let unknown = shell.derived("Get-Process", &[]);
+    Ok(every_process(shell, if bound.get("Id").is_none() { &names } else { &[] }))
+}
+
+fn instances(shell: &mut PowerShell<'_, '_>, _: &mut State, bound: &Bound) -> Evaluated<Vec<Object>> {
+    let [class, filter] = ["ClassName", "Filter"].map(|name| shell.text_of(bound, name).unwrap_or_default());
+    let name = windows::name_in_filter(&filter).filter(|_| class.eq_ignore_ascii_case("Win32_Process"));
+    Ok(every_process(shell, name.map(str::to_owned).as_slice()))
+}
+
+/// An object for the processes of each name, and one for whatever else is found.
+fn every_process(shell: &PowerShell<'_, '_>, names: &[String]) -> Vec<Object> {
+    let unknown = shell.derived("a query of the system", &[]);
     let every = |name: &String| {
         let own = Object::from(name.trim_matches('*'));
         let id = Object::table([(EVERY, name.as_str().into())]);
@@ -60,16 +72,25 @@ fn processes_named(shell: &mut PowerShell<'_, '_>, _: &mut State, bound: &Bound)
         let others = shell.text(&unknown);
         Object::table([
             (EVERY, name.as_str().into()),
-            ("Id", id),
+            ("Id", id.clone()),
+            ("ProcessId", id),
             ("Name", own.clone()),
             ("ProcessName", own),
             (&others, Object::Null),
         ])
     };
-    Ok(names.iter().filter(|_| bound.get("Id").is_none()).map(every).chain([unknown.perhaps()]).collect())
+    names.iter().map(every).chain([unknown.perhaps()]).collect()
 }
 
-/// Where a filter that isn't known has picked among the processes of a name, they aren't all ended.
+pub fn is_every_process(object: &Object) -> bool {
+    object.property(EVERY).is_some()
+}
+
+/// What is lost when a method ends `process`.
+pub fn ending_of(shell: &PowerShell<'_, '_>, process: &Object) -> Op {
+    Op::Otherwise(processes::end_named(process.property(EVERY).map(|name| shell.text(name)).as_deref()))
+}
+
 fn stop(shell: &mut PowerShell<'_, '_>, state: &mut State, bound: &Bound) -> Succeeds {
     let given = bound.objects("Id");
     let piped = given.iter().filter_map(|process| Some(shell.text(process.property(EVERY)?)));
