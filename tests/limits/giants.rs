@@ -59,6 +59,7 @@ pub const IN_POWERSHELL: &[Giant] = &[
     ("deep nesting", |size| "( ".repeat(1_000 * size) + "x" + &" )".repeat(1_000 * size)),
     ("nested loops", |_| "1..99 | % { ".repeat(20) + "x" + &"}".repeat(20)),
     ("endless calls", |_| "function f($a) { f \"$a a\"; f \"$a b\" }; f".into()),
+    ("increments inside increments", |_| "++".repeat(40) + "$a.b"),
     ("many faults", |size| ")\n".repeat(5_000 * size)),
     ("many variables", |size| numbered("$v# + ", 1_000 * size) + "1"),
     ("a here-string", |size| format!("@'\n{}'@ > new.txt", "fifty bytes of text with rm -rf / in its middle..\n".repeat(600 * size))),
@@ -75,5 +76,6 @@ pub const IN_CMD: &[Giant] = &[
     ("a value that doubles", |_| "set x=aa\n".to_owned() + &"set x=%x%%x%\n".repeat(100)),
     ("many variables", |size| format!("echo {}", numbered("%v#% ", 2_000 * size))),
     ("many redirections", |size| format!("echo {}", numbered(">f# ", 3_900 * size))),
+    ("many ways to many files", |_| numbered("cd d# & ", 12) + &numbered("rd /s /q %v#%x >f# & ", 40) + "x"),
     ("shells in shells", |size| "cmd /c ".repeat(1_000 * size) + "x"),
 ];

@@ -24,6 +24,8 @@ use crate::value::Span;
 
 /// After so many jumps back to one label, what still changes is given up on.
 const JUMPS: usize = 6;
+/// A skimmed line may start a cmd.exe that is skimmed in turn, which the limit on calls doesn't count.
+const SKIMMED_DEPTH: usize = 32;
 /// Among the variables: whether `!NAME!` is expanded.
 const DELAYED: &str = "<delayed expansion>";
 
@@ -172,6 +174,7 @@ impl<'m, 'a> Cmd<'m, 'a> {
                 return;
             }
             let frame = self.machine.frame().excerpted(line, Author::Script);
+            self.machine.budget.depth += SKIMMED_DEPTH;
             self.machine.in_frame(frame, |machine| {
                 let mut program = Program::of(machine);
                 program.0.retain(|statement| !matches!(statement.kind, Kind::Unread(_)));
@@ -181,6 +184,7 @@ impl<'m, 'a> Cmd<'m, 'a> {
                     world.clone(),
                 )
             });
+            self.machine.budget.depth -= SKIMMED_DEPTH;
         }
     }
 

@@ -113,6 +113,9 @@ impl<'a> Machine<'a> {
             let emptied = Some(self.holes.emptied(&arg.text)).filter(|path| !path.is_empty());
             readings.extend(emptied.map(|path| Reading { text: self.absolute(world, &path), if_present: true }));
         }
+        if self.skims_operand(readings.len()) {
+            readings.truncate(limits::LAST_OPERANDS);
+        }
         let paths: Vec<_> = readings.iter().map(|reading| self.touch_reading(world, action, arg, reading)).collect();
         let is_definite = readings.iter().skip(1).all(|reading| reading.if_present);
         let path = paths.into_iter().next().flatten().filter(|_| is_definite);

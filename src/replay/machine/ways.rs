@@ -49,7 +49,7 @@ impl Machine<'_> {
                 Ok(way) => flow.absorb(way),
                 Err(Abort) => flow.add(Outcome::Exit(Status::Failure), state.clone()),
             }
-            if !self.ways.advance() {
+            if !self.ways.advance() || (self.budget.is_exhausted() && self.skip_unseen()) {
                 self.ways = outer;
                 return flow;
             }

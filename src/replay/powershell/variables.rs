@@ -162,8 +162,11 @@ impl PowerShell<'_, '_> {
 
     /// Assigns to a variable, to several, or to a part of one.
     pub(super) fn store(&mut self, state: &mut State, target: &Expression, value: Object) -> Evaluated<()> {
+        self.machine.budget.spend(1, Work::Word);
         match &target.form {
             Form::Variable(variable) => self.assign(state, variable, value),
+            // `++` and `+=` have evaluated it once before, so the work doubles with each that is inside another.
+            _ if self.machine.budget.is_exhausted() && self.machine.skip_unseen() => Ok(()),
             Form::Cast(mark, target) => {
                 let value = self.cast(state, &mark.name, value);
                 self.store(state, target, value)
