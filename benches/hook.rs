@@ -339,9 +339,35 @@ fn growth() {
     }
 }
 
+/// Over a transcript in which each call has printed 20 kB.
+fn trial() {
+    use std::io::Write;
+    let user = project(5_000, 100);
+    let result = json!({"type": "user", "message": {"content": [{"type": "tool_result", "content": "a line of output\n".repeat(1_200)}]}});
+    let result = result.to_string();
+    for calls in [10_000, 100_000] {
+        let mut file = std::io::BufWriter::new(File::create(user.home.join("past.jsonl")).unwrap());
+        for (id, command) in
+            (0..calls).zip(["git status", "cargo test | tail", "rm -rf node_modules", "rm -rf ~"].iter().cycle())
+        {
+            let call = json!({"type": "tool_use", "id": id.to_string(), "name": "Bash", "input": {"command": command}});
+            writeln!(
+                file,
+                "{}\n{result}",
+                json!({"type": "assistant", "cwd": user.project, "message": {"content": [call]}})
+            )
+            .unwrap();
+        }
+        let megabytes = file.into_inner().unwrap().metadata().unwrap().len() / 1_000_000;
+        let argv =
+            ["/usr/bin/time", "-f", "%e s, %M kB", BINARY, "trial", &format!("{}/past.jsonl", user.home.display())];
+        println!("{calls} calls in {megabytes} MB: {}", support::finish(process(&user, &argv), b"").err.trim());
+    }
+}
+
 fn main() {
     let wanted: Vec<String> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
-    let sections: [(&str, fn()); 9] = [
+    let sections: [(&str, fn()); 10] = [
         ("latency", latency),
         ("corpus", corpus),
         ("peers", peers),
@@ -351,6 +377,7 @@ fn main() {
         ("steps", steps),
         ("masks", masks),
         ("growth", growth),
+        ("trial", trial),
     ];
     for (name, section) in
         sections.into_iter().filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|wanted| wanted == name))

@@ -13,6 +13,7 @@ use crate::setup::permissions::Mode;
 /// catastrophes, asks before real losses, and makes what it lets through undoable.
 #[derive(Parser)]
 #[command(name = "rootfence", version, arg_required_else_help = true, after_help = "Start with `rootfence install`.")]
+#[command(help_template = overview())]
 pub struct Arguments {
     #[command(subcommand)]
     pub command: Command,
@@ -36,6 +37,9 @@ pub enum Command {
     /// Show what a command would touch, and the verdict on it, without running it
     #[command(after_help = "Exits 0 if the command would go ahead, 1 on ask or deny, and 2 on wrong usage.")]
     Explain(Explain),
+    /// Show what would have been stopped in your past sessions of Claude Code and Codex
+    #[command(after_help = "It runs and saves nothing. Exits 1 if it finds no transcript.")]
+    Trial(Trial),
     /// Say yes to the newest call that was refused because the agent couldn't ask you
     #[command(after_help = "Exits 1 if nothing was approved.")]
     Approve(Approve),
@@ -238,7 +242,7 @@ pub enum Checkpoint {
 #[derive(Args)]
 pub struct Log {
     /// Only entries with this verdict
-    #[arg(long, value_parser = ["deny", "ask", "approved", "saved"])]
+    #[arg(long, value_parser = ["deny", "ask", "approved", "observed", "saved"])]
     pub verdict: Option<String>,
     /// Only entries of this rule
     #[arg(long, value_name = "ID")]
@@ -257,8 +261,60 @@ pub struct Log {
     pub json: bool,
 }
 
+#[derive(Args)]
+pub struct Trial {
+    /// Transcripts, or folders of them [default: those of Claude Code and Codex]
+    pub paths: Vec<PathBuf>,
+    /// Only calls since a date (2026-03-01) or this long ago (30m, 2h, 7d)
+    #[arg(long, value_name = "WHEN", value_parser = super::log::moment)]
+    pub since: Option<jiff::Timestamp>,
+    /// How many calls to show for each rule
+    #[arg(long, value_name = "N", default_value_t = 3)]
+    pub examples: usize,
+    /// Print one JSON object
+    #[arg(long)]
+    pub json: bool,
+}
+
+/// The top of `--help`, with the subcommands by task. clap itself has one list for them.
+fn overview() -> String {
+    const TASKS: [(&str, &[&str]); 5] = [
+        ("Try it", &["explain", "trial", "rules"]),
+        ("Set it up", &["install", "doctor", "trust", "selftest", "uninstall"]),
+        ("When a call was stopped", &["approve", "log"]),
+        ("When something was lost", &["undo", "history", "checkpoint"]),
+        ("For other programs", &["hook", "completions", "man"]),
+    ];
+    let all = Command::augment_subcommands(clap::Command::new("rootfence"));
+    let (heading, literal) = (all.get_styles().get_header(), all.get_styles().get_literal());
+    let line =
+        |name: &&str| Some(format!("  {literal}{name:11}{literal:#}  {}\n", all.find_subcommand(name)?.get_about()?));
+    let task = |(title, names): &(&str, &[&str])| {
+        format!("{heading}{title}:{heading:#}\n{}\n", String::from_iter(names.iter().filter_map(line)))
+    };
+    let tasks = String::from_iter(TASKS.iter().map(task));
+    format!(
+        "{{about-with-newline}}\n{{usage-heading}} {{usage}}\n\n{tasks}{heading}Options:{heading:#}\n{{options}}{{after-help}}"
+    )
+}
+
 fn shell_names() -> impl TypedValueParser<Value = ShellKind> {
     const SHELLS: [ShellKind; 4] = [ShellKind::Bash, ShellKind::Zsh, ShellKind::PowerShell, ShellKind::Cmd];
     let named = |name: String| SHELLS.into_iter().find(|shell| shell.name() == name).unwrap_or_default();
     PossibleValuesParser::new(SHELLS.map(ShellKind::name)).map(named)
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    use super::*;
+
+    #[test]
+    fn the_help_has_every_subcommand() {
+        let help = Arguments::command().render_help().to_string();
+        for subcommand in Arguments::command().get_subcommands().filter(|subcommand| !subcommand.is_hide_set()) {
+            assert!(help.contains(&format!("\n  {} ", subcommand.get_name())), "{help}");
+        }
+    }
 }

@@ -80,7 +80,8 @@ pub fn run(guard: &Guard<'_>, arguments: &Explain, out: &mut dyn Write) -> io::R
             AskFate::Prompts
         },
         is_approved: report.is_approvable()
-            && Approvals(&guard.context.folders).covering(&Ask::new(guard, &call, &report)).is_some(),
+            && (guard.config.observes
+                || Approvals(&guard.context.folders).covering(&Ask::new(guard, &call, &report)).is_some()),
         is_bash: !matches!(shell(arguments), Some(ShellKind::PowerShell | ShellKind::Cmd)),
     };
     let host = settings.predict(&command, &guard.context.cwd, &hook, mode);
@@ -94,7 +95,9 @@ pub fn run(guard: &Guard<'_>, arguments: &Explain, out: &mut dyn Write) -> io::R
             ""
         };
         writeln!(out, "\n{host}{installed}")?;
-        if hook.is_approved {
+        if hook.is_approved && guard.config.observes {
+            writeln!(out, "`observe` is on in the config, so the hook only logs this ask.")?;
+        } else if hook.is_approved {
             writeln!(out, "You have approved it, so the hook lets it pass: see `rootfence approve --list`.")?;
         } else if let Some(hint) = remedy::suggest(guard, &report, &command, shell(arguments)) {
             writeln!(out, "{hint}")?;

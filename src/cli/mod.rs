@@ -14,6 +14,7 @@ mod remedy;
 mod rules;
 mod timeline;
 mod trace;
+mod trial;
 mod undo;
 
 use std::ffi::OsString;
@@ -84,6 +85,7 @@ fn dispatch(command: Command, out: &mut dyn Write) -> io::Result<ExitCode> {
     match command {
         Command::Hook(_) => unreachable!("the hook never returns"),
         Command::Explain(arguments) => explain::run(&guard, &arguments, out),
+        Command::Trial(arguments) => trial::run(&guard, &arguments, out),
         Command::Install(arguments) => install::install(&guard, &arguments, out),
         Command::Uninstall(choice) => install::uninstall(&guard, &choice, out),
         Command::Approve(arguments) => approve::run(&guard, &arguments, out),

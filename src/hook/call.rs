@@ -59,14 +59,17 @@ pub fn on_tool_call(guard: &Guard<'_>, event: &Event, call: &ToolCall) -> Option
         |report: &Report| report.is_approvable() && approvals.may_cover(&approvals::key(guard, call), call);
 
     let mut fate = fate_of(&report);
-    if report.verdict.stops() {
+    let is_observed = |report: &Report| guard.config.observes && report.is_approvable();
+    if is_observed(&report) {
+        watchdog::fall_back_on(|_| None);
+    } else if report.verdict.stops() {
         // A disk that stalls while saving or logging mustn't change this answer.
         let (verdict, reason) = stop(&report, &fate, NO_APPROVAL);
         watchdog::fall_back_on(move |_| host.reply(verdict, &reason, &[]));
     }
     let is_refused = report.verdict == Verdict::Deny || is_refused_ask(&report, &fate);
     let mut victims = Victims::default();
-    if !is_refused || may_be_approved(&report) {
+    if !is_refused || is_observed(&report) || may_be_approved(&report) {
         let was_stopped = report.verdict.stops();
         victims = saving::save_victims(guard, &mut report, call);
         if !was_stopped {
@@ -84,9 +87,10 @@ pub fn on_tool_call(guard: &Guard<'_>, event: &Event, call: &ToolCall) -> Option
         }
         return host.reply(report.verdict, report.reason().unwrap_or(""), &notices);
     }
-    if may_be_approved(&report) && approvals.spend(&Ask::new(guard, call, &report), call, &own_name()) {
+    let is_approved = may_be_approved(&report) && approvals.spend(&Ask::new(guard, call, &report), call, &own_name());
+    if is_approved || is_observed(&report) {
         post(guard, victims.notice(guard, &report, call));
-        append_to_log(guard, &report, call, "approved", victims);
+        append_to_log(guard, &report, call, if is_approved { "approved" } else { "observed" }, victims);
         return host.reply(Verdict::Silent, "", &notices);
     }
     let is_waiting =

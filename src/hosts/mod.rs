@@ -12,6 +12,7 @@ mod gemini;
 mod payload;
 pub mod schema;
 mod tools;
+pub mod transcripts;
 
 use std::time::Duration;
 use std::{fmt, io};

@@ -3,3 +3,4 @@
 pub mod doctor;
 pub mod install;
 pub mod permissions;
+pub mod trial;

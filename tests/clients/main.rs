@@ -290,3 +290,14 @@ fn a_servers_tools_are_guarded(#[case] host: &str, #[case] prefix: &str) {
     assert_eq!(called, "execute_sql SELECT 1\n", "{seen:#?}");
     assert!(seen[1].0.contains("[wipe-database]") || host == "copilot", "{seen:#?}");
 }
+
+#[rstest]
+#[ignore = "needs bubblewrap, node and the clients"]
+fn a_trial_reads_the_clients_own_transcript(#[values("claude", "codex")] host: &str) {
+    let machine = Machine::new();
+    let calls = json!(["ls", "git push --force", "cat .env"]);
+    machine.drive(host, &client(host), &calls, if host == "claude" { BYPASS } else { &[] });
+    let report = machine.run(&["/opt/rootfence", "trial", "--json"]).succeeded().json();
+    assert_eq!(["calls", "denied", "asked", "damaged_lines"].map(|key| &report[key]), [3, 1, 1, 0], "{report}");
+    assert_eq!(report["rules"][0]["examples"][0]["directory"], PROJECT);
+}

@@ -17,6 +17,7 @@ pub struct File {
     pub disposable: Vec<String>,
     pub roots: Vec<String>,
     pub unattended: Option<bool>,
+    pub observe: Option<bool>,
     pub mask: Option<bool>,
     pub rules: BTreeMap<Spanned<String>, AnyCase<Verdict>>,
     pub custom: Vec<Custom>,

@@ -184,6 +184,7 @@ fn config(guard: &Guard<'_>) -> Vec<Check> {
             ),
         ));
     }
+    checks.extend(config.observes.then(|| Check::note("config", "`observe` is on, so an ask is only logged")));
     let added = guard.host_settings().added(&guard.context.folders);
     checks.extend(added.iter().filter(|added| !added.counts(guard.places.disk)).map(|added| {
         let message = format!("{} adds directories, which count as project only after `rootfence trust`", added.file);

@@ -69,6 +69,7 @@ struct Subcommand {
 pub struct Hook<'r> {
     pub report: &'r Report,
     pub fate_of_ask: AskFate,
+    /// By the user, or by `observe`.
     pub is_approved: bool,
     /// Whether the command is for the tool `Bash`. The host's rules on commands are predicted for no other.
     pub is_bash: bool,

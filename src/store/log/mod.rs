@@ -26,7 +26,7 @@ pub struct Entry {
     pub format: u32,
     /// RFC 3339, in UTC.
     pub time: String,
-    /// `deny`, `ask`, `approved` or `saved`.
+    /// `deny`, `ask`, `approved`, `observed` or `saved`.
     pub verdict: String,
     pub host: String,
     pub project: String,
