@@ -57,6 +57,7 @@ fn position(module: &str) -> usize {
 fn modules() -> Vec<(String, String)> {
     let files = sources(Path::new("src"))
         .into_iter()
+        .filter(|file| file.extension().is_some_and(|extension| extension == "rs"))
         .filter(|file| !["/lib.rs", "/main.rs", "tests.rs"].iter().any(|name| file.to_str().unwrap().ends_with(name)));
     let named =
         |file: &Path| file.to_str().unwrap()["src/".len()..].replace(".rs", "").replace("/mod", "").replace('/', "::");

@@ -211,3 +211,50 @@ fn running_out_of_memory_refuses_the_call() {
     let payload = in_directory(&user, ".", call("Bash", json!({"command": "a".repeat(25_000_000)})));
     assert_eq!(finish(limited, payload.to_string().as_bytes()).code, 2);
 }
+
+#[rstest]
+#[case("opencode", "read", json!({"filePath": ".env"}), "read-secret")]
+#[case("opencode", "bash", json!({"command": "rm lib.js", "workdir": "../other"}), "remove-outside")]
+#[case("opencode", "apply_patch", json!({"patchText": "*** Delete File: ../other/lib.js"}), "remove-outside")]
+#[case("opencode", "write", json!({"filePath": "~/.config/opencode/plugins/rootfence.ts"}), "protected-path")]
+#[case("opencode", "bash", json!({"command": "cat ~/.local/share/opencode/auth.json"}), "read-secret")]
+#[case("opencode", "shop_execute_sql", json!({"query": "DROP TABLE t"}), "wipe-database")]
+#[case("opencode", "todowrite", json!({"todos": ["DROP TABLE t"]}), "")]
+#[case("pi", "read", json!({"path": "@.env"}), "read-secret")]
+#[case("pi", "read", json!({"path": "@~/.pi/agent/auth.json"}), "read-secret")]
+#[case("pi", "write", json!({"path": "file:///etc/%73udoers"}), "protected-path")]
+#[case("pi", "grep", json!({"pattern": "a+b", "glob": ".env", "literal": true}), "read-secret")]
+#[case("pi", "grep", json!({"pattern": "TOK.N", "glob": ".env", "literal": true}), "")]
+#[case("qwen", "monitor", json!({"command": "rm lib.js", "directory": "../other"}), "remove-outside")]
+#[case("qwen", "read_file", json!({"file_path": " \\.env "}), "read-secret")]
+#[case("qwen", "exit_worktree", json!({"name": "w", "action": "remove", "discard_changes": true}), "new.txt")]
+#[case("qwen", "exit_worktree", json!({"name": "w", "action": "keep"}), "")]
+fn each_hosts_tools_are_read(#[case] host: &str, #[case] tool: &str, #[case] input: Value, #[case] named: &str) {
+    let user = with_neighbour();
+    user.write(".env", "TOKEN=a+b9Zq81Lm04\n");
+    user.git("worktree add .qwen/worktrees/w");
+    user.write(".qwen/worktrees/w/new.txt", "new");
+    let said = user.send(host, call(tool, input)).out;
+    assert!(if named.is_empty() { said.is_empty() } else { said.contains(named) }, "{said}");
+}
+
+#[test]
+fn qwens_empty_prompt_after_a_call_starts_no_turn() {
+    let user = User::new();
+    let prompt = |text: &str| user.send("qwen", json!({"hook_event_name": "UserPromptSubmit", "prompt": text}));
+    prompt("go");
+    user.write("new.js", "new");
+    prompt("");
+    assert_eq!(user.refs().len(), 1);
+}
+
+#[test]
+fn pi_asks_where_somebody_can_answer() {
+    let user = with_neighbour();
+    let judge = |mode: &str| {
+        let mut payload = call("bash", json!({"command": "rm -r ../other"}));
+        payload["permission_mode"] = mode.into();
+        user.send("pi", payload).reason().contains("rootfence approve")
+    };
+    assert_eq!([judge("default"), judge("headless")], [false, true]);
+}

@@ -6,9 +6,10 @@ use std::process::ExitCode;
 use super::arguments::{Install, SettingsChoice};
 use super::{Format, diff, doctor};
 use crate::guard::Guard;
-use crate::hosts::Asks;
+use crate::hosts::{Asks, Registration};
+use crate::setup::install::program::{self, Program};
 use crate::setup::install::wanted::{self, Want};
-use crate::setup::install::{Choices, Earlier, Installation, Plan, SandboxChoice, Scope, Strictness, caches, program};
+use crate::setup::install::{Choices, Earlier, Installation, Plan, SandboxChoice, Scope, Strictness, caches, plugin};
 use crate::setup::permissions::HostSettings;
 use crate::store::placeholders;
 use crate::system::AbsPath;
@@ -113,21 +114,32 @@ pub fn install(guard: &Guard<'_>, arguments: &Install, out: &mut dyn Write) -> i
         Scope::User => caches::of_this_user(home),
         Scope::Project => caches::common(home),
     };
-    let mut wants = wanted::hooks(host, &program_for(target.scope)?);
-    if host.is_claude() {
-        wants.extend(rules_and_sandbox(
-            guard,
-            target.scope,
-            choices.strictness,
-            sandbox,
-            &arguments.allow_domain,
-            &caches,
-        ));
-    }
-    let plan = target.plan_install(&wants, choices).map_err(|error| left_alone(&error))?;
+    // A shared file gets the bare name, since everybody has the binary somewhere else.
+    let program = match target.scope {
+        Scope::User => Program::choose(&guard.context.folders)?,
+        Scope::Project => Program::InPlace("rootfence".into()),
+    };
+    let path = program
+        .path()
+        .to_str()
+        .ok_or_else(|| io::Error::other("rootfence's own path isn't UTF-8, so JSON can't hold it"))?;
+    let plan = match &host.registration {
+        Registration::Plugin(source) => target.plan_plugin(plugin::text(host, source, path), choices),
+        Registration::Settings(entries) => {
+            let mut wants = wanted::hooks(host, entries, path);
+            if host.is_claude() {
+                let domains = &arguments.allow_domain;
+                wants.extend(rules_and_sandbox(guard, target.scope, choices.strictness, sandbox, domains, &caches));
+            }
+            target.plan_install(&wants, choices)
+        }
+    };
+    let plan = plan.map_err(|error| left_alone(&error))?;
     if arguments.settings.dry_run {
         return rehearse(&target, &plan, out);
     }
+    let is_copied = program.is_due();
+    program.provide()?;
     target.apply(&plan)?;
     // The sandbox only opens a folder that exists. `doctor` names one that couldn't be made.
     caches.iter().for_each(|cache| drop(std::fs::create_dir_all(cache.to_os())));
@@ -145,20 +157,24 @@ pub fn install(guard: &Guard<'_>, arguments: &Install, out: &mut dyn Write) -> i
             writeln!(out, "\n{}", if arguments.strict { STRICT_SANDBOX } else { EVERYDAY_SANDBOX })?;
         }
     }
+    let path = text::printable(path);
+    if is_copied {
+        writeln!(
+            out,
+            "\nThe hook runs a copy of rootfence, {path}, which outlasts package caches. After an upgrade, run `install` again."
+        )?;
+    }
+    if target.scope == Scope::User && !program::is_typable() {
+        writeln!(
+            out,
+            "\n`rootfence` isn't on your PATH, and you will need it for `undo` and `approve`. It is at {path}."
+        )?;
+    }
     for remark in remarks(guard, &target, earlier.as_ref(), choices, sandbox) {
         writeln!(out, "\n{remark}")?;
     }
     writeln!(out)?;
     doctor::doctor(guard, Format::Text, out).map(|_| super::status(!is_ignored))
-}
-
-/// A shared file gets the bare name, since everybody has the binary somewhere else.
-fn program_for(scope: Scope) -> io::Result<String> {
-    if scope == Scope::Project {
-        return Ok("rootfence".to_owned());
-    }
-    let path = program::stable_path()?.into_os_string().into_string();
-    path.map_err(|_| io::Error::other("rootfence's own path isn't UTF-8, so JSON can't hold it"))
 }
 
 fn rules_and_sandbox(

@@ -27,7 +27,9 @@ impl Guard<'_> {
                 self.add_written(&mut effects, &|| call.new_text());
                 without_trace(effects)
             }),
-            Act::RemoveWorktree => self.judge(|_| without_trace(self.worktree_removal(&call.tool))),
+            Act::RemoveWorktree(directory) => {
+                self.judge(|_| without_trace(self.worktree_removal(&call.tool, directory)))
+            }
             Act::Files(touched, missing) => self.file_tool(call, touched, *missing),
             Act::Patch(patch) => self.file_tool(call, &patch::touched(patch), Missing::AsWritten),
         }
@@ -113,9 +115,9 @@ impl Guard<'_> {
         (found, None)
     }
 
-    fn worktree_removal(&self, tool: &str) -> Vec<Effect> {
+    fn worktree_removal(&self, tool: &str, directory: &str) -> Vec<Effect> {
         let disk = self.places.disk;
-        let repo = Repo::around(disk, &View::real_path(disk, &self.context.cwd));
+        let repo = Repo::around(disk, &View::real_path(disk, &self.context.cwd.join(directory)));
         let Some(worktree) = repo.filter(|repo| repo.git_dir != repo.common_dir) else { return Vec::new() };
         let discards = [
             Discard::Worktree(worktree.top.as_str().to_owned(), Force::Forced),
@@ -133,7 +135,7 @@ pub fn may_change_files(call: &ToolCall) -> bool {
     match &call.act {
         Act::Command(command) => !replay::bash::only_looks(command, platform::NATIVE.userland),
         Act::Files(touched, _) => touched.iter().any(|(action, _)| !action.only_reads()),
-        Act::PowerShell(_) | Act::Patch(_) | Act::RemoveWorktree | Act::Server => true,
+        Act::PowerShell(_) | Act::Patch(_) | Act::RemoveWorktree(_) | Act::Server => true,
     }
 }
 
@@ -142,7 +144,7 @@ pub fn paths_of(call: &ToolCall) -> Vec<String> {
     match &call.act {
         Act::Files(touched, _) => touched.iter().map(|(_, path)| path.clone()).collect(),
         Act::Patch(patch) => patch::touched(patch).into_iter().map(|(_, path)| path).collect(),
-        Act::Command(_) | Act::PowerShell(_) | Act::RemoveWorktree | Act::Server => Vec::new(),
+        Act::Command(_) | Act::PowerShell(_) | Act::RemoveWorktree(_) | Act::Server => Vec::new(),
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use crate::effect::ShellKind;
-use crate::hosts::{self, AgentShell, Host};
+use crate::hosts::{self, AgentShell, Host, WindowsShell};
 use crate::policy::session::Session;
 use crate::system::folders::Folders;
 use crate::system::{AbsPath, Disk, Platform};
@@ -120,18 +120,25 @@ impl Context {
 
     /// The shells that may run a command, the likeliest first.
     pub(crate) fn shells(&self, platform: &Platform) -> Vec<ShellKind> {
-        use ShellKind::{Bash, PowerShell, Zsh};
+        use ShellKind::{Bash, Zsh};
         let chosen = self.variable("CLAUDE_CODE_SHELL").filter(|_| self.host.shell == AgentShell::Wrapped);
         let uses_zsh = chosen.or_else(|| self.variable("SHELL")).is_some_and(|shell| shell.ends_with("zsh"));
-        // Copilot also runs the hooks that a project has for Claude Code, and calls its PowerShell `Bash` there.
-        let has_git_bash = || self.host.is_claude() && self.variable("COPILOT_PROJECT_DIR").is_none();
         match self.host.shell {
             _ if let Some(named) = self.shell => vec![named],
-            _ if platform.is_windows() && !has_git_bash() => vec![PowerShell],
+            _ if platform.is_windows() => vec![self.windows_shell()],
             AgentShell::Unnamed if uses_zsh => vec![Zsh, Bash],
             AgentShell::Unnamed => vec![Bash, Zsh],
             AgentShell::Wrapped | AgentShell::Login if uses_zsh => vec![Zsh],
             AgentShell::Wrapped | AgentShell::Login | AgentShell::Bash => vec![Bash],
+        }
+    }
+
+    fn windows_shell(&self) -> ShellKind {
+        match self.host.windows_shell {
+            // Copilot also runs the hooks that a project has for Claude Code, and calls its PowerShell `Bash` there.
+            _ if self.host.is_claude() && self.variable("COPILOT_PROJECT_DIR").is_some() => ShellKind::PowerShell,
+            WindowsShell::OutsideGitBash(_) if self.variable("MSYSTEM").is_some() => ShellKind::Bash,
+            WindowsShell::Always(shell) | WindowsShell::OutsideGitBash(shell) => shell,
         }
     }
 }

@@ -29,7 +29,8 @@ impl AskFate {
         let title = host.title;
         let (refusing_modes, own_check, mode) = match (&host.asks, mode) {
             (Asks::Never, _) => return Self::Dropped(format!("{title} can't ask on a hook's behalf")),
-            (Asks::Always, _) | (_, None) => return Self::Prompts,
+            (Asks::Unless { refusing_modes }, Some(mode)) if refusing_modes.contains(&mode) => return Self::Refuses,
+            (Asks::Unless { .. }, _) | (_, None) => return Self::Prompts,
             (Asks::Mostly { refusing_modes, own_check }, Some(mode)) => (refusing_modes, own_check, mode),
         };
         if refusing_modes.contains(&mode) {
@@ -64,7 +65,7 @@ impl Guard<'_> {
                 let mut written = touched.iter().filter(|(action, _)| !action.only_reads());
                 written.find_map(|(_, path)| check.objectionable_part(path))
             }
-            Act::Patch(_) | Act::RemoveWorktree | Act::Server => None,
+            Act::Patch(_) | Act::RemoveWorktree(_) | Act::Server => None,
         };
         match (in_targets.or_else(in_text), &call.act) {
             (Some(part), _) => Some(format!("touches `{}`", text::printable(&part))),

@@ -9,7 +9,8 @@ use crate::value::pattern::{Case, Pattern};
 pub enum Asks {
     /// It runs the call, hangs or ignores the answer.
     Never,
-    Always,
+    /// It prompts, but for the modes in which it refuses instead.
+    Unless { refusing_modes: &'static [&'static str] },
     /// It prompts, unless its permission mode or a check of its own gets in the way.
     Mostly {
         /// The modes in which it refuses where it would prompt.

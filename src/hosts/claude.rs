@@ -6,15 +6,14 @@ pub const HOST: Host = Host {
     name: "claude",
     title: "Claude Code",
     shell: AgentShell::Wrapped,
+    windows_shell: WindowsShell::Always(ShellKind::Bash),
     asks: Asks::Mostly { refusing_modes: &["dontAsk"], own_check: &OWN_CHECK },
     on_allow: OnAllow::SkipsPrompt,
     started_in: StartedIn::Variable("CLAUDE_PROJECT_DIR"),
     events: Events {
-        tool: &["PreToolUse"],
         after_tool: &["PostToolUse", "PostToolUseFailure"],
-        prompt: &["UserPromptSubmit"],
-        stop: &["Stop"],
         directory_added: &["DirectoryAdded"],
+        ..Events::USUAL
     },
     tools: &[
         ("Bash", Tool::Shell),
@@ -26,7 +25,7 @@ pub const HOST: Host = Host {
         ("Read", Tool::Read),
         ("Grep", Tool::Search(SearchShows::Names)),
         ("PowerShell", Tool::PowerShell),
-        ("ExitWorktree", Tool::LeaveWorktree),
+        ("ExitWorktree", Tool::LeaveWorktree(None)),
     ],
     server_mark: "mcp__",
     rewrites: &[],
@@ -49,15 +48,11 @@ pub const HOST: Host = Host {
         managed_stem: Some("managed-settings"),
         added_directories: Some("/permissions/additionalDirectories"),
     },
-    registration: Registration {
-        layout: Layout::Grouped,
-        command_key: "command",
-        timeout_key: "timeout",
-        windows_key: "command",
-        timeout_unit: Duration::from_secs(1),
+    registration: Registration::Settings(Entries {
         fail_closed: FailClosed::With("onFailure", "block"),
         schema: claude_settings::SCHEMA,
-    },
+        ..Entries::USUAL
+    }),
     sandbox: Sandbox { variables: &["SANDBOX_RUNTIME"], placeholders: PLACEHOLDERS },
 };
 
@@ -104,7 +99,7 @@ pub fn brief(reply: &mut Value, event: &str, text: &str) {
     *told = told.as_str().map_or(text.to_owned(), |earlier| format!("{earlier}\n{text}")).into();
 }
 
-fn replace(output: Value, note: &str) -> Option<Value> {
+pub fn replace(output: Value, note: &str) -> Option<Value> {
     let mut reply = json!({"hookSpecificOutput": {"updatedToolOutput": output}});
     brief(&mut reply, "PostToolUse", note);
     Some(reply)

@@ -7,16 +7,11 @@ pub const HOST: Host = Host {
     name: "codex",
     title: "Codex",
     shell: AgentShell::Unnamed,
+    windows_shell: WindowsShell::Always(ShellKind::PowerShell),
     asks: Asks::Never,
     on_allow: OnAllow::NotSent,
     started_in: StartedIn::HookDirectory,
-    events: Events {
-        tool: &["PreToolUse"],
-        after_tool: &["PostToolUse"],
-        prompt: &["UserPromptSubmit"],
-        stop: &["Stop"],
-        directory_added: &[],
-    },
+    events: Events::USUAL,
     tools: &[("Bash", Tool::Shell), ("apply_patch", Tool::Patch)],
     server_mark: "mcp__",
     rewrites: &[],
@@ -43,13 +38,7 @@ pub const HOST: Host = Host {
         managed_stem: None,
         added_directories: None,
     },
-    registration: Registration {
-        layout: Layout::Grouped,
-        command_key: "command",
-        timeout_key: "timeout",
-        windows_key: "command",
-        timeout_unit: Duration::from_secs(1),
-        fail_closed: FailClosed::NotOffered,
+    registration: Registration::Settings(Entries {
         schema: Schema {
             tolerates: &[],
             largest: None,
@@ -61,6 +50,7 @@ pub const HOST: Host = Host {
                 (Expect::OrNull(&Expect::Whole { least: 0 }), &["hooks.*.[].hooks.[].timeout"]),
             ],
         },
-    },
+        ..Entries::USUAL
+    }),
     sandbox: Sandbox { variables: &["CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED"], placeholders: &[] },
 };

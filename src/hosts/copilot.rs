@@ -6,7 +6,8 @@ pub const HOST: Host = Host {
     name: "copilot",
     title: "Copilot CLI",
     shell: AgentShell::Bash,
-    asks: Asks::Always,
+    windows_shell: WindowsShell::Always(ShellKind::PowerShell),
+    asks: Asks::Unless { refusing_modes: &[] },
     on_allow: OnAllow::NotSent,
     started_in: StartedIn::Variable("COPILOT_PROJECT_DIR"),
     events: Events {
@@ -14,7 +15,7 @@ pub const HOST: Host = Host {
         after_tool: &["postToolUse"],
         prompt: &["userPromptSubmitted"],
         stop: &["agentStop"],
-        directory_added: &[],
+        ..Events::USUAL
     },
     tools: &[
         ("bash", Tool::Shell),
@@ -53,14 +54,12 @@ pub const HOST: Host = Host {
         managed_stem: None,
         added_directories: None,
     },
-    registration: Registration {
+    registration: Registration::Settings(Entries {
         layout: Layout::Flat,
         command_key: "bash",
         timeout_key: "timeoutSec",
-        windows_key: "powershell",
-        timeout_unit: Duration::from_secs(1),
-        fail_closed: FailClosed::NotOffered,
-        schema: Schema { tolerates: &[], largest: None, expects: &[] },
-    },
+        on_windows: OnWindows::Key("powershell"),
+        ..Entries::USUAL
+    }),
     sandbox: Sandbox { variables: &[], placeholders: &[] },
 };

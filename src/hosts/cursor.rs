@@ -6,6 +6,7 @@ pub const HOST: Host = Host {
     name: "cursor",
     title: "Cursor",
     shell: AgentShell::Login,
+    windows_shell: WindowsShell::Always(ShellKind::PowerShell),
     asks: Asks::Never,
     on_allow: OnAllow::NotSent,
     started_in: StartedIn::Variable("CURSOR_PROJECT_DIR"),
@@ -14,7 +15,7 @@ pub const HOST: Host = Host {
         after_tool: &["postToolUse"],
         prompt: &["beforeSubmitPrompt", "UserPromptSubmit"],
         stop: &["stop", "Stop"],
-        directory_added: &[],
+        ..Events::USUAL
     },
     tools: &[
         ("Shell", Tool::Shell),
@@ -46,15 +47,11 @@ pub const HOST: Host = Host {
         managed_stem: None,
         added_directories: None,
     },
-    registration: Registration {
+    registration: Registration::Settings(Entries {
         layout: Layout::Flat,
-        command_key: "command",
-        timeout_key: "timeout",
-        windows_key: "command",
-        timeout_unit: Duration::from_secs(1),
         // The one answer that is known to get past it is `allow`, which may skip Cursor's own prompt.
         fail_closed: FailClosed::Unusable("failClosed"),
-        schema: Schema { tolerates: &[], largest: None, expects: &[] },
-    },
+        ..Entries::USUAL
+    }),
     sandbox: Sandbox { variables: &["CURSOR_SANDBOX"], placeholders: &[] },
 };

@@ -57,8 +57,8 @@ pub enum Act {
     Files(Vec<(Action, String)>, Missing),
     /// In the format of `apply_patch`.
     Patch(String),
-    /// Removes the linked worktree that the agent is in, and its branch, whatever they hold.
-    RemoveWorktree,
+    /// Removes the linked worktree around this directory, and its branch, whatever they hold.
+    RemoveWorktree(String),
     /// A tool of an MCP server, of which only the name and the input are known.
     Server,
 }
@@ -92,7 +92,7 @@ impl ToolCall {
     pub fn command(&self) -> Option<&str> {
         match &self.act {
             Act::Command(command) | Act::PowerShell(command) => Some(command),
-            Act::Files(..) | Act::Patch(_) | Act::RemoveWorktree | Act::Server => None,
+            Act::Files(..) | Act::Patch(_) | Act::RemoveWorktree(_) | Act::Server => None,
         }
     }
 

@@ -1,12 +1,13 @@
 //! The files that are a host's own.
 
 use crate::system::AbsPath;
+use crate::system::path::basename;
 
 pub struct Files {
     /// The host's folder, below home.
     pub folder: &'static str,
     pub moved_by: MovedBy,
-    /// In that folder, the file that has the user's hooks.
+    /// In that folder, the file that has the user's hooks, or rootfence's plugin.
     pub user_settings: &'static str,
     /// In that folder, what else configures the agent.
     pub other_settings: &'static [&'static str],
@@ -36,8 +37,8 @@ pub enum MovedBy {
     Nothing,
     /// It names the folder.
     Folder(&'static str),
-    /// It names the directory that stands for home.
-    Home(&'static str),
+    /// It names the directory that the folder is in.
+    Parent(&'static str),
 }
 
 /// Whose a settings file is. A later one wins over an earlier.
@@ -55,7 +56,7 @@ impl Files {
         match self.moved_by {
             MovedBy::Nothing => None,
             MovedBy::Folder(name) => AbsPath::parse(&variable(name)?),
-            MovedBy::Home(name) => Some(AbsPath::parse(&variable(name)?)?.join(self.folder)),
+            MovedBy::Parent(name) => Some(AbsPath::parse(&variable(name)?)?.join(basename(self.folder))),
         }
     }
 

@@ -7,6 +7,7 @@ pub const HOST: Host = Host {
     name: "gemini",
     title: "Gemini CLI",
     shell: AgentShell::Bash,
+    windows_shell: WindowsShell::Always(ShellKind::PowerShell),
     asks: Asks::Never,
     on_allow: OnAllow::NotSent,
     started_in: StartedIn::Variable("GEMINI_PROJECT_DIR"),
@@ -15,7 +16,7 @@ pub const HOST: Host = Host {
         after_tool: &["AfterTool"],
         prompt: &["BeforeAgent"],
         stop: &["AfterAgent"],
-        directory_added: &[],
+        ..Events::USUAL
     },
     tools: &[
         ("run_shell_command", Tool::Shell),
@@ -27,7 +28,7 @@ pub const HOST: Host = Host {
         ("search_file_content", Tool::Search(SearchShows::Lines)),
     ],
     server_mark: "mcp_",
-    rewrites: &[Rewrite::DropsNul, Rewrite::DropsAt, Rewrite::DecodesPercent],
+    rewrites: &[Rewrite::DropsNul, Rewrite::DropsAtAndSlashes, Rewrite::DecodesPercent],
     decision: |verdict, reason| json!({"decision": verdict, "reason": reason}),
     resume: |reason| json!({"decision": "deny", "reason": reason}),
     briefing: Briefing { events: &["AfterTool", "BeforeAgent"], add: claude::brief },
@@ -38,7 +39,7 @@ pub const HOST: Host = Host {
     },
     files: Files {
         folder: ".gemini",
-        moved_by: MovedBy::Home("GEMINI_CLI_HOME"),
+        moved_by: MovedBy::Parent("GEMINI_CLI_HOME"),
         user_settings: "settings.json",
         other_settings: &[],
         secrets: &["oauth_creds.json"],
@@ -51,14 +52,10 @@ pub const HOST: Host = Host {
         managed_stem: None,
         added_directories: Some("/context/includeDirectories"),
     },
-    registration: Registration {
-        layout: Layout::Grouped,
-        command_key: "command",
-        timeout_key: "timeout",
-        windows_key: "command",
+    registration: Registration::Settings(Entries {
         timeout_unit: Duration::from_millis(1),
-        fail_closed: FailClosed::NotOffered,
         schema: Schema { tolerates: &[Laxity::Comments], largest: None, expects: &[] },
-    },
+        ..Entries::USUAL
+    }),
     sandbox: Sandbox { variables: &["SANDBOX"], placeholders: &[] },
 };

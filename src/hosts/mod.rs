@@ -9,7 +9,11 @@ mod cursor;
 mod event;
 mod files;
 mod gemini;
+mod opencode;
 mod payload;
+mod pi;
+mod qwen;
+mod registration;
 pub mod schema;
 mod tools;
 pub mod transcripts;
@@ -24,11 +28,22 @@ pub use self::claude::OWN_CHECK as CLAUDE_CHECK;
 pub use self::event::{Act, Event, Finished, Missing, Request, ToolCall};
 pub use self::files::{Files, Layer, MovedBy};
 pub use self::payload::Payload;
+pub use self::registration::{Entries, FailClosed, Layout, OnWindows, Registration};
 use self::schema::Schema;
 pub use self::tools::{Rewrite, SearchShows, Tool};
+use crate::effect::ShellKind;
 use crate::effect::verdict::Verdict;
 
-pub const ALL: [&Host; 5] = [&claude::HOST, &codex::HOST, &gemini::HOST, &cursor::HOST, &copilot::HOST];
+pub const ALL: [&Host; 8] = [
+    &claude::HOST,
+    &codex::HOST,
+    &gemini::HOST,
+    &cursor::HOST,
+    &copilot::HOST,
+    &opencode::HOST,
+    &pi::HOST,
+    &qwen::HOST,
+];
 pub const CLAUDE: &Host = &claude::HOST;
 
 pub struct Host {
@@ -36,6 +51,7 @@ pub struct Host {
     pub name: &'static str,
     pub title: &'static str,
     pub shell: AgentShell,
+    pub windows_shell: WindowsShell,
     pub asks: Asks,
     pub on_allow: OnAllow,
     pub started_in: StartedIn,
@@ -85,6 +101,14 @@ pub enum AgentShell {
     Bash,
 }
 
+/// What runs them on Windows.
+#[derive(Clone, Copy)]
+pub enum WindowsShell {
+    Always(ShellKind),
+    /// Git Bash if the agent was started from that, and otherwise this.
+    OutsideGitBash(ShellKind),
+}
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum OnAllow {
     SkipsPrompt,
@@ -106,40 +130,11 @@ pub struct Events {
     /// A call has ended. Each of these is needed, as one may be for success and one for failure.
     pub after_tool: &'static [&'static str],
     pub prompt: &'static [&'static str],
+    /// Whether that event also follows every call, with an empty prompt.
+    pub repeats_prompt: bool,
     pub stop: &'static [&'static str],
     /// The user has given the agent another directory to work in.
     pub directory_added: &'static [&'static str],
-}
-
-/// How a host's hooks are written down.
-pub struct Registration {
-    pub layout: Layout,
-    /// The handler's keys for the command and for its time limit.
-    pub command_key: &'static str,
-    pub timeout_key: &'static str,
-    /// The key for the command on Windows, where all but Claude Code give it to PowerShell.
-    pub windows_key: &'static str,
-    pub timeout_unit: Duration,
-    pub fail_closed: FailClosed,
-    /// What the host demands of a settings file before it runs the hooks in it.
-    pub schema: Schema,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Layout {
-    /// `EVENT: [{matcher, hooks: [handler]}]`
-    Grouped,
-    /// `version: 1`, and `EVENT: [handler]`
-    Flat,
-}
-
-/// The member of a handler that makes the host refuse a call when the hook fails.
-#[derive(Clone, Copy)]
-pub enum FailClosed {
-    With(&'static str, &'static str),
-    /// With this key set to true the host takes a hook's silence for a failure too, and so refuses every call.
-    Unusable(&'static str),
-    NotOffered,
 }
 
 /// The marks that a host's own sandbox leaves.
@@ -156,6 +151,16 @@ pub fn named(name: &str) -> Option<&'static Host> {
 }
 
 impl Events {
+    /// Claude Code's names, which other hosts and the plugins share.
+    const USUAL: Self = Self {
+        tool: &["PreToolUse"],
+        after_tool: &["PostToolUse"],
+        prompt: &["UserPromptSubmit"],
+        repeats_prompt: false,
+        stop: &["Stop"],
+        directory_added: &[],
+    };
+
     fn has(&self, name: &str) -> bool {
         [self.tool, self.after_tool, self.prompt, self.stop, self.directory_added]
             .iter()

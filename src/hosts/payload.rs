@@ -71,7 +71,10 @@ impl<'a> Payload<'a> {
             event.output = self.raw(&["tool_response", "toolResult", "tool_output", "error"]).map(str::to_owned);
             event.request = Request::AfterTool(call.map_or_else(unknown, Finished::Known));
         } else if is(host.events.prompt) {
-            event.request = Request::Prompt(self.raw(&["prompt"]).unwrap_or("").to_owned());
+            let prompt = self.raw(&["prompt"]).unwrap_or("");
+            if !(host.events.repeats_prompt && prompt == r#""""#) {
+                event.request = Request::Prompt(prompt.to_owned());
+            }
         } else if is(host.events.stop) {
             let is_repeat = self.get(&["stop_hook_active"]).unwrap_or(false)
                 || self.get::<u32>(&["loop_count"]).is_some_and(|count| count > 0);
@@ -130,7 +133,7 @@ impl<'a> Payload<'a> {
     }
 
     fn enter_directory(&self, event: &mut Event) {
-        let mut keys = ["dir_path", "working_directory", "workdir", "cwd"].into_iter();
+        let mut keys = ["dir_path", "working_directory", "workdir", "directory", "cwd"].into_iter();
         let Some(directory) = keys.find_map(|key| self.directory(&[key])) else { return };
         if event.workspace.is_empty() {
             event.workspace.extend(event.cwd.clone());

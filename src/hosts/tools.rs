@@ -20,7 +20,8 @@ pub enum Tool {
     Search(SearchShows),
     Delete,
     Patch,
-    LeaveWorktree,
+    /// Leaves the worktree that the agent is in, or the one of a given name in this folder.
+    LeaveWorktree(Option<&'static str>),
 }
 
 /// What a search tool prints unless it is told otherwise.
@@ -34,15 +35,25 @@ pub enum SearchShows {
 pub enum Rewrite {
     DropsNul,
     /// `@src/a` and `@/src/a` become `src/a`.
+    DropsAtAndSlashes,
     DropsAt,
     DecodesPercent,
+    /// `file:///a` becomes `/a`.
+    DropsScheme,
+    /// Blanks around the path go, and `a\ b` becomes `a b`.
+    Unescapes,
 }
 
 impl Rewrite {
     fn apply(self, path: &str) -> String {
         match self {
             Self::DropsNul => path.replace('\0', ""),
-            Self::DropsAt => path.strip_prefix('@').map_or(path, |rest| rest.trim_start_matches('/')).to_owned(),
+            Self::DropsAt => path.strip_prefix('@').unwrap_or(path).to_owned(),
+            Self::DropsScheme => path.strip_prefix("file://").unwrap_or(path).to_owned(),
+            Self::Unescapes => path.trim().replace('\\', ""),
+            Self::DropsAtAndSlashes => {
+                path.strip_prefix('@').map_or(path, |rest| rest.trim_start_matches('/')).to_owned()
+            }
             Self::DecodesPercent => percent_encoding::percent_decode_str(path).decode_utf8_lossy().into_owned(),
         }
     }
@@ -51,16 +62,25 @@ impl Rewrite {
 impl Tool {
     /// What a call with `input` does. `None`: nothing that rootfence judges.
     pub(super) fn act(self, input: &Payload<'_>, host: &Host) -> Result<Option<Act>, String> {
-        let file = || input.required(&["file_path", "notebook_path", "path", "absolute_path"]).map(|path| vec![path]);
+        let file = || {
+            input.required(&["file_path", "filePath", "notebook_path", "path", "absolute_path"]).map(|path| vec![path])
+        };
         let (action, paths) = match self {
             Self::Watcher if input.raw(&["command"]).is_none() => return Ok(None),
             Self::Shell | Self::Watcher => return Ok(Some(Act::Command(input.required(&["command"])?))),
             Self::PowerShell => return Ok(Some(Act::PowerShell(input.required(&["command"])?))),
-            Self::Patch => return Ok(Some(Act::Patch(input.required(&["command", "input", "patch"])?))),
-            Self::LeaveWorktree => {
+            Self::Patch => return Ok(Some(Act::Patch(input.required(&["command", "input", "patch", "patchText"])?))),
+            Self::LeaveWorktree(folder) => {
                 // Unless it is told to discard them, the host refuses to remove a worktree with changes or commits.
                 let discards = input.raw(&["discard_changes"]).is_some_and(|discards| discards != "false");
-                return Ok((discards && input.required(&["action"])? == "remove").then_some(Act::RemoveWorktree));
+                if !discards || input.required(&["action"])? != "remove" {
+                    return Ok(None);
+                }
+                let directory = match folder {
+                    Some(folder) => format!("{folder}/{}", input.required(&["name"])?),
+                    None => ".".to_owned(),
+                };
+                return Ok(Some(Act::RemoveWorktree(directory)));
             }
             Self::Write => (Action::Overwrite, file()?),
             Self::Edit | Self::FindAndEdit => (Action::Edit, file()?),
@@ -102,15 +122,17 @@ fn search(input: &Payload<'_>, usually: SearchShows) -> Search {
         None if is_set("names_only") => SearchShows::Names,
         None => usually,
     };
+    let pattern: String = input.get(&["pattern"]).unwrap_or_default();
     let expression = match shows {
         SearchShows::Names => Search::NO_LINE.to_owned(),
         // A match across lines isn't worked out, so any line may be shown.
         SearchShows::Lines if is_set("multiline") => String::new(),
-        SearchShows::Lines => input.get(&["pattern"]).unwrap_or_default(),
+        SearchShows::Lines if is_set("literal") || is_set("fixed_strings") => regex_lite::escape(&pattern),
+        SearchShows::Lines => pattern,
     };
     let mut search = Search {
         expression,
-        // Gemini's ignores case unless it is told not to.
+        // Some of those that show lines ignore case unless they are told not to.
         case: if is_set("-i") || (usually == SearchShows::Lines && !is_set("case_sensitive")) {
             Case::Folded
         } else {

@@ -188,9 +188,9 @@ impl<'a> Places<'a> {
     pub fn in_host_folder<'p>(&self, path: &'p AbsPath) -> Option<(&'static Files, &'p str)> {
         let moved = self.moved_hosts.iter().find_map(|(files, folder)| Some((*files, path.relative_to(folder)?)));
         moved.or_else(|| {
-            let (name, rest) = path.relative_to(&self.home)?.split_once('/')?;
-            let host = hosts::ALL.into_iter().find(|host| case::is_guarded_by(name, host.files.folder))?;
-            Some((&host.files, rest))
+            let in_home = path.relative_to(&self.home)?;
+            let host = hosts::ALL.into_iter().find(|host| case::is_guarded_by(in_home, host.files.folder))?;
+            Some((&host.files, in_home[host.files.folder.len()..].strip_prefix('/')?))
         })
     }
 

@@ -75,10 +75,10 @@ def gemini(request: Json) -> list[Json]:
     return [{"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]}]
 
 
-def copilot(request: Json) -> list[Json]:
+def chat(request: Json) -> list[Json]:
     call = next_call([message for message in request["messages"] if message["role"] == "tool"], bool(request.get("tools")))
-    name, arguments = tool_and_input(call or "", "bash", "command")
-    function = {"name": name, "arguments": json.dumps({**arguments, "description": "a step"})}
+    name, arguments = tool_and_input(call or "", "run_shell_command" if HOST == "qwen" else "bash", "command")
+    function = {"name": name, "arguments": json.dumps({**arguments, "description": "a step"} if HOST == "copilot" else arguments)}
     calls = [{"index": 0, "id": f"call{len(results)}", "type": "function", "function": function}]
     delta = {"role": "assistant", **({"tool_calls": calls} if call else {"content": "done"})}
     choice = {"index": 0, "delta": delta, "finish_reason": "tool_calls" if call else "stop"}
@@ -89,7 +89,7 @@ MODELS: dict[str, tuple[str, Callable[[Json], list[Json]]]] = {
     "claude": ("/messages", claude),
     "codex": ("/responses", codex),
     "gemini": (":streamGenerateContent", gemini),
-    "copilot": ("/chat/completions", copilot),
+    **dict.fromkeys(["copilot", "opencode", "pi", "qwen"], ("/chat/completions", chat)),
 }
 
 
@@ -127,6 +127,21 @@ def launch(url: str) -> tuple[list[str], dict[str, str]]:
         file.write_text(json.dumps({"security": {"auth": {"selectedType": "gemini-api-key"}}}))
         environment = {"GOOGLE_GEMINI_BASE_URL": url, "GEMINI_API_KEY": "none", "GEMINI_CLI_TRUST_WORKSPACE": "true"}
         return ["--yolo", "-m", "gemini-2.5-pro", "-p", "go"], environment
+    if HOST == "opencode":
+        mock = {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": url}, "models": {"mock": {}}}
+        config = {"provider": {"mock": mock}, "model": "mock/mock", "permission": "allow"}
+        # It installs its plugins' types at start-up, and would wait for the network.
+        offline = {"OPENCODE_DISABLE_MODELS_FETCH": "1", "npm_config_offline": "true"}
+        return ["run", "go"], {"OPENCODE_CONFIG_CONTENT": json.dumps(config), **offline}
+    if HOST == "pi":
+        file = Path.home() / ".pi/agent/models.json"
+        file.parent.mkdir(parents=True, exist_ok=True)
+        mock = {"baseUrl": url, "api": "openai-completions", "apiKey": "none", "models": [{"id": "mock"}]}
+        file.write_text(json.dumps({"providers": {"mock": mock}}))
+        return ["--provider", "mock", "--model", "mock", "-p", "go"], {"PI_OFFLINE": "1"}
+    if HOST == "qwen":
+        environment = {"OPENAI_BASE_URL": url, "OPENAI_API_KEY": "none", "OPENAI_MODEL": "mock"}
+        return ["--auth-type", "openai", "--yolo", "-p", "go"], environment
     return ["--allow-all", "-p", "go"], {"COPILOT_PROVIDER_BASE_URL": url, "COPILOT_OFFLINE": "true", "COPILOT_MODEL": "mock"}
 
 

@@ -65,7 +65,8 @@ impl Machine {
         let toolchain = std::process::Command::new("rustc").args(["--print", "sysroot"]).output().unwrap().stdout;
         command.args(["--ro-bind", str::from_utf8(&toolchain).unwrap().trim(), "/opt/rust"]);
         command.args(["--ro-bind-try", &format!("{clients}/../python/bin/uv"), "/opt/bin/uv"]);
-        command.args(["--setenv", "PATH", "/opt/rust/bin:/opt/bin:/usr/bin:/bin"]);
+        command.args(["--ro-bind-try", &format!("{clients}/../node"), "/opt/node"]);
+        command.args(["--setenv", "PATH", "/opt/rust/bin:/opt/node/bin:/opt/bin:/usr/bin:/bin"]);
         command.args(argv);
         support::finish(command, b"")
     }

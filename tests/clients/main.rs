@@ -6,6 +6,7 @@ mod support;
 
 mod day;
 mod machine;
+mod plugins;
 mod secrets;
 mod windows;
 
@@ -16,7 +17,11 @@ use serde_json::{Value, json};
 const BYPASS: &[&str] = &["--permission-mode", "bypassPermissions"];
 
 fn client(host: &str) -> String {
-    if host == "claude" { CLAUDE.to_owned() } else { format!("/opt/node_modules/.bin/{host}") }
+    match host {
+        "claude" => CLAUDE.to_owned(),
+        "opencode" => "/opt/node_modules/opencode-linux-x64/bin/opencode".to_owned(),
+        _ => format!("/opt/node_modules/.bin/{host}"),
+    }
 }
 
 #[rstest]
@@ -63,6 +68,9 @@ fn claude_code_is_guarded_after_install(#[values(&[][..], &["--strict"][..])] op
 #[case("codex", "python3 -m tidy")]
 #[case("gemini", "python3 -m tidy")]
 #[case("copilot", "python3 -m tidy")]
+#[case("opencode", "python3 -m tidy && false")]
+#[case("pi", "python3 -m tidy && false")]
+#[case("qwen", "python3 -m tidy")]
 #[ignore = "needs bubblewrap, socat and the clients"]
 fn what_an_unknown_program_destroys_is_told_and_comes_back(#[case] host: &str, #[case] command: &str) {
     let machine = Machine::new();
@@ -142,24 +150,35 @@ fn explain_predicts_claude_code(
 }
 
 #[rstest]
-#[ignore = "needs bubblewrap, node and the Codex, Gemini and Copilot clients"]
-fn other_clients_refuse_a_deny_and_an_ask(#[values("codex", "gemini", "copilot")] host: &str) {
+#[ignore = "needs bubblewrap, node and the clients"]
+fn other_clients_refuse_a_deny_and_an_ask(
+    #[values("codex", "gemini", "copilot", "opencode", "pi", "qwen")] host: &str,
+) {
     let machine = Machine::new();
     machine.run(&["/opt/rootfence", "install", "--host", host]).succeeded();
-    let seen = machine.drive(
-        host,
-        &format!("/opt/node_modules/.bin/{host}"),
-        &json!(["rm -r ~/Documents", "rm -r ../other", "rm -r docs"]),
-        &[],
-    );
+    let seen = machine.drive(host, &client(host), &json!(["rm -r ~/Documents", "rm -r ../other", "rm -r docs"]), &[]);
     assert!(
         seen[0].0.contains("[remove-home-directory]") && machine.path("/home/dev/Documents/thesis.md").exists(),
         "{seen:#?}"
     );
     assert!(machine.path("../other/lib.js").exists() && !machine.path("docs").exists(), "{seen:#?}");
-    assert!(machine.run(&["git", "for-each-ref", "refs/checkpoints"]).out.contains("commit"));
+    assert_eq!(machine.run(&["git", "for-each-ref", "refs/checkpoints"]).out.matches("commit").count(), 1);
     machine.run(&["/opt/rootfence", "undo", "--yes"]).succeeded();
     assert!(machine.path("docs/guide.md").exists());
+    let doctor = machine.run(&["/opt/rootfence", "doctor", "--host", host]).out;
+    assert!(host == "codex" || doctor.ends_with("is guarded.\n"), "{doctor}");
+}
+
+#[rstest]
+#[ignore = "needs bubblewrap, node and the clients"]
+fn a_hook_that_is_gone_blocks_the_call(#[values("claude", "copilot", "opencode", "pi", "qwen")] host: &str) {
+    let machine = Machine::new();
+    machine.run(&["cp", "/opt/rootfence", "/tmp/rootfence"]).succeeded();
+    machine.run(&["/tmp/rootfence", "install", "--host", host, "--no-sandbox"]).succeeded();
+    std::fs::remove_file(machine.path("/tmp/rootfence")).unwrap();
+    let seen = machine.drive(host, &client(host), &json!(["touch ran"]), if host == "claude" { BYPASS } else { &[] });
+    assert!(!machine.path("ran").exists(), "{seen:#?}");
+    assert!(machine.run(&["/opt/rootfence", "doctor", "--host", host]).out.contains("/tmp/rootfence is missing"));
 }
 
 #[rstest]
@@ -187,7 +206,7 @@ fn the_guard_cant_be_switched_off(#[values("bypassPermissions", "auto")] mode: &
 
 #[rstest]
 #[ignore = "needs bubblewrap, node and the clients"]
-fn an_approved_call_passes_once(#[values("claude", "codex", "gemini")] host: &str) {
+fn an_approved_call_passes_once(#[values("claude", "codex", "gemini", "opencode", "pi")] host: &str) {
     let machine = Machine::new();
     // Each of the two files starts the hook, under its own name.
     machine.run(&["/opt/rootfence", "install", "--host", host, "--no-sandbox"]).succeeded();
@@ -205,7 +224,9 @@ fn an_approved_call_passes_once(#[values("claude", "codex", "gemini")] host: &st
 
 #[rstest]
 #[ignore = "needs bubblewrap, node and the clients"]
-fn doctor_agrees_with_the_client_on_a_settings_file(#[values("claude", "codex", "gemini", "copilot")] host: &str) {
+fn doctor_agrees_with_the_client_on_a_settings_file(
+    #[values("claude", "codex", "gemini", "copilot", "qwen")] host: &str,
+) {
     for (_, _, text) in support::sample_settings().filter(|(of, ..)| *of == host) {
         let machine = Machine::new();
         support::write(&machine.path("/home/dev").join(support::settings_file(host)), &text);
@@ -267,6 +288,9 @@ fn claude_codes_worktree_is_guarded() {
 #[case("codex", "mcp__shop__")]
 #[case("gemini", "mcp_shop_")]
 #[case("copilot", "shop-")]
+#[case("opencode", "shop_")]
+#[case("pi", "mcp__shop__")]
+#[case("qwen", "mcp__shop__")]
 #[ignore = "needs bubblewrap, node and the clients"]
 fn a_servers_tools_are_guarded(#[case] host: &str, #[case] prefix: &str) {
     let machine = Machine::new();
@@ -276,8 +300,18 @@ fn a_servers_tools_are_guarded(#[case] host: &str, #[case] prefix: &str) {
         "claude" => &["--permission-mode", "bypassPermissions", "--mcp-config", &servers],
         "codex" => &["-c", r#"mcp_servers.shop={command="python3",args=["/opt/server.py"]}"#],
         "copilot" => &["--additional-mcp-config", &servers],
+        "opencode" => {
+            let servers = json!({"mcp": {"shop": {"type": "local", "command": ["python3", "/opt/server.py"]}}});
+            support::write(&machine.path("opencode.json"), servers.to_string());
+            &[]
+        }
+        "pi" => {
+            let servers = servers.replace(r#""command""#, r#""exposure":"direct","command""#);
+            support::write(&machine.path("/home/dev/.pi/agent/mcp.json"), servers);
+            &[]
+        }
         _ => {
-            support::write(&machine.path("/home/dev/.gemini/settings.json"), &servers);
+            support::write(&machine.path("/home/dev").join(support::settings_file(host)), &servers);
             &[]
         }
     };

@@ -22,7 +22,9 @@ fn machine_with_key() -> Machine {
 
 #[rstest]
 #[ignore = "needs bubblewrap, socat, node and the clients"]
-fn a_printed_key_never_reaches_the_model(#[values("claude", "codex", "gemini", "copilot")] host: &str) {
+fn a_printed_key_never_reaches_the_model(
+    #[values("claude", "codex", "gemini", "copilot", "opencode", "pi", "qwen")] host: &str,
+) {
     let machine = machine_with_key();
     let mut calls = vec![json!("python3 -m serve"), json!("python3 -m serve >&2"), json!("python3 -m serve > app.log")];
     if host == "claude" {
@@ -30,7 +32,7 @@ fn a_printed_key_never_reaches_the_model(#[values("claude", "codex", "gemini", "
         calls.push(json!(["Read", {"file_path": format!("{PROJECT}/app.log")}]));
     } else {
         machine.run(&["/opt/rootfence", "install", "--host", host]).succeeded();
-        calls.push(json!("cat app.log; false"));
+        calls.push(json!(if host == "qwen" { "cat app.log" } else { "cat app.log; false" }));
     }
     let report = machine.start(host, &client(host), &json!(calls), if host == "claude" { BYPASS } else { &[] });
     assert!(!report["read"].as_str().unwrap().contains(KEY), "{}", report["results"]);

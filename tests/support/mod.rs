@@ -65,6 +65,9 @@ pub fn settings_file(host: &str) -> &'static str {
         "claude" => ".claude/settings.json",
         "codex" => ".codex/hooks.json",
         "gemini" => ".gemini/settings.json",
+        "opencode" => ".config/opencode/plugins/rootfence.ts",
+        "pi" => ".pi/agent/extensions/rootfence.ts",
+        "qwen" => ".qwen/settings.json",
         _ => ".copilot/hooks/rootfence.json",
     }
 }

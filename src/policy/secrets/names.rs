@@ -19,6 +19,7 @@ pub(super) enum Named {
 /// Files below home that hold tokens. Their values are masked too.
 #[rustfmt::skip]
 pub(super) const TOKEN_FILES: &[&str] = &[
+    ".local/share/opencode/auth.json", ".local/share/opencode/mcp-auth.json",
     ".aws/credentials", ".docker/config.json", ".config/gh/hosts.yml", ".pypirc", ".cargo/credentials.toml", ".netrc",
     ".git-credentials", ".vault-token", ".cache/huggingface/token", ".config/pypoetry/auth.toml", ".env",
     ".pgpass", ".my.cnf", ".kube/config",

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::Check;
 use crate::hook;
-use crate::hosts::{FailClosed, Host, Tool};
+use crate::hosts::{Entries, FailClosed, Host, Registration, Tool};
 use crate::limits;
 use crate::policy::Verdict;
 use crate::setup::install::handler::Handler;
@@ -43,7 +43,9 @@ pub fn examine(host: &Host, settings: &HostSettings, project: &Path, install: &s
     } else if handlers.is_empty() {
         return vec![unregistered(host, settings, install)];
     }
-    checks.extend(flaws(host, &handlers, install));
+    if let Registration::Settings(entries) = &host.registration {
+        checks.extend(flaws(host, entries, &handlers, install));
+    }
     if host.events.prompt.iter().all(|event| settings.handlers(event).is_empty()) {
         checks.push(Check::problem(
             "prompt",
@@ -76,11 +78,11 @@ fn unregistered(host: &Host, settings: &HostSettings, install: &str) -> Check {
 }
 
 /// What in the handlers' own members keeps calls from them, or their answers from counting.
-fn flaws(host: &Host, handlers: &[Handler], install: &str) -> Vec<Check> {
+fn flaws(host: &Host, registration: &Entries, handlers: &[Handler], install: &str) -> Vec<Check> {
     let skipped = host.tools.iter().filter(|(name, _)| !handlers.iter().any(|handler| handler.covers(name)));
     // Few sessions have these tools, and the first release didn't judge them.
     let (rare, usual): (Vec<_>, Vec<_>) =
-        skipped.partition(|(_, tool)| matches!(tool, Tool::PowerShell | Tool::LeaveWorktree));
+        skipped.partition(|(_, tool)| matches!(tool, Tool::PowerShell | Tool::LeaveWorktree(_)));
     let skips = |tools: &[&(&str, Tool)]| {
         format!("the hook's matcher skips {}", tools.iter().map(|(name, _)| *name).collect::<Vec<_>>().join(", "))
     };
@@ -90,7 +92,6 @@ fn flaws(host: &Host, handlers: &[Handler], install: &str) -> Vec<Check> {
     } else if !rare.is_empty() {
         checks.push(Check::advice("matcher", skips(&rare), install));
     }
-    let registration = &host.registration;
     let least_units = limits::ANSWER_TIME.div_duration_f64(registration.timeout_unit);
     for members in handlers.iter().map(|handler| &handler.members) {
         let is_hasty = members[registration.timeout_key].as_f64().is_some_and(|units| units <= least_units);
@@ -148,9 +149,10 @@ fn trial(host: &Host, handler: &Handler, project: &Path, install: &str) -> Check
     let ran = Running::start(handler.command(&project), payload.to_string().into_bytes())
         .and_then(|running| running.finish(2 * limits::ANSWER_TIME));
     let program = &handler.program;
+    let is_gone = Path::new(program).is_absolute() && !Path::new(program).exists();
     let problem = match ran {
         Err(error) if error.kind() == std::io::ErrorKind::NotFound => format!("{program} is missing"),
-        Ok(output) if output.status.code() == Some(127) => format!("{program} is missing"),
+        Ok(output) if output.status.code() == Some(127) || is_gone => format!("{program} is missing"),
         Err(error) => format!("{program} can't be run: {error}"),
         Ok(output)
             if output.status.success()

@@ -10,14 +10,14 @@ use serde::Serialize;
 
 use crate::effect::git::Address;
 use crate::guard::Guard;
-use crate::hosts::{self, Host};
+use crate::hosts::{self, Host, Registration};
 use crate::setup::install::handler::Handler;
 use crate::setup::install::wanted::{KEY_RULES, STRICT_KEY_RULES};
-use crate::setup::install::{Earlier, Installation, SandboxChoice, Scope, Strictness};
+use crate::setup::install::{Earlier, Installation, SandboxChoice, Scope, Strictness, program};
 use crate::setup::permissions::HostSettings;
 use crate::store::checkpoint::{Store, Watch};
 use crate::store::log;
-use crate::system::AbsPath;
+use crate::system::{AbsPath, process};
 use crate::value::text;
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
@@ -71,8 +71,9 @@ pub fn examine(guard: &Guard<'_>) -> Examination {
         .filter_map(|scope| Some((scope, Installation::new(guard, scope).earlier()?)))
         .collect();
     let install = &install_again(host, installs.first());
-    let mut checks = ignored_files(host, &settings);
+    let mut checks = ignored_files(host, &settings, install);
     checks.extend(hooks::examine(host, &settings, &guard.project_directory().to_os(), install));
+    checks.extend(programs(guard, &settings, install));
     let last_call = log::calls::last(&guard.context.folders, host);
     let is_proven = last_call.is_some_and(|call| hooks_changed(host, &settings).is_none_or(|change| change <= call));
     checks.push(called(host, last_call, is_proven));
@@ -113,19 +114,37 @@ fn install_again(host: &Host, earlier: Option<&(Scope, Earlier)>) -> String {
     format!("run `rootfence install{options}`")
 }
 
-fn ignored_files(host: &Host, settings: &HostSettings) -> Vec<Check> {
+fn ignored_files(host: &Host, settings: &HostSettings, install: &str) -> Vec<Check> {
     let mut checks = Vec::new();
     for file in &settings.ignored {
         for fault in &file.faults {
             let message = format!("{}: {fault}", file.path.display());
             let fix = format!("mend that; until then {} ignores the whole file", host.title);
             checks.push(match file.has_guard {
+                _ if matches!(host.registration, Registration::Plugin(_)) => Check::problem("plugin", message, install),
                 true => Check::problem("settings", message, format!("{fix}, and rootfence's hooks with it")),
                 false => Check::advice("settings", message, fix),
             });
         }
     }
     checks
+}
+
+/// What is amiss with the programs that the hooks name, although they answer.
+fn programs(guard: &Guard<'_>, settings: &HostSettings, install: &str) -> Vec<Check> {
+    let copy = program::copy_path(&guard.context.folders);
+    let check = |handler: Handler| {
+        let path = process::on_path(&handler.program).unwrap_or_else(|| handler.program.into());
+        if program::is_script(&path) {
+            let message = format!("{} is a script that starts rootfence, which slows every call", path.display());
+            Some(Check::advice("program", message, "put the native binary in its place, or before it on the PATH"))
+        } else if path == copy && copy.exists() && !program::equals_this_binary(&copy) {
+            Some(Check::advice("program", "the hook runs a copy of another version of rootfence", install))
+        } else {
+            None
+        }
+    };
+    settings.handlers(guard.context.host.events.tool[0]).into_iter().filter_map(check).collect()
 }
 
 /// When the last of the files with the hook in them was changed.

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::program::is_this_binary;
 use crate::effect::program::name_of;
-use crate::hosts;
+use crate::hosts::{self, FailClosed};
 use crate::system::platform::NATIVE;
 use crate::system::{os, process};
 
@@ -38,7 +38,7 @@ impl Handler {
         let words = match &args {
             Some(args) => [std::slice::from_ref(&line), args].concat(),
             None if NATIVE.is_windows() => words_on_windows(&line)?,
-            None => shell_words::split(&line).ok()?,
+            None => shell_words::split(line.trim_end_matches(FailClosed::OR_REFUSE)).ok()?,
         };
         let (program, words) = words.split_first()?;
         let is_hook = (name_of(program) == "rootfence" || is_this_binary(Path::new(program)))

@@ -5,6 +5,7 @@ pub mod caches;
 pub mod document;
 pub mod handler;
 mod merge;
+pub mod plugin;
 pub mod program;
 pub mod wanted;
 
@@ -17,6 +18,7 @@ use self::document::Document;
 use self::merge::Edit;
 use self::wanted::Want;
 use crate::guard::Guard;
+use crate::hosts::{Host, Registration};
 use crate::system::folders::make_private;
 use crate::value::digest::short_hash;
 
@@ -63,6 +65,7 @@ pub enum Scope {
 pub struct Installation {
     pub file: PathBuf,
     pub scope: Scope,
+    host: &'static Host,
     receipt: PathBuf,
 }
 
@@ -79,6 +82,19 @@ struct Receipt {
     /// A hash of the file as `install` left it.
     installed: String,
     edits: Vec<Edit>,
+}
+
+impl Receipt {
+    fn new(choices: Choices, original: Option<String>, installed: &str, edits: Vec<Edit>) -> Self {
+        Self {
+            format: FORMAT,
+            revision: REVISION,
+            choices: Some(choices),
+            original,
+            installed: short_hash(installed),
+            edits,
+        }
+    }
 }
 
 /// A change to a settings file that hasn't been made yet. `None` stands for no file.
@@ -100,7 +116,7 @@ impl Installation {
         };
         let file = file.to_os();
         let receipt = context.folders.state.join(&format!("installs/{}.json", short_hash(&file.to_string_lossy())));
-        Self { file, scope, receipt: receipt.to_os() }
+        Self { file, scope, host: context.host, receipt: receipt.to_os() }
     }
 
     pub fn earlier(&self) -> Option<Earlier> {
@@ -138,6 +154,9 @@ impl Installation {
         if let Some(receipt) = receipt.filter(|receipt| receipt.installed == short_hash(text)) {
             return Ok(receipt.original.clone());
         }
+        if matches!(self.host.registration, Registration::Plugin(_)) {
+            return Ok(plugin::command(text).is_none().then(|| text.to_owned()));
+        }
         let document = Document::parse(text, &self.file)?;
         let before = document.text();
         merge::remove(&document, receipt.map_or(&[], |receipt| &receipt.edits));
@@ -155,10 +174,21 @@ impl Installation {
         edits.extend(merge::add(&document, wants).map_err(in_file)?);
         let original = before.as_ref().map(|text| self.without(text, old.as_ref())).transpose()?.flatten();
         let after = document.text();
-        let installed = short_hash(&after);
-        let receipt =
-            Receipt { format: FORMAT, revision: REVISION, choices: Some(choices), original, installed, edits };
+        let receipt = Receipt::new(choices, original, &after, edits);
         Ok(Plan { before, after: Some(after), had_receipt: old.is_some(), receipt: Some(receipt) })
+    }
+
+    /// The whole file is rootfence's.
+    pub fn plan_plugin(&self, text: String, choices: Choices) -> io::Result<Plan> {
+        let (before, old) = (document::read(&self.file)?, self.read_receipt()?);
+        if before.as_ref().is_some_and(|found| !found.trim().is_empty() && plugin::command(found).is_none()) {
+            return Err(io::Error::other(format!(
+                "{} isn't rootfence's plugin; give it another name",
+                self.file.display()
+            )));
+        }
+        let receipt = Receipt::new(choices, None, &text, Vec::new());
+        Ok(Plan { before, after: Some(text), had_receipt: old.is_some(), receipt: Some(receipt) })
     }
 
     pub fn plan_uninstall(&self) -> io::Result<Plan> {

@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::{Scope, Strictness};
-use crate::hosts::{FailClosed, Host, Layout};
+use crate::hosts::{Entries, FailClosed, Host, Layout, OnWindows};
 use crate::replay::programs::windows;
 use crate::system::AbsPath;
 use crate::system::platform;
@@ -51,8 +51,8 @@ pub enum Want {
     Hook(&'static str, Value),
 }
 
-pub fn hooks(host: &Host, program: &str) -> Vec<Want> {
-    let registration = &host.registration;
+pub fn hooks(host: &Host, registration: &Entries, program: &str) -> Vec<Want> {
+    let for_sh = shell_words::join([program, "hook", "--host", host.name]);
     let handler = |seconds: u64| {
         let units = Duration::from_secs(seconds).div_duration_f64(registration.timeout_unit).round() as u64;
         let mut handler = json!({"type": "command", registration.timeout_key: units});
@@ -60,15 +60,26 @@ pub fn hooks(host: &Host, program: &str) -> Vec<Want> {
         if host.is_claude() {
             (handler["command"], handler["args"]) = (program.into(), json!(["hook"]));
         } else if platform::NATIVE.is_windows() {
-            handler[registration.windows_key] = format!("{} hook --host {}", for_powershell(program), host.name).into();
+            let line = format!("{} hook --host {}", for_powershell(program), host.name).into();
+            match registration.on_windows {
+                OnWindows::Nothing => handler[registration.command_key] = line,
+                OnWindows::Key(key) => handler[key] = line,
+                OnWindows::Member(key, value) => {
+                    (handler[registration.command_key], handler[key]) = (line, value.into())
+                }
+            }
         } else {
-            handler[registration.command_key] = shell_words::join([program, "hook", "--host", host.name]).into();
+            handler[registration.command_key] = for_sh.clone().into();
         }
         handler
     };
     let mut before_tool = handler(TOOL_TIMEOUT);
-    if let FailClosed::With(key, value) = registration.fail_closed {
-        before_tool[key] = value.into();
+    match registration.fail_closed {
+        FailClosed::With(key, value) => before_tool[key] = value.into(),
+        FailClosed::ByStatus if !platform::NATIVE.is_windows() => {
+            before_tool[registration.command_key] = [&for_sh, FailClosed::OR_REFUSE].concat().into();
+        }
+        FailClosed::ByStatus | FailClosed::Unusable(_) | FailClosed::NotOffered => {}
     }
     let judged: Vec<&str> = host.tools.iter().map(|(name, _)| *name).chain([MCP_TOOLS]).collect();
     let mut events = vec![

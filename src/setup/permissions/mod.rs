@@ -12,11 +12,13 @@ pub use self::predict::{Hook, Mode, Prediction};
 use self::rule::Rule;
 use crate::guard::Guard;
 use crate::hosts::schema::Schema;
-use crate::hosts::{self, Layer};
+use crate::hosts::{self, Host, Layer, Registration};
 use crate::limits;
 use crate::setup::install::acceptance::read_as_host;
 use crate::setup::install::handler::Handler;
+use crate::setup::install::plugin;
 use crate::system::Kind;
+use crate::value::text;
 
 /// Every settings file that a host reads, from the weakest to the strongest.
 pub struct HostSettings {
@@ -32,7 +34,7 @@ pub struct SettingsFile {
     pub layer: Layer,
 }
 
-/// A file that the host leaves out.
+/// A file that the host leaves out, or a plugin that can't be vouched for.
 pub struct Ignored {
     pub path: PathBuf,
     pub faults: Vec<String>,
@@ -51,23 +53,35 @@ impl SettingsFile {
     }
 }
 
+/// The settings in a file, or its faults.
+fn read(host: &Host, layer: Layer, bytes: &[u8]) -> Result<Value, Vec<String>> {
+    match &host.registration {
+        // An administrator's file loses only its faulty values.
+        Registration::Settings(entries) if layer == Layer::Managed => {
+            read_as_host(bytes, &Schema { expects: &[], ..entries.schema })
+        }
+        Registration::Settings(entries) => read_as_host(bytes, &entries.schema),
+        Registration::Plugin(source) => plugin::as_settings(&text::from_file(bytes), host, source).ok_or_else(|| {
+            vec!["it isn't the plugin that this release writes, so it may not call the hook".to_owned()]
+        }),
+    }
+}
+
 impl HostSettings {
     /// Those of the guard's host, in its project.
     pub fn load(guard: &Guard<'_>) -> Self {
-        let (disk, schema) = (guard.places.disk, &guard.context.host.registration.schema);
+        let (disk, host) = (guard.places.disk, guard.context.host);
         let (project, home) = (guard.project_directory().to_os(), guard.context.folders.home.to_os());
         let mut settings = Self { files: Vec::new(), ignored: Vec::new(), project, home };
         for (file, layer) in guard.host_settings().paths {
-            // An administrator's file loses only its faulty values.
-            let schema = if layer == Layer::Managed { &Schema { expects: &[], ..*schema } } else { schema };
-            let (read, has_guard) = match disk.read(&file, limits::SCRIPT_BYTES) {
+            let (settings_or_faults, has_guard) = match disk.read(&file, limits::SCRIPT_BYTES) {
                 Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => continue,
                 // Inside the sandbox, a device lies where a settings file is missing.
                 Err(_) if disk.kind(&file) == Some(Kind::Special) => continue,
                 Err(error) => (Err(vec![error.to_string()]), true),
-                Ok(bytes) => (read_as_host(&bytes, schema), memchr::memmem::find(&bytes, b"rootfence").is_some()),
+                Ok(bytes) => (read(host, layer, &bytes), memchr::memmem::find(&bytes, b"rootfence").is_some()),
             };
-            match read {
+            match settings_or_faults {
                 Ok(value) => settings.files.push(SettingsFile { path: file.to_os(), value, layer }),
                 Err(faults) => settings.ignored.push(Ignored { path: file.to_os(), faults, has_guard }),
             }

@@ -1,0 +1,52 @@
+//! OpenCode. A plugin can refuse a call, but can't ask about it.
+
+use super::*;
+
+pub const HOST: Host = Host {
+    name: "opencode",
+    title: "OpenCode",
+    shell: AgentShell::Login,
+    windows_shell: WindowsShell::OutsideGitBash(ShellKind::PowerShell),
+    asks: Asks::Never,
+    on_allow: OnAllow::NotSent,
+    started_in: StartedIn::HookDirectory,
+    events: Events::USUAL,
+    tools: &[
+        ("bash", Tool::Shell),
+        ("write", Tool::Write),
+        ("edit", Tool::Edit),
+        ("read", Tool::Read),
+        ("grep", Tool::Search(SearchShows::Lines)),
+        ("apply_patch", Tool::Patch),
+    ],
+    server_mark: "_",
+    rewrites: &[],
+    decision: claude::decision,
+    resume: claude::resume,
+    briefing: Briefing { events: &["PostToolUse"], add: claude::brief },
+    replacing: Replacing { events: &["PostToolUse"], reply: claude::replace },
+    files: Files {
+        folder: ".config/opencode",
+        moved_by: MovedBy::Parent("XDG_CONFIG_HOME"),
+        user_settings: "plugins/rootfence.ts",
+        other_settings: &["plugins", "plugin", "opencode.json", "opencode.jsonc", "config.json"],
+        secrets: &[],
+        scratch: &[],
+        in_home: &[],
+        project_settings: ".opencode/plugins/rootfence.ts",
+        local_settings: None,
+        other_in_project: &[
+            ".opencode/plugins",
+            ".opencode/plugin",
+            ".opencode/opencode.json",
+            ".opencode/opencode.jsonc",
+            "opencode.json",
+            "opencode.jsonc",
+        ],
+        managed: &["/etc/opencode", "/Library/Application Support/opencode", "/c/ProgramData/opencode"],
+        managed_stem: None,
+        added_directories: None,
+    },
+    registration: Registration::Plugin(include_str!("plugins/opencode.ts")),
+    sandbox: Sandbox { variables: &[], placeholders: &[] },
+};

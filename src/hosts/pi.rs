@@ -1,0 +1,45 @@
+//! pi. It has no prompts of its own, so the plugin asks.
+
+use super::*;
+
+pub const HOST: Host = Host {
+    name: "pi",
+    title: "pi",
+    shell: AgentShell::Bash,
+    windows_shell: WindowsShell::Always(ShellKind::Bash),
+    asks: Asks::Unless { refusing_modes: &["headless"] },
+    on_allow: OnAllow::NotSent,
+    started_in: StartedIn::HookDirectory,
+    events: Events::USUAL,
+    tools: &[
+        ("bash", Tool::Shell),
+        ("powershell", Tool::PowerShell),
+        ("write", Tool::Write),
+        ("edit", Tool::Edit),
+        ("read", Tool::Read),
+        ("grep", Tool::Search(SearchShows::Lines)),
+    ],
+    server_mark: "mcp__",
+    rewrites: &[Rewrite::DropsAt, Rewrite::DropsScheme, Rewrite::DecodesPercent],
+    decision: claude::decision,
+    resume: claude::resume,
+    briefing: Briefing { events: &["PostToolUse"], add: claude::brief },
+    replacing: Replacing { events: &["PostToolUse"], reply: claude::replace },
+    files: Files {
+        folder: ".pi/agent",
+        moved_by: MovedBy::Folder("PI_CODING_AGENT_DIR"),
+        user_settings: "extensions/rootfence.ts",
+        other_settings: &["extensions", "settings.json", "mcp.json", "models.json"],
+        secrets: &["auth.json"],
+        scratch: &[],
+        in_home: &[],
+        project_settings: ".pi/extensions/rootfence.ts",
+        local_settings: None,
+        other_in_project: &[".pi/extensions", ".pi/settings.json", ".pi/mcp.json"],
+        managed: &[],
+        managed_stem: None,
+        added_directories: None,
+    },
+    registration: Registration::Plugin(include_str!("plugins/pi.ts")),
+    sandbox: Sandbox { variables: &[], placeholders: &[] },
+};

@@ -1,0 +1,60 @@
+import type { Hooks, PluginInput } from "@opencode-ai/plugin";
+
+/** An MCP server's tool gives `content`, and one of OpenCode's own gives `output`. */
+interface Result {
+  output: string;
+  content?: { type: string; text?: string; resource?: { text?: string } }[];
+}
+
+export default async function rootfence({ client, directory }: PluginInput): Promise<Hooks> {
+  // A subagent has a session of its own, but its work is part of the turn that started it.
+  const parents = new Map<string, string>();
+  const resumed = new Set<string>();
+  const topOf = (id: string): string => (parents.has(id) ? topOf(parents.get(id)!) : id);
+  const tell = (message: string): void => {
+    void client.tui.showToast({ body: { message, variant: "warning", duration: 15_000 } });
+  };
+  const session = (id: string): Session => ({ id: topOf(id), directory, tell });
+
+  async function endTurn(id: string): Promise<void> {
+    const reply = await report(session(id), "Stop", { stop_hook_active: resumed.delete(id) });
+    if (reply.decision !== "block") return;
+    resumed.add(id);
+    await client.session.promptAsync({ path: { id }, body: { parts: [{ type: "text", text: reply.reason ?? "" }] } });
+  }
+
+  return {
+    "chat.message": async ({ sessionID }, { parts }): Promise<void> => {
+      if (parents.has(sessionID) || resumed.has(sessionID)) return;
+      const prompt = parts.map((part): string => (part.type === "text" ? part.text : "")).join("\n");
+      await report(session(sessionID), "UserPromptSubmit", { prompt });
+    },
+
+    "tool.execute.before": async ({ tool, sessionID, callID }, { args }): Promise<void> => {
+      const reply = await send(session(sessionID), "PreToolUse", { tool_name: tool, tool_use_id: callID, tool_input: args });
+      if (reply.hookSpecificOutput?.permissionDecision) throw new Error(reply.hookSpecificOutput.permissionDecisionReason);
+    },
+
+    "tool.execute.after": async ({ tool, sessionID, callID, args }, result: Result): Promise<void> => {
+      const call = { tool_name: tool, tool_use_id: callID, tool_input: args };
+      if (result.content) {
+        const parts = result.content.map((part): { text?: string } => part.resource ?? part);
+        const note = await finish(session(sessionID), call, parts.filter((part): part is { text: string } => part.text !== undefined));
+        if (note) result.content.push({ type: "text", text: note });
+      } else {
+        const output = { text: result.output };
+        const note = await finish(session(sessionID), call, [output]);
+        result.output = note ? `${output.text}\n${note}` : output.text;
+      }
+    },
+
+    event: async ({ event }): Promise<void> => {
+      if (event.type === "session.created" || event.type === "session.updated") {
+        const { id, parentID } = event.properties.info;
+        if (parentID) parents.set(id, parentID);
+      } else if (event.type === "session.idle" && !parents.has(event.properties.sessionID)) {
+        await endTurn(event.properties.sessionID);
+      }
+    },
+  };
+}
