@@ -1,30 +1,29 @@
-//! Lists, pipelines, subshells and branches.
+//! Lists, pipelines and subshells, and the way from a compound command to the code for its kind.
 
 use std::rc::Rc;
 
-use super::Scope;
 use super::expand::is_true;
 use super::state::{Function, State};
-use super::syntax::{Arm, ArmEnd, Command, Item, Kind, List, Logic, Pipeline, Redirect, Word};
-use super::{Bash, Flow};
+use super::syntax::{Command, Item, Kind, List, Logic, Pipeline, Redirect};
+use super::{Bash, Flow, Scope};
 use crate::effect::What;
 use crate::limits::{self, Limit};
 use crate::replay::machine::{
     Audience, FAILURE, Input, Machine, Outcome, Pipes, SUCCESS, Sink, Status, Stream, Succeeds,
 };
-use crate::replay::programs::ShellOption;
-use crate::replay::programs::{self, Arg};
+use crate::replay::programs::{self, Arg, ShellOption};
 use crate::value::Span;
 
 /// A command whose status the disk predicts. It may end otherwise all the same, so what runs then is judged too, though
 /// the state doesn't flow on from there.
-struct Doubt {
-    otherwise: Outcome,
-    before: State,
+pub(super) struct Doubt {
+    /// The outcome that the disk speaks against: failure, for the `cd` in `cd src || rm x` where `src` exists.
+    pub otherwise: Outcome,
+    pub before: State,
 }
 
 impl Doubt {
-    fn after(flow: &Flow, before: State) -> Option<Self> {
+    pub fn after(flow: &Flow, before: State) -> Option<Self> {
         let otherwise = match flow.succeeds() {
             Succeeds::Yes => FAILURE,
             Succeeds::No => SUCCESS,
@@ -259,78 +258,6 @@ impl Bash<'_, '_> {
         self.machine.leave_unrepeated(limit, &frame);
         state.world.overlay.unsettled = true;
         Flow::either(if self.machine.budget.is_too_deep() { state } else { self.skim(&frame, &excerpt, state) })
-    }
-
-    fn branches(&mut self, branches: &[(List, List)], otherwise: Option<&List>, state: State) -> Flow {
-        let (mut flow, mut untaken) = (Flow::default(), Some(state));
-        for (position, (condition, body)) in branches.iter().enumerate() {
-            let Some(state) = untaken else { return flow };
-            let mut tested = self.condition(condition, state.clone());
-            match Doubt::after(&tested, state) {
-                Some(Doubt { otherwise: SUCCESS, before }) => drop(self.list(body, before)),
-                Some(Doubt { before, .. }) => drop(self.branches(&branches[position + 1..], otherwise, before)),
-                None => {}
-            }
-            untaken = tested.take(FAILURE, self.machine.holes);
-            if let Some(state) = tested.take(SUCCESS, self.machine.holes) {
-                flow.absorb(self.list(body, state));
-            }
-            flow.gather(tested, self.machine.holes);
-        }
-        if let Some(state) = untaken {
-            flow.absorb(self.list(otherwise.map_or(&[], Vec::as_slice), state));
-        }
-        flow
-    }
-
-    fn case(&mut self, subject: &Word, arms: &[Arm], state: State) -> Flow {
-        self.each_way(state, |bash, mut state| {
-            let subject = bash.expander(&mut state).text(&subject.parts)?;
-            let (mut flow, mut testing, mut falling) = (Flow::default(), Some(state), None::<State>);
-            for arm in arms {
-                let mut skipped = testing.clone().map_or_else(Flow::default, Flow::success);
-                if bash.skips(arm.span(), &mut skipped) {
-                    testing = skipped.take_done(bash.machine.holes);
-                    continue;
-                }
-                let mut tested =
-                    testing.take().map_or_else(Flow::default, |state| bash.arm_matches(&subject, arm, state));
-                falling.take().into_iter().for_each(|state| tested.add(SUCCESS, state));
-                if let Some(state) = tested.take(SUCCESS, bash.machine.holes) {
-                    let mut body = bash.list(&arm.body, state);
-                    match arm.end {
-                        ArmEnd::Done => {}
-                        ArmEnd::FallThrough => falling = body.take_done(bash.machine.holes),
-                        ArmEnd::KeepTesting => {
-                            body.take_done(bash.machine.holes).into_iter().for_each(|state| tested.add(FAILURE, state))
-                        }
-                    }
-                    flow.absorb(body);
-                }
-                testing = tested.take(FAILURE, bash.machine.holes);
-                flow.gather(tested, bash.machine.holes);
-            }
-            testing.into_iter().chain(falling).for_each(|state| flow.add(SUCCESS, state));
-            Ok(flow)
-        })
-    }
-
-    fn arm_matches(&mut self, subject: &str, arm: &Arm, state: State) -> Flow {
-        self.each_way(state, |bash, mut state| {
-            let (mut expander, mut matches) = (bash.expander(&mut state), Succeeds::No);
-            for word in &arm.patterns {
-                let pattern = expander.pattern(&word.parts)?;
-                if pattern.is_empty() && arm.patterns.len() == 1 {
-                    return Ok(bash.unary(state, "-z", subject));
-                }
-                match expander.pattern_matches(&pattern, subject) {
-                    Succeeds::Yes => return Ok(Flow::success(state)),
-                    Succeeds::No => {}
-                    Succeeds::Maybe => matches = Succeeds::Maybe,
-                }
-            }
-            Ok(Flow::decided(matches, state))
-        })
     }
 }
 

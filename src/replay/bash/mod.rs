@@ -3,6 +3,7 @@
 //! One joined [`State`] is kept for each outcome, so cost is linear in the text. A simple command is replayed once
 //! for each combination of the alternatives that it really reads, so expansion sees plain strings.
 
+mod branches;
 mod builtins;
 mod command;
 mod control;

@@ -1,17 +1,20 @@
-//! git commands: where they run, what they discard, and what the rest of the line sees of them.
+//! git commands: where they run, and what the rest of the line sees of them.
 
+mod discard;
+mod output;
+
+use self::discard::pathspec;
 use crate::effect::gap::Cause;
-use crate::effect::git::{Address, Call, Discard, Event};
-use crate::effect::{Action, Hazard, What};
+use crate::effect::git::{Address, Discard, Event};
+use crate::effect::{Hazard, What};
 use crate::limits::{self, Limit};
 use crate::replay::machine::elsewhere::is_elsewhere;
-use crate::replay::machine::{FAILURE, Flow, Machine, Stream, World};
-use crate::replay::programs::git::{self, Git, GitOp, Version};
+use crate::replay::machine::{FAILURE, Flow, Machine, World};
+use crate::replay::programs::git::{self, Git, GitOp};
 use crate::replay::programs::{Arg, Op, Run, Shell, Start};
-use crate::system::path::{below, dirname};
+use crate::system::path::dirname;
 use crate::system::{AbsPath, Change, Follow, Kind};
-use crate::value::credential::Contents;
-use crate::value::{Selection, Span, Unknown, Value, text};
+use crate::value::{Span, Unknown, Value};
 
 impl Machine<'_> {
     pub(super) fn git(&mut self, world: World, git: &Git) -> Flow {
@@ -41,8 +44,7 @@ impl Machine<'_> {
                     let is_known = |address: &Address| {
                         self.own_work_tree(&world, address).is_none() && !is_elsewhere(&address.directory)
                     };
-                    let (address, discard) =
-                        (address.clone().filter(is_known), discard.map_text(|text| self.pathspec(text)));
+                    let (address, discard) = (address.clone().filter(is_known), discard.map_text(pathspec));
                     self.record_discard(&world, address, discard);
                 }
                 GitOp::Discard(_) if address.is_none() && is_own => {}
@@ -94,31 +96,6 @@ impl Machine<'_> {
             flow.add(FAILURE, World { history: failed_history, ..failed });
         }
         flow
-    }
-
-    /// Prints the credentials that git has in those of `paths` that are named as secrets.
-    fn show_versions(&mut self, world: &mut World, git: &Git, version: &Version, paths: &[Arg]) {
-        const PLAIN: [&str; 3] = ["--no-ext-diff", "--no-textconv", "--no-color"];
-        for operand in paths.iter().map(|path| path.text.as_str()).filter(|path| text::is_known(path)) {
-            let name = if let Version::Named = version { operand.rsplit(':').next().unwrap_or("") } else { operand };
-            if !self.scene.oracle.is_named_as_secret(name) {
-                continue;
-            }
-            let Some(address) = self.address(world, git).filter(|address| !is_elsewhere(&address.directory)) else {
-                return;
-            };
-            let args = match version {
-                Version::Named => vec!["cat-file", "blob", "--end-of-options", operand],
-                Version::History => {
-                    [&["log", "--all", "-p", "-n", "20", "--format="], &PLAIN[..], &["--", operand]].concat()
-                }
-                Version::Changed => [&["diff", "-U1000"], &PLAIN[..], &["HEAD", "--", operand]].concat(),
-            };
-            let file = address.directory.join(name);
-            if self.scene.oracle.git_shows_credential(&address, &file, &args) {
-                self.print(world, &self.veiled(&file, &Contents::Opaque));
-            }
-        }
     }
 
     /// A folder that isn't there yet may be one that a tool of the project fills, unless it is outside.
@@ -229,86 +206,6 @@ impl Machine<'_> {
         self.own_work_tree(world, address).is_some_and(|top| self.scene.disk.metadata(&top).is_none())
     }
 
-    fn discard(&mut self, world: &mut World, address: Option<Address>, discard: Discard) {
-        // A lone word that is wholly unknown is a branch far more often than a path.
-        if matches!(&discard, Discard::CommitOrPaths(words) if matches!(&words[..], [word] if text::known_prefix(word).is_empty()))
-        {
-            return;
-        }
-        let discard = discard.map_text(|text| self.pathspec(text));
-        let own = address.as_ref().and_then(|address| self.own_work_tree(world, address));
-        let (address, discard) = match (address, own, discard) {
-            // The work tree may be that of another repository, with changes of its own.
-            (_, Some(top), discard) if self.scene.disk.metadata(&top.join(".git")).is_some() => {
-                (Some(Address::of(top)), discard)
-            }
-            (_, Some(top), discard) => return self.discard_in_new_repository(world, &top, &discard),
-            (Some(address), None, discard) if is_elsewhere(&address.directory) => {
-                if matches!(&discard, Discard::Untracked { options, paths } if paths.is_empty() && options.iter().any(|option| option.eq_ignore_ascii_case("-x")))
-                {
-                    self.touch(world, &Action::RemoveTree, &Arg::new("‹what git ignores›"));
-                }
-                return;
-            }
-            (Some(address), None, discard) => {
-                let (address, discard) = self.seen_from_disk(world, address, discard);
-                (Some(address), discard)
-            }
-            (None, ..) if self.elsewhere.is_some() => return,
-            (None, _, discard) => (None, discard),
-        };
-        self.record_discard(world, address, discard);
-    }
-
-    fn record_discard(&mut self, world: &World, address: Option<Address>, discard: Discard) {
-        let count =
-            if discard.is_precaution() { &mut self.budget.git_precautions } else { &mut self.budget.git_commands };
-        *count += usize::from(!matches!(discard, Discard::Tags(_)));
-        if *count > limits::GIT_COMMANDS {
-            if !discard.is_precaution() {
-                self.exceed(Limit::GitCommands);
-            }
-        } else {
-            self.record(What::Git(Call { address, discard, earlier: world.history.events() }), Span::default());
-        }
-    }
-
-    /// A new repository holds nothing, but the files that were in its directory before are not the line's.
-    fn discard_in_new_repository(&mut self, world: &mut World, top: &AbsPath, discard: &Discard) {
-        let action = match discard {
-            _ if self.scene.disk.metadata(top).is_none() => return,
-            Discard::Untracked { .. } => Action::RemoveTree,
-            Discard::Changes(Some(_)) | Discard::Paths { source: Some(_), .. } => Action::Overwrite,
-            _ => return,
-        };
-        self.touch(world, &action, &Arg::new(self.selection(top.as_str(), Selection::Some)));
-    }
-
-    /// In a directory that the line has made, git finds the repository around it, and is asked from there.
-    fn seen_from_disk(&self, world: &World, address: Address, mut discard: Discard) -> (Address, Discard) {
-        let node = self.view(world).node(&address.directory);
-        let is_made = node.kind == Some(Kind::Directory) && node.backing.is_none();
-        let there = address.directory.ancestors().find(|above| self.scene.disk.metadata(above).is_some());
-        let Some(there) = there.filter(|there| is_made && *there != address.directory) else {
-            return (address, discard);
-        };
-        let inside = address.directory.relative_to(&there).unwrap_or("");
-        if let Discard::Untracked { paths, .. } = &mut discard {
-            paths.extend(paths.is_empty().then(|| ".".to_owned()));
-        }
-        if let Discard::Paths { paths, .. } | Discard::Untracked { paths, .. } | Discard::CommitOrPaths(paths) =
-            &mut discard
-        {
-            paths.iter_mut().filter(|path| !path.starts_with(':')).for_each(|path| *path = below(inside, path));
-        }
-        (Address { directory: there, ..address }, discard)
-    }
-
-    /// An operand with a hole may be any path that shares its known start.
-    fn pathspec(&self, operand: &str) -> String {
-        if text::is_known(operand) { operand.to_owned() } else { format!("{}*", text::known_prefix(operand)) }
-    }
-
     fn init(&mut self, mut world: World, directory: &Arg) -> Flow {
         self.make_directory(&mut world, directory, true);
         if let Some(top) = self.locate(&mut world, &directory.text, Follow::Last)
@@ -319,37 +216,6 @@ impl Machine<'_> {
         }
         self.print_unknown(&mut world);
         Flow::success(world)
-    }
-
-    fn print_top_level(&mut self, mut world: World, address: &Address) -> Flow {
-        let top = address.work_tree.clone().or_else(|| self.own_repository(&world, &address.directory));
-        let is_there = self.view(&world).node(&address.directory).kind == Some(Kind::Directory);
-        match top.or_else(|| self.scene.oracle.top_level(&address.directory).filter(|_| is_there)) {
-            Some(top) => {
-                self.print(&mut world, &format!("{}\n", top.as_str()));
-                Flow::success(world)
-            }
-            None => Flow::failure(world),
-        }
-    }
-
-    fn print_files(&mut self, mut world: World, address: &Address, args: &[String]) -> Flow {
-        let end = if args.iter().any(|arg| arg == "-z") { '\0' } else { '\n' };
-        let lists_others = args.iter().any(|arg| matches!(arg.as_str(), "-o" | "--others"));
-        let listed = if lists_others { Selection::Some } else { Selection::Tracked };
-        let stand_in = |selection| format!("./{}{end}", self.holes.hole(Unknown::Below(selection)));
-        let is_known = args.iter().all(|arg| text::is_known(arg));
-        let text = match is_known.then(|| self.scene.oracle.git_listing(address, args)) {
-            Some(Ok(listing)) if listing.matches(end).count() <= limits::FOLLOWED_ITEMS => listing,
-            Some(Ok(listing)) => {
-                let secrets = self.secrets_among(&address.directory, listing.split_terminator(end));
-                secrets.iter().map(|secret| format!("{secret}{end}")).chain([stand_in(listed)]).collect()
-            }
-            Some(Err(_)) if self.scene.oracle.top_level(&address.directory).is_some() => stand_in(Selection::Unlisted),
-            Some(Err(_)) | None => stand_in(listed),
-        };
-        self.print_stream(&mut world, &Stream { text: Value::one(text), shuffled: false });
-        Flow::either(world)
     }
 
     fn run_alias(&mut self, mut world: World, git: &Git, alias: &str, command: &[Arg], aliases: usize) -> Flow {

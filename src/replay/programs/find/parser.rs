@@ -1,140 +1,27 @@
-//! `find` and its expression grammar.
+//! The grammar of find's arguments, for GNU's, BSD's and bfs at once.
 
-use super::*;
+use super::{Execute, Expression, Find, FindAction, Links, WRITING};
 use crate::limits;
-use crate::system::Kind;
-use crate::system::path::{basename, below, dirname};
+use crate::replay::programs::{Arg, listed};
 use crate::value::pattern::{Case, Pattern};
 use crate::value::regex::{self, Flavor};
 
-pub const PROGRAMS: Family = &[(&["find", "bfs"], find)];
+#[rustfmt::skip]
+const VALUED_TESTS: &[&str] = &[
+    "-mtime", "-atime", "-ctime", "-Btime", "-mmin", "-amin", "-cmin", "-Bmin", "-newer", "-anewer", "-cnewer", "-size",
+    "-user", "-group", "-uid", "-gid", "-perm", "-links", "-inum", "-samefile", "-fstype", "-lname", "-ilname", "-used",
+    "-flags", "-xtype", "-since", "-asince", "-Bsince", "-csince", "-msince", "-xattrname", "-Bnewer", "-mnewer",
+    "-context", "-files0-from", "-limit",
+];
 
-/// The actions that write a list into the file after them.
-const WRITING: &[&str] = &["-fprint", "-fprint0", "-fls", "-fprintf"];
-
-fn find(call: &Call<'_>) -> Vec<Op> {
-    let lists = call.args.windows(2).filter(|pair| listed(WRITING, &pair[0].text));
-    let writes = lists.map(|pair| writers::overwrite(pair[1].clone(), Data::Unknown));
-    then(writes.collect(), Op::Find(Find::parse(call.args)))
-}
-
-pub struct Find {
-    args: Vec<Arg>,
-    pub roots: Vec<Arg>,
-    pub links: Links,
-    pub depths: std::ops::RangeInclusive<usize>,
-    pub expression: Expression,
-    /// bfs's `-exclude`: what one of these matches is left out, with all below it.
-    excluded: Vec<Expression>,
-    pub actions: Vec<FindAction>,
-    /// How many of the actions come before any name, path or `-empty` test, and so take everything.
-    pub unfiltered: usize,
-    /// With `-depth`, which `-delete` implies, `-prune` does nothing.
-    prunes: bool,
-}
-
-impl PartialEq for Find {
-    fn eq(&self, other: &Self) -> bool {
-        self.args == other.args
-    }
-}
-
-/// Which symbolic links are followed.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Links {
-    None,
-    Roots,
-    All,
-}
-
-pub enum Expression {
-    All(Vec<Expression>),
-    Any(Vec<Expression>),
-    Sequence(Vec<Expression>),
-    Not(Box<Expression>),
-    Constant(bool),
-    Name(Pattern),
-    Path(Pattern),
-    Regex(regex_lite::Regex),
-    Type(String),
-    Empty,
-    /// A test of age, size, owner or the like.
-    Undecided,
-    Prune,
-    /// An index into the actions.
-    Act(usize),
-}
-
-pub enum FindAction {
-    Delete,
-    Print(char),
-    PrintUnknown,
-    Execute(Execute),
-}
-
-/// `-exec` and its like.
-pub struct Execute {
-    pub argv: Vec<Arg>,
-    pub batched: bool,
-    in_directory: bool,
-}
-
-impl Execute {
-    /// The commands that are run for `items`, which were found below `root`.
-    pub fn runs(&self, root: &Arg, items: &[String]) -> Vec<Run> {
-        match self.argv.split_last() {
-            Some((_, fixed)) if self.batched && !self.in_directory => {
-                let argv = fixed.iter().cloned().chain(items.iter().map(|item| root.with(item))).collect();
-                vec![Run { argv, ..Run::default() }]
-            }
-            _ => items.iter().map(|item| self.run_for(root, item)).collect(),
-        }
-    }
-
-    fn run_for(&self, root: &Arg, item: &str) -> Run {
-        let (directory, item) = if self.in_directory {
-            (Some(Arg::new(dirname(item))), below(".", basename(item)))
-        } else {
-            (None, item.to_owned())
-        };
-        let fill =
-            |arg: &Arg| if arg.text == "{}" { root.with(&item) } else { arg.with(arg.text.replace("{}", &item)) };
-        Run { argv: self.argv.iter().map(fill).collect(), directory, ..Run::default() }
-    }
-}
-
-/// A file as the expression sees it.
-pub struct Candidate<'a> {
-    pub path: &'a str,
-    pub kind: Kind,
-    pub is_empty: &'a dyn Fn() -> bool,
-}
-
-/// What the expression may do with one file.
-#[derive(Default)]
-pub struct Decision {
-    pub actions: Vec<usize>,
-    /// Whether what is below it is left out.
-    pub pruned: bool,
-}
-
-/// The results that an expression may have.
-#[derive(Clone, Copy)]
-struct Truth {
-    yes: bool,
-    no: bool,
-}
-
-const EITHER: Truth = Truth { yes: true, no: true };
-
-impl From<bool> for Truth {
-    fn from(holds: bool) -> Self {
-        Self { yes: holds, no: !holds }
-    }
-}
+#[rustfmt::skip]
+const ALWAYS_TRUE: &[&str] = &[
+    "-a", "-and", "-true", "-xdev", "-mount", "-noleaf", "-daystart", "-quit", "-ignore_readdir_race", "-P", "-E", "-X",
+    "-x", "-s", "-f", "--", "-O1", "-O2", "-O3", "-unique", "-nocolor", "-nowarn",
+];
 
 impl Find {
-    pub(super) fn parse(args: &[Arg]) -> Self {
+    pub(in crate::replay::programs) fn parse(args: &[Arg]) -> Self {
         let mut find = Self {
             args: args.to_vec(),
             roots: Vec::new(),
@@ -162,86 +49,7 @@ impl Find {
         }
         find
     }
-
-    pub fn decide(&self, candidate: &Candidate<'_>, depth: usize) -> Decision {
-        let mut decision = Decision::default();
-        if self.excluded.iter().any(|excluded| !excluded.evaluate(candidate, true, &mut Decision::default()).no) {
-            decision.pruned = true;
-        } else if depth >= *self.depths.start() {
-            self.expression.evaluate(candidate, true, &mut decision);
-            decision.pruned &= self.prunes;
-        }
-        decision
-    }
-
-    /// The patterns that it tests names against, unless it turns a test around.
-    pub fn names(&self) -> Vec<&str> {
-        let is_turned = self.args.iter().any(|arg| listed(&["!", "-not", "-prune"], &arg.text));
-        let tests = self.args.windows(2).filter(|pair| listed(&["-name", "-iname"], &pair[0].text) && !is_turned);
-        tests.map(|pair| pair[1].text.as_str()).collect()
-    }
 }
-
-impl Expression {
-    /// `surely` is false where only an undecided test leads here.
-    fn evaluate(&self, file: &Candidate<'_>, mut surely: bool, decision: &mut Decision) -> Truth {
-        match self {
-            Self::All(parts) | Self::Any(parts) => {
-                let all = matches!(self, Self::All(_));
-                let (mut goes_on, mut stops) = (true, false);
-                for part in parts {
-                    let truth = part.evaluate(file, surely, decision);
-                    goes_on = if all { truth.yes } else { truth.no };
-                    stops |= if all { truth.no } else { truth.yes };
-                    surely &= !stops;
-                    if !goes_on {
-                        break;
-                    }
-                }
-                if all { Truth { yes: goes_on, no: stops } } else { Truth { yes: stops, no: goes_on } }
-            }
-            Self::Sequence(parts) => parts.iter().fold(EITHER, |_, part| part.evaluate(file, surely, decision)),
-            Self::Not(inner) => {
-                let truth = inner.evaluate(file, surely, decision);
-                Truth { yes: truth.no, no: truth.yes }
-            }
-            Self::Constant(holds) => (*holds).into(),
-            Self::Name(pattern) => pattern.matches(basename(file.path)).into(),
-            Self::Path(pattern) => pattern.matches(file.path).into(),
-            Self::Regex(regex) => regex.is_match(file.path).into(),
-            Self::Empty => (file.is_empty)().into(),
-            Self::Type(letters) => match file.kind {
-                Kind::File => letters.contains('f').into(),
-                Kind::Directory => letters.contains('d').into(),
-                Kind::Symlink => letters.contains('l').into(),
-                Kind::Special => EITHER,
-            },
-            Self::Undecided => EITHER,
-            Self::Prune => {
-                decision.pruned |= surely;
-                true.into()
-            }
-            Self::Act(index) => {
-                decision.actions.push(*index);
-                true.into()
-            }
-        }
-    }
-}
-
-#[rustfmt::skip]
-const VALUED_TESTS: &[&str] = &[
-    "-mtime", "-atime", "-ctime", "-Btime", "-mmin", "-amin", "-cmin", "-Bmin", "-newer", "-anewer", "-cnewer", "-size",
-    "-user", "-group", "-uid", "-gid", "-perm", "-links", "-inum", "-samefile", "-fstype", "-lname", "-ilname", "-used",
-    "-flags", "-xtype", "-since", "-asince", "-Bsince", "-csince", "-msince", "-xattrname", "-Bnewer", "-mnewer",
-    "-context", "-files0-from", "-limit",
-];
-
-#[rustfmt::skip]
-const ALWAYS_TRUE: &[&str] = &[
-    "-a", "-and", "-true", "-xdev", "-mount", "-noleaf", "-daystart", "-quit", "-ignore_readdir_race", "-P", "-E", "-X",
-    "-x", "-s", "-f", "--", "-O1", "-O2", "-O3", "-unique", "-nocolor", "-nowarn",
-];
 
 struct Parser<'a> {
     rest: &'a [Arg],
