@@ -135,20 +135,16 @@ pub enum Gathered {
 impl Discard {
     /// Whether it is looked into only to be safe, so that it is no reason to ask where that can't be done.
     pub fn is_precaution(&self) -> bool {
-        match self {
-            Self::InSubmodules(how, _) => {
-                matches!(how, Submodules::ResetIfConfigured | Submodules::Removed(Force::Careful))
-            }
-            other => matches!(
-                other,
-                Self::Tags(_)
-                    | Self::InTheWay { .. }
-                    | Self::Unsure
-                    | Self::Overlooked
-                    | Self::DetachedHead
-                    | Self::Rebased(_)
-            ),
-        }
+        matches!(
+            self,
+            Self::InSubmodules(Submodules::ResetIfConfigured | Submodules::Removed(Force::Careful), _)
+                | Self::Tags(_)
+                | Self::InTheWay { .. }
+                | Self::Unsure
+                | Self::Overlooked
+                | Self::DetachedHead
+                | Self::Rebased(_)
+        )
     }
 
     /// The same with `change` applied to every commit, name and path in it.

@@ -50,15 +50,13 @@ impl Bash<'_, '_> {
                     bash.assignment(&mut state, assignment)?;
                     state.world.variables.set_attributes(&assignment.name, |attributes| attributes.exported = true);
                 }
-                match builtins::is_declaration(&argv[0].text) {
-                    true => {
-                        if simple.declared.is_empty() && argv.len() == simple.words.len() {
-                            bash.list_variables(&mut state, &argv);
-                        }
-                        bash.declare(state, &argv, &simple.declared)
-                    }
-                    false => Ok(bash.run(state, &argv)),
+                if !builtins::is_declaration(&argv[0].text) {
+                    return Ok(bash.run(state, &argv));
                 }
+                if simple.declared.is_empty() && argv.len() == simple.words.len() {
+                    bash.list_variables(&mut state, &argv);
+                }
+                bash.declare(state, &argv, &simple.declared)
             })
         })?;
         Ok(flow.map_states(|state| {

@@ -191,14 +191,13 @@ impl Bash<'_, '_> {
         state
     }
 
-    pub(super) fn command(&mut self, command: &Command, state: State) -> Flow {
+    pub(super) fn command(&mut self, command: &Command, mut state: State) -> Flow {
         if self.machine.budget.is_too_deep() {
             return self.unread(Limit::Nesting, command.span, state);
         }
-        let state = match self.sift(command, state) {
-            Ok(flow) => return flow,
-            Err(state) => *state,
-        };
+        if let Some(succeeds) = self.sift(command, &mut state) {
+            return Flow::decided(succeeds, state);
+        }
         self.machine.budget.depth += 1;
         let flow = match &command.kind {
             Kind::Simple(simple) => self.simple(command, simple, state),

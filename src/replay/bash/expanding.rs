@@ -138,7 +138,10 @@ impl Shell for Expanding<'_, '_, '_> {
 
 /// The file of `$(< file)`.
 fn bare_input(list: &List) -> Option<&Word> {
-    let ([item], true) = (list.as_slice(), list.first()?.rest.is_empty()) else { return None };
+    let [item] = list.as_slice() else { return None };
+    if !item.rest.is_empty() {
+        return None;
+    }
     let [command] = item.first.stages.as_slice() else { return None };
     match (&command.kind, command.redirects.as_slice()) {
         (Kind::Simple(simple), [redirect]) if simple.words.is_empty() && simple.assignments.is_empty() => {

@@ -82,7 +82,7 @@ impl Bash<'_, '_> {
     }
 
     /// Replays `round` for each item. An item with a hole stands for any number of items.
-    pub(super) fn for_each(
+    fn for_each(
         &mut self,
         mut items: Vec<String>,
         mut state: State,

@@ -20,7 +20,7 @@ const POWERFUL_PREFIXES: [&str; 5] = ["HIST", "LD_", "DYLD_", "BASH", "ZSH"];
 pub(super) fn commands(list: &List, oracle: &dyn Oracle) -> Option<BTreeSet<Span>> {
     let mut spans = BTreeSet::new();
     for item in list {
-        for pipeline in std::iter::once(&item.first).chain(item.rest.iter().map(|(_, pipeline)| pipeline)) {
+        for pipeline in item.pipelines() {
             let [command] = pipeline.stages.as_slice() else { return None };
             if item.background || pipeline.negated || !is_plain(command, oracle) {
                 return None;

@@ -47,14 +47,7 @@ impl Bash<'_, '_> {
             if let Some(new) = &new_output
                 && (redirect.descriptor == Some(2) || matches!(redirect.kind, RedirectKind::Both(..)))
             {
-                // `2>&1` sends them where the output goes at this point.
-                let is_seen = |output: &Output| matches!(output, Output::Unchanged | Output::Aside | Output::Unopened);
-                let is_kept_back = matches!(self.machine.sink().audience, Audience::Nobody | Audience::File(_));
-                let is_hidden = match new {
-                    Output::Unchanged => !is_seen(&output) || (matches!(output, Output::Unchanged) && is_kept_back),
-                    other => !is_seen(other),
-                };
-                errors = if is_hidden { Audience::Nobody } else { Audience::Conversation };
+                errors = self.audience_of_errors(new, &output);
             }
             output = new_output.filter(|new| writes && !matches!(new, Output::Unchanged)).unwrap_or(output);
         }
@@ -85,6 +78,20 @@ impl Bash<'_, '_> {
                 self.machine.append(&mut state.world, path, &printed.text);
             }
         }))
+    }
+
+    /// Who gets the standard error once it is sent to `errors`, while the standard output goes to `output`.
+    fn audience_of_errors(&self, errors: &Output, output: &Output) -> Audience {
+        let is_seen = match (errors, output) {
+            // `2>&1` sends it where the output goes at this point.
+            (Output::Unchanged, Output::Unchanged) => {
+                !matches!(self.machine.sink().audience, Audience::Nobody | Audience::File(_))
+            }
+            (Output::Unchanged, destination) | (destination, _) => {
+                matches!(destination, Output::Aside | Output::Unopened)
+            }
+        };
+        if is_seen { Audience::Conversation } else { Audience::Nobody }
     }
 
     fn open(&mut self, state: &mut State, kind: &RedirectKind) -> Expanded<(Option<Input>, Option<Output>)> {

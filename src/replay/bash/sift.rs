@@ -8,8 +8,8 @@ use rustc_hash::FxHashSet;
 use super::expand::ARGUMENTS;
 use super::state::{Function, State};
 use super::syntax::{Command, Kind};
-use super::{Bash, Flow, builtins};
-use crate::replay::machine::{Binding, Frame, Input, Machine, Survey, Work};
+use super::{Bash, builtins};
+use crate::replay::machine::{Binding, Frame, Input, Machine, Succeeds, Survey, Work};
 use crate::replay::programs::signs::{self, Signs};
 use crate::replay::programs::{self, ShellOption};
 use crate::value::text;
@@ -58,27 +58,27 @@ impl Candidate<'_> {
 }
 
 impl Bash<'_, '_> {
-    /// The flow after `command` if that is sifted out, and otherwise the state back.
-    pub(super) fn sift(&mut self, command: &Command, mut state: State) -> Result<Flow, Box<State>> {
+    /// Sifts `command` out if it needn't be replayed, and then gives whether it is taken to succeed. `None`: replay it.
+    pub(super) fn sift(&mut self, command: &Command, state: &mut State) -> Option<Succeeds> {
         if matches!(command.kind, Kind::Function { .. } | Kind::Unparsed(_)) || !self.machine.is_sifting() {
-            return Err(Box::new(state));
+            return None;
         }
         let frame = Rc::clone(self.machine.frame());
-        let candidate = self.candidate(&frame, command, &state);
+        let candidate = self.candidate(&frame, command, state);
         // The text of a here-document comes after its command's, and so isn't surveyed.
         if candidate.code.contains("<<")
             || self.bears_on_later_commands(&candidate)
-            || (self.may_lose(&candidate, &state) && self.is_new(&candidate, &state))
+            || (self.may_lose(&candidate, state) && self.is_new(&candidate, state))
         {
-            return Err(Box::new(state));
+            return None;
         }
         self.machine.sift_out(frame.files());
         self.machine.budget.spend(1, Work::Forgotten);
         state.world.overlay.unsettled = true;
-        self.forget(&mut state, candidate.assigned());
+        self.forget(state, candidate.assigned());
         self.machine.print_unknown(&mut state.world);
         let exits_on_failure = state.options.has(ShellOption::ErrExit) && !self.scope.is_tested;
-        Ok(if exits_on_failure && !self.machine.sink().wanted { Flow::success(state) } else { Flow::either(state) })
+        Some(if exits_on_failure && !self.machine.sink().wanted { Succeeds::Yes } else { Succeeds::Maybe })
     }
 
     fn bears_on_later_commands(&self, candidate: &Candidate<'_>) -> bool {

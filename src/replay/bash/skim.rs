@@ -8,7 +8,7 @@ use super::syntax::{self, List};
 use super::{Bash, Flow, Scope};
 use crate::effect::Author;
 use crate::limits::Limit;
-use crate::replay::machine::{Binding, Excerpt, Frame, Script, Stage, Variables, Work};
+use crate::replay::machine::{Binding, Excerpt, Frame, Script, Variables, Work};
 use crate::replay::programs;
 use crate::value::{Span, Unknown, Value};
 
@@ -59,7 +59,7 @@ impl Bash<'_, '_> {
         }
         let (frame, unknown) = (Rc::clone(self.machine.frame()), self.unread_value());
         // Once the budget is exhausted nothing more is looked at, and the gap decides.
-        let code = if self.machine.budget.stage() == Stage::Exhausted { "" } else { span.of(&frame.text) };
+        let code = if self.machine.budget.is_exhausted() { "" } else { span.of(&frame.text) };
         let moves = programs::changes_directory(code);
         let before_signs = code.match_indices('=').map(|(at, _)| code[..at].trim_end_matches('+'));
         let names: Vec<&str> = before_signs
@@ -109,7 +109,7 @@ impl Bash<'_, '_> {
         inside.world.variables = Variables::unknown();
         inside.world.variables.bind(ARGUMENTS, Binding::array([unknown.as_str(); POSITIONAL_PARAMETERS]));
         for (text, list) in excerpt.lines.iter().flat_map(|line| commands_in(line)) {
-            if self.machine.budget.stage() == Stage::Exhausted && self.machine.skip_unseen() {
+            if self.machine.budget.is_exhausted() && self.machine.skip_unseen() {
                 break;
             }
             // Its variables are set in what wasn't read, and so are no more the agent's than a script's are.

@@ -76,17 +76,7 @@ impl Frame {
     /// A part of the same file whose position in it isn't known, put down to `author`.
     pub fn excerpted(&self, text: &str, author: Author) -> Rc<Self> {
         let origin = self.origin.or(Some(Span::default()));
-        Rc::new(Self {
-            text: text.into(),
-            origin,
-            author,
-            chain: self.chain.clone(),
-            files: self.files(),
-            word: OnceCell::new(),
-            is_established: OnceCell::new(),
-            surveys: RefCell::default(),
-            lines: None,
-        })
+        Rc::new(Self { origin, author, chain: self.chain.clone(), files: self.files(), ..Self::of_line(text) })
     }
 
     pub(super) fn chain_at(&self, span: Span) -> String {
@@ -120,16 +110,7 @@ impl Machine<'_> {
             chain = if chain.is_empty() { self.shown(name) } else { format!("{chain} → {}", self.shown(name)) };
         }
         let lines = matches!(inner, Inner::File(..)).then(OnceCell::new);
-        Rc::new(Frame {
-            text: text.into(),
-            chain,
-            origin: outer.origin.or(Some(self.current.span)),
-            author,
-            files,
-            word: OnceCell::new(),
-            is_established: OnceCell::new(),
-            surveys: RefCell::default(),
-            lines,
-        })
+        let origin = outer.origin.or(Some(self.current.span));
+        Rc::new(Frame { chain, origin, author, files, lines, ..Frame::of_line(text) })
     }
 }

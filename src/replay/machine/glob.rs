@@ -115,18 +115,18 @@ impl Machine<'_> {
             let mut next = Vec::new();
             for directory in &paths {
                 if *component == "**" && recurses {
-                    next.extend((position != Position::Last).then(|| directory.clone()));
+                    if position != Position::Last {
+                        next.push(directory.clone());
+                    }
                     self.descend(world, directory, position, matching, &mut next)?;
                 } else if pattern::is_wild(component) {
                     next.extend(self.entries_matching(world, directory, component, position, matching)?);
                 } else {
                     let path = below(directory, &pattern::unescaped(component));
                     matching.entries = matching.entries.checked_sub(1).ok_or(TooMany)?;
-                    next.extend(
-                        self.kind_at(world, &path, Follow::NotLast)
-                            .is_none_or(|node| node.kind.is_some())
-                            .then_some(path),
-                    );
+                    if self.kind_at(world, &path, Follow::NotLast).is_none_or(|node| node.kind.is_some()) {
+                        next.push(path);
+                    }
                 }
             }
             paths = next;
@@ -144,10 +144,16 @@ impl Machine<'_> {
     ) -> Result<Vec<(String, Kind)>, TooMany> {
         let Some(located) = self.locate(world, &below(directory, "."), Follow::Last) else { return Ok(Vec::new()) };
         let (entries, cut) = listing::apart(self.view(world).list(&located, matching.entries));
-        let left = matching.entries.checked_sub(entries.len() + 1).filter(|_| cut != Some(Cut::TooMany));
-        matching.entries = left.unwrap_or(0);
-        matching.unreadable.extend(cut.map(|_| directory.to_owned()));
-        left.map(|_| entries).ok_or(TooMany)
+        if cut.is_some() {
+            matching.unreadable.push(directory.to_owned());
+        }
+        let cost = entries.len() + 1;
+        if cut == Some(Cut::TooMany) || cost > matching.entries {
+            matching.entries = 0;
+            return Err(TooMany);
+        }
+        matching.entries -= cost;
+        Ok(entries)
     }
 
     fn entries_matching(
@@ -191,10 +197,14 @@ impl Machine<'_> {
             for (name, kind) in self.read_directory(world, &directory, matching)? {
                 if matching.glob.hidden || !self.is_hidden(&name) {
                     let path = below(&directory, &name);
-                    pending.extend((kind == Kind::Directory).then(|| path.clone()));
+                    if kind == Kind::Directory {
+                        pending.push(path.clone());
+                    }
                     let takes_link = matching.glob.recursion == Recursion::Everything && !top.is_empty();
                     let enters = kind == Kind::Directory || (kind == Kind::Symlink && takes_link);
-                    found.extend((position == Position::Last || enters).then_some(path));
+                    if position == Position::Last || enters {
+                        found.push(path);
+                    }
                 }
             }
         }

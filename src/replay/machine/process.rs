@@ -109,7 +109,7 @@ impl Machine<'_> {
         }
         let succeeds = printing.succeeds();
         let end = if succeeds == Succeeds::Maybe { any } else { printing.carry_on(any, self.holes) };
-        *world = World { input: world.input.clone(), output: world.output.clone(), ..world.after(end) };
+        *world = world.after_captured(end);
         (printed, succeeds)
     }
 
@@ -119,7 +119,7 @@ impl Machine<'_> {
         let flow = self.with_sink(self.capturing(), |machine| body(machine, start.clone()));
         let end = flow.carry_on(start, self.holes);
         let printed = end.output.text.clone();
-        *world = World { input: world.input.clone(), output: world.output.clone(), ..world.after(end) };
+        *world = world.after_captured(end);
         printed
     }
 

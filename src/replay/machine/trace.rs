@@ -95,7 +95,9 @@ impl Machine<'_> {
         if self.trace.steps.get(self.current.step).is_some_and(|step| step.notes.len() < NOTES_SHOWN) {
             let note = note(self);
             let notes = &mut self.trace.steps[self.current.step].notes;
-            notes.extend((!notes.contains(&note)).then_some(note));
+            if !notes.contains(&note) {
+                notes.push(note);
+            }
         }
     }
 

@@ -61,7 +61,7 @@ impl Machine<'_> {
 
     /// Records that `code`, which is in `files`, isn't replayed.
     pub fn leave_unread(&mut self, limit: Limit, files: Rc<[AbsPath]>, code: &str) -> Excerpt {
-        if code.len() > limits::SEARCHED_BYTES || self.budget.stage() == Stage::Exhausted {
+        if code.len() > limits::SEARCHED_BYTES || self.budget.is_exhausted() {
             self.leave_unknown(Cause::Limit(limit), files);
             return Excerpt::default();
         }
@@ -136,7 +136,7 @@ impl Machine<'_> {
 
     /// Whether the budget leaves no room for an operand that has `later` more after it.
     pub fn skims_operand(&mut self, later: usize) -> bool {
-        later >= limits::LAST_OPERANDS && self.budget.stage() == Stage::Exhausted && self.skip_unseen()
+        later >= limits::LAST_OPERANDS && self.budget.is_exhausted() && self.skip_unseen()
     }
 
     /// Records that something of the current text is skipped without a look at it.

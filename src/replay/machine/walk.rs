@@ -57,15 +57,20 @@ impl Machine<'_> {
                 let is_new =
                     |target: &AbsPath| enters_links && !target.is_within(&located) && entered.insert(target.clone());
                 if seeming == Kind::Directory && depth < walk.depth && target.as_ref().is_none_or(is_new) {
-                    links.extend(target.is_some().then(|| path.clone()));
+                    if target.is_some() {
+                        links.push(path.clone());
+                    }
                     pending.push_back((path.clone(), target.unwrap_or_else(|| real.join(&name)), depth + 1));
                 }
-                found.extend((walk.keeps)(&name, seeming).then_some((path, Some(seeming))));
+                if (walk.keeps)(&name, seeming) {
+                    found.push((path, Some(seeming)));
+                }
             }
-            if read > allowance || cut.is_some() {
-                let unseen = if read > allowance { "" } else { &folder };
-                found.push((self.selection(unseen, unlisted), None));
-                pending.retain(|_| read <= allowance);
+            if read > allowance {
+                found.push((self.selection("", unlisted), None));
+                break;
+            } else if cut.is_some() {
+                found.push((self.selection(&folder, unlisted), None));
             }
         }
         self.budget.spend_entries(read);

@@ -38,6 +38,11 @@ impl World {
         Self { variables: self.variables.clone(), cwd: self.cwd.clone(), ..child }
     }
 
+    /// As `after`, for a child whose output was captured, so that this world keeps its own streams.
+    pub(super) fn after_captured(&self, child: Self) -> Self {
+        Self { input: self.input.clone(), output: self.output.clone(), ..self.after(child) }
+    }
+
     /// Takes no listing so far to have been acted on whole, as after a filter whose result isn't known.
     pub fn forget_listings(&mut self) {
         self.sweeps = Sweeps::default();

@@ -114,10 +114,14 @@ fn after_dashes(call: &Call<'_>) -> Vec<Op> {
     if options.word(0) != "exec" {
         return hazards::plan(call);
     }
-    let kind = if listed(&["kubectl", "oc"], call.name) { "pod" } else { "machine" };
+    let (kind, secrets) = if listed(&["kubectl", "oc"], call.name) {
+        ("pod", "the pod's variables")
+    } else {
+        ("machine", "that machine's variables")
+    };
     vec![Op::RunElsewhere(Elsewhere {
         starting: Starting::Anywhere,
-        secrets: Some(if kind == "pod" { "the pod's variables" } else { "that machine's variables" }),
+        secrets: Some(secrets),
         run: Box::new(Op::Run(Run::of(options.from(options.dashes.unwrap_or(2))))),
         ..Elsewhere::shell(format!("in the {kind} {}", options.word(1)), None)
     })]

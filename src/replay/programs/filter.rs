@@ -208,7 +208,7 @@ fn positions(list: &str) -> Option<Vec<RangeInclusive<usize>>> {
         let (first, last) = range.split_once('-').unwrap_or((range, range));
         Some(number(first, 1)?..=number(last, usize::MAX)?)
     };
-    (list.len() < crate::limits::PATH_BYTES).then(|| list.split(',').map(range).collect())?
+    if list.len() < crate::limits::PATH_BYTES { list.split(',').map(range).collect() } else { None }
 }
 
 fn tr(call: &Call<'_>) -> Vec<Op> {

@@ -141,22 +141,48 @@ fn chosen<T>(items: impl Iterator<Item = T>, wanted: &[RangeInclusive<usize>]) -
     items.zip(1..).filter(|(_, at)| wanted.iter().any(|range| range.contains(at))).map(|(item, _)| item).collect()
 }
 
+/// Whether a step applies to a line.
+#[derive(Clone, Copy, PartialEq)]
+enum Holds {
+    Yes,
+    No,
+    Maybe,
+}
+
+impl Holds {
+    fn when(holds: bool) -> Self {
+        if holds { Self::Yes } else { Self::No }
+    }
+
+    fn negated(self) -> Self {
+        match self {
+            Self::Yes => Self::No,
+            Self::No => Self::Yes,
+            Self::Maybe => Self::Maybe,
+        }
+    }
+}
+
 impl When {
-    /// Whether it holds for each line. `None`: maybe.
-    fn of(&self, lines: &[Marked], order: Order) -> Vec<Option<bool>> {
-        let each = |holds: &dyn Fn(&Marked, usize) -> Option<bool>| {
+    /// Whether it holds for each line.
+    fn of(&self, lines: &[Marked], order: Order) -> Vec<Holds> {
+        let each = |holds: &dyn Fn(&Marked, usize) -> Holds| {
             lines.iter().zip(1..).map(|(line, number)| holds(line, number)).collect()
         };
         match self {
-            Self::Always => each(&|_, _| Some(true)),
-            Self::Lines(range) => each(&|_, number| (order == Order::Known).then(|| range.contains(&number))),
+            Self::Always => each(&|_, _| Holds::Yes),
+            Self::Lines(range) if order == Order::Known => each(&|_, number| Holds::when(range.contains(&number))),
             Self::Matches(fields, Expression { translated, case }) => {
                 let regex = regex::compile(translated, *case);
-                let sure = |line: &Marked| regex.as_ref().filter(|_| text::is_known(line.as_str()));
-                each(&|line, _| sure(line).map(|regex| regex.is_match(fields.of(line).as_str())))
+                each(&|line, _| match &regex {
+                    Some(regex) if text::is_known(line.as_str()) => {
+                        Holds::when(regex.is_match(fields.of(line).as_str()))
+                    }
+                    _ => Holds::Maybe,
+                })
             }
-            Self::Not(when) => when.of(lines, order).into_iter().map(|holds| holds.map(|holds| !holds)).collect(),
-            Self::Maybe => each(&|_, _| None),
+            Self::Not(when) => when.of(lines, order).into_iter().map(Holds::negated).collect(),
+            Self::Lines(_) | Self::Maybe => each(&|_, _| Holds::Maybe),
         }
     }
 }
@@ -185,23 +211,27 @@ impl Script {
 
     /// What it prints for each of `lines`, and whether that is surely all printed. `None` if that can't be worked out.
     pub fn run(&self, mut lines: Vec<Marked>, order: Order) -> Option<(Vec<Marked>, Order)> {
+        if self.fidelity == Fidelity::Unsure {
+            return None;
+        }
         let (mut printed, mut is_skipped) = (vec![Marked::default(); lines.len()], vec![false; lines.len()]);
         let mut is_sure = self.fidelity == Fidelity::Exact;
-        for Step { when, does } in Some(&self.steps).filter(|_| self.fidelity != Fidelity::Unsure)? {
+        for Step { when, does } in &self.steps {
             let finder = match does {
                 Does::Substitute { expression, .. } => Some(Finder::new(&expression.translated, expression.case)?),
                 _ => None,
             };
             for (at, holds) in when.of(&lines, order).into_iter().enumerate() {
-                if is_skipped[at] || holds == Some(false) {
+                if is_skipped[at] || holds == Holds::No {
                     continue;
                 }
-                is_sure &= holds.is_some();
+                is_sure &= holds == Holds::Yes;
                 match does {
                     Does::Print(pieces) => printed[at].push_line(&filled(pieces, &lines[at], |_| None)),
-                    Does::Skip => is_skipped[at] = holds.is_some(),
+                    Does::Skip => is_skipped[at] = holds == Holds::Yes,
+                    Does::Substitute { .. } if holds == Holds::Maybe => return None,
                     Does::Substitute { with, most, .. } => {
-                        lines[at] = substituted(&lines[at], finder.as_ref().filter(|_| holds.is_some())?, with, *most)?
+                        lines[at] = substituted(&lines[at], finder.as_ref()?, with, *most)?
                     }
                 }
             }

@@ -49,6 +49,7 @@ use rustc_hash::FxHashMap;
 pub use concern::{Concern, changes_directory, concern, destructive_word, word_among};
 pub use hazards::api_deletion;
 pub use op::*;
+pub use readers::is_inert;
 pub use shell_options::{ShellOption, ShellOptions};
 
 pub use crate::effect::program::{is_gnu, is_of_windows, name_of};
@@ -198,7 +199,7 @@ pub fn plan(call: &Call<'_>) -> Vec<Op> {
         None if call.name == "wc" && call.args.len() == 1 && call.args[0].text.starts_with('-') => {
             vec![Op::PrintUnknown(Unknown::Token(Token::Number))]
         }
-        None if readers::is_inert(call.name) => vec![Op::Unknown],
+        None if is_inert(call.name) => vec![Op::Unknown],
         None => vec![Op::UseInput, Op::Opaque],
     };
     credentials::printed(call)
@@ -259,11 +260,6 @@ pub fn all_look(ops: &[Op]) -> bool {
 /// Whether it is a script that only fetches and starts the program of that name.
 pub fn is_launcher(name: &str) -> bool {
     listed(&["gradlew", "mvnw"], name)
-}
-
-/// Whether the program changes no file and shows none, as `wc` does.
-pub fn is_inert(name: &str) -> bool {
-    readers::is_inert(name)
 }
 
 /// A destructive word in the arguments of a program that builds its lines from a template, which may then be run.

@@ -34,6 +34,7 @@ pub fn knows(name: &str) -> bool {
     READERS.iter().any(|(names, ..)| listed(names, name))
 }
 
+/// Whether the program changes no file and shows none, as `wc` does.
 pub fn is_inert(name: &str) -> bool {
     listed(INERT, name)
 }

@@ -117,8 +117,10 @@ impl Bash<'_, '_> {
             }
             return Ok(Flow::either(state));
         }
-        for assignment in declared.iter().filter(|_| options.has("A")) {
-            state.world.variables.set_attributes(&assignment.name, |attributes| attributes.associative = true);
+        if options.has("A") {
+            for assignment in declared {
+                state.world.variables.set_attributes(&assignment.name, |attributes| attributes.associative = true);
+            }
         }
         // Every value is expanded before any name is declared, so `local x=$x` reads the outer one.
         let mut bindings: Vec<(&str, Option<Binding>)> = Vec::new();

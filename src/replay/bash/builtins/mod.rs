@@ -10,6 +10,7 @@ use std::rc::Rc;
 use super::command::returned;
 use super::expand::{ARGUMENTS, is_true};
 use super::state::State;
+use super::syntax::DECLARATIONS;
 use super::{Bash, Flow, Scope};
 use crate::replay::machine::{Binding, Listed, Outcome, Status, Succeeds, Variable};
 use crate::replay::programs::options::Options;
@@ -53,7 +54,7 @@ pub(super) fn find(name: &str) -> Option<Builtin> {
 }
 
 pub(super) fn is_declaration(name: &str) -> bool {
-    matches!(name, "export" | "declare" | "typeset" | "local" | "readonly")
+    DECLARATIONS.contains(&name)
 }
 
 pub(super) fn exists(name: &str) -> bool {
@@ -71,7 +72,10 @@ fn printf(bash: &mut Bash<'_, '_>, mut state: State, args: &[Arg]) -> Flow {
 }
 
 fn arithmetic(bash: &mut Bash<'_, '_>, mut state: State, args: &[Arg]) -> Flow {
-    let last = args.iter().fold(None, |_, expression| bash.expander(&mut state).evaluate(&expression.text));
+    let mut last = None;
+    for expression in args {
+        last = bash.expander(&mut state).evaluate(&expression.text);
+    }
     Flow::decided(is_true(last), state)
 }
 

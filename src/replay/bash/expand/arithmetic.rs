@@ -39,7 +39,9 @@ impl<S: Shell> Expander<'_, S> {
 
 impl<'r, S: Shell> Arithmetic<'r, '_, S> {
     fn eat(&mut self, token: &str) -> bool {
-        self.rest.trim_start().strip_prefix(token).map(|rest| self.rest = rest).is_some()
+        let Some(rest) = self.rest.trim_start().strip_prefix(token) else { return false };
+        self.rest = rest;
+        true
     }
 
     fn name(&mut self) -> &'r str {

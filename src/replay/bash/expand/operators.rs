@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::parameter::Held;
 use super::{Expander, Shell};
 use crate::limits::Limit;
-use crate::replay::bash::syntax::{Operator, Parameter, ReplaceScope, Side};
+use crate::replay::bash::syntax::{Length, Operator, Parameter, ReplaceScope, Side};
 use crate::replay::machine::Expanded;
 use crate::system::Follow;
 use crate::system::path::{basename, dirname};
@@ -28,9 +28,9 @@ impl<S: Shell> Expander<'_, S> {
                 let length = if is_list { items.len() } else { items.concat().chars().count() };
                 Held::One(self.number(items.iter().all(|item| text::is_known(item)).then_some(length as i64)).into())
             }
-            Operator::Trim { side, longest, pattern } => {
+            Operator::Trim { side, length, pattern } => {
                 let pattern = self.pattern(pattern)?;
-                self.rewrite(held, &pattern, |text| trim(text, &pattern, *side, *longest))
+                self.rewrite(held, &pattern, |text| trim(text, &pattern, *side, *length))
             }
             Operator::Replace { scope, pattern, with } => {
                 let (pattern, with) = (self.pattern(pattern)?, self.text(with)?);
@@ -156,26 +156,32 @@ fn change_first(text: &str, change: fn(&str) -> String) -> String {
 }
 
 /// How many characters at that side of `text` the pattern matches.
-fn matched(text: &[char], pattern: &str, side: Side, longest: bool) -> Option<usize> {
+fn matched(text: &[char], pattern: &str, side: Side, length: Length) -> Option<usize> {
     let pattern = Pattern::new(pattern, Case::Exact);
     let ends = match side {
         Side::Start => pattern.ends(text),
         Side::End => pattern.reversed().ends(&text.iter().rev().copied().collect::<Vec<_>>()),
     };
-    if longest { ends.last() } else { ends.first() }.copied()
+    match length {
+        Length::Shortest => ends.first().copied(),
+        Length::Longest => ends.last().copied(),
+    }
 }
 
-fn trim(text: &str, pattern: &str, side: Side, longest: bool) -> String {
+fn trim(text: &str, pattern: &str, side: Side, length: Length) -> String {
     let chars: Vec<char> = text.chars().collect();
-    let length = matched(&chars, pattern, side, longest).unwrap_or(0);
-    if side == Side::Start { &chars[length..] } else { &chars[..chars.len() - length] }.iter().collect()
+    let count = matched(&chars, pattern, side, length).unwrap_or(0);
+    match side {
+        Side::Start => chars[count..].iter().collect(),
+        Side::End => chars[..chars.len() - count].iter().collect(),
+    }
 }
 
 fn replace(text: &str, pattern: &str, scope: ReplaceScope, with: &str) -> String {
     let chars: Vec<char> = text.chars().collect();
     if let ReplaceScope::Anchored(side) = scope {
-        let with = matched(&chars, pattern, side, true).map_or("", |_| with);
-        let rest = trim(text, pattern, side, true);
+        let with = matched(&chars, pattern, side, Length::Longest).map_or("", |_| with);
+        let rest = trim(text, pattern, side, Length::Longest);
         return if side == Side::Start { [with, &rest] } else { [&rest, with] }.concat();
     }
     let pattern = Pattern::new(pattern, Case::Exact);

@@ -8,7 +8,7 @@ use super::operators;
 use super::{Expander, Shell};
 use crate::limits::{self, Limit};
 use crate::replay::bash::syntax::{Fallback, Operator, Parameter, Part};
-use crate::replay::machine::{Abort, Binding, Expanded};
+use crate::replay::machine::{Abort, Binding, Expanded, Succeeds};
 use crate::replay::programs::ShellOption;
 use crate::value::{Unknown, Value};
 
@@ -129,7 +129,7 @@ impl<S: Shell> Expander<'_, S> {
         Some(if position < 0 { position + length as i64 } else { position - i64::from(self.is_zsh) }.to_string())
     }
 
-    /// The value that `${name:-word}` and its like give, or nothing if they give the word.
+    /// The value that `${name:-word}` and its like give. `None` if they give the word.
     fn fallback(
         &mut self,
         parameter: &Parameter,
@@ -140,36 +140,38 @@ impl<S: Shell> Expander<'_, S> {
         let value = held.joined();
         let is_inherited =
             matches!(self.holes.within(&value).next(), Some((_, Unknown::Variable(_) | Unknown::TempDir)));
+        // Whether the parameter is unset or, with the colon, empty.
         let lacks = match held {
-            Held::Unset => Some(true),
-            _ if value.is_empty() => Some(colon || matches!(held, Held::Many(_))),
-            _ if !self.holes.may_be_empty(&value) || !(colon || is_inherited) => Some(false),
+            Held::Unset => Succeeds::Yes,
+            _ if value.is_empty() => Succeeds::when(colon || matches!(held, Held::Many(_))),
+            _ if !self.holes.may_be_empty(&value) || !(colon || is_inherited) => Succeeds::No,
             _ if matches!(kind, Fallback::Use | Fallback::Assign)
                 && !word.is_empty()
                 && matches!(self.holes.only(&value), Some(Unknown::Variable(name)) if self.shell.is_left_to_default(&name)) =>
             {
-                Some(true)
+                Succeeds::Yes
             }
-            _ => self.shell.choose(2).map(|way| way == 1),
+            _ => self.shell.choose(2).map_or(Succeeds::Maybe, |way| Succeeds::when(way == 1)),
         };
-        let held = match lacks {
-            Some(false) | None if colon && (lacks.is_some() || kind == Fallback::Require) => {
-                self.shell.settle(&value);
-                self.map_held(held, |expander, text| expander.certainly_set(text))
-            }
-            _ => held,
+        // The shell goes on after `${name:?}` only if the value isn't empty.
+        let has_value = lacks == Succeeds::No || (lacks == Succeeds::Maybe && kind == Fallback::Require);
+        let held = if colon && has_value {
+            self.shell.settle(&value);
+            self.map_held(held, |expander, text| expander.certainly_set(text))
+        } else {
+            held
         };
         Ok(match (kind, lacks) {
-            (Fallback::Require, Some(true)) => return self.text(word).and(Err(Abort)),
-            (Fallback::Alternative, Some(true)) => Some(Held::One("".into())),
-            (Fallback::Alternative, Some(false)) | (Fallback::Use, Some(true)) => None,
-            (Fallback::Require, _) | (_, Some(false)) => Some(held),
-            (Fallback::Assign, Some(true)) => {
+            (Fallback::Require, Succeeds::Yes) => return self.text(word).and(Err(Abort)),
+            (Fallback::Alternative, Succeeds::Yes) => Some(Held::One("".into())),
+            (Fallback::Alternative, Succeeds::No) | (Fallback::Use, Succeeds::Yes) => None,
+            (Fallback::Require, _) | (_, Succeeds::No) => Some(held),
+            (Fallback::Assign, Succeeds::Yes) => {
                 let text = self.text(word)?;
                 self.shell.assign(&parameter.name, Binding::Text(text.as_str().into()));
                 Some(Held::One(text.into()))
             }
-            (_, None) => {
+            (_, Succeeds::Maybe) => {
                 Some(Held::One(Value::any_of([value, self.text(word)?.into()], self.holes).merged(self.holes)))
             }
         })
@@ -213,10 +215,12 @@ impl<S: Shell> Expander<'_, S> {
             if position > 0 {
                 out.next_field();
             }
-            match () {
-                () if stays_whole && (parameter.flags.contains('~') || item.is_empty()) => out.push_live(item),
-                () if stays_whole => out.push_quoted(item),
-                () => self.push_result(item, quoting, out),
+            if !stays_whole {
+                self.push_result(item, quoting, out);
+            } else if parameter.flags.contains('~') || item.is_empty() {
+                out.push_live(item);
+            } else {
+                out.push_quoted(item);
             }
         }
     }

@@ -7,7 +7,8 @@ use super::name_length;
 use super::tree::*;
 
 const CLOSERS: [&str; 8] = ["then", "elif", "else", "fi", "do", "done", "esac", "}"];
-const DECLARATIONS: [&str; 5] = ["export", "declare", "typeset", "local", "readonly"];
+/// The builtins whose operands may be assignments.
+pub const DECLARATIONS: [&str; 5] = ["export", "declare", "typeset", "local", "readonly"];
 
 impl Parser<'_> {
     /// The whole text. After an error it resumes on the next line, because another shell may accept what bash

@@ -17,6 +17,7 @@ mod word;
 
 use std::collections::BTreeSet;
 
+pub use command::DECLARATIONS;
 pub use outline::{Outline, outline};
 pub use tree::*;
 

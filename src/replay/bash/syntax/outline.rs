@@ -26,8 +26,7 @@ impl Outliner {
     fn list(&mut self, list: &[Item]) {
         for item in list {
             let start = self.0.len();
-            let pipelines = std::iter::once(&item.first).chain(item.rest.iter().map(|(_, pipeline)| pipeline));
-            pipelines.flat_map(|pipeline| &pipeline.stages).for_each(|command| self.command(command));
+            item.pipelines().flat_map(|pipeline| &pipeline.stages).for_each(|command| self.command(command));
             self.0[start..].iter_mut().for_each(|outline| outline.is_in_background |= item.background);
         }
     }

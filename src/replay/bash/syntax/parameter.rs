@@ -77,13 +77,13 @@ impl Parser<'_> {
             return Ok(Operator::Slice(self.parts(Mode::Operand)?));
         }
         let trims = [
-            ("##", (Side::Start, true)),
-            ("#", (Side::Start, false)),
-            ("%%", (Side::End, true)),
-            ("%", (Side::End, false)),
+            ("##", (Side::Start, Length::Longest)),
+            ("#", (Side::Start, Length::Shortest)),
+            ("%%", (Side::End, Length::Longest)),
+            ("%", (Side::End, Length::Shortest)),
         ];
-        if let Some((side, longest)) = self.eat_any(&trims) {
-            return Ok(Operator::Trim { side, longest, pattern: self.parts(Mode::Operand)? });
+        if let Some((side, length)) = self.eat_any(&trims) {
+            return Ok(Operator::Trim { side, length, pattern: self.parts(Mode::Operand)? });
         }
         let scopes = [
             ("//", ReplaceScope::All),

@@ -209,7 +209,7 @@ pub enum Operator {
     },
     Trim {
         side: Side,
-        longest: bool,
+        length: Length,
         pattern: Vec<Part>,
     },
     Replace {
@@ -235,6 +235,13 @@ pub enum Fallback {
 pub enum Side {
     Start,
     End,
+}
+
+/// Which match is trimmed: `#` takes the shortest, and `##` the longest.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Length {
+    Shortest,
+    Longest,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -299,6 +306,10 @@ impl Item {
     pub fn span(&self) -> Span {
         let first = self.first.span();
         Span { end: self.rest.last().map_or(first.end, |(_, last)| last.span().end), ..first }
+    }
+
+    pub fn pipelines(&self) -> impl Iterator<Item = &Pipeline> {
+        std::iter::once(&self.first).chain(self.rest.iter().map(|(_, pipeline)| pipeline))
     }
 
     pub fn of(command: Command) -> Self {

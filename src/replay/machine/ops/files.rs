@@ -33,10 +33,9 @@ impl Machine<'_> {
                 .kind_at(world, arg.text.trim_end_matches('/'), Follow::NotLast)
                 .is_some_and(|named| named.kind != node.kind);
             // The shell stays where it is, even if this was a link on the way there.
-            if let Some(here) = (node.kind == Some(Kind::Symlink))
-                .then(|| self.locate(world, ".", Follow::Last))
-                .flatten()
-                .filter(|_| self.elsewhere.is_none())
+            if node.kind == Some(Kind::Symlink)
+                && let Some(here) = self.locate(world, ".", Follow::Last)
+                && self.elsewhere.is_none()
             {
                 world.cwd = Value::one(here.as_str());
             }

@@ -34,7 +34,7 @@ enum Matches {
 
 /// Whether a name, path or `-empty` test comes before an action.
 #[derive(Clone, Copy, PartialEq)]
-enum Reach {
+enum Takes {
     Everything,
     Filtered,
 }
@@ -125,8 +125,8 @@ impl Machine<'_> {
 
     fn carry_out(&mut self, mut world: World, find: &Find, index: usize, root: &Arg, matches: Matches) -> World {
         let action = &find.actions[index];
-        let reach = if index < find.unfiltered { Reach::Everything } else { Reach::Filtered };
-        let (mut found, stand_in) = spelled_out(matches, action, reach, self.scene.oracle);
+        let takes = if index < find.unfiltered { Takes::Everything } else { Takes::Filtered };
+        let (mut found, stand_in) = spelled_out(matches, action, takes, self.scene.oracle);
         if !matches!(action, FindAction::Delete) {
             self.put_way_last(&mut world, &root.text, &mut found);
         }
@@ -135,11 +135,11 @@ impl Machine<'_> {
         let descends = find.links != Links::None || !top.as_ref().is_some_and(is_leaf);
         let stand_in = stand_in.filter(|_| descends).map(|unknown| below(&root.text, &self.holes.text(unknown)));
         // On a disk that isn't known, all that tells what would go is the names that are asked for.
-        let is_unseen = self.is_on_lasting_disk() && found.is_empty() && reach == Reach::Filtered;
+        let is_unseen = self.is_on_lasting_disk() && found.is_empty() && takes == Takes::Filtered;
         let asked = find.names().into_iter().filter(|_| is_unseen).map(|name| below(&below(&root.text, "**"), name));
         let asked: Vec<String> = asked.collect();
         let stand_in = stand_in.filter(|_| asked.is_empty());
-        if let Some(top) = top.filter(|_| reach == Reach::Everything) {
+        if let Some(top) = top.filter(|_| takes == Takes::Everything) {
             let swept = found.iter().filter(|found| {
                 found.path.is_below(&top) && (found.kind != Kind::Directory || !matches!(action, FindAction::Delete))
             });
@@ -149,7 +149,7 @@ impl Machine<'_> {
             FindAction::Delete => {
                 // The root can go only if all in it does, and that is judged as emptying it.
                 let stays = |found: &&Found| {
-                    reach == Reach::Everything
+                    takes == Takes::Everything
                         && found.text == root.text
                         && found.kind == Kind::Directory
                         && basename(&root.text) == "."
@@ -206,7 +206,7 @@ impl Machine<'_> {
 fn spelled_out(
     matches: Matches,
     action: &FindAction,
-    reach: Reach,
+    takes: Takes,
     oracle: &dyn Oracle,
 ) -> (Vec<Found>, Option<Unknown>) {
     /// Of too many to run a command for each, this many are kept, and the secrets.
@@ -215,13 +215,13 @@ fn spelled_out(
     match matches {
         Matches::Summarised(unknown) => (Vec::new(), Some(unknown)),
         Matches::Partial(found) => {
-            let (found, _) = spelled_out(Matches::Listed(found), action, reach, oracle);
+            let (found, _) = spelled_out(Matches::Listed(found), action, takes, oracle);
             (found, Some(Unknown::Below(Selection::Some)))
         }
         // What matches nothing now is still judged by where it looks.
         Matches::Listed(found) if found.is_empty() => (
             found,
-            Some(Unknown::Below(if reach == Reach::Everything { Selection::Visible } else { Selection::NoneYet })),
+            Some(Unknown::Below(if takes == Takes::Everything { Selection::Visible } else { Selection::NoneYet })),
         ),
         Matches::Listed(mut found) if found.len() > limits::FOLLOWED_ITEMS && !takes_many => {
             // The ones whose place can be special are in `.git`, or hidden, or near the top.

@@ -12,7 +12,7 @@ use crate::value::secret::{Bulk, Origin, Secret};
 use crate::value::{Unknown, Value};
 
 /// How much text with a secret in it a filter is worked out for.
-const FILTERED_BYTES: usize = 256 << 10;
+const FILTERED_SECRET_BYTES: usize = 256 << 10;
 
 impl Machine<'_> {
     /// Records a read as what it amounts to, given where the program's output goes.
@@ -136,7 +136,7 @@ impl Machine<'_> {
                 |(_, unknown): (usize, Unknown)| !unknown.is_name() && !matches!(unknown, Unknown::Secret(_));
             let is_partial = self.holes.within(text).any(is_vague);
             let order = if input.shuffled || is_partial { Order::Unknown } else { Order::Known };
-            let marked = self.holes.unveiled(text).filter(|marked| marked.as_str().len() <= FILTERED_BYTES);
+            let marked = self.holes.unveiled(text).filter(|marked| marked.as_str().len() <= FILTERED_SECRET_BYTES);
             let marked = marked.filter(|marked| self.budget.affords(marked.as_str().len() * super::text::FILTER_COST));
             match marked.and_then(|marked| filter.of_marked(&file.text, &marked, order)) {
                 Some((output, order)) => {

@@ -41,13 +41,12 @@ impl Machine<'_> {
                 (self.locate(world, path, Follow::NotLast).and_then(|link| self.view(world).read_link(&link)), None)
             }
             PathForm::Real | PathForm::RealExisting | PathForm::RealMissing => {
-                let required = [(PathForm::Real, dirname(path)), (PathForm::RealExisting, path)]
-                    .into_iter()
-                    .find(|(of, _)| *of == form);
-                (
-                    self.locate(world, path, Follow::Last).map(|real| real.as_str().to_owned()),
-                    required.map(|(_, path)| path),
-                )
+                let required = match form {
+                    PathForm::Real => Some(dirname(path)),
+                    PathForm::RealExisting => Some(path),
+                    _ => None,
+                };
+                (self.locate(world, path, Follow::Last).map(|real| real.as_str().to_owned()), required)
             }
         };
         let is_missing = required
@@ -231,7 +230,10 @@ impl Machine<'_> {
     }
 
     fn matching_files(&mut self, world: &mut World, search: &Search, top: &str) -> Option<Vec<String>> {
-        let test = (!self.budget.is_spent()).then(|| search.line_test())??;
+        if self.budget.is_spent() {
+            return None;
+        }
+        let test = search.line_test()?;
         let kind = self.kind_at(world, top, Follow::Last)?.kind;
         let mut pending: Vec<(String, Kind)> = kind.map(|kind| (top.to_owned(), kind)).into_iter().collect();
         let (mut found, mut entries, mut bytes) = (Vec::new(), limits::FOLLOWED_ITEMS, FILTERED_BYTES);
@@ -251,7 +253,9 @@ impl Machine<'_> {
                 let content = self.holes.unveiled(&content).map_or(content, |marked| marked.as_str().to_owned());
                 // Taking a secret that can't be read for a match would stop every search and replace.
                 let is_unread = !text::is_known(&content) && !self.holes.has_secret(&content);
-                found.extend((is_unread || (text::is_known(&content) && content.lines().any(&test))).then_some(path));
+                if is_unread || (text::is_known(&content) && content.lines().any(&test)) {
+                    found.push(path);
+                }
             }
         }
         Some(found)

@@ -127,6 +127,12 @@ struct Truth {
 
 const EITHER: Truth = Truth { yes: true, no: true };
 
+impl Truth {
+    fn negated(self) -> Self {
+        Self { yes: self.no, no: self.yes }
+    }
+}
+
 impl From<bool> for Truth {
     fn from(holds: bool) -> Self {
         Self { yes: holds, no: !holds }
@@ -158,24 +164,21 @@ impl Expression {
     fn evaluate(&self, file: &Candidate<'_>, mut surely: bool, decision: &mut Decision) -> Truth {
         match self {
             Self::All(parts) | Self::Any(parts) => {
-                let all = matches!(self, Self::All(_));
-                let (mut goes_on, mut stops) = (true, false);
+                // `a -o b` is `! ( ! a ! b )`.
+                let as_for_all = |truth: Truth| if matches!(self, Self::All(_)) { truth } else { truth.negated() };
+                let mut whole = Truth::from(true);
                 for part in parts {
-                    let truth = part.evaluate(file, surely, decision);
-                    goes_on = if all { truth.yes } else { truth.no };
-                    stops |= if all { truth.no } else { truth.yes };
-                    surely &= !stops;
-                    if !goes_on {
+                    let truth = as_for_all(part.evaluate(file, surely, decision));
+                    whole = Truth { yes: truth.yes, no: whole.no || truth.no };
+                    surely &= !whole.no;
+                    if !whole.yes {
                         break;
                     }
                 }
-                if all { Truth { yes: goes_on, no: stops } } else { Truth { yes: stops, no: goes_on } }
+                as_for_all(whole)
             }
             Self::Sequence(parts) => parts.iter().fold(EITHER, |_, part| part.evaluate(file, surely, decision)),
-            Self::Not(inner) => {
-                let truth = inner.evaluate(file, surely, decision);
-                Truth { yes: truth.no, no: truth.yes }
-            }
+            Self::Not(inner) => inner.evaluate(file, surely, decision).negated(),
             Self::Constant(holds) => (*holds).into(),
             Self::Name(pattern) => pattern.matches(basename(file.path)).into(),
             Self::Path(pattern) => pattern.matches(file.path).into(),

@@ -45,13 +45,13 @@ impl Machine<'_> {
     pub(super) fn record_discard(&mut self, world: &World, address: Option<Address>, discard: Discard) {
         let count =
             if discard.is_precaution() { &mut self.budget.git_precautions } else { &mut self.budget.git_commands };
-        *count += usize::from(!matches!(discard, Discard::Tags(_)));
-        if *count > limits::GIT_COMMANDS {
-            if !discard.is_precaution() {
-                self.exceed(Limit::GitCommands);
-            }
-        } else {
+        if !matches!(discard, Discard::Tags(_)) {
+            *count += 1;
+        }
+        if *count <= limits::GIT_COMMANDS {
             self.record(What::Git(Call { address, discard, earlier: world.history.events() }), Span::default());
+        } else if !discard.is_precaution() {
+            self.exceed(Limit::GitCommands);
         }
     }
 
@@ -75,8 +75,10 @@ impl Machine<'_> {
             return (address, discard);
         };
         let inside = address.directory.relative_to(&there).unwrap_or("");
-        if let Discard::Untracked { paths, .. } = &mut discard {
-            paths.extend(paths.is_empty().then(|| ".".to_owned()));
+        if let Discard::Untracked { paths, .. } = &mut discard
+            && paths.is_empty()
+        {
+            paths.push(".".to_owned());
         }
         if let Discard::Paths { paths, .. } | Discard::Untracked { paths, .. } | Discard::CommitOrPaths(paths) =
             &mut discard

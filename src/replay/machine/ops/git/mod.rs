@@ -126,9 +126,14 @@ impl Machine<'_> {
         }
     }
 
+    /// The top of the work tree on the disk that holds the working directory.
+    fn top_level_here(&mut self, world: &mut World) -> Option<AbsPath> {
+        let here = self.locate(world, ".", Follow::Last)?;
+        self.scene.oracle.top_level(&here)
+    }
+
     fn in_submodules(&mut self, mut world: World, line: &Arg) -> World {
-        let top = self.locate(&mut world, ".", Follow::Last).and_then(|here| self.scene.oracle.top_level(&here));
-        let Some(top) = top else { return world };
+        let Some(top) = self.top_level_here(&mut world) else { return world };
         let file = Arg::new(top.join(".gitmodules").as_str());
         let Some(script) = self.script_up_to(&mut world, &file, limits::SEARCHED_BYTES) else { return world };
         let modules = &script.frame.text;
@@ -226,9 +231,7 @@ impl Machine<'_> {
             return self.git_command(world, git, &command, aliases + 1);
         };
         // git runs a shell alias from the top of the work tree.
-        if let Some(top) =
-            self.locate(&mut world, ".", Follow::Last).and_then(|here| self.scene.oracle.top_level(&here))
-        {
+        if let Some(top) = self.top_level_here(&mut world) {
             world.cwd = Value::one(top.as_str());
         }
         let shell = Shell { args: command.to_vec(), ..Shell::running(Arg::new(format!("{line} \"$@\""))) };
