@@ -62,8 +62,9 @@ pub const PATH_BYTES: usize = 4096;
 pub const PATH_DEPTH: usize = 128;
 /// Folders of a `PATH` that the line sets.
 pub const PATH_FOLDERS: usize = 256;
-/// The end of a text that skimming keeps, in bytes, and likewise of a command's operands.
+/// Bytes at the end of a text that are replayed however little budget is left.
 pub const REPLAYED_TAIL: usize = 1 << 10;
+/// Operands at the end of a command that are replayed however little budget is left.
 pub const LAST_OPERANDS: usize = 64;
 /// One `git` query, after which git counts as stalled and isn't started again.
 pub const GIT_TIME: Duration = Duration::from_secs(3);
@@ -84,7 +85,7 @@ pub enum Limit {
     GitCommands,
     ScriptSize,
     SearchedSize,
-    /// At most so many of these things.
+    /// Any other bound, and what it counts: `Count(256, "folders in PATH")`.
     Count(usize, &'static str),
 }
 

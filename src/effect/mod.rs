@@ -113,7 +113,7 @@ pub enum Action {
     Read,
     /// Sends its content to the network.
     Send,
-    /// Likewise, and all below it but the names that these patterns match.
+    /// Sends it and all below it, except the names that these patterns match.
     SendAll(Rc<[String]>),
     /// Gives it to git, for the next commit, with these of the files below it.
     Stage(Reach),
@@ -201,7 +201,7 @@ pub struct Resolved {
 pub enum Presence {
     There(Kind),
     Missing,
-    /// Nothing, and the line itself makes it.
+    /// It is missing, and the line itself makes it.
     MadeByLine,
 }
 
@@ -215,9 +215,9 @@ pub struct Unresolved {
     pub directory: Option<AbsPath>,
     /// What it means if its unknown parts are empty.
     pub if_empty: Option<AbsPath>,
-    /// How its first name in that directory begins.
+    /// The known start of the name that follows that directory: `app-` in `dist/app-$V/bin/x`.
     pub start: String,
-    /// The names at its end that are known. Empty if the last one isn't.
+    /// The whole names after its last unknown part: `bin/x` in `dist/app-$V/bin/x`. Empty if there are none.
     pub end: String,
     /// Whether only its last name is in doubt, as in `app-$(version).tgz`.
     pub is_one_name: bool,

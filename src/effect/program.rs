@@ -39,13 +39,15 @@ pub fn name_of(program: &str) -> String {
 /// The calls that one of the user's own rules is about.
 #[derive(Clone, Debug)]
 pub struct Shape {
-    /// A program's name, or a glob for the names of tools. The other is empty.
+    /// A program's name. Empty in a rule about tools.
     pub program: String,
+    /// A glob for the names of tools. Empty in a rule about a program.
     pub tool: String,
     /// Globs for the first operands, in order.
     pub subcommand: Vec<String>,
-    /// It has one of these options, if there are any, and none of the others.
+    /// The call must have one of these options, unless the list is empty.
     pub with: Vec<String>,
+    /// The call must have none of these.
     pub unless: Vec<String>,
     /// Globs that must each match some argument.
     pub args: Vec<String>,

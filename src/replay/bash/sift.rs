@@ -17,7 +17,7 @@ use crate::value::text;
 /// A function of at most this many bytes, with all that it calls, is cheap enough to follow for what it assigns or prints.
 const SMALL_BYTES: usize = 600;
 
-/// So many times the same call of a wrapper is followed for other values. One that calls itself may never end.
+/// How often the same call of a wrapper is followed again for other values. One that calls itself may never end.
 const REPEATS: usize = 8;
 
 /// A command, with the functions that it may call, directly or not.
@@ -200,7 +200,7 @@ fn own_values(candidate: &Candidate<'_>, state: &State) -> Vec<Rc<str>> {
     values(state, names.chain(candidate.own.has_arguments.then_some(ARGUMENTS)))
 }
 
-/// Likewise of the variables in the paths that it, or a function that it calls, may use.
+/// All that the variables may hold which are in the paths that it, or a function that it calls, may use.
 fn values_in_paths(candidate: &Candidate<'_>, state: &State) -> Vec<Rc<str>> {
     values(state, candidate.surveys().flat_map(|survey| &survey.in_paths).map(|name| &**name))
 }

@@ -73,7 +73,7 @@ pub enum Work {
 const PARTS: usize = 2048;
 /// Entries that any one listing may still read when the budget is spent, so that a small glob late in a line works.
 const LAST_ENTRIES: usize = 256;
-/// Likewise, the size of a string that is never refused.
+/// A string of at most this size is afforded even when the budget is spent.
 const SMALL_BYTES: usize = 256;
 
 impl Budget {

@@ -7,9 +7,9 @@ use crate::limits::Limit;
 use crate::replay::programs::{self, Concern, concern};
 use crate::value::text;
 
-/// Of the lines of one text that hold a destructive word or change the directory.
+/// Bytes kept of the lines of one text that hold a destructive word or change the directory.
 const DESTROYING_BYTES: usize = 2 << 20;
-/// Of those that may act otherwise, and again of those that assign.
+/// Bytes kept of the lines that may act otherwise, and as many of those that assign.
 const ACTING_BYTES: usize = 64 << 10;
 /// A longer line has been minified, and is taken apart at its semicolons.
 const LINE_BYTES: usize = 4 << 10;

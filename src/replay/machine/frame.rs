@@ -15,7 +15,7 @@ use crate::value::Span;
 pub struct Frame {
     pub text: Box<str>,
     chain: String,
-    /// The command of the line that leads here; nothing for the line itself.
+    /// The command of the line that leads here. `None` for the line itself.
     pub(super) origin: Option<Span>,
     pub author: Author,
     /// The files on the disk that it is from. None if the call itself brings it.
@@ -25,7 +25,7 @@ pub struct Frame {
     /// For sifting: whether all its files are established, and what has been found in its parts.
     pub(super) is_established: OnceCell<bool>,
     pub(super) surveys: RefCell<FxHashMap<Span, Rc<Survey>>>,
-    /// Where each line starts, for a text that is a file.
+    /// Where each line ends, for a text that is a file.
     lines: Option<OnceCell<Vec<usize>>>,
 }
 

@@ -9,7 +9,7 @@ use crate::value::{Selection, Unknown, text};
 
 /// A path with more alternatives stays partly unknown.
 const MOST_READINGS: usize = 2 * limits::MERGED_STRINGS;
-/// Likewise in a sifted script that has still used half of the budget.
+/// The same bound for a sifted script, once half of the budget is used.
 const SIFTED_READINGS: usize = 16;
 
 /// One thing that an argument may mean.

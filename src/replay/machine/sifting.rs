@@ -41,10 +41,11 @@ pub struct Survey {
     pub bytes: usize,
     /// Whether it expands `$@`, `$1` or the like.
     pub has_arguments: bool,
+    /// The variables that it expands.
     pub expanded: BTreeSet<Box<str>>,
     /// Those of them that are in a path which may be used or removed.
     pub in_paths: BTreeSet<Box<str>>,
-    /// Its commands that begin with one.
+    /// Its commands that begin with a variable.
     pub run: BTreeSet<Box<str>>,
     pub assigned: BTreeSet<Box<str>>,
     pub local: BTreeSet<Box<str>>,

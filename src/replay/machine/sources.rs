@@ -16,7 +16,7 @@ use crate::value::{Span, Unknown, Value, text};
 /// Text that is about to be run.
 pub struct Script {
     pub frame: Rc<Frame>,
-    /// Of the files in it that were too large to be read whole.
+    /// The lines that matter of those files in it that were too large to be read whole.
     pub excerpt: Excerpt,
 }
 

@@ -139,7 +139,8 @@ impl Machine<'_> {
         later >= limits::LAST_OPERANDS && self.budget.is_exhausted() && self.skip_unseen()
     }
 
-    /// Records that something of the current text is skipped without a look at it.
+    /// Records that something of the current text is skipped without a look at it. Always `true`, so that it can end
+    /// the condition for skipping.
     pub fn skip_unseen(&mut self) -> bool {
         let files = self.frame.files();
         if self.unread.skipped_unseen.insert(Rc::clone(&files)) {

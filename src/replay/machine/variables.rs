@@ -45,7 +45,7 @@ pub struct Variables {
     cleared: bool,
     /// Whether code that replay couldn't read may have assigned anything.
     pub sourced_unknown: bool,
-    /// Words for the secrets that it inherits from where rootfence can't look.
+    /// If it inherits secrets from where rootfence can't look, what a reason calls them: "the pod's variables".
     pub unseen_secrets: Option<&'static str>,
 }
 

@@ -56,7 +56,7 @@ impl Machine<'_> {
         }
     }
 
-    /// Which of `count` alternatives this way takes, or nothing if there would be too many ways.
+    /// Which of `count` alternatives this way takes. `None` if there would be too many ways.
     pub fn choose(&mut self, count: usize) -> Option<usize> {
         self.choose_within(if self.is_in_sifted() { SIFTED_WAYS } else { limits::WAYS }, count)
     }

@@ -47,8 +47,8 @@ impl Machine<'_> {
         })
     }
 
-    /// A command with slashes in its program's path, and in the operands of one that takes them apart. Nothing if that
-    /// changes nothing.
+    /// A command with slashes in its program's path, and in the operands of one that takes them apart. Empty unless
+    /// the current process is one of Windows.
     pub(super) fn with_slashed_paths(&mut self, world: &mut World, name: &str, argv: &[Arg]) -> Vec<Arg> {
         if self.drives().is_none() {
             return Vec::new();

@@ -23,7 +23,8 @@ const RUN_OPTIONS: &str = "v,volume= mount= w,workdir= e,env= env-file= u,user= 
 const GLOBAL: &str =
     "f,file= p,project-name= profile= env-file= project-directory= H,host= c,context= config= l,log-level= .";
 
-/// Other tools that run a command on another machine. It is their option `line`, or else their operands from this one on.
+/// Other tools that run a command on another machine: their names, the form that does, their options, and the operand
+/// at which the command begins (`usize::MAX`: at none). An option under the key `line` holds the command instead.
 #[rustfmt::skip]
 const CONSOLES: &[(&[&str], Form<'_>, &str, usize)] = &[
     (&["fly", "flyctl"], form(&[Is(&["ssh"]), Is(&["console"])]), "line,C,command= a,app=", usize::MAX),

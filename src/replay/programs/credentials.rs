@@ -15,7 +15,7 @@ struct Tool {
 
 #[derive(Clone, Copy)]
 enum Prints {
-    /// With words for it.
+    /// One secret, with what the reason calls it.
     Secret(&'static str),
     /// Lines of `NAME=value`.
     Variables(&'static str),

@@ -10,7 +10,7 @@ pub enum Token<'t> {
     Text(String),
     /// An f-string or template literal, with `{…}` around each expression.
     Template(String),
-    /// Likewise, a command line that Perl or Ruby runs where it stands.
+    /// A command line that Perl or Ruby runs where it stands, written as a `Template` is.
     Command(String),
     Symbol(char),
     /// The end of a line outside brackets.

@@ -8,7 +8,7 @@ pub const PROGRAMS: Family = &[(&["make"], make)];
 #[derive(PartialEq)]
 pub struct Make {
     pub directories: Vec<Arg>,
-    /// None for the usual one.
+    /// Empty for the usual makefile.
     pub files: Vec<Arg>,
     pub goals: Vec<String>,
     /// Variables from the command line, which the makefile can't change.

@@ -118,7 +118,7 @@ pub enum Op {
     Start(Start),
     /// A generator overwrites the working directory, or one of these. With a phrase for it.
     Generate(Vec<Arg>, &'static str),
-    /// With a phrase for it.
+    /// Drops the database of this connection. The phrase is for the reason: "drop the database shop".
     DropDatabase(Connection, String),
     /// A framework wipes its database, which is the test one if this variable is `test`.
     ResetDatabase(&'static str, String),
@@ -139,9 +139,9 @@ pub enum Op {
 /// What a program prints that holds secrets, or may.
 #[derive(PartialEq)]
 pub enum Revealed {
-    /// With words for it.
+    /// One secret, with what the reason calls it: "an access token".
     Secret(&'static str),
-    /// Lines of `NAME=value`, with words for them.
+    /// Lines of `NAME=value`, with what the reason calls them: "the app's variables".
     Variables(&'static str),
     /// The credentials in these files, if there are any.
     Stored(Vec<Arg>),
@@ -292,7 +292,7 @@ pub enum Data {
     Download,
     /// An archive or encoding of these files.
     From(Vec<Arg>),
-    /// Likewise of folders, without the names that the patterns match.
+    /// An archive of these files and folders, without the names that the patterns match.
     Archive(Vec<Arg>, Vec<String>),
 }
 
@@ -356,7 +356,7 @@ pub struct Temporary {
     pub is_directory: bool,
     /// The name, with `X`s for its random part.
     pub template: String,
-    /// Where it goes; nothing for the temporary folder.
+    /// Where it goes. `None`: in the temporary folder.
     pub parent: Option<String>,
     pub creates: bool,
 }
@@ -428,7 +428,7 @@ impl Shell {
 #[derive(PartialEq)]
 pub struct Xargs {
     pub argv: Vec<Arg>,
-    /// What separates items; nothing for blanks with quoting.
+    /// What separates items. `None`: blanks, with quoting.
     pub delimiter: Option<char>,
     /// The string that each item replaces, one item a run.
     pub placeholder: Option<String>,

@@ -14,8 +14,9 @@ pub struct Signs {
     pub is_grave: bool,
     /// It redirects into a file, or runs a program that writes or shows those that it is given.
     pub uses_files: bool,
-    /// It spells a path that [may lead out](leads_out): anywhere, and among those files.
+    /// It spells a path that [may lead out](leads_out), anywhere in its text.
     pub leads_out: bool,
+    /// Such a path is among the files that it uses.
     pub uses_outer_files: bool,
     /// It assigns, ends a loop or the shell, or otherwise changes what later commands do.
     pub steers: bool,

@@ -1,4 +1,4 @@
-//! Shell arithmetic. A value is nothing where it depends on something unknown.
+//! Shell arithmetic. A value is `None` where it depends on something unknown.
 
 use super::{Expander, Shell};
 use crate::limits;

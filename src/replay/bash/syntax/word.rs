@@ -142,7 +142,7 @@ impl Parser<'_> {
         self.expect("\"").map(|()| Part::Double(parts))
     }
 
-    /// What a `$` starts, or nothing if it is only a dollar sign.
+    /// What a `$` starts. `None` if it is only a dollar sign.
     fn dollar(&mut self, mode: Mode) -> Parsed<Option<Part>> {
         self.at += 1;
         while self.eat("\\\n") {}

@@ -170,8 +170,8 @@ impl Machine<'_> {
         })
     }
 
-    /// Whether a script runs git where a variable says that it has tested, and that nothing here shows to be set. The
-    /// way on which it is empty has the script's own default.
+    /// Whether a script runs git in a place that only its user can choose, as after `[ -n "$REPO" ] && cd "$REPO"` when
+    /// the hook's environment has no `REPO`. The way on which that is empty judges the script's own default.
     fn is_where_user_says(&self, world: &World, git: &Git) -> bool {
         let named = git.git_dir.iter().chain(&git.work_tree).map(String::as_str);
         let places = named.chain(world.cwd.strings().iter().map(|cwd| &**cwd));
