@@ -11,18 +11,22 @@ use crate::value::text;
 /// What `xz -9` needs to be unpacked.
 const XZ_KILOBYTES: u32 = 66 << 10;
 
-/// Those of a zip, or of a tar that is plain or in gzip, bzip2, xz or zstd, as far as the limits let them be read. Of another format, none.
+/// The names in a zip, or in a tar that is plain or in gzip, bzip2, xz or zstd, as far as the limits let them be read.
+/// Any other format gives none.
 pub fn files_in(disk: &dyn FileSystem, archive: &AbsPath) -> Vec<String> {
     let mut names = Vec::new();
-    // The program too unpacks what comes before a fault.
+    // tar and unzip also unpack what comes before a fault, so those names count.
     let _ = read(disk, archive, &mut names);
     names
 }
 
 fn read(disk: &dyn FileSystem, archive: &AbsPath, names: &mut Vec<String>) -> io::Result<()> {
     let mut file = BufReader::new(disk.open(archive)?);
+    // Gives whether there is room for more.
     let mut add = |name: &[u8]| {
-        names.extend((!name.ends_with(b"/")).then(|| text::from_bytes(name).into_owned()));
+        if !name.ends_with(b"/") {
+            names.push(text::from_bytes(name).into_owned());
+        }
         names.len() < limits::EFFECTS
     };
     let stream: Box<dyn Read> = match file.fill_buf()? {
@@ -30,7 +34,10 @@ fn read(disk: &dyn FileSystem, archive: &AbsPath, names: &mut Vec<String>) -> io
             let zip =
                 rawzip::ZipArchive::from_slice(disk.read(archive, limits::ARCHIVE_BYTES)?).map_err(io::Error::other)?;
             let mut entries = zip.entries();
-            while entries.next_entry().map_err(io::Error::other)?.is_some_and(|entry| add(entry.file_path().as_ref())) {
+            while let Some(entry) = entries.next_entry().map_err(io::Error::other)? {
+                if !add(entry.file_path().as_ref()) {
+                    break;
+                }
             }
             return Ok(());
         }

@@ -40,7 +40,7 @@ impl Folders {
     pub fn of_user() -> Self {
         let known = |folder: Option<std::path::PathBuf>| AbsPath::from_os(folder?);
         let usual = Self::below(known(std::env::home_dir()).unwrap_or_else(AbsPath::root));
-        // The hosts keep theirs in the profile too, and AppData is what clean-ups go for.
+        // Not in AppData, which clean-ups empty. The hosts keep their own folders directly in the profile too.
         if NATIVE.is_windows() {
             return usual;
         }

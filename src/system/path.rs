@@ -132,6 +132,14 @@ pub(super) fn folded(path: &str) -> String {
     names.join("/")
 }
 
+/// `path` without `.`, `..` and repeated slashes, if it is absolute and has no hole. Any other stays as it is.
+pub fn normalized(path: String) -> String {
+    match AbsPath::parse(&path) {
+        Some(clean) if text::is_known(&path) => clean.as_str().to_owned(),
+        _ => path,
+    }
+}
+
 /// What `dirname` prints.
 pub fn dirname(path: &str) -> &str {
     match path.trim_end_matches('/').rsplit_once('/').map(|(directory, _)| directory.trim_end_matches('/')) {

@@ -19,8 +19,9 @@ pub struct View<'a> {
 pub struct Node {
     /// `None` if the path doesn't exist.
     pub kind: Option<Kind>,
+    /// False if it is so on only some of the branches that lead here.
     pub certain: bool,
-    /// Where the disk has its content now; nothing if the line made it.
+    /// Where the disk has its content now. `None` if the line made it.
     pub backing: Option<AbsPath>,
 }
 
@@ -53,12 +54,9 @@ impl<'a> View<'a> {
         let certain = entry.certain;
         let kind = match (&entry.change, rest) {
             (Change::Copied(from) | Change::Moved(from), _) => {
-                return Some(on_disk(from.join(rest), certain)).filter(|node| node.kind.is_some()).unwrap_or_else(
-                    || {
-                        // A directory may have been copied into one that was there.
-                        on_disk(path.clone(), certain)
-                    },
-                );
+                let source = on_disk(from.join(rest), certain);
+                // A directory may have been copied into one that was there.
+                return if source.kind.is_some() { source } else { on_disk(path.clone(), certain) };
             }
             (Change::Directory | Change::Populated, "") => Some(Kind::Directory),
             (Change::File(_), "") => Some(Kind::File),
@@ -81,14 +79,6 @@ impl<'a> View<'a> {
         match self.overlay.nearest(path)? {
             (entry, "") if let Change::File(content) = &entry.change => Some(content),
             _ => None,
-        }
-    }
-
-    /// `is_changed` is false only if the line has changed nothing at or above `path`.
-    fn is_link(&self, path: &AbsPath, is_changed: bool) -> bool {
-        match is_changed {
-            true => self.node(path).kind == Some(Kind::Symlink),
-            false => text::is_known(path.as_str()) && self.disk.kind(path) == Some(Kind::Symlink),
         }
     }
 
@@ -152,7 +142,12 @@ impl<'a> View<'a> {
             let next = self.disk.stored_name(&next).map_or(next, |stored| at.join(&stored));
             let follows = follow == Follow::Last || !pending.is_empty();
             has_met_change = has_met_change || self.overlay.has_change_at(&next);
-            if !follows || !self.is_link(&next, has_met_change) || next.as_str().starts_with("/dev/") {
+            // Until the path has met a change of the line's, the overlay needn't be searched.
+            let is_link = || match has_met_change {
+                true => self.node(&next).kind == Some(Kind::Symlink),
+                false => text::is_known(next.as_str()) && self.disk.kind(&next) == Some(Kind::Symlink),
+            };
+            if !follows || !is_link() || next.as_str().starts_with("/dev/") {
                 at = next;
                 continue;
             }

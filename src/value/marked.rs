@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-/// A mark is any character that its maker knows the secret by.
+/// Each secret part has a *mark*: a character that tells which secret it is of, such as that secret's hole.
 #[derive(Clone, Default)]
 pub struct Marked {
     text: String,
@@ -40,7 +40,8 @@ impl Marked {
         self.text.push_str(text);
         match self.marks.last_mut() {
             Some((last, same)) if *same == mark && last.end == added.start => last.end = added.end,
-            _ => self.marks.extend((!added.is_empty()).then_some((added, mark))),
+            _ if added.is_empty() => {}
+            _ => self.marks.push((added, mark)),
         }
     }
 

@@ -27,7 +27,35 @@ enum Token {
     Any,
     Star,
     Class { negated: bool, members: Vec<Member> },
-    Group(char, Vec<Vec<Token>>),
+    Group(Repeat, Vec<Vec<Token>>),
+}
+
+/// How often the options of an extglob group match, by the character before its parenthesis.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Repeat {
+    /// `@`
+    Once,
+    /// `?`
+    AtMostOnce,
+    /// `+`
+    AtLeastOnce,
+    /// `*`
+    AnyNumber,
+    /// `!`: anything but one of them.
+    Not,
+}
+
+impl Repeat {
+    fn of(mark: char) -> Option<Self> {
+        match mark {
+            '@' => Some(Self::Once),
+            '?' => Some(Self::AtMostOnce),
+            '+' => Some(Self::AtLeastOnce),
+            '*' => Some(Self::AnyNumber),
+            '!' => Some(Self::Not),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -109,7 +137,7 @@ impl Pattern {
 
     /// Whether it picks no names in particular: `*`, `?*`, or all but some, as `!(dist)` does.
     pub fn is_indiscriminate(&self) -> bool {
-        let wide = |token: &Token| matches!(token, Token::Star | Token::Group('!', _));
+        let wide = |token: &Token| matches!(token, Token::Star | Token::Group(Repeat::Not, _));
         let narrow = self.tokens.iter().filter(|token| !wide(token));
         let picks = |token: &Token| !matches!(token, Token::Any | Token::Class { negated: true, .. });
         self.tokens.iter().any(wide) && narrow.clone().count() <= 1 && !narrow.clone().any(picks)
@@ -120,7 +148,9 @@ impl Pattern {
         fn dotted(tokens: &[Token]) -> bool {
             match tokens.first() {
                 Some(Token::Char('.')) => true,
-                Some(Token::Group(kind, options)) => *kind != '!' && options.iter().any(|option| dotted(option)),
+                Some(Token::Group(kind, options)) => {
+                    *kind != Repeat::Not && options.iter().any(|option| dotted(option))
+                }
                 _ => false,
             }
         }
@@ -137,11 +167,11 @@ impl Pattern {
         self.ends(&chars).last() == Some(&chars.len())
     }
 
-    /// As `matches`, but nothing where a group would only be taken to match.
+    /// As `matches`, but `None` for a match that is only assumed, since a group is nested or the text too long for one.
     pub fn decide(&self, text: &str) -> Option<bool> {
         let is_rough = |token: &Token| matches!(token, Token::Group(_, options) if text.len() > GROUP_TEXT || holds_group(options));
         let matches = self.matches(text);
-        (!matches || !self.tokens.iter().any(is_rough)).then_some(matches)
+        if matches && self.tokens.iter().any(is_rough) { None } else { Some(matches) }
     }
 
     /// The lengths of the prefixes of `text` that match, shortest first.
@@ -174,8 +204,11 @@ fn tokens(mut rest: &[char], depth: usize) -> Vec<Token> {
     let (mut classes, mut groups) = (true, depth < GROUP_DEPTH);
     while let [first, after @ ..] = rest {
         let mut special = None;
-        if groups && "?*+@!".contains(*first) && after.first() == Some(&'(') {
-            special = group(*first, &after[1..], depth);
+        if groups
+            && after.first() == Some(&'(')
+            && let Some(kind) = Repeat::of(*first)
+        {
+            special = group(kind, &after[1..], depth);
             groups = special.is_some();
         } else if classes && *first == '[' {
             special = class(after);
@@ -195,7 +228,7 @@ fn tokens(mut rest: &[char], depth: usize) -> Vec<Token> {
     tokens
 }
 
-fn group(kind: char, inside: &[char], depth: usize) -> Option<(Token, &[char])> {
+fn group(kind: Repeat, inside: &[char], depth: usize) -> Option<(Token, &[char])> {
     let (mut options, mut start, mut open, mut at) = (Vec::new(), 0, 0, 0);
     loop {
         match inside.get(at)? {
@@ -273,16 +306,17 @@ fn holds_group(options: &[Vec<Token>]) -> bool {
     options.iter().flatten().any(|token| matches!(token, Token::Group(..)))
 }
 
-fn advance_group(kind: char, options: &[Vec<Token>], text: &[char], positions: &[usize]) -> Vec<usize> {
+fn advance_group(kind: Repeat, options: &[Vec<Token>], text: &[char], positions: &[usize]) -> Vec<usize> {
+    let repeats = matches!(kind, Repeat::AtLeastOnce | Repeat::AnyNumber);
     // Repetition and negation around another group would cost a power of the text's length.
-    if holds_group(options) && "*+!".contains(kind) {
+    if holds_group(options) && (repeats || kind == Repeat::Not) {
         return (positions[0]..=text.len()).collect();
     }
     let once = |from: &[usize]| -> BTreeSet<usize> {
         options.iter().flat_map(|option| advance(option, text, from.to_vec())).collect()
     };
     let mut ends = BTreeSet::new();
-    if kind == '!' {
+    if kind == Repeat::Not {
         for &start in positions {
             let matched = once(&[start]);
             ends.extend((start..=text.len()).filter(|end| !matched.contains(end)));
@@ -291,9 +325,9 @@ fn advance_group(kind: char, options: &[Vec<Token>], text: &[char], positions: &
     }
     let mut frontier = positions.to_vec();
     while !frontier.is_empty() {
-        frontier = once(&frontier).into_iter().filter(|end| ends.insert(*end) && "*+".contains(kind)).collect();
+        frontier = once(&frontier).into_iter().filter(|end| ends.insert(*end) && repeats).collect();
     }
-    if "?*".contains(kind) {
+    if matches!(kind, Repeat::AtMostOnce | Repeat::AnyNumber) {
         ends.extend(positions);
     }
     ends.into_iter().collect()

@@ -27,7 +27,7 @@ pub fn translate(pattern: &str, flavor: Flavor) -> String {
     while let Some(c) = chars.next() {
         let is_last = |rest: &str| rest.is_empty() || rest.starts_with("\\|") || rest.starts_with("\\)");
         let is_first = translated.is_empty() || translated.ends_with(['|', '(', '[']);
-        // It takes these for anchors only at an end.
+        // In a basic expression, `^` is an anchor only at the start and `$` only at the end.
         let is_plain = flavor == Flavor::Basic && ((c == '$' && !is_last(chars.as_str())) || (c == '^' && !is_first));
         match (c, if c == '\\' { chars.next() } else { None }) {
             (_, Some(next)) if flipped(next) => translated.push(next),
@@ -42,9 +42,10 @@ pub fn translate(pattern: &str, flavor: Flavor) -> String {
 /// `None` if the expression is partly unknown, too large, or uses what the crate lacks, such as back-references.
 pub fn compile(translated: &str, case: Case) -> Option<Regex> {
     const COMPILED_BYTES: usize = 1 << 16;
-    let mut builder = RegexBuilder::new(translated);
-    builder.case_insensitive(case == Case::Folded).size_limit(COMPILED_BYTES);
-    text::is_known(translated).then(|| builder.build().ok()).flatten()
+    if !text::is_known(translated) {
+        return None;
+    }
+    RegexBuilder::new(translated).case_insensitive(case == Case::Folded).size_limit(COMPILED_BYTES).build().ok()
 }
 
 /// Whether the crate takes `pattern` to mean what a POSIX program does. `\d`, `.*?` and `[^\s]` are where they differ.
@@ -72,12 +73,15 @@ impl Finder {
         Some(Self { regex: compile(translated, case)?, whole: compile(&format!("^(?:{translated})$"), case)? })
     }
 
-    /// The first `most` matches in `line`. `None` if it has a secret, and a longer one may be meant.
+    /// The first `most` matches in `line`. `None` if the line holds a secret and grep or sed may find a longer match.
     pub fn matches<'l>(&self, line: &'l Marked, most: usize) -> Option<Vec<Captures<'l>>> {
         const MOST_TRIES: usize = 16_000;
-        let (is_marked, line) = (line.is_marked(), line.as_str());
-        let (matches, mut tries) = (self.regex.captures_iter(line).take(most).collect::<Vec<_>>(), 0);
-        for found in matches.iter().filter(|_| is_marked).filter_map(|captures| captures.get(0)) {
+        let matches: Vec<_> = self.regex.captures_iter(line.as_str()).take(most).collect();
+        if !line.is_marked() {
+            return Some(matches);
+        }
+        let (line, mut tries) = (line.as_str(), 0);
+        for found in matches.iter().filter_map(|captures| captures.get(0)) {
             tries += line.len() - found.end();
             let mut longer = (found.end() + 1..=line.len()).filter_map(|end| line.get(found.start()..end));
             if tries > MOST_TRIES || longer.any(|longer| self.whole.is_match(longer)) {

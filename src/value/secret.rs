@@ -12,7 +12,7 @@ pub struct Secret {
     pub bulk: Bulk,
     /// `None`: it isn't known, or some program has made something else of it.
     value: Option<Rc<str>>,
-    /// That of the whole value, of which this may be a part.
+    /// The length of the whole value, of which this may be only a part.
     whole_length: usize,
 }
 
@@ -102,7 +102,7 @@ impl Holes {
         self.secrets(text).next().is_some()
     }
 
-    /// `text` with each of its secrets that has a name taken for one value, if it is one line.
+    /// If `text` is one line, its named secrets become [`Bulk::OneValue`]: they have been picked out of their file.
     pub fn as_values(&self, text: &str) -> String {
         let is_one_line = !text.trim_end().contains('\n');
         self.fill(text, |unknown| match unknown {

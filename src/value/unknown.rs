@@ -228,12 +228,12 @@ impl Holes {
         filled
     }
 
-    /// `text` as it is if all in it is empty that may be.
+    /// `text` without each hole that may be empty.
     pub fn emptied(&self, text: &str) -> String {
         self.fill(text, |unknown| unknown.may_be_empty().then(String::new))
     }
 
-    /// `text` where only some of the paths that it stood for are left.
+    /// `text` after a filter: a hole for all the paths below a directory becomes one for only some of them.
     pub fn narrowed(&self, text: &str) -> String {
         self.fill(text, |unknown| match unknown {
             Unknown::Below(Selection::All) => Some(self.text(Unknown::Below(Selection::Some))),

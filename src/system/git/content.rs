@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::io;
 
-use super::run::Git;
+use super::run::{Git, words};
 use crate::value::text;
 
 /// The latest commits that are looked through for a copy. One that is older isn't found.
@@ -64,10 +64,6 @@ fn as_pathspecs<'p>(paths: impl IntoIterator<Item = &'p str>) -> Vec<String> {
     paths.into_iter().map(|path| format!(":(top,literal){path}")).collect()
 }
 
-fn words<'w>(fixed: &[&'w str], more: &'w [String]) -> Vec<&'w str> {
-    fixed.iter().copied().chain(more.iter().map(String::as_str)).collect()
-}
-
 impl Git {
     /// The commits that `rev-list` finds for these arguments, the latest first. A name that doesn't exist stands for none.
     pub fn recent_commits(&self, revisions: &[String]) -> io::Result<Vec<String>> {
@@ -108,17 +104,16 @@ impl Git {
 
     /// The paths that differ between the ends of `range`.
     pub fn changed_paths(&self, [from, to]: Range<'_>) -> io::Result<Vec<String>> {
-        let listing = self.text(&["diff-tree", "-r", "-z", "--name-only", from, to, "--"])?;
-        Ok(listing.split_terminator('\0').map(str::to_owned).collect())
+        self.entries(&["diff-tree", "-r", "-z", "--name-only", from, to, "--"])
     }
 
-    /// What all of `range` does to `paths`, or without any to all files.
+    /// What all of `range` does to `paths`, or to all files if there are none.
     pub fn edits_over(&self, range: Range<'_>, paths: &[String]) -> io::Result<Vec<Edit>> {
         let pathspecs = as_pathspecs(paths.iter().map(String::as_str));
         Ok(edits_in(&self.text(&words(&[&["diff-tree"], &AS_PATCH[..], &range, &["--"]].concat(), &pathspecs))?))
     }
 
-    /// What each of `commits` does to `paths`, or without any to all files. A merge does nothing.
+    /// What each of `commits` does to `paths`, or to all files if there are none. A merge does nothing.
     pub fn edits_by(&self, commits: &[String], paths: &[String]) -> io::Result<Vec<Edit>> {
         let pathspecs = as_pathspecs(paths.iter().map(String::as_str));
         let fixed = [&["diff-tree", "--stdin", "--no-commit-id", "--root"], &AS_PATCH[..], &["--"]].concat();

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 use std::io;
 
-use super::run::Git;
+use super::run::{Git, words};
+use crate::value::escape::{Escapes, unescape};
 
 /// A file that differs from `HEAD` in a way that holds content. A deletion holds none.
 #[derive(Clone, Debug)]
@@ -45,7 +46,7 @@ impl Git {
             "--ignore-submodules=all",
             "--",
         ];
-        let listing = self.text(&options.into_iter().chain(paths.iter().map(String::as_str)).collect::<Vec<_>>())?;
+        let listing = self.text(&words(&options, paths))?;
         let changes = listing.split_terminator('\0').filter_map(|line| {
             let (&[index, tree, _], path) = (line.as_bytes().first_chunk()?, line.get(3..)?);
             let holds = |state: u8| !b" D?".contains(&state);
@@ -61,7 +62,7 @@ impl Git {
         Ok(changes.collect())
     }
 
-    /// From the top of the work tree.
+    /// The paths that are in a conflict, from the top of the work tree.
     pub fn conflicted_paths(&self) -> io::Result<Vec<String>> {
         let listing = self.text(&["ls-files", "--unmerged", "--full-name", "-z", "--", ":/"])?;
         let mut paths: Vec<String> =
@@ -102,10 +103,9 @@ impl Git {
                 commit,
                 "--",
             ];
-            self.text(&Vec::from_iter(options.into_iter().chain(paths.iter().map(String::as_str))))
+            self.entries(&words(&options, paths))
         };
-        let listing = only_in(commit).or_else(|_| only_in(&format!("refs/remotes/origin/{commit}")))?;
-        Ok(listing.split_terminator('\0').map(str::to_owned).collect())
+        only_in(commit).or_else(|_| only_in(&format!("refs/remotes/origin/{commit}")))
     }
 
     /// The paths from the top that are added or changed in `range`.
@@ -121,10 +121,10 @@ impl Git {
             range,
             "--",
         ];
-        Ok(self.text(&options)?.split_terminator('\0').map(str::to_owned).collect())
+        self.entries(&options)
     }
 
-    /// Of a folder that is ignored as a whole, only the folder.
+    /// The paths that git ignores. A folder that is ignored as a whole is given without its entries.
     pub fn ignored_paths(&self) -> io::Result<Vec<String>> {
         let listing = self.text(&["ls-files", "--others", "--ignored", "--exclude-standard", "--directory", "-z"])?;
         let paths: Vec<&str> = listing.split_terminator('\0').collect();
@@ -136,10 +136,9 @@ impl Git {
 
     /// What `git clean` would remove, from git's working directory.
     pub fn cleanable(&self, options: &[String], paths: &[String]) -> io::Result<Vec<String>> {
-        let words = options.iter().map(String::as_str).chain(["--"]).chain(paths.iter().map(String::as_str));
-        let listing = self.text(&["clean", "--dry-run"].into_iter().chain(words).collect::<Vec<_>>())?;
+        let listing = self.text(&[words(&["clean", "--dry-run"], options), words(&["--"], paths)].concat())?;
         let unquoted = |path: &str| match path.strip_prefix('"').and_then(|path| path.strip_suffix('"')) {
-            Some(quoted) => crate::value::escape::unescape(quoted, crate::value::escape::Escapes::AnsiC),
+            Some(quoted) => unescape(quoted, Escapes::AnsiC),
             None => path.to_owned(),
         };
         Ok(listing.lines().filter_map(|line| line.strip_prefix("Would remove ")).map(unquoted).collect())
@@ -147,11 +146,8 @@ impl Git {
 
     /// How many commits `rev-list` finds for these arguments. A name that doesn't exist stands for none.
     pub fn count_commits(&self, revisions: &[String]) -> io::Result<usize> {
-        let words = ["rev-list", "--count", "--ignore-missing"]
-            .into_iter()
-            .chain(revisions.iter().map(String::as_str))
-            .chain(["--"]);
-        self.text(&words.collect::<Vec<_>>())?.trim().parse().map_err(io::Error::other)
+        let args = [words(&["rev-list", "--count", "--ignore-missing"], revisions), vec!["--"]].concat();
+        self.text(&args)?.trim().parse().map_err(io::Error::other)
     }
 
     /// How many commits of the local branches no remote has.
@@ -173,8 +169,7 @@ impl Git {
 
     /// The paths whose entry in the index isn't that of `HEAD`.
     pub fn staged_paths(&self) -> io::Result<BTreeSet<String>> {
-        let listing = self.text(&["diff-index", "--cached", "--name-only", "-z", "HEAD", "--"])?;
-        Ok(listing.split_terminator('\0').map(str::to_owned).collect())
+        Ok(self.entries(&["diff-index", "--cached", "--name-only", "-z", "HEAD", "--"])?.into_iter().collect())
     }
 
     pub fn count_stashes(&self) -> io::Result<usize> {

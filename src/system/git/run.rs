@@ -54,7 +54,7 @@ pub struct Git {
     patience: Duration,
     /// Set once a query has run out of patience. It may be shared, so that one stall isn't waited for many times.
     is_stalled: Rc<Cell<bool>>,
-    /// `None`: this process's.
+    /// `None`: use this process's `HOME`.
     home: Option<PathBuf>,
     config: OnceCell<Vec<(String, String)>>,
 }
@@ -139,7 +139,7 @@ impl Git {
         Ok(self.config()?.iter().rfind(|(known, _)| known == key).map(|(_, value)| value.as_str()))
     }
 
-    /// The last value of `submodule.recurse` is that of [`SETTINGS`].
+    /// Whether the user's config sets `submodule.recurse`. That is its last value but one, as [`SETTINGS`] adds the last.
     pub fn recurses_into_submodules(&self) -> io::Result<bool> {
         let own = self.config()?.iter().filter(|(key, _)| key == "submodule.recurse").nth_back(1);
         Ok(own
@@ -171,6 +171,11 @@ impl Git {
 
     pub fn text(&self, args: &[&str]) -> io::Result<String> {
         self.run(args, Vec::new()).map(|bytes| text::from_bytes(&bytes).into_owned())
+    }
+
+    /// The entries that a command with `-z` prints.
+    pub(super) fn entries(&self, args: &[&str]) -> io::Result<Vec<String>> {
+        Ok(self.text(args)?.split_terminator('\0').map(str::to_owned).collect())
     }
 
     /// The line that git prints, or `None` if it ends with status 1, which is how it says that there is no such thing.
@@ -225,6 +230,11 @@ impl Started {
             stalled(self.patience)
         })
     }
+}
+
+/// The arguments `fixed`, and then `more`.
+pub(super) fn words<'w>(fixed: &[&'w str], more: &'w [String]) -> Vec<&'w str> {
+    fixed.iter().copied().chain(more.iter().map(String::as_str)).collect()
 }
 
 fn stalled(patience: Duration) -> io::Error {

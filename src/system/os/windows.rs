@@ -169,7 +169,7 @@ pub fn sync(path: &Path) -> io::Result<()> {
     if path.is_dir() { Ok(()) } else { File::options().write(true).open(path)?.sync_all() }
 }
 
-/// Only an administrator may.
+/// Only an administrator may flush a whole volume.
 pub fn sync_disk(_: &Path) -> io::Result<bool> {
     Ok(false)
 }

@@ -38,7 +38,7 @@ pub enum Contents {
 }
 
 impl Contents {
-    /// The parts that are at least of this grade are secret.
+    /// Takes the parts whose grade is `least` or higher for secret.
     pub fn of(bytes: &[u8], least: Grade) -> Self {
         // A filter's `.` doesn't match a byte that is no character, so even `s/=.*//` may leave a value.
         if bytes.contains(&0) || str::from_utf8(bytes).is_err() {
@@ -78,6 +78,7 @@ pub fn in_settings(text: &str) -> Vec<Found> {
     entries.into_iter().filter_map(graded).collect()
 }
 
+/// Whether a file of settings holds a credential.
 pub fn is_in(text: &str) -> bool {
     in_settings(text).iter().any(|found| found.grade == Grade::Credential)
 }
