@@ -1,6 +1,6 @@
 //! What library functions do to their arguments.
 
-use super::object::{Argument, Object};
+use super::object::{Argument, Object, by_keyword};
 use crate::effect::Action;
 use crate::limits::{self, Limit};
 use crate::replay::programs::*;
@@ -22,6 +22,11 @@ enum Does {
     ChangeDirectory,
 }
 
+/// What stands in a module's place for a function that has none, for a method of a path, and for one of any other object.
+pub(super) const NO_MODULE: &str = "-";
+pub(super) const PATH: &str = "Path";
+pub(super) const ANY_OBJECT: &str = "an object";
+
 /// Function names, what they do, and the modules that they must come from. Without modules, the name is enough.
 #[rustfmt::skip]
 const FUNCTIONS: &[(&[&str], Does, &[&str])] = &[
@@ -35,7 +40,7 @@ const FUNCTIONS: &[(&[&str], Does, &[&str])] = &[
     (&["rm", "rmSync"], Does::RemoveTreeIfRecursive, &[]),
     (&["rmdir", "rmdirSync", "removedirs"], Does::RemoveEmptyDirectory, &[]),
     (&["move", "mv"], Does::Move, &["shutil", "fs", "fs-extra", "FileUtils"]),
-    (&["rename", "renames", "replace"], Does::Move, &["os", "fs", "File", "Path"]),
+    (&["rename", "renames", "replace"], Does::Move, &["os", "fs", "File", PATH]),
     (&["renameSync", "moveSync"], Does::Move, &[]),
     (&["copy", "copy2"], Does::Copy, &["shutil"]),
     (&["copyfile", "copyFile", "copyFileSync", "cpSync"], Does::Copy, &[]),
@@ -45,7 +50,7 @@ const FUNCTIONS: &[(&[&str], Does, &[&str])] = &[
     (&["appendFile", "appendFileSync"], Does::Append, &[]),
     (&["read_text", "read_bytes", "readFile", "readFileSync"], Does::Read, &[]),
     (&["read"], Does::Read, &["File"]),
-    (&["open"], Does::Open, &["-", "io", "codecs", "fs", "Path", "File"]),
+    (&["open"], Does::Open, &[NO_MODULE, "io", "codecs", "fs", PATH, "File"]),
     (&["system", "popen", "execSync", "spawnSync", "execFileSync", "check_output", "check_call", "Popen", "getoutput"],
      Does::Execute, &[]),
     (&["run", "call"], Does::Execute, &["subprocess"]),
@@ -56,7 +61,7 @@ const FUNCTIONS: &[(&[&str], Does, &[&str])] = &[
     (&["chdir"], Does::ChangeDirectory, &[]),
 ];
 
-/// The operations of a call to `function` of `module`, which may be dotted, and is `-` for none and `Path` for a method of a path.
+/// The operations of a call to `function` of `module`, which may be dotted.
 pub(super) fn plan(module: &str, function: &str, arguments: &[Argument<'_>], elsewhere: char) -> Vec<Op> {
     let found = FUNCTIONS.iter().find(|(names, _, modules)| {
         listed(names, function) && (modules.is_empty() || module.split('.').any(|name| listed(modules, name)))
@@ -68,8 +73,7 @@ pub(super) fn plan(module: &str, function: &str, arguments: &[Argument<'_>], els
     let paths = strings(0, &["path", "paths", "file", "filename", "src", "name"]);
     let recursive = arguments.iter().any(|argument| argument.mentions("recursive"));
     // A library's `save` may be told to append.
-    let appends =
-        argument(arguments, usize::MAX, &["mode"]).and_then(Object::strings).is_some_and(|modes| modes[0] == "a");
+    let appends = by_keyword(arguments, &["mode"]).and_then(Object::strings).is_some_and(|modes| modes[0] == "a");
     let writes =
         |action: Action| paths.iter().map(|path| Op::Write(action.clone(), path.clone(), Data::Unknown)).collect();
     match does {
@@ -103,8 +107,10 @@ pub(super) fn plan(module: &str, function: &str, arguments: &[Argument<'_>], els
 
 /// The argument at `position`, or the one given under one of `keywords`.
 fn argument<'a>(arguments: &'a [Argument<'_>], position: usize, keywords: &[&str]) -> Option<&'a Object> {
-    let named = || arguments.iter().find(|argument| argument.keyword.is_some_and(|keyword| listed(keywords, keyword)));
-    arguments.get(position).filter(|argument| argument.keyword.is_none()).or_else(named).map(|argument| &argument.value)
+    match arguments.get(position) {
+        Some(Argument { keyword: None, value, .. }) => Some(value),
+        _ => by_keyword(arguments, keywords),
+    }
 }
 
 /// `elsewhere` is the hole for a working directory that isn't known.
@@ -119,7 +125,7 @@ fn execute(arguments: &[Argument<'_>], elsewhere: char) -> Vec<Op> {
         (Some(Object::List(argv)), _) => argv.clone(),
         _ => Vec::new(),
     };
-    let directory = match argument(arguments, usize::MAX, &["cwd", "chdir"]) {
+    let directory = match by_keyword(arguments, &["cwd", "chdir"]) {
         Some(Object::Text(strings) | Object::Path(strings)) => strings.as_slice(),
         Some(Object::Named(name)) if name == "None" => &[],
         Some(_) => &[elsewhere.to_string()],

@@ -1,6 +1,6 @@
 //! What code hands to a database's driver.
 
-use super::object::{Argument, Object};
+use super::object::{Argument, Object, by_keyword};
 use crate::effect::Hazard;
 use crate::replay::programs::database::{Connection, Database, Language};
 use crate::replay::programs::lexer::Token::{self, Name, Symbol};
@@ -13,12 +13,13 @@ const RUNNING: &[&str] = &[
     "execute", "executemany", "executescript", "exec", "exec_driver_sql", "execute_sql", "query", "run", "raw", "unsafe",
     "prepare", "none", "sql", "$executeRaw", "$executeRawUnsafe", "$queryRaw", "$queryRawUnsafe",
 ];
-/// Those that open a database, and the drivers among them whose databases are files.
+/// The functions that open a database.
 #[rustfmt::skip]
 const OPENING: &[&str] = &[
     "connect", "Database", "DatabaseSync", "create_engine", "create_async_engine", "Client", "Pool", "postgres",
     "createConnection", "createPool", "better-sqlite3", "MongoClient",
 ];
+/// The drivers whose databases are files.
 const OF_FILES: &[&str] = &["sqlite", "duckdb", "Database"];
 
 /// The methods that wipe data when they get no argument or an empty filter, each with a word that the code must hold.
@@ -44,8 +45,7 @@ pub(super) fn opened(dotted: &str, arguments: &[Argument<'_>]) -> Option<Object>
         return None;
     }
     let given = |keys: &[&str]| {
-        let found = arguments.iter().find(|argument| argument.keyword.is_some_and(|key| listed(keys, key)))?;
-        Some(found.value.strings().map_or_else(|| "?".to_owned(), |strings| strings[0].clone()))
+        Some(by_keyword(arguments, keys)?.strings().map_or_else(|| "?".to_owned(), |strings| strings[0].clone()))
     };
     let first = arguments.first().filter(|first| first.keyword.is_none()).and_then(|first| first.value.strings());
     let address =
@@ -69,7 +69,7 @@ pub(super) fn opened(dotted: &str, arguments: &[Argument<'_>]) -> Option<Object>
 /// What the function or method of this name does to `database`, given `text`.
 pub(super) fn run(function: &str, database: Database, text: &Object) -> Vec<Op> {
     let statements = text.strings().filter(|_| listed(RUNNING, function)).unwrap_or_default().iter();
-    // `run` and `exec` also take other things, in which a `drop` seldom comes first.
+    // `run` and `exec` also take text that isn't SQL, so it must hold one of SQL's words.
     let statements = statements
         .filter(|text| word_among(&["table", "from", "set", "database", "schema", "truncate"], text).is_some());
     let query = |text: &String| Op::Query {
@@ -137,8 +137,8 @@ pub(super) fn waits(code: &str, args: &[Arg]) -> bool {
     const SERVING: &[&str] = &[".listen(", ".route(", "FastAPI(", "Flask(", "createServer(", "express(", ".serve("];
     const CHOOSING: &[&str] =
         &["add_subparsers", ".command(", "if sys.argv[1]", "if (process.argv[2]", "switch (process.argv"];
-    const WIPING: &[&str] =
+    const ASKING: &[&str] =
         &["reset", "drop", "wipe", "clear", "clean", "purge", "delete", "truncate", "init", "seed", "nuke"];
-    let is_asked = args.iter().flat_map(|arg| words(&arg.text)).any(|word| listed(WIPING, word));
+    let is_asked = args.iter().flat_map(|arg| words(&arg.text)).any(|word| listed(ASKING, word));
     SERVING.iter().any(|sign| code.contains(sign)) || (!is_asked && CHOOSING.iter().any(|sign| code.contains(sign)))
 }

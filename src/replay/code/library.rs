@@ -103,12 +103,12 @@ impl Evaluator<'_> {
             (Object::Path(_), "replace") if arguments.len() != 1 => Object::Unknown,
             (Object::Path(_), _) => {
                 arguments.insert(0, Argument { keyword: None, value: receiver, tokens: &[] });
-                self.ops.extend(calls::plan("Path", name, &arguments, self.surroundings.elsewhere));
+                self.ops.extend(calls::plan(calls::PATH, name, &arguments, self.surroundings.elsewhere));
                 Object::Unknown
             }
             _ => {
                 self.hand_on(&receiver, name, &arguments);
-                self.ops.extend(calls::plan("an object", name, &arguments, self.surroundings.elsewhere));
+                self.ops.extend(calls::plan(calls::ANY_OBJECT, name, &arguments, self.surroundings.elsewhere));
                 if let Object::Database(_) = receiver { receiver } else { Object::Unknown }
             }
         }
@@ -117,15 +117,15 @@ impl Evaluator<'_> {
     /// Adds what `function`, called on `receiver`, may do to a database.
     pub(super) fn hand_on(&mut self, receiver: &Object, function: &str, arguments: &[Argument<'_>]) {
         let database = if let Object::Database(database) = receiver { database.clone() } else { Database::Unknown };
-        self.ops.extend(
-            arguments.first().into_iter().flat_map(|text| databases::run(function, database.clone(), &text.value)),
-        );
+        if let Some(text) = arguments.first() {
+            self.ops.extend(databases::run(function, database, &text.value));
+        }
     }
 
     pub(super) fn call(&mut self, callee: &Object) -> Object {
         let arguments = self.arguments(')');
         let Object::Named(dotted) = callee else { return Object::Unknown };
-        let (owner, function) = dotted.rsplit_once('.').unwrap_or(("-", dotted));
+        let (owner, function) = dotted.rsplit_once('.').unwrap_or((calls::NO_MODULE, dotted));
         let first = arguments.first().map_or(Object::Unknown, |argument| argument.value.clone());
         let Surroundings { home, directory, variable, .. } = *self.surroundings;
         match (function, first.strings()) {

@@ -3,11 +3,11 @@
 mod calls;
 mod databases;
 mod evaluate;
+mod expression;
 mod library;
 mod object;
 
 use std::collections::HashMap;
-
 use std::rc::Rc;
 
 use self::library::Surroundings;

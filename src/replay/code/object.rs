@@ -3,6 +3,7 @@
 use crate::limits;
 use crate::replay::programs::database::Database;
 use crate::replay::programs::lexer::Token;
+use crate::replay::programs::listed;
 use crate::system::drives;
 use crate::system::path::below;
 
@@ -33,6 +34,12 @@ impl Argument<'_> {
     pub fn mentions(&self, name: &str) -> bool {
         self.keyword == Some(name) || self.tokens.contains(&Token::Name(name))
     }
+}
+
+/// The first argument that is given under one of `keywords`.
+pub(super) fn by_keyword<'a>(arguments: &'a [Argument<'_>], keywords: &[&str]) -> Option<&'a Object> {
+    let is_named = |argument: &&Argument<'_>| argument.keyword.is_some_and(|keyword| listed(keywords, keyword));
+    arguments.iter().find(is_named).map(|argument| &argument.value)
 }
 
 impl Object {

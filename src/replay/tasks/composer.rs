@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use super::runner::{Runner, Setting};
+use super::runner::{Runner, Site};
 use crate::replay::machine::{Flow, Machine, World};
 use crate::replay::programs::{Package, texts};
 use crate::system::path::dirname;
@@ -18,7 +18,7 @@ pub fn start(machine: &mut Machine<'_>, world: World, package: &Package) -> Flow
     };
     let manifest: Value = serde_json::from_str(&runner.read(&file).unwrap_or_default()).unwrap_or_default();
     let directory = dirname(file.as_str()).to_owned();
-    let mut setting = Setting { entry: file.name().to_owned(), directory, environment: Vec::new() };
+    let mut site = Site { entry: file.name().to_owned(), directory, environment: Vec::new() };
     let arguments = shell_words::join(texts(&package.args));
     let mut pending: Vec<String> = package.scripts.iter().rev().map(|name| format!("@{name} {arguments}")).collect();
     let mut entered = BTreeSet::new();
@@ -26,16 +26,16 @@ pub fn start(machine: &mut Machine<'_>, world: World, package: &Package) -> Flow
         let (word, rest) = line.trim().split_once(' ').unwrap_or((line.trim(), ""));
         match word.strip_prefix('@') {
             Some("putenv") => {
-                setting.environment.extend(rest.split_once('=').map(|(name, value)| (name.into(), value.into())))
+                site.environment.extend(rest.split_once('=').map(|(name, value)| (name.into(), value.into())))
             }
-            Some(program @ ("php" | "composer")) => runner.run(&setting, &format!("{program} {rest}")),
+            Some(program @ ("php" | "composer")) => runner.run(&site, &format!("{program} {rest}")),
             Some(name) if entered.insert(line.clone()) && runner.enters() => {
                 let script = &manifest["scripts"][name];
                 let lines = script.as_array().map_or(std::slice::from_ref(script), Vec::as_slice).iter().rev();
                 pending.extend(lines.filter_map(Value::as_str).map(|line| format!("{line} {rest}")));
             }
             // `Class::method` is PHP.
-            None if !word.contains("::") => runner.run(&setting, &line),
+            None if !word.contains("::") => runner.run(&site, &line),
             _ => {}
         }
     }

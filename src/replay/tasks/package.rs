@@ -32,7 +32,7 @@ pub fn start(machine: &mut Machine<'_>, world: World, package: &Package) -> Flow
         }
         for (manifest, line) in commands {
             world.cwd = Value::one(manifest.directory.as_str());
-            world = run_entry(machine, world.clone(), ("package.json", Rc::clone(&manifest.files)), &line)
+            world = run_entry(machine, world.clone(), "package.json", Rc::clone(&manifest.files), &line)
                 .carry_on(world, machine.holes);
         }
         Flow::either(world)

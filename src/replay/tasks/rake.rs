@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::runner::{Runner, Setting};
+use super::runner::{Runner, Site};
 use crate::replay::machine::{Flow, Machine, World};
 use crate::system::path::dirname;
 
@@ -30,7 +30,7 @@ pub fn start(machine: &mut Machine<'_>, world: World, goals: &[String]) -> Flow 
             let (entry, directory) = (format!("{} ({goal})", file.name()), dirname(file.as_str()).to_owned());
             if runner.enters() && !task.body.is_empty() {
                 runner.run(
-                    &Setting { entry, directory, environment: Vec::new() },
+                    &Site { entry, directory, environment: Vec::new() },
                     &shell_words::join(["ruby", "-e", &task.body]),
                 );
             }

@@ -2,30 +2,31 @@
 
 use std::rc::Rc;
 
-use super::run_entry;
+use super::{Sources, run_entry};
 use crate::limits::{self, Limit};
 use crate::replay::machine::{Machine, Script, Work, World};
 use crate::replay::programs::Arg;
 use crate::system::{AbsPath, Follow, Kind};
 use crate::value::{Unknown, Value, text};
 
-/// Recipes that one call of a runner enters, and the depth to which they and its variables may name one another.
+/// Recipes that one call of a runner enters.
 const RECIPES: usize = 1_000;
+/// How deeply recipes, and variables, may name one another.
 pub(super) const DEPTH: usize = 32;
 
 pub(super) struct Runner<'r, 'a> {
     pub machine: &'r mut Machine<'a>,
     pub world: World,
-    /// `None` once one of them is a file that the line has written.
-    files: Option<Vec<AbsPath>>,
+    sources: Sources,
     entered: usize,
 }
 
 /// Where a recipe's lines run.
 #[derive(Clone, Default)]
-pub(super) struct Setting {
+pub(super) struct Site {
     /// For people: "justfile (clean)".
     pub entry: String,
+    /// Empty: stay where the runner was started.
     pub directory: String,
     pub environment: Vec<(String, String)>,
 }
@@ -33,7 +34,7 @@ pub(super) struct Setting {
 impl<'r, 'a> Runner<'r, 'a> {
     pub fn new(machine: &'r mut Machine<'a>, mut world: World) -> Self {
         world.variables = world.variables.environment();
-        Self { machine, world, files: Some(Vec::new()), entered: 0 }
+        Self { machine, world, sources: Sources::OnDisk(Vec::new()), entered: 0 }
     }
 
     /// `path` if it is a file, or else the first of `names` in it.
@@ -53,12 +54,9 @@ impl<'r, 'a> Runner<'r, 'a> {
     pub fn read(&mut self, file: &AbsPath) -> Option<String> {
         let Script { frame, excerpt } = self.machine.script(&mut self.world, &Arg::new(file.as_str()))?;
         self.machine.budget.spend(frame.text.len(), Work::Parsed);
-        match &mut self.files {
-            Some(files) if !frame.files().is_empty() => files.extend_from_slice(&frame.files()),
-            files => *files = None,
-        }
-        let setting = Setting { entry: file.name().to_owned(), ..Setting::default() };
-        excerpt.lines.iter().for_each(|line| self.run(&setting, line.trim_start_matches([' ', '\t', '-', '@'])));
+        self.sources.add(&frame);
+        let site = Site { entry: file.name().to_owned(), ..Site::default() };
+        excerpt.lines.iter().for_each(|line| self.run(&site, line.trim_start_matches([' ', '\t', '-', '@'])));
         Some(frame.text.to_string())
     }
 
@@ -79,28 +77,26 @@ impl<'r, 'a> Runner<'r, 'a> {
         depth < DEPTH && self.enters()
     }
 
-    fn prepared(&self, setting: &Setting) -> (World, Rc<[AbsPath]>) {
+    fn prepared(&self, site: &Site) -> (World, Rc<[AbsPath]>) {
         let mut world = self.world.clone();
-        if !setting.directory.is_empty() {
-            world.cwd = Value::one(setting.directory.as_str());
+        if !site.directory.is_empty() {
+            world.cwd = Value::one(site.directory.as_str());
         }
-        setting.environment.iter().for_each(|(name, value)| world.variables.export(name, value));
-        (world, self.files.as_deref().unwrap_or_default().into())
+        site.environment.iter().for_each(|(name, value)| world.variables.export(name, value));
+        (world, self.sources.files())
     }
 
-    pub fn run(&mut self, setting: &Setting, line: &str) {
-        let (start, files) = self.prepared(setting);
-        let end =
-            run_entry(self.machine, start.clone(), (&setting.entry, files), line).carry_on(start, self.machine.holes);
+    pub fn run(&mut self, site: &Site, line: &str) {
+        let (start, files) = self.prepared(site);
+        let end = run_entry(self.machine, start.clone(), &site.entry, files, line).carry_on(start, self.machine.holes);
         self.world = self.world.after(end);
     }
 
     /// What `line` prints, without the line end.
-    pub fn printed(&mut self, setting: &Setting, line: &str) -> String {
-        let (mut world, files) = self.prepared(setting);
-        let printed = self
-            .machine
-            .capture_any(&mut world, |machine, world| run_entry(machine, world, (&setting.entry, files), line));
+    pub fn printed(&mut self, site: &Site, line: &str) -> String {
+        let (mut world, files) = self.prepared(site);
+        let printed =
+            self.machine.capture_any(&mut world, |machine, world| run_entry(machine, world, &site.entry, files, line));
         self.any_of(printed.strings().iter().map(|text| text.trim_end().to_owned()))
     }
 

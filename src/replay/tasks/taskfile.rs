@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use serde_json::Value;
 
-use super::runner::{DEPTH, Runner, Setting};
+use super::runner::{DEPTH, Runner, Site};
 use crate::replay::machine::{Flow, Machine, Work, World};
 use crate::replay::programs::runners::Recipes;
 use crate::replay::programs::{Arg, concern};
@@ -23,7 +23,7 @@ type Variables = Vec<(String, Value)>;
 
 /// A Taskfile, and what it has from the one that includes it.
 #[derive(Clone)]
-struct Scope {
+struct Namespace {
     file: AbsPath,
     directory: String,
     variables: Variables,
@@ -31,7 +31,7 @@ struct Scope {
 
 struct Task<'t, 'r, 'a> {
     runner: &'t mut Runner<'r, 'a>,
-    root: Scope,
+    root: Namespace,
     overrides: Variables,
     read: BTreeMap<AbsPath, Rc<Value>>,
     done: BTreeSet<String>,
@@ -50,7 +50,7 @@ pub fn start(machine: &mut Machine<'_>, world: World, call: &Recipes) -> Flow {
             [("ROOT_DIR", directory.clone()), ("USER_WORKING_DIR", here), ("CLI_ARGS", shell_words::join(&call.args))];
         let variables = built_in.into_iter().map(|(name, value)| (name.to_owned(), value.into())).collect();
         let overrides = call.overrides.iter().map(|(name, value)| (name.clone(), value.as_str().into())).collect();
-        let root = Scope { file, directory, variables };
+        let root = Namespace { file, directory, variables };
         let mut task = Task {
             runner: &mut runner,
             root: root.clone(),
@@ -93,23 +93,23 @@ impl Task<'_, '_, '_> {
         Rc::clone(&self.read[file])
     }
 
-    fn run(&mut self, scope: &Scope, name: &str, given: &[(String, Value)]) {
+    fn run(&mut self, namespace: &Namespace, name: &str, given: &[(String, Value)]) {
         if let Some(name) = name.strip_prefix(':') {
             return self.run(&self.root.clone(), name, given);
         }
-        let key = format!("{} {name} {given:?}", scope.file);
+        let key = format!("{} {name} {given:?}", namespace.file);
         if !self.done.insert(key) || !self.runner.enters_at(self.depth) {
             return;
         }
         self.depth += 1;
-        let (taskfile, mut inner) = (self.taskfile(&scope.file), scope.clone());
-        inner.variables.push(("TASKFILE_DIR".to_owned(), dirname(scope.file.as_str()).into()));
+        let (taskfile, mut inner) = (self.taskfile(&namespace.file), namespace.clone());
+        inner.variables.push(("TASKFILE_DIR".to_owned(), dirname(namespace.file.as_str()).into()));
         let own = members(&taskfile["env"]).chain(members(&taskfile["vars"]));
         // A variable from the command line takes the place of the file's, or else comes last.
         let own = own.map(|own| self.overrides.iter().find(|(name, _)| *name == own.0).cloned().unwrap_or(own));
         inner.variables.extend(own.chain(self.overrides.iter().cloned()));
         match taskfile["tasks"].as_object().into_iter().flatten().find(|task| is_named(*task, name)) {
-            Some((name, task)) => self.run_task(scope, inner, (name, task), &taskfile, given),
+            Some((name, task)) => self.run_task(namespace, inner, (name, task), &taskfile, given),
             None => {
                 members(&taskfile["includes"]).for_each(|included| self.run_included(&inner, &included, name, given))
             }
@@ -117,12 +117,14 @@ impl Task<'_, '_, '_> {
         self.depth -= 1;
     }
 
-    fn run_included(&mut self, outer: &Scope, included: &(String, Value), name: &str, given: &[(String, Value)]) {
+    fn run_included(&mut self, outer: &Namespace, included: &(String, Value), name: &str, given: &[(String, Value)]) {
         let (definition, (prefix, rest)) = (&included.1, name.split_once(':').unwrap_or((name, "default")));
-        let name = match () {
-            () if definition["flatten"] == true => name,
-            () if is_named((&included.0, definition), prefix) => rest,
-            () => return,
+        let name = if definition["flatten"] == true {
+            name
+        } else if is_named((&included.0, definition), prefix) {
+            rest
+        } else {
+            return;
         };
         let mut path_at = |value: &Value| {
             Some(outer.file.join("..").join(&self.filled(value.as_str()?, &outer.variables, &outer.directory)))
@@ -132,18 +134,18 @@ impl Task<'_, '_, '_> {
         let Some(file) = path.and_then(|path| self.runner.file_at(path.as_str(), NAMES)) else { return };
         let directory = directory.map_or_else(|| outer.directory.clone(), |directory| directory.as_str().to_owned());
         let variables = outer.variables.iter().cloned().chain(members(&definition["vars"])).collect();
-        self.run(&Scope { file, directory, variables }, name, given);
+        self.run(&Namespace { file, directory, variables }, name, given);
     }
 
     fn run_task(
         &mut self,
-        scope: &Scope,
-        inner: Scope,
+        namespace: &Namespace,
+        inner: Namespace,
         (name, task): (&str, &Value),
         taskfile: &Value,
         given: &[(String, Value)],
     ) {
-        let Scope { mut variables, mut directory, .. } = inner;
+        let Namespace { mut variables, mut directory, .. } = inner;
         variables.extend(
             [("TASK".to_owned(), name.into())].into_iter().chain(given.iter().cloned()).chain(members(&task["vars"])),
         );
@@ -156,7 +158,7 @@ impl Task<'_, '_, '_> {
         }
         let environment = members(&taskfile["env"]).chain(members(&task["env"]));
         let environment = environment.map(|(name, value)| (name, self.value(&value, &variables, &directory))).collect();
-        let setting = Setting { entry: format!("{} ({name})", scope.file.name()), directory, environment };
+        let site = Site { entry: format!("{} ({name})", namespace.file.name()), directory, environment };
 
         let calls = items(&task["deps"])
             .iter()
@@ -165,28 +167,32 @@ impl Task<'_, '_, '_> {
             if task.is_object() { [items(&task["cmds"]), items(&task["cmd"])].concat() } else { items(task).to_vec() };
         for step in calls.chain(commands) {
             let step = step.get("defer").unwrap_or(&step);
-            let each = step.get("for").map(|list| match list.as_array() {
-                Some(list) => list.iter().map(|item| self.value(item, &variables, &setting.directory)).collect(),
+            let Some(list) = step.get("for") else {
+                self.run_step(namespace, step, &variables, &site);
+                continue;
+            };
+            let each = match list.as_array() {
+                Some(list) => list.iter().map(|item| self.value(item, &variables, &site.directory)).collect(),
                 None => vec![self.runner.unknown("an item of a loop")],
-            });
-            for item in each.map_or_else(|| vec![None], |items| items.into_iter().map(Some).collect()) {
-                let item =
-                    item.map(|item| (step["for"]["as"].as_str().unwrap_or("ITEM").to_owned(), Value::from(item)));
-                self.run_step(scope, step, &Vec::from_iter(variables.iter().cloned().chain(item)), &setting);
+            };
+            for item in each {
+                let mut variables = variables.clone();
+                variables.push((list["as"].as_str().unwrap_or("ITEM").to_owned(), item.into()));
+                self.run_step(namespace, step, &variables, &site);
             }
         }
     }
 
-    fn run_step(&mut self, scope: &Scope, step: &Value, variables: &[(String, Value)], setting: &Setting) {
+    fn run_step(&mut self, namespace: &Namespace, step: &Value, variables: &[(String, Value)], site: &Site) {
         if let Some(line) = step.as_str().or(step["cmd"].as_str()) {
-            let line = self.filled(line, variables, &setting.directory);
-            self.runner.run(setting, &line);
+            let line = self.filled(line, variables, &site.directory);
+            self.runner.run(site, &line);
         } else if let Some(name) = step["task"].as_str() {
             let given = members(&step["vars"])
-                .map(|(name, value)| (name, self.value(&value, variables, &setting.directory).into()));
+                .map(|(name, value)| (name, self.value(&value, variables, &site.directory).into()));
             let given: Variables = given.collect();
-            let name = self.filled(name, variables, &setting.directory);
-            self.run(scope, &name, &given);
+            let name = self.filled(name, variables, &site.directory);
+            self.run(namespace, &name, &given);
         }
     }
 
@@ -196,7 +202,7 @@ impl Task<'_, '_, '_> {
             (_, Some(line)) => {
                 let line = self.filled(line, variables, directory);
                 self.runner.printed(
-                    &Setting { entry: "Taskfile".to_owned(), directory: directory.to_owned(), ..Setting::default() },
+                    &Site { entry: "Taskfile".to_owned(), directory: directory.to_owned(), ..Site::default() },
                     &line,
                 )
             }
@@ -245,7 +251,7 @@ impl Task<'_, '_, '_> {
                     self.runner.or_default(value, default)
                 }
                 ["exeExt"] => String::new(),
-                // Both branches are then run.
+                // A condition on a line of its own is dropped, so both of its branches are judged.
                 ["if" | "else" | "end", ..] if is_alone => String::new(),
                 _ => self.runner.unknown(action.trim()),
             };

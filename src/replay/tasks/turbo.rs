@@ -25,11 +25,14 @@ pub fn start(machine: &mut Machine<'_>, mut world: World, call: &Package) -> Flo
         for need in
             more.map(|need| need.trim_start_matches('^')).chain(tasks.get(&root_task).map(|_| root_task.as_str()))
         {
-            wanted.extend((!wanted.iter().any(|known| known == need) && runner.enters()).then(|| need.to_owned()));
+            if !wanted.iter().any(|known| known == need) && runner.enters() {
+                wanted.push(need.to_owned());
+            }
         }
         at += 1;
     }
 
+    // `web#build` is a task of one workspace, and `//#build` one of the root.
     let (placed, plain): (Vec<String>, Vec<String>) = wanted.into_iter().rev().partition(|task| task.contains('#'));
     let placed = placed
         .iter()

@@ -60,7 +60,7 @@ impl Just<'_, '_, '_> {
                 *tokens = rest;
                 self.interpolated(&text.replacen('~', &self.home, usize::from(prefix == "x")))
             }
-            (Command(line), _) => self.runner.printed(&self.setting, line),
+            (Command(line), _) => self.runner.printed(&self.site, line),
             (Name(word), _) if word == "if" => self.conditional(tokens),
             (Name(function), [Symbol('('), rest @ ..]) => {
                 *tokens = rest;
@@ -130,14 +130,12 @@ impl Just<'_, '_, '_> {
                     |path, name| if name.starts_with('/') { name.clone() } else { below(&path, name) },
                 )
             }
-            ("absolute_path" | "canonicalize", [path]) if !path.starts_with('/') => {
-                below(&self.setting.directory, path)
-            }
+            ("absolute_path" | "canonicalize", [path]) if !path.starts_with('/') => below(&self.site.directory, path),
             ("absolute_path" | "canonicalize" | "clean" | "trim", [text]) => text.trim().to_owned(),
             ("parent_dir", [path]) => dirname(path).to_owned(),
             ("file_name", [path]) => basename(path).to_owned(),
             ("quote", [text]) => format!("'{}'", text.replace('\'', r"'\''")),
-            ("shell", [line]) => self.runner.printed(&self.setting, line),
+            ("shell", [line]) => self.runner.printed(&self.site, line),
             _ => self.runner.unknown(function),
         }
     }

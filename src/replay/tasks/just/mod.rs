@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use self::justfile::Token::{self, Name, Symbol, Text};
 use self::justfile::{Justfile, Recipe};
-use super::runner::{Runner, Setting};
+use super::runner::{Runner, Site};
 use crate::replay::machine::{Flow, Machine, World};
 use crate::replay::programs::runners::Recipes;
 use crate::replay::programs::{Arg, interpreters, texts};
@@ -22,9 +22,10 @@ struct Just<'j, 'r, 'a> {
     justfile: &'j Justfile,
     file: AbsPath,
     home: String,
-    setting: Setting,
-    /// The variables that have been worked out or given, and the parameters of the recipe at hand.
+    site: Site,
+    /// The variables that have been worked out or given.
     values: BTreeMap<String, String>,
+    /// The parameters of the recipe at hand.
     parameters: BTreeMap<String, String>,
     /// A recipe runs once for each list of arguments.
     done: BTreeSet<(String, Vec<String>)>,
@@ -70,7 +71,7 @@ fn run_file(runner: &mut Runner<'_, '_>, file: AbsPath, call: &Recipes, mut word
     }
     let mut just = Just {
         home: runner.variable("HOME"),
-        setting: Setting { entry: file.name().to_owned(), directory, environment: Vec::new() },
+        site: Site { entry: file.name().to_owned(), directory, environment: Vec::new() },
         runner,
         justfile: &justfile,
         file,
@@ -84,7 +85,7 @@ fn run_file(runner: &mut Runner<'_, '_>, file: AbsPath, call: &Recipes, mut word
     } else {
         Vec::from_iter(&justfile.exported)
     };
-    just.setting.environment = exported.into_iter().map(|name| (name.clone(), just.variable(name))).collect();
+    just.site.environment = exported.into_iter().map(|name| (name.clone(), just.variable(name))).collect();
     if let Some(first) = justfile.recipes.iter().find(|recipe| recipe.has("default")).or(justfile.recipes.first())
         && words.is_empty()
     {
@@ -118,12 +119,12 @@ impl<'j> Just<'j, '_, '_> {
 
     fn run_recipe(&mut self, recipe: &'j Recipe, words: &[String], call: &Recipes) -> usize {
         let outer = std::mem::take(&mut self.parameters);
-        let mut setting = Setting { entry: format!("{} ({})", self.file.name(), recipe.name), ..self.setting.clone() };
-        let words = &words[..self.bind(&recipe.parameters, words, &mut setting)];
+        let mut site = Site { entry: format!("{} ({})", self.file.name(), recipe.name), ..self.site.clone() };
+        let words = &words[..self.bind(&recipe.parameters, words, &mut site)];
         if self.done.insert((recipe.name.clone(), words.to_vec())) && self.runner.enters_at(self.depth) {
             let mut parts = recipe.dependencies.splitn(2, |token| *token == Symbol('&'));
             self.run_dependencies(parts.next().unwrap_or_default(), call);
-            self.run_body(recipe, words, setting);
+            self.run_body(recipe, words, site);
             self.run_dependencies(parts.next().unwrap_or_default(), call);
         }
         self.parameters = outer;
@@ -131,7 +132,7 @@ impl<'j> Just<'j, '_, '_> {
     }
 
     /// Gives each parameter its word or its default, and the number of `words` that were taken.
-    fn bind(&mut self, mut tokens: &[Token], words: &[String], setting: &mut Setting) -> usize {
+    fn bind(&mut self, mut tokens: &[Token], words: &[String], site: &mut Site) -> usize {
         let (mut marks, mut taken) = (String::new(), 0);
         while let Some(token) = tokens.split_off_first() {
             let Name(name) = token else {
@@ -149,7 +150,7 @@ impl<'j> Just<'j, '_, '_> {
                 _ => given.join(" "),
             };
             if marks.contains('$') || self.justfile.is_set("export") {
-                setting.environment.push((name.clone(), value.clone()));
+                site.environment.push((name.clone(), value.clone()));
             }
             self.parameters.insert(name.clone(), value);
             (taken, marks) = (taken + given.len(), String::new());
@@ -178,12 +179,12 @@ impl<'j> Just<'j, '_, '_> {
         self.depth -= 1;
     }
 
-    fn run_body(&mut self, recipe: &Recipe, words: &[String], mut setting: Setting) {
+    fn run_body(&mut self, recipe: &Recipe, words: &[String], mut site: Site) {
         let moved = recipe.attributes.iter().skip_while(|token| **token != Name("working-directory".to_owned())).nth(2);
         if recipe.has("no-cd") {
-            setting.directory.clear();
+            site.directory.clear();
         } else if let Some(Text(path)) = moved {
-            setting.directory = if path.starts_with('/') { path.clone() } else { below(&setting.directory, path) };
+            site.directory = if path.starts_with('/') { path.clone() } else { below(&site.directory, path) };
         }
         let is_positional = recipe.has("positional-arguments") || self.justfile.is_set("positional-arguments");
         let arguments = if is_positional { format!("set -- {}; ", shell_words::join(words)) } else { String::new() };
@@ -191,13 +192,13 @@ impl<'j> Just<'j, '_, '_> {
         if !body.starts_with("#!") && !recipe.has("script") {
             let lines = body.replace("\\\n", "");
             let lines = lines.lines().map(|line| line.trim_start_matches(['@', '-'])).filter(|line| !line.is_empty());
-            return lines.for_each(|line| self.runner.run(&setting, &[&arguments, line].concat()));
+            return lines.for_each(|line| self.runner.run(&site, &[&arguments, line].concat()));
         }
         let Some(argv) = interpreters::command_for("", &body).map(|argv| texts(&argv)) else { return };
         let script = match interpreters::named(&argv[0]).is_some_and(|interpreter| interpreter.is_shell) {
             true => format!("{} -c {}", argv.join(" "), shell_words::quote(&[arguments, body].concat())),
             false => format!("{} <<'end of the recipe'\n{body}\nend of the recipe", argv.join(" ")),
         };
-        self.runner.run(&setting, &script);
+        self.runner.run(&site, &script);
     }
 }

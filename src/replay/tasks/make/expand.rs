@@ -4,7 +4,6 @@ use std::borrow::Cow;
 
 use super::functions::{self, each_word, substitute};
 use super::makefile::Makefile;
-use super::outside::Existence;
 use crate::limits;
 use crate::replay::machine::Succeeds;
 
@@ -16,7 +15,9 @@ impl Makefile<'_, '_> {
         self.variables.choice = 0;
         while self.variables.choice < self.variables.choices {
             let expanded = self.expand(text);
-            all.extend((!all.contains(&expanded)).then_some(expanded));
+            if !all.contains(&expanded) {
+                all.push(expanded);
+            }
             self.variables.choice += 1;
         }
         (self.variables.choice, self.variables.choices) = outer;
@@ -121,8 +122,8 @@ impl Makefile<'_, '_> {
                 let printed = self.outside.shell(&self.as_run(command));
                 printed.strings()[self.variables.choose(printed.strings().len())].trim_end().replace('\n', " ")
             }
-            ("realpath", [paths]) => each_word(paths, |path| self.outside.absolute(path, Existence::Required)),
-            ("abspath", [paths]) => each_word(paths, |path| self.outside.absolute(path, Existence::Any)),
+            ("realpath", [paths]) => each_word(paths, |path| self.outside.real_path(path)),
+            ("abspath", [paths]) => each_word(paths, |path| self.outside.absolute(path)),
             ("wildcard", [globs]) => {
                 each_word(&self.defined_part(globs), |glob| self.outside.wildcard(glob)).trim().into()
             }
@@ -159,7 +160,7 @@ impl Makefile<'_, '_> {
     }
 
     fn call(&mut self, function: &str, arguments: &[&str]) -> String {
-        /// So many of an outer call's arguments are hidden.
+        /// `$(1)` to `$(9)` are emptied if they aren't given, so that an outer call's don't show through.
         const HIDDEN: usize = 9;
         let numbers = (1..=arguments.len().max(HIDDEN)).map(|number| (number.to_string(), arguments.get(number - 1)));
         let outer: Vec<_> =

@@ -1,9 +1,11 @@
 //! `make`: from a makefile to the shell commands that would run.
 
+mod conditions;
 mod expand;
 mod functions;
 mod makefile;
 mod outside;
+mod recipes;
 mod rules;
 mod variables;
 
@@ -11,8 +13,9 @@ use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use self::makefile::{Makefile, Reading, Recipes, is_guard};
+use self::makefile::Makefile;
 use self::outside::{Existence, Outside};
+use self::recipes::{Reading, Recipes, is_guard};
 use super::run_entry;
 use crate::effect::gap::Cause;
 use crate::replay::machine::{Flow, Languages, Machine, Succeeds, World};
@@ -76,8 +79,8 @@ fn run(machine: &mut Machine<'_>, world: World, make: &Make, readings: &Readings
             if machine.in_entry(&entry, Rc::clone(&files), |machine| machine.skims_operand(later)) {
                 continue;
             }
-            let flow = run_entry(machine, world.clone(), (&entry, Rc::clone(&files)), line);
-            // What a test says of the disk may be otherwise by then, which isn't so for one of the variables.
+            let flow = run_entry(machine, world.clone(), &entry, Rc::clone(&files), line);
+            // Only a failed test of variables is sure to stop make. The disk may have changed by the time that it runs.
             let is_about_variables = [" -n ", " -z ", " = ", " != "].iter().any(|operator| line.contains(operator));
             if flow.succeeds() == Succeeds::No && is_guard(line) && is_about_variables && !make.goes_on {
                 return flow;
@@ -88,7 +91,7 @@ fn run(machine: &mut Machine<'_>, world: World, make: &Make, readings: &Readings
     })
 }
 
-/// With the files that they come from. `None` if there is no makefile.
+/// The recipes that `make` would run, and the files that they come from. `None` if there is no makefile.
 fn recipes(
     machine: &mut Machine<'_>,
     world: &mut World,

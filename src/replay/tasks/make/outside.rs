@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use super::super::run_entry;
 use crate::replay::machine::{Binding, Glob, Machine, Matched, Recursion, Script, Work, World};
 use crate::replay::programs::{Arg, Source};
+use crate::replay::tasks::{Sources, run_entry};
+use crate::system::path::{after_tilde, normalized};
 use crate::system::{AbsPath, Follow};
 use crate::value::pattern::Case;
 use crate::value::{Unknown, Value, text};
@@ -15,10 +16,10 @@ pub struct Outside<'o, 'a> {
     world: &'o mut World,
     /// The makefile, as the command names it.
     name: &'o str,
-    /// The makefiles that have been read. `None` once the line itself has brought one.
-    files: Option<Vec<AbsPath>>,
-    /// What stands for each that was too large. Its rules aren't known, so a shell is given that in any case, and judges
-    /// what is plainly written in it.
+    /// The makefiles that have been read.
+    sources: Sources,
+    /// A hole for each makefile that was too large to read. Its rules aren't known, so the hole is run as a command
+    /// whatever the goals, and the shell judges what is plainly written in that file.
     pub unread: Vec<String>,
     /// What each command has printed. A variable that holds one is often used many times.
     printed: BTreeMap<String, Value>,
@@ -28,31 +29,35 @@ pub struct Outside<'o, 'a> {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Existence {
     Required,
-    Any,
+    Optional,
 }
 
 impl<'o, 'a> Outside<'o, 'a> {
     pub fn new(machine: &'o mut Machine<'a>, world: &'o mut World, name: &'o str) -> Self {
-        Self { machine, world, name, files: Some(Vec::new()), unread: Vec::new(), printed: BTreeMap::new() }
+        Self {
+            machine,
+            world,
+            name,
+            sources: Sources::OnDisk(Vec::new()),
+            unread: Vec::new(),
+            printed: BTreeMap::new(),
+        }
     }
 
     pub fn files(&self) -> Rc<[AbsPath]> {
-        self.files.as_deref().unwrap_or_default().into()
+        self.sources.files()
     }
 
     pub fn read(&mut self, path: &str, existence: Existence) -> Option<String> {
         let script = self.machine.source(self.world, &Source::File(Arg::new(path)));
-        // make has a rule make a file that it needs, which may then set anything.
+        // If a required file is missing, make runs a rule to build it, and that file may set anything.
         self.world.variables.sourced_unknown |= match &script {
             Some(script) => !text::is_known(&script.frame.text),
             None => existence == Existence::Required || !text::is_known(path),
         };
         let Script { frame, excerpt } = script?;
         self.machine.budget.spend(frame.text.len(), Work::Parsed);
-        match &mut self.files {
-            Some(files) if !frame.files().is_empty() => files.extend_from_slice(&frame.files()),
-            files => *files = None,
-        }
+        self.sources.add(&frame);
         let holes = self.machine.holes;
         let unread = holes.within(&frame.text).filter(|(_, unknown)| matches!(unknown, Unknown::Unread(_)));
         self.unread.extend(unread.map(|(_, unknown)| holes.text(unknown)));
@@ -61,7 +66,7 @@ impl<'o, 'a> Outside<'o, 'a> {
     }
 
     pub fn take_as_read(&mut self, files: &[AbsPath]) {
-        self.files = Some(files.to_vec());
+        self.sources = Sources::OnDisk(files.to_vec());
         self.sifts_out();
     }
 
@@ -90,15 +95,15 @@ impl<'o, 'a> Outside<'o, 'a> {
         if let Some(known) = self.printed.get(command) {
             return known.clone();
         }
-        let entry = (self.name, self.files());
-        let run = |machine: &mut Machine<'_>, world| run_entry(machine, world, entry, command);
+        let (name, files) = (self.name, self.files());
+        let run = |machine: &mut Machine<'_>, world| run_entry(machine, world, name, files, command);
         let printed = self.machine.capture_any(self.world, run);
         self.printed.entry(command.to_owned()).or_insert(printed).clone()
     }
 
     /// The paths that are there and match.
     pub fn wildcard(&mut self, glob: &str) -> String {
-        let glob = match crate::system::path::after_tilde(glob) {
+        let glob = match after_tilde(glob) {
             Some(rest) => [self.machine.scene.home.as_str(), rest].concat(),
             None => glob.to_owned(),
         };
@@ -114,14 +119,13 @@ impl<'o, 'a> Outside<'o, 'a> {
         }
     }
 
-    /// `$(realpath)` of a file that has to be there, and `$(abspath)` of any.
-    pub fn absolute(&mut self, path: &str, existence: Existence) -> String {
-        let whole = self.machine.absolute(self.world, path);
-        if existence == Existence::Any {
-            return AbsPath::parse(&whole)
-                .filter(|_| text::is_known(&whole))
-                .map_or(whole, |clean| clean.as_str().to_owned());
-        }
+    /// `$(abspath)`, for which the file needn't be there.
+    pub fn absolute(&mut self, path: &str) -> String {
+        normalized(self.machine.absolute(self.world, path))
+    }
+
+    /// `$(realpath)`, which is empty for a file that isn't there.
+    pub fn real_path(&mut self, path: &str) -> String {
         match self.machine.locate(self.world, path, Follow::Last) {
             Some(real) if self.machine.view(self.world).node(&real).kind.is_some() => real.as_str().to_owned(),
             Some(_) => String::new(),
