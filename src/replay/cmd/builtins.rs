@@ -9,10 +9,11 @@ use crate::replay::machine::{Binding, Flow, Listed, Outcome, Route, SUCCESS, Sta
 use crate::replay::programs::{Arg, Op, windows};
 use crate::value::{Span, Token, Unknown, text};
 
-/// Among the variables: the directories of `pushd`, how often `shift` has run, and `<directory>` and a drive's root for
-/// the directory that is current there.
+/// Among the variables: the directories of `pushd`.
 const STACK: &str = "<directories>";
+/// Among the variables: how often `shift` has run.
 pub(super) const SHIFTS: &str = "<shifts>";
+/// Among the variables, with a drive's root after it: the directory that is current on that drive.
 const ON_DRIVE: &str = "<directory>";
 /// cmd.exe's own limit.
 const LONGEST_LINE: usize = 8191;
@@ -26,12 +27,8 @@ const BUILTINS: &[(&[&str], Builtin)] = &[
     (&["endlocal", "cls", "title", "pause", "color", "ver", "vol", "prompt", "path", "chcp"], |_, _, world| Flow::success(world)),
 ];
 
-fn lookup(cmd: &mut Cmd<'_, '_>, world: &mut World, name: &str) -> Binding {
-    cmd.machine.lookup(world, name, |_, _, _| Binding::Unset)
-}
-
 impl Cmd<'_, '_> {
-    /// The name of one of its own ends at a slash, a dot or a backslash too: `rd/s`, `cd..`.
+    /// Runs a built-in command or a program. A built-in's name ends at a slash, a dot or a backslash too: `rd/s`, `cd..`.
     pub(super) fn simple(&mut self, text: &str, mut world: World) -> Flow {
         let text = text.trim_start_matches([' ', '\t', '@']);
         let (name, rest) = text.split_at(text.find(|c: char| !c.is_ascii_alphabetic()).unwrap_or(text.len()));
@@ -51,7 +48,7 @@ impl Cmd<'_, '_> {
             let directory = if self.is_on_this_drive(&mut world, &root) {
                 Some(".".into())
             } else {
-                lookup(self, &mut world, &[ON_DRIVE, &root].concat()).first()
+                self.remembered(&mut world, &[ON_DRIVE, &root].concat()).first()
             };
             return self.enter_directory(world, directory.as_deref().unwrap_or(&root));
         }
@@ -111,7 +108,7 @@ fn cd(cmd: &mut Cmd<'_, '_>, rest: &str, mut world: World) -> Flow {
 }
 
 fn pushd(cmd: &mut Cmd<'_, '_>, rest: &str, mut world: World) -> Flow {
-    let stack = [lookup(cmd, &mut world, STACK).items(), vec![cmd.machine.cwd(&mut world)]].concat();
+    let stack = [cmd.remembered(&mut world, STACK).items(), vec![cmd.machine.cwd(&mut world)]].concat();
     let directory = cmd.path(&mut world, rest.trim()).text;
     let mut flow = cmd.enter_directory(world, &directory);
     if let Some(mut entered) = flow.take(SUCCESS, cmd.machine.holes) {
@@ -122,7 +119,7 @@ fn pushd(cmd: &mut Cmd<'_, '_>, rest: &str, mut world: World) -> Flow {
 }
 
 fn popd(cmd: &mut Cmd<'_, '_>, _: &str, mut world: World) -> Flow {
-    let mut stack = lookup(cmd, &mut world, STACK).items();
+    let mut stack = cmd.remembered(&mut world, STACK).items();
     let Some(directory) = stack.pop() else { return Flow::failure(world) };
     world.variables.bind(STACK, if stack.is_empty() { Binding::Inherited } else { Binding::array(stack) });
     cmd.enter_directory(world, &directory)
@@ -165,7 +162,7 @@ fn echo(cmd: &mut Cmd<'_, '_>, rest: &str, mut world: World) -> Flow {
     Flow::success(world)
 }
 
-/// It expands its command once more.
+/// `call` expands its command a second time.
 fn call(cmd: &mut Cmd<'_, '_>, rest: &str, mut world: World) -> Flow {
     if rest.len() > LONGEST_LINE {
         let files = cmd.machine.frame().files();
@@ -194,12 +191,7 @@ fn goto(cmd: &mut Cmd<'_, '_>, rest: &str, world: World) -> Flow {
     if text::is_known(label) {
         return Flow::of(program.position_of(label).map_or(Outcome::Return(Status::Success), Outcome::Break), world);
     }
-    let labels = program
-        .0
-        .iter()
-        .enumerate()
-        .filter(|(_, statement)| matches!(&statement.kind, syntax::Kind::Label(name) if !name.is_empty()));
-    labels.for_each(|(position, _)| flow.add(Outcome::Break(position), world.clone()));
+    program.labels().for_each(|(position, _)| flow.add(Outcome::Break(position), world.clone()));
     flow.add(Outcome::Return(Status::Failure), world);
     flow
 }
@@ -232,7 +224,7 @@ fn start(cmd: &mut Cmd<'_, '_>, rest: &str, mut world: World) -> Flow {
 }
 
 fn shift(cmd: &mut Cmd<'_, '_>, _: &str, mut world: World) -> Flow {
-    let shifts = lookup(cmd, &mut world, SHIFTS).first().unwrap_or("0".into());
+    let shifts = cmd.remembered(&mut world, SHIFTS).first().unwrap_or("0".into());
     let more =
         shifts.parse::<usize>().map_or(shifts.to_string(), |count| (count + 1).min(cmd.scope.args.len()).to_string());
     world.variables.bind(SHIFTS, Binding::Text(more.into()));

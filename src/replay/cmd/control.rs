@@ -2,8 +2,8 @@
 
 use std::rc::Rc;
 
-use super::Cmd;
 use super::syntax::{Command, Direction, Joint, Kind, Parser, Test};
+use super::{Cmd, Scope};
 use crate::effect::Action;
 use crate::effect::gap::Cause;
 use crate::limits::Limit;
@@ -30,7 +30,8 @@ impl Cmd<'_, '_> {
             let mut cmd = Cmd::new(machine, scope.clone());
             let expanded = cmd.with_percents(&mut world, written, status);
             cmd.machine.budget.spend(expanded.len(), Work::Parsed);
-            cmd.scope.statement = (statement.span, expanded == written);
+            cmd.scope.statement = statement.span;
+            cmd.scope.is_as_written = expanded == written;
             let commands = Vec::from_iter(Parser::new(&expanded).map(|command| (Joint::Then, command)));
             Ok(cmd.list(&commands, Flow::of(status.map_or(SUCCESS, Outcome::Done), world), status.is_some()))
         })
@@ -91,7 +92,7 @@ impl Cmd<'_, '_> {
             self.machine.leave_unknown(Cause::Limit(Limit::Nesting), self.machine.frame().files());
             return Flow::either(world);
         }
-        let (statement, is_as_written) = self.scope.statement;
+        let Scope { statement, is_as_written, .. } = self.scope;
         let own = Span { start: statement.start + command.span.start, end: statement.start + command.span.end };
         let (scope, reads) = (self.scope.clone(), self.machine.current.reads.clone());
         let span = if is_as_written && own.start < own.end && matches!(command.kind, Kind::Simple(_)) {
@@ -201,7 +202,7 @@ impl Cmd<'_, '_> {
         }
     }
 
-    /// The way on which a variable that nothing sets is empty is one of its own.
+    /// A hole for a variable that nothing sets counts as set, since its being empty is replayed as another way.
     fn is_set(&mut self, world: &mut World, value: &str) -> Succeeds {
         self.machine.settle(world, value);
         let is_variable = matches!(self.machine.holes.only(value), Some(Unknown::Variable(_)));

@@ -4,15 +4,14 @@ use super::{Cmd, DELAYED};
 use crate::limits::{self, Limit};
 use crate::replay::machine::{Binding, Machine, Status, Work, World};
 use crate::replay::programs::Arg;
-use crate::system::AbsPath;
-use crate::system::path::{basename, dirname};
+use crate::system::path::{basename, dirname, normalized};
 use crate::value::{Token, Unknown, text};
 
 /// cmd.exe refuses a line that expands to more.
 const LINE_BYTES: usize = 4 * 8191;
 const MODIFIERS: &str = "fdpnxsatz";
 
-/// In a command line, what lies between two uses of a loop's variable is no name.
+/// In the command line `for %f in (*) do move %f %f.bak`, the text between two percent signs is no variable.
 fn may_name_variable(reference: &str) -> bool {
     reference.split(':').next().is_some_and(|name| text::is_name(&name.replace(['(', ')'], "")))
 }
@@ -106,17 +105,12 @@ impl Cmd<'_, '_> {
         if let Some(rest) = after.strip_prefix('*') {
             return Some((args.get(1..).unwrap_or_default().join(" "), rest));
         }
-        let shifts = self.machine.lookup(world, super::builtins::SHIFTS, |_, _, _| Binding::Unset).first();
+        let shifts = self.remembered(world, super::builtins::SHIFTS).first();
         let unknown = shifts.as_ref().filter(|shifts| !text::is_known(shifts)).map(|hole| hole.to_string());
         let shifts: usize = shifts.and_then(|shifts| shifts.parse().ok()).unwrap_or(0);
         let value = |digit: char| {
-            Some(
-                unknown
-                    .clone()
-                    .or_else(|| args.get(digit.to_digit(10)? as usize + shifts).cloned())
-                    .unwrap_or_default(),
-            )
-            .filter(|_| digit.is_ascii_digit())
+            let position = digit.to_digit(10)? as usize + shifts;
+            Some(unknown.clone().or_else(|| args.get(position).cloned()).unwrap_or_default())
         };
         self.modified(world, after, value)
     }
@@ -142,9 +136,7 @@ impl Cmd<'_, '_> {
             return Some((bare.to_owned(), rest));
         }
         let path = self.path(world, bare);
-        let full = self.machine.absolute(world, &path.text);
-        let full =
-            AbsPath::parse(&full).filter(|_| text::is_known(&full)).map_or(full, |path| path.as_str().to_owned());
+        let full = normalized(self.machine.absolute(world, &path.text));
         let folder = self.machine.spelled(dirname(&full)).trim_end_matches('\\').to_owned() + "\\";
         let (drive, folder) = folder.split_at(if folder.get(1..2) == Some(":") { 2 } else { 0 });
         let (stem, extension) = basename(&full).split_at(basename(&full).rfind('.').unwrap_or(basename(&full).len()));
@@ -175,7 +167,7 @@ impl Cmd<'_, '_> {
             rest = next;
         }
         expanded += rest;
-        if !expanded.contains('!') || self.machine.lookup(world, DELAYED, |_, _, _| Binding::Unset) == Binding::Unset {
+        if !expanded.contains('!') || self.remembered(world, DELAYED) == Binding::Unset {
             return expanded;
         }
         let last = expanded.matches('!').count();

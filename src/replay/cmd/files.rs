@@ -99,7 +99,7 @@ impl Cmd<'_, '_> {
     }
 }
 
-/// It takes a link to a folder for that link alone, even with a backslash after it.
+/// Of a link to a folder, `rd` removes only the link, even with a backslash after it.
 fn rd(cmd: &mut Cmd<'_, '_>, rest: &str, mut world: World) -> Flow {
     let operands = cmd.operands(&mut world, rest);
     let remove = |path: &Arg| {
@@ -148,7 +148,7 @@ fn one_transfer(kind: TransferKind, source: Arg, destination: &Arg, into: Placem
     })
 }
 
-/// Where nobody can be asked, both replace a file that is there.
+/// Without a terminal to ask at, `move` and `copy` replace a file that is there.
 fn transfer(cmd: &mut Cmd<'_, '_>, rest: &str, mut world: World, kind: TransferKind) -> Flow {
     let mut operands = cmd.operands(&mut world, &rest.replace('+', " "));
     let destination =
@@ -214,7 +214,9 @@ fn dir(cmd: &mut Cmd<'_, '_>, rest: &str, mut world: World) -> Flow {
         .find(|(mark, _)| attributes.contains(mark))
         .map(|(_, kind)| kind);
     let depth = if operands.has("s") { usize::MAX } else { 0 };
-    operands.paths.extend(operands.paths.is_empty().then(|| Arg::new(".")));
+    if operands.paths.is_empty() {
+        operands.paths.push(Arg::new("."));
+    }
     for path in &operands.paths {
         let is_folder = cmd.machine.likely_kind(&mut world, &path.text, Follow::Last) == Some(Kind::Directory);
         let path =

@@ -45,12 +45,14 @@ impl Cmd<'_, '_> {
             round.scope.letters.extend((repeated.variable..).zip(fields));
             last = round.command(&repeated.body, None, world.clone());
             // An item that isn't known stands for none, or for several.
-            if let Some(again) =
-                (!is_certain && !round.machine.budget.should_summarise()).then(|| last.take_done(holes)).flatten()
-            {
-                last.absorb(round.command(&repeated.body, None, again));
+            if !is_certain {
+                if !round.machine.budget.should_summarise()
+                    && let Some(again) = last.take_done(holes)
+                {
+                    last.absorb(round.command(&repeated.body, None, again));
+                }
+                last.absorb(Flow::success(world));
             }
-            last.absorb(if is_certain { Flow::default() } else { Flow::success(world) });
         }
         left.absorb(last);
         left
@@ -119,11 +121,13 @@ impl Cmd<'_, '_> {
                 .unwrap_or(rest)
         });
         let tokens = option("tokens=").and_then(|rest| rest.split(' ').next()).unwrap_or("1");
+        /// cmd.exe gives no more fields of a line.
+        const FIELDS: usize = 31;
         let numbers = tokens.trim_end_matches('*').split(',').filter_map(|range| {
             let (first, last) = range.split_once('-').unwrap_or((range, range));
-            Some(first.parse::<usize>().ok()?..=last.parse::<usize>().ok()?.min(31))
+            Some(first.parse::<usize>().ok()?..=last.parse::<usize>().ok()?.min(FIELDS))
         });
-        let numbers = Vec::from_iter(numbers.flatten().take(31));
+        let numbers = Vec::from_iter(numbers.flatten().take(FIELDS));
         let of_line = |line: &str| {
             let (mut fields, mut rest) = (Vec::new(), line.trim_start_matches(|c| delimiters.contains(c)));
             for number in 1..=numbers.iter().copied().max().unwrap_or(0) {

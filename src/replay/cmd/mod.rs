@@ -22,7 +22,7 @@ use crate::limits::Limit;
 use crate::system::drives;
 use crate::value::Span;
 
-/// After so many jumps back to one label, what still changes is given up on.
+/// After so many jumps back to one label, what still changes becomes unknown. After twice as many, the loop ends.
 const JUMPS: usize = 6;
 /// A skimmed line may start a cmd.exe that is skimmed in turn, which the limit on calls doesn't count.
 const SKIMMED_DEPTH: usize = 32;
@@ -42,12 +42,20 @@ struct Scope {
     args: Rc<[String]>,
     /// The variables of the loops that are open.
     letters: Vec<(char, String)>,
-    /// The statement that is running, and whether its text is as it was written.
-    statement: (Span, bool),
+    /// The statement that is running.
+    statement: Span,
+    /// Whether expansion has left that statement's text as it was, so that the spans of its commands fit the frame.
+    is_as_written: bool,
 }
 
 /// A text's statements as they are written.
 struct Program(Vec<Command>);
+
+/// The jumps back to one label so far.
+struct Visits {
+    latest: World,
+    jumps: usize,
+}
 
 /// Replays the machine's line.
 pub fn run_line(machine: &mut Machine<'_>, world: World) {
@@ -73,8 +81,16 @@ impl Program {
         Self(Parser::new(&machine.frame().text).collect())
     }
 
+    /// Each label with its position. A comment is a label without a name, and is left out.
+    fn labels(&self) -> impl Iterator<Item = (usize, &str)> {
+        self.0.iter().enumerate().filter_map(|(position, statement)| match &statement.kind {
+            Kind::Label(name) if !name.is_empty() => Some((position, name.as_str())),
+            _ => None,
+        })
+    }
+
     fn position_of(&self, label: &str) -> Option<usize> {
-        self.0.iter().position(|statement| matches!(&statement.kind, Kind::Label(name) if !name.is_empty() && name.eq_ignore_ascii_case(label)))
+        self.labels().find(|(_, name)| name.eq_ignore_ascii_case(label)).map(|(position, _)| position)
     }
 }
 
@@ -95,6 +111,11 @@ impl<'m, 'a> Cmd<'m, 'a> {
     /// As [`Machine::each_way`].
     fn each_way(&mut self, world: World, mut run: impl FnMut(&mut Cmd<'_, 'a>, World) -> Flow) -> Flow {
         self.machine.each_way(world, |machine, world| Ok(run(&mut Cmd::new(machine, self.scope.clone()), world)))
+    }
+
+    /// What cmd.exe keeps among the variables for itself, such as [`DELAYED`]. It never comes from the environment.
+    fn remembered(&mut self, world: &mut World, name: &str) -> Binding {
+        self.machine.lookup(world, name, |_, _, _| Binding::Unset)
     }
 
     /// cmd.exe's own switches, and the command after them. Without one it reads its input.
@@ -149,7 +170,7 @@ impl<'m, 'a> Cmd<'m, 'a> {
         let is_local = span.of(&frame.text).to_lowercase().contains("setlocal")
             && !span.of(&frame.text).to_lowercase().contains("endlocal &");
         let (scope, mut start) = (Scope { args, batch: self.scope.batch.clone(), ..Scope::default() }, world.clone());
-        // The machine takes a call for an endless one if the world is the same.
+        // The machine takes a call for an endless one if the world is the same, so the arguments are put there.
         start.variables.bind("<arguments>", Binding::Text(scope.args.join(" ").into()));
         start.variables.bind(builtins::SHIFTS, Binding::Unset);
         let entered =
@@ -192,59 +213,63 @@ impl<'m, 'a> Cmd<'m, 'a> {
     fn run(&mut self, program: &Program, first: usize, world: World) -> Flow {
         let holes = self.machine.holes;
         let (mut pending, mut left) = (BTreeMap::from([(first, Flow::success(world))]), Flow::default());
-        let mut visits: BTreeMap<usize, (World, usize)> = BTreeMap::new();
-        while let Some((position, mut arrived)) = pending.pop_first() {
+        let mut visits = BTreeMap::new();
+        while let Some((position, arrived)) = pending.pop_first() {
             let Some(statement) = program.0.get(position) else {
                 left.absorb(arrived);
                 continue;
             };
-            let mut flow = Flow::default();
-            if self.machine.skims_over(statement.span) {
-                flow = arrived.map_states(|world| world.variables.sourced_unknown = true);
-            } else {
-                // The status is tied to the directory only where the next statement tests it.
-                let tests_status = statement.span.of(&self.machine.frame().text).to_lowercase().contains("errorlevel");
-                for (status, outcome) in
-                    [(Status::Success, SUCCESS), (Status::Failure, FAILURE)].into_iter().filter(|_| tests_status)
-                {
-                    arrived
-                        .take(outcome, holes)
-                        .into_iter()
-                        .for_each(|world| flow.absorb(self.statement(statement, Some(status), world)));
-                }
-                arrived
-                    .take_done(holes)
-                    .into_iter()
-                    .for_each(|world| flow.absorb(self.statement(statement, None, world)));
-            }
-            left.gather(
-                flow.map_each(holes, |outcome, mut world| {
-                    let (next, outcome) = match outcome {
-                        Outcome::Done(_) => (position + 1, outcome),
-                        Outcome::Break(label) => (label, SUCCESS),
-                        _ => return Flow::of(outcome, world),
-                    };
-                    if next <= position {
-                        let (before, jumps) =
-                            visits.remove(&next).map_or((None, 0), |(before, jumps)| (Some(before), jumps));
-                        world = before
-                            .as_ref()
-                            .filter(|_| jumps >= JUMPS)
-                            .map_or(world.clone(), |before| before.widen(&world, holes));
-                        visits.insert(next, (world.clone(), jumps + 1));
-                        if self.machine.budget.is_spent() {
-                            self.machine.leave_unrepeated(Limit::Steps, &Rc::clone(self.machine.frame()));
-                        }
-                        if before.as_ref() == Some(&world) || jumps > 2 * JUMPS || self.machine.budget.is_spent() {
-                            return Flow::default();
-                        }
-                    }
+            let leaving = self.run_statement(statement, arrived).map_each(holes, |outcome, world| {
+                let (next, outcome) = match outcome {
+                    Outcome::Done(_) => (position + 1, outcome),
+                    Outcome::Break(label) => (label, SUCCESS),
+                    _ => return Flow::of(outcome, world),
+                };
+                let world = if next <= position { self.jump_back(&mut visits, next, world) } else { Some(world) };
+                if let Some(world) = world {
                     pending.entry(next).or_default().add(outcome, world);
-                    Flow::default()
-                }),
-                holes,
-            );
+                }
+                Flow::default()
+            });
+            left.gather(leaving, holes);
         }
         left
+    }
+
+    /// Runs `statement` in the worlds that have `arrived` at it.
+    fn run_statement(&mut self, statement: &Command, mut arrived: Flow) -> Flow {
+        if self.machine.skims_over(statement.span) {
+            return arrived.map_states(|world| world.variables.sourced_unknown = true);
+        }
+        let (holes, mut flow) = (self.machine.holes, Flow::default());
+        // The worlds of success and of failure are kept apart only for a statement that tests the status.
+        if statement.span.of(&self.machine.frame().text).to_lowercase().contains("errorlevel") {
+            for (status, outcome) in [(Status::Success, SUCCESS), (Status::Failure, FAILURE)] {
+                if let Some(world) = arrived.take(outcome, holes) {
+                    flow.absorb(self.statement(statement, Some(status), world));
+                }
+            }
+        }
+        if let Some(world) = arrived.take_done(holes) {
+            flow.absorb(self.statement(statement, None, world));
+        }
+        flow
+    }
+
+    /// The world in which a loop goes on at `label`. `None` once nothing changes any more, or it is given up on.
+    fn jump_back(&mut self, visits: &mut BTreeMap<usize, Visits>, label: usize, mut world: World) -> Option<World> {
+        let before = visits.remove(&label);
+        let jumps = before.as_ref().map_or(0, |before| before.jumps);
+        if let Some(before) = &before
+            && jumps >= JUMPS
+        {
+            world = before.latest.widen(&world, self.machine.holes);
+        }
+        visits.insert(label, Visits { latest: world.clone(), jumps: jumps + 1 });
+        if self.machine.budget.is_spent() {
+            self.machine.leave_unrepeated(Limit::Steps, &Rc::clone(self.machine.frame()));
+        }
+        let is_unchanged = before.is_some_and(|before| before.latest == world);
+        if is_unchanged || jumps > 2 * JUMPS || self.machine.budget.is_spent() { None } else { Some(world) }
     }
 }

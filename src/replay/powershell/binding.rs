@@ -147,6 +147,11 @@ impl Bound {
         self.values.iter().find(|(known, ..)| known == name).map(|(.., value)| value)
     }
 
+    /// What is given as `-Path`, or else as `-LiteralPath`.
+    pub fn path(&self) -> Option<&Object> {
+        self.get("Path").or(self.get("LiteralPath"))
+    }
+
     pub fn span(&self, name: &str) -> Span {
         self.values.iter().find(|(known, ..)| known == name).map_or(Span::default(), |(_, span, _)| *span)
     }
@@ -155,7 +160,7 @@ impl Bound {
         self.values.iter().map(|(name, _, value)| (name.as_str(), value))
     }
 
-    /// What is piped in, or else given as the parameter of this name.
+    /// What is given as the parameter of this name, or else piped in.
     pub fn objects(&self, name: &str) -> Vec<Object> {
         self.get(name).map(Object::items).or_else(|| self.input.clone()).unwrap_or_default()
     }

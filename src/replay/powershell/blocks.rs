@@ -11,7 +11,7 @@ use crate::effect::Author;
 use crate::limits::{self, Limit};
 use crate::replay::machine::{Binding, Excerpt, Frame, Outcome, SUCCESS, Script, Succeeds, Work};
 use crate::replay::programs::{Arg, Op};
-use crate::system::path::dirname;
+use crate::system::path::{dirname, normalized};
 use crate::value::text;
 
 /// Whether code gets variables of its own, or shares its caller's as after a dot.
@@ -59,7 +59,7 @@ impl PowerShell<'_, '_> {
             state.world.variables.sourced_unknown |= scoping == Scoping::Same;
             return state.in_worlds(self.machine.perform(Op::Opaque, state.world.clone()));
         };
-        let full = super::paths::folded(self.machine.absolute(&mut state.world, &path.text));
+        let full = normalized(self.machine.absolute(&mut state.world, &path.text));
         let (own, folder) = (Object::from(self.machine.spelled(&full)), self.machine.spelled(dirname(&full)).into());
         let command = Object::table([("Path", own.clone()), ("Definition", own.clone()), ("Source", own.clone())]);
         let automatic = [
@@ -126,7 +126,9 @@ impl PowerShell<'_, '_> {
         let shown = self.shown(&values);
         self.machine.budget.spend(shown.len(), Work::Byte);
         state.world.variables.bind(ARGUMENTS, Binding::Text(text::shorten(&shown, limits::PATH_BYTES).as_ref().into()));
-        state.scopes.extend((scoping == Scoping::New).then(Default::default));
+        if scoping == Scoping::New {
+            state.scopes.push(Default::default());
+        }
         let entered = self.machine.enter(Rc::clone(&code.frame), code.block.span, state, |machine, state| {
             PowerShell::new(machine, scope).run_parts(code, given, input, state)
         });
@@ -239,8 +241,7 @@ impl PowerShell<'_, '_> {
         if let [only] = &code.block.end[..]
             && let Some(expression) = only.as_expression().filter(|_| Rc::ptr_eq(&code.frame, self.machine.frame()))
         {
-            let outer = state.scopes[state.scopes.len() - 1].get("_").cloned().unwrap_or(Object::Unset);
-            state.set("_", item.clone());
+            let outer = state.replace_current(item);
             let value = self.evaluate(state, expression);
             state.set("_", outer);
             return value;

@@ -20,7 +20,7 @@ pub(super) struct Invocation {
     pub given: Vec<Given>,
     pub input: Option<Vec<Object>>,
     pub scoping: Scoping,
-    /// Whether its output is only shown.
+    /// Whether its output is only shown, so that nothing depends on it.
     pub is_unneeded: bool,
 }
 
@@ -28,15 +28,14 @@ impl PowerShell<'_, '_> {
     pub(super) fn command(
         &mut self,
         name: &Expression,
-        is_dotted: bool,
+        scoping: Scoping,
         elements: &[Element],
         input: Option<Vec<Object>>,
         is_unneeded: bool,
         mut state: State,
     ) -> Evaluated<Flow> {
         let (command, given) = (self.evaluate(&mut state, name)?, self.arguments(&mut state, elements)?);
-        let call =
-            Invocation { given, input, scoping: if is_dotted { Scoping::Same } else { Scoping::New }, is_unneeded };
+        let call = Invocation { given, input, scoping, is_unneeded };
         if let Object::Code(code) = &command {
             return Ok(self.invoke(code, &call.given, call.input, call.scoping, state));
         }
@@ -95,7 +94,7 @@ impl PowerShell<'_, '_> {
     }
 
     fn run_named(&mut self, name: &Arg, mut call: Invocation, mut state: State) -> Evaluated<Flow> {
-        let is_windows = self.machine.drives().is_some();
+        let is_windows = self.is_windows();
         let written = name.text.as_str();
         // These are functions that PowerShell defines.
         let location = match written.as_bytes() {

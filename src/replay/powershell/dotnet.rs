@@ -10,7 +10,7 @@ use super::{Evaluated, PowerShell};
 use crate::effect::Action;
 use crate::replay::machine::{Succeeds, Walk};
 use crate::replay::programs::{Arg, Existing, Op, Placement, Transfer, TransferKind, windows};
-use crate::system::path::{basename, below, dirname};
+use crate::system::path::{basename, below, dirname, normalized};
 use crate::system::{Kind, drives};
 use crate::value::pattern::Case;
 use crate::value::{Unknown, text};
@@ -270,7 +270,7 @@ impl PowerShell<'_, '_> {
         match path.as_str() {
             "." => directory,
             _ if path.is_empty() || path.starts_with('/') || path.starts_with(text::is_hole) => path,
-            _ => super::paths::folded(below(&directory, &path)),
+            _ => normalized(below(&directory, &path)),
         }
     }
 }

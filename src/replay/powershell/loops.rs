@@ -140,8 +140,7 @@ impl PowerShell<'_, '_> {
         mut state: State,
         body: impl FnOnce(&mut Self, State) -> Flow,
     ) -> Flow {
-        let outer = state.scopes[state.scopes.len() - 1].get("_").cloned().unwrap_or(Object::Unset);
-        state.set("_", item.clone());
+        let outer = state.replace_current(item);
         body(self, state).map_states(|state| state.set("_", outer.clone()))
     }
 }

@@ -9,6 +9,7 @@ mod blocks;
 mod cmdlets;
 mod command;
 mod control;
+mod convert;
 mod dotnet;
 mod evaluate;
 mod loops;
@@ -16,6 +17,7 @@ mod members;
 mod native;
 mod object;
 mod operators;
+mod ops;
 mod paths;
 mod pipeline;
 mod plain;
@@ -106,6 +108,11 @@ pub fn start(machine: &mut Machine<'_>, world: World, start: &programs::PowerShe
 impl<'m, 'a> PowerShell<'m, 'a> {
     fn new(machine: &'m mut Machine<'a>, scope: Scope) -> Self {
         Self { machine, scope, escaped: Flow::default() }
+    }
+
+    /// Whether this PowerShell is one of Windows, as one that WSL starts may be too.
+    fn is_windows(&self) -> bool {
+        self.machine.drives().is_some()
     }
 
     fn with_scope<T>(&mut self, scope: Scope, body: impl FnOnce(&mut Self) -> T) -> T {

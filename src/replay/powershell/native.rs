@@ -71,7 +71,7 @@ impl PowerShell<'_, '_> {
     /// PowerShell expands `~` and wildcards in a bare word on Unix. On Windows the programs from Unix do it themselves.
     fn expanded(&mut self, state: &mut State, given: &Given, program: &str) -> Vec<Arg> {
         let words = self.words_of(given);
-        let expands = if self.machine.drives().is_some() {
+        let expands = if self.is_windows() {
             program != "git" && programs::takes_only_paths(program)
         } else {
             programs::is_known(program)
@@ -79,8 +79,7 @@ impl PowerShell<'_, '_> {
         match (given.spelling, &words[..]) {
             (Spelling::Verbatim, [rest]) => windows::arguments_in(&rest.text).into_iter().map(Arg::new).collect(),
             (Spelling::Word, [word]) if expands && given.name.is_none() => {
-                let slashed =
-                    if self.machine.drives().is_some() { word.text.replace('\\', "/") } else { word.text.clone() };
+                let slashed = if self.is_windows() { word.text.replace('\\', "/") } else { word.text.clone() };
                 let path = after_tilde(&slashed)
                     .map_or(slashed.clone(), |rest| [self.machine.own_home().as_str(), rest].concat());
                 let glob = Glob { hidden: false, recursion: Recursion::None, case: pattern::Case::Folded, only: None };

@@ -104,7 +104,8 @@ impl PowerShell<'_, '_> {
         regex::compile(&self.text(expression), case)
     }
 
-    /// What `change` makes of each item's text. A hole is one character to it, unless that is all there is.
+    /// What `change` makes of each item's text. A hole is one character to it. The result isn't known for an item with a
+    /// hole that may stand for several lines or words.
     fn on_each_text(
         &mut self,
         subject: &Object,
@@ -201,6 +202,11 @@ impl PowerShell<'_, '_> {
             (Succeeds::Maybe, _) => Some(item.perhaps()),
         };
         items.iter().zip(tests).filter_map(keep).collect()
+    }
+
+    /// Some of `items`, of which it isn't known which.
+    pub(super) fn some_of(&self, state: &mut State, items: &[Object]) -> Vec<Object> {
+        self.selected(state, items, &vec![Succeeds::Maybe; items.len()])
     }
 
     /// What `$Matches` holds.

@@ -4,12 +4,11 @@ use super::PowerShell;
 use super::binding::Bound;
 use super::object::Object;
 use super::state::State;
-use crate::effect::Action;
 use crate::limits;
-use crate::replay::machine::{Glob, Input, Matched, Recursion, Stream, Succeeds};
-use crate::replay::programs::filter::Filter;
-use crate::replay::programs::{Arg, Data, Op};
-use crate::system::{AbsPath, Follow, Kind};
+use crate::replay::machine::{Glob, Matched, Recursion, Succeeds};
+use crate::replay::programs::Arg;
+use crate::system::path::normalized;
+use crate::system::{Follow, Kind};
 use crate::value::pattern::{self, Case, Pattern};
 use crate::value::{Span, Unknown, text};
 
@@ -49,14 +48,9 @@ pub(super) fn filter_pattern(written: &str) -> Pattern {
     Pattern::new(&pattern::of_windows(written), Case::Folded)
 }
 
-/// `path` without `.` and `..`, if it is absolute and known.
-pub(super) fn folded(path: String) -> String {
-    AbsPath::parse(&path).filter(|_| text::is_known(&path)).map_or(path, |path| path.as_str().to_owned())
-}
-
 impl PowerShell<'_, '_> {
     pub(super) fn separator(&self) -> &'static str {
-        if self.machine.drives().is_some() { "\\" } else { "/" }
+        if self.is_windows() { "\\" } else { "/" }
     }
 
     pub(super) fn joined_path(&self, parent: &str, child: &str) -> String {
@@ -64,7 +58,7 @@ impl PowerShell<'_, '_> {
         joined.replace(['/', '\\'], self.separator())
     }
 
-    /// It is empty where the path has one name.
+    /// The parent as `Split-Path` gives it, which is empty for a bare name.
     pub(super) fn parent_path(&self, path: &str) -> String {
         match path.trim_end_matches(['/', '\\']).rsplit_once(['/', '\\']) {
             Some((_, name)) if self.may_repeat(&name.into()) => self.machine.narrowed_blindly(path),
@@ -76,7 +70,7 @@ impl PowerShell<'_, '_> {
     }
 
     pub(super) fn temporary_folder(&self, state: &State) -> String {
-        let name = if self.machine.drives().is_some() { "TEMP" } else { "TMPDIR" };
+        let name = if self.is_windows() { "TEMP" } else { "TMPDIR" };
         let set = state.world.variables.exported(name).map(|set| set.to_string());
         let inherited = || self.machine.windows_variable(name).or_else(|| self.machine.scene.oracle.variable(name));
         set.or_else(inherited).unwrap_or_else(|| self.machine.platform().usual_temporary.to_owned())
@@ -105,7 +99,7 @@ impl PowerShell<'_, '_> {
         let mut path = self.machine.windows_path(&mut state.world, &path).replace('\\', "/");
         // PowerShell folds `..` by the text alone on every system.
         if path.split('/').any(|name| name == "..") {
-            path = folded(self.machine.absolute(&mut state.world, &path));
+            path = normalized(self.machine.absolute(&mut state.world, &path));
         }
         let kept =
             if path.bytes().all(|byte| byte == b'/') { path.len().min(1) } else { path.trim_end_matches('/').len() };
@@ -116,6 +110,11 @@ impl PowerShell<'_, '_> {
     pub(super) fn file(&mut self, state: &mut State, written: &Object, span: Span) -> Option<Arg> {
         let Named::File(file) = self.named(state, &self.text(written), span) else { return None };
         Some(file).filter(|file| !file.text.is_empty())
+    }
+
+    /// The one file that the parameter of this name is given, if any.
+    pub(super) fn file_of(&mut self, state: &mut State, bound: &Bound, name: &str) -> Option<Arg> {
+        self.file(state, bound.get(name)?, bound.span(name))
     }
 
     /// What a cmdlet has been given as paths, by name or through the pipeline, with wildcards as they are.
@@ -144,13 +143,13 @@ impl PowerShell<'_, '_> {
 
     /// The files among those, with their wildcards matched.
     pub(super) fn files(&mut self, state: &mut State, bound: &Bound) -> Vec<Arg> {
-        let paths = self.given_paths(state, bound).into_iter();
-        let files = paths
-            .filter_map(|(named, reading)| if let Named::File(file) = named { Some((file, reading)) } else { None });
-        Vec::from_iter(files)
-            .into_iter()
-            .flat_map(|(file, reading)| self.matches(state, file, reading, bound))
-            .collect()
+        let mut files = Vec::new();
+        for (named, reading) in self.given_paths(state, bound) {
+            if let Named::File(file) = named {
+                files.extend(self.matches(state, file, reading, bound));
+            }
+        }
+        files
     }
 
     pub(super) fn matches(&mut self, state: &mut State, file: Arg, reading: Reading, bound: &Bound) -> Vec<Arg> {
@@ -187,42 +186,8 @@ impl PowerShell<'_, '_> {
     }
 
     pub(super) fn item_at(&mut self, state: &mut State, path: String) -> Object {
-        let path = folded(self.machine.absolute(&mut state.world, &path));
+        let path = normalized(self.machine.absolute(&mut state.world, &path));
         let kind = self.machine.likely_kind(&mut state.world, &path, Follow::Last);
         Object::item(path, kind)
-    }
-
-    /// Has the machine carry out `op`, whatever comes of it.
-    pub(super) fn perform(&mut self, state: &mut State, op: Op) {
-        self.attempt_op(state, op);
-    }
-
-    pub(super) fn attempt_op(&mut self, state: &mut State, op: Op) -> Succeeds {
-        let flow = self.machine.perform(op, state.world.clone());
-        let succeeds = flow.succeeds();
-        state.world = flow.carry_on(state.world.clone(), self.machine.holes);
-        succeeds
-    }
-
-    pub(super) fn act(&mut self, state: &mut State, action: &Action, path: &Arg) {
-        self.perform(state, Op::Touch(action.clone(), path.clone()));
-    }
-
-    /// Writes `objects` to a file, one on each line.
-    pub(super) fn write(&mut self, state: &mut State, action: &Action, file: &Arg, objects: &[Object]) {
-        let outer = std::mem::replace(&mut state.world.input, Input::Piped(Stream::of(self.shown(objects))));
-        self.perform(state, Op::Write(action.clone(), file.clone(), Data::Input));
-        state.world.input = outer;
-    }
-
-    /// A file's text, with a hole for each secret.
-    pub(super) fn content(&mut self, state: &mut State, file: &Arg) -> String {
-        let read = Op::Filter(Filter::Copy, vec![file.clone()]);
-        let content = self.machine.capture_any(&mut state.world, |machine, world| machine.perform(read, world));
-        self.machine.pick(&content).to_string()
-    }
-
-    pub(super) fn lines(&mut self, content: &str) -> Vec<Object> {
-        self.bounded(Object::list(content.lines().map(Object::from))).items()
     }
 }

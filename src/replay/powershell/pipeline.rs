@@ -1,5 +1,6 @@
 //! Pipelines, redirections, and where output goes. Each stage is replayed whole before the next.
 
+use super::blocks::Scoping;
 use super::object::Object;
 use super::state::State;
 use super::syntax::{Form, Redirect, Stage, Work};
@@ -59,7 +60,7 @@ impl PowerShell<'_, '_> {
             let run = |shell: &mut PowerShell<'_, '_>, mut state: State| match &stage.work {
                 Work::Command { name, is_dotted, elements } => shell.command(
                     name,
-                    *is_dotted,
+                    if *is_dotted { Scoping::Same } else { Scoping::New },
                     elements,
                     input.clone(),
                     is_unneeded && stage.redirects.is_empty(),

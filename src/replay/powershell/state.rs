@@ -12,7 +12,7 @@ use crate::value::Holes;
 /// Under their names in lower case. A function is the variable `function:NAME`, and an alias `alias:NAME`.
 type Variables = OrdMap<Rc<str>, Object>;
 
-/// The names of what no script can name. They are global.
+/// PowerShell's own state is kept in global variables, under names that no script would use.
 pub(super) const LOCATIONS: &str = "<locations>";
 pub(super) const LAST_LOCATION: &str = "<last location>";
 /// .NET reads relative paths from here, and `Set-Location` doesn't change it.
@@ -58,6 +58,13 @@ impl State {
         } else {
             self.scopes[scope].insert(name.into(), value);
         }
+    }
+
+    /// Makes `item` the innermost scope's `$_`, and gives what that was.
+    pub fn replace_current(&mut self, item: &Object) -> Object {
+        let outer = self.scopes[self.scopes.len() - 1].get("_").cloned().unwrap_or(Object::Unset);
+        self.set("_", item.clone());
+        outer
     }
 
     /// This state after something that it had the machine do.

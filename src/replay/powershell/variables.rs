@@ -18,7 +18,7 @@ const READ_ONLY: &[&str] = &[
     "home", "pid", "host", "true", "false", "error", "pshome", "psversiontable", "psedition", "shellid", "psculture",
     "executioncontext", "iswindows", "islinux", "ismacos", "iscoreclr",
 ];
-/// PowerShell sets these too, to something that isn't worked out. So it does all that end in `preference`.
+/// PowerShell sets these, and all that end in `preference`, to something that isn't worked out.
 const UNKNOWN: &[&str] =
     &["?", "$", "^", "matches", "pscmdlet", "psstyle", "this", "myinvocation", "outputencoding", "stacktrace"];
 /// These are empty until something sets them.
@@ -67,7 +67,7 @@ impl PowerShell<'_, '_> {
         Ok(value)
     }
 
-    /// It is empty, or an earlier command of the same session has set it.
+    /// A variable that nothing sets. On one way it is empty, and on another an earlier call has set it.
     fn never_set(&mut self, name: &str) -> Object {
         match self.machine.choose(2) {
             Some(0) => Object::Null,
@@ -84,7 +84,7 @@ impl PowerShell<'_, '_> {
     }
 
     fn automatic(&mut self, state: &mut State, name: &str) -> Option<Object> {
-        let (is_windows, is_mac) = (self.machine.drives().is_some(), self.machine.platform().userland == Userland::Bsd);
+        let (is_windows, is_mac) = (self.is_windows(), self.machine.platform().userland == Userland::Bsd);
         let in_home = |shell: &Self, path: &str| {
             Object::from(shell.machine.spelled(shell.machine.own_home().join(path).as_str()))
         };
@@ -115,7 +115,7 @@ impl PowerShell<'_, '_> {
 
     /// Windows ignores the case of these names.
     fn environment_name(&self, name: &str) -> String {
-        if self.machine.drives().is_some() { name.to_uppercase() } else { name.to_owned() }
+        if self.is_windows() { name.to_uppercase() } else { name.to_owned() }
     }
 
     pub(super) fn read_environment(&mut self, state: &mut State, written: &str) -> Object {

@@ -69,7 +69,7 @@ fn read(shell: &mut PowerShell<'_, '_>, mut state: State, bound: &Bound) -> Eval
     Ok(Flow::decided(succeeds, state))
 }
 
-/// Of many files, those that hold secrets. An unknown line is put out for the others.
+/// Of too many files, only those that are named as secrets are read. An unknown line is put out for the others.
 fn files_worth_reading(shell: &mut PowerShell<'_, '_>, state: &mut State, mut files: Vec<Arg>) -> Vec<Arg> {
     if files.len() > limits::LAST_OPERANDS {
         files.retain(|file| shell.machine.scene.oracle.is_named_as_secret(&file.text));
@@ -99,8 +99,8 @@ fn search(shell: &mut PowerShell<'_, '_>, state: &mut State, bound: &Bound) -> E
     let expression =
         regex::compile(&Vec::from_iter(patterns).join("|"), case).filter(|_| bound.get("Context").is_none());
     let input = bound.objects("InputObject");
-    let takes_files = bound.get("Path").or(bound.get("LiteralPath")).is_some()
-        || input.iter().flat_map(Object::leaves).any(|leaf| matches!(leaf, Object::Item(_)));
+    let takes_files =
+        bound.path().is_some() || input.iter().flat_map(Object::leaves).any(|leaf| matches!(leaf, Object::Item(_)));
     let mut texts = if takes_files { Vec::new() } else { vec![(Arg::new("InputStream"), input)] };
     let files = if takes_files { shell.files(state, bound) } else { Vec::new() };
     let are_few = files.len() <= limits::LAST_OPERANDS;
@@ -135,7 +135,7 @@ fn search(shell: &mut PowerShell<'_, '_>, state: &mut State, bound: &Bound) -> E
 fn put(shell: &mut PowerShell<'_, '_>, state: &mut State, bound: &Bound, action: Action) -> Succeeds {
     let keeps = ["Append", "NoClobber"].iter().any(|name| shell.switch_of(bound, name) == Succeeds::Yes)
         || bound.get("Stream").is_some();
-    let names_file = bound.get("Path").or(bound.get("LiteralPath")).is_some();
+    let names_file = bound.path().is_some();
     // What is piped in is the content, unless that is given.
     let files = if names_file || bound.get("Value").is_some() { shell.files(state, bound) } else { Vec::new() };
     for file in files.iter().filter(|file| file.text != "/dev/null") {
@@ -166,13 +166,13 @@ fn fetch(shell: &mut PowerShell<'_, '_>, state: &mut State, bound: &Bound) -> Ev
         .filter_map(|name| bound.get(name))
         .chain(bound.input.iter().flatten());
     shell.perform(state, Op::SendText(vec![Arg::new(shell.shown(&Vec::from_iter(sent.cloned())))]));
-    if let Some(file) = bound.get("InFile").and_then(|file| shell.file(state, file, bound.span("InFile"))) {
+    if let Some(file) = shell.file_of(state, bound, "InFile") {
         shell.act(state, &Action::Send, &file);
     }
     if let Some((method, url)) = shell.text_of(bound, "Method").zip(shell.text_of(bound, "Uri")) {
         shell.perform(state, Op::Otherwise(Vec::from_iter(api_deletion(&method, &url))));
     }
-    let Some(file) = bound.get("OutFile").and_then(|file| shell.file(state, file, bound.span("OutFile"))) else {
+    let Some(file) = shell.file_of(state, bound, "OutFile") else {
         return Ok(vec![shell.hole(Unknown::Download("Invoke-WebRequest".into()))]);
     };
     shell.perform(state, Op::Write(Action::Overwrite, file, Data::Download));

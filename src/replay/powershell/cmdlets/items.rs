@@ -209,6 +209,7 @@ fn make_temporary(shell: &mut PowerShell<'_, '_>, state: &mut State, _: &Bound) 
 fn expand(shell: &mut PowerShell<'_, '_>, state: &mut State, bound: &Bound) -> Succeeds {
     let written = bound.get("DestinationPath").cloned().unwrap_or(".".into());
     let directory = shell.file(state, &written, bound.span("DestinationPath")).unwrap_or_default();
+    // Without `-Force` it replaces no file.
     for archive in shell.files(state, bound).into_iter().filter(|_| bound.get("Force").is_some()) {
         let (members, spared) = (Vec::new(), Vec::new());
         shell.perform(
@@ -222,8 +223,7 @@ fn expand(shell: &mut PowerShell<'_, '_>, state: &mut State, bound: &Bound) -> S
 }
 
 fn compress(shell: &mut PowerShell<'_, '_>, state: &mut State, bound: &Bound) -> Succeeds {
-    let archive =
-        bound.get("DestinationPath").and_then(|written| shell.file(state, written, bound.span("DestinationPath")));
+    let archive = shell.file_of(state, bound, "DestinationPath");
     let action = if shell.may_have(bound, "Force") { Action::Overwrite } else { Action::Append };
     let members = Data::Archive(shell.files(state, bound), Vec::new());
     shell.attempt_op(state, Op::Write(action, archive.unwrap_or_default(), members))

@@ -5,11 +5,11 @@ use super::{Cmdlet, cmdlet};
 use crate::replay::machine::{Listed, Succeeds, Walk};
 use crate::replay::powershell::binding::Bound;
 use crate::replay::powershell::object::Object;
-use crate::replay::powershell::paths::{Named, Reading, filter_pattern, folded, wildcard};
+use crate::replay::powershell::paths::{Named, Reading, filter_pattern, wildcard};
 use crate::replay::powershell::state::State;
 use crate::replay::powershell::{Ended, Evaluated, PowerShell};
 use crate::replay::programs::Arg;
-use crate::system::path::{basename, dirname};
+use crate::system::path::{basename, dirname, normalized};
 use crate::system::{Follow, Kind};
 use crate::value::pattern::{self, Case, Pattern};
 use crate::value::{Unknown, text};
@@ -104,17 +104,20 @@ fn children(shell: &mut PowerShell<'_, '_>, state: &mut State, bound: &Bound) ->
     if objects.is_empty() && files.is_empty() && bound.input.is_none() {
         files.push((Arg::new("."), Reading::Literal));
     }
-    for (file, reading) in files.into_iter().filter(|_| !bound.is_unneeded) {
-        let top = folded(shell.machine.absolute(&mut state.world, &file.text));
+    if bound.is_unneeded {
+        files.clear();
+    }
+    for (file, reading) in files {
+        let top = normalized(shell.machine.absolute(&mut state.world, &file.text));
         for (path, kind) in children_of(shell, state, bound, file, reading) {
-            let path = folded(shell.machine.absolute(&mut state.world, &path));
+            let path = normalized(shell.machine.absolute(&mut state.world, &path));
             let name =
                 || path.strip_prefix(&top).and_then(|rest| rest.strip_prefix('/')).unwrap_or(basename(&path)).into();
             objects.push(if shell.may_have(bound, "Name") { name() } else { Object::item(path, kind) });
         }
     }
     if ["Hidden", "ReadOnly", "System", "Attributes"].iter().any(|name| bound.get(name).is_some()) {
-        objects = shell.selected(state, &objects, &vec![Succeeds::Maybe; objects.len()]);
+        objects = shell.some_of(state, &objects);
     }
     Ok(objects)
 }
@@ -130,7 +133,7 @@ fn children_of(
     let recurses = shell.may_have(bound, "Recurse") || bound.get("Depth").is_some();
     let is_wild = reading == Reading::WithWildcards && pattern::is_wild(&wildcard(basename(&file.text)));
     // Windows PowerShell ignores these with a literal path.
-    if bound.get("LiteralPath").is_some() && shell.machine.drives().is_some() {
+    if bound.get("LiteralPath").is_some() && shell.is_windows() {
         (selecting.included, selecting.excluded) = (Vec::new(), Vec::new());
     }
     let (only_files, only_folders) = (shell.switch_of(bound, "File"), shell.switch_of(bound, "Directory"));
@@ -203,7 +206,7 @@ fn items(shell: &mut PowerShell<'_, '_>, state: &mut State, bound: &Bound) -> Ev
 
 /// A parameter that is mandatory can't be empty.
 pub(super) fn refuse_empty(shell: &PowerShell<'_, '_>, bound: &Bound) -> Evaluated<()> {
-    let path = bound.get("Path").or(bound.get("LiteralPath"));
+    let path = bound.path();
     if path.is_some_and(|path| shell.text(path).is_empty()) { Err(Ended::Failed) } else { Ok(()) }
 }
 
@@ -219,7 +222,9 @@ fn test(shell: &mut PowerShell<'_, '_>, state: &mut State, bound: &Bound) -> Eva
         'l' => Some(Kind::File),
         _ => None,
     });
-    bound.get("Path").or(bound.get("LiteralPath")).into_iter().for_each(|path| _ = shell.tested(state, path));
+    if let Some(path) = bound.path() {
+        shell.tested(state, path);
+    }
     let is_simple = bound
         .all()
         .all(|(name, _)| !["IsValid", "Filter", "Include", "Exclude", "OlderThan", "NewerThan"].contains(&name));

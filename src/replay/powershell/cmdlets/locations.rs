@@ -46,7 +46,7 @@ fn set(shell: &mut PowerShell<'_, '_>, mut state: State, bound: &Bound) -> Evalu
         None => {
             let home = shell.machine.own_home();
             let mut flow = enter(shell, state.clone(), home.as_str());
-            flow.absorb(if shell.machine.drives().is_some() { Flow::either(state) } else { Flow::failure(state) });
+            flow.absorb(if shell.is_windows() { Flow::either(state) } else { Flow::failure(state) });
             return Ok(flow);
         }
     };
@@ -60,8 +60,7 @@ fn stack(shell: &mut PowerShell<'_, '_>, state: &State) -> Vec<Object> {
 fn push(shell: &mut PowerShell<'_, '_>, mut state: State, bound: &Bound) -> Evaluated<Flow> {
     let pushed =
         Object::list(stack(shell, &state).into_iter().chain([Object::Text(shell.machine.cwd(&mut state.world))]));
-    let is_given = bound.get("Path").or(bound.get("LiteralPath")).is_some_and(|path| *path != Object::Null)
-        || bound.input.is_some();
+    let is_given = bound.path().is_some_and(|path| *path != Object::Null) || bound.input.is_some();
     let mut flow = if is_given { set(shell, state, bound)? } else { Flow::success(state) };
     if let Some(mut entered) = flow.take(SUCCESS, shell.machine.holes) {
         entered.set_in(0, LOCATIONS, shell.bounded(pushed));

@@ -80,6 +80,7 @@ pub(super) fn only_shows(stage: &Stage) -> bool {
     let is_harmless = |element: &Element| match element {
         Element::Argument(argument) if let Form::Block(block) = &argument.form => block.is_only_operators,
         Element::Argument(argument) => matches!(argument.form, Form::Word(_) | Form::Expanded(_) | Form::List(_)),
+        // `-OutVariable` and `-PipelineVariable` keep the objects for later, which `-Property` doesn't.
         Element::Parameter(_, name, _) => {
             !name.to_lowercase().starts_with(['o', 'p']) || name.to_lowercase().starts_with("pro")
         }

@@ -55,7 +55,8 @@ fn each(shell: &mut PowerShell<'_, '_>, mut state: State, bound: &Bound) -> Eval
     let given =
         ["Begin", "Process"].iter().filter_map(|name| bound.get(name)).chain(&bound.rest).chain(bound.get("End"));
     let blocks = Vec::from_iter(given.flat_map(Object::items));
-    let repeated = usize::from(blocks.len() - usize::from(bound.get("End").is_some() && !blocks.is_empty()) > 1);
+    let before_end = blocks.len().saturating_sub(usize::from(bound.get("End").is_some()));
+    let repeated = if before_end > 1 { 1 } else { 0 };
     let mut flow = Flow::success(state);
     for (position, block) in blocks.iter().enumerate() {
         if let Object::Code(code) = block
@@ -87,11 +88,6 @@ fn filter(shell: &mut PowerShell<'_, '_>, state: &mut State, bound: &Bound) -> E
     })
 }
 
-/// Some of `items`, of which it isn't known which.
-fn some_of(shell: &PowerShell<'_, '_>, state: &mut State, items: &[Object]) -> Vec<Object> {
-    shell.selected(state, items, &vec![Succeeds::Maybe; items.len()])
-}
-
 fn select(shell: &mut PowerShell<'_, '_>, state: &mut State, bound: &Bound) -> Evaluated<Vec<Object>> {
     let mut items = bound.objects("InputObject");
     let counts = ["Skip", "SkipLast", "First", "Last", "Index", "SkipIndex"]
@@ -105,7 +101,7 @@ fn select(shell: &mut PowerShell<'_, '_>, state: &mut State, bound: &Bound) -> E
         [None, None, None, Some(Some(last)), None, None] if is_in_order => {
             items.split_off(items.len().saturating_sub(last))
         }
-        _ => some_of(shell, state, &items),
+        _ => shell.some_of(state, &items),
     };
     if let Some(name) = shell.text_of(bound, "ExpandProperty") {
         return Ok(shell.member(state, &Object::list(items), &name.to_lowercase()).items());
@@ -145,7 +141,7 @@ fn sort(shell: &mut PowerShell<'_, '_>, state: &mut State, bound: &Bound) -> Eva
     let mut items = bound.objects("InputObject");
     let are_texts = items.iter().all(|item| matches!(item, Object::Text(text) if text::is_known(text)));
     if bound.get("Top").or(bound.get("Bottom")).is_some() || (are_texts && bound.get("Property").is_some()) {
-        return Ok(some_of(shell, state, &items));
+        return Ok(shell.some_of(state, &items));
     } else if are_texts {
         items.sort_by_cached_key(|item| shell.text(item).to_lowercase());
         if shell.may_have(bound, "Descending") {
@@ -158,7 +154,7 @@ fn sort(shell: &mut PowerShell<'_, '_>, state: &mut State, bound: &Bound) -> Eva
 }
 
 fn group(shell: &mut PowerShell<'_, '_>, state: &mut State, bound: &Bound) -> Evaluated<Vec<Object>> {
-    let members = Object::list(some_of(shell, state, &bound.objects("InputObject")));
+    let members = Object::list(shell.some_of(state, &bound.objects("InputObject")));
     let (name, count) = (shell.derived("Group-Object", &[]), shell.some_number());
     Ok(vec![Object::table([("Name", name), ("Count", count), ("Group", members)]).perhaps()])
 }
@@ -182,6 +178,6 @@ fn random(shell: &mut PowerShell<'_, '_>, state: &mut State, bound: &Bound) -> E
     Ok(if items.is_empty() {
         vec![shell.hole(Unknown::Token(Token::Variable("random".into())))]
     } else {
-        some_of(shell, state, &items)
+        shell.some_of(state, &items)
     })
 }

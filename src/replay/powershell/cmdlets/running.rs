@@ -69,14 +69,12 @@ fn run_block(shell: &mut PowerShell<'_, '_>, mut state: State, bound: &Bound) ->
 /// It joins the arguments with blanks, and puts no quotes around them.
 fn start(shell: &mut PowerShell<'_, '_>, mut state: State, bound: &Bound) -> Evaluated<Flow> {
     for name in ["RedirectStandardOutput", "RedirectStandardError"] {
-        let file = bound.get(name).and_then(|file| shell.file(&mut state, file, bound.span(name)));
+        let file = shell.file_of(&mut state, bound, name);
         file.iter().for_each(|file| shell.write(&mut state, &Action::Overwrite, file, &[]));
     }
     let program = Arg::new(shell.text_of(bound, "FilePath").unwrap_or_default());
     let op = windows::launch(&program, &shell.texts_of(bound, "ArgumentList").join(" "));
-    let directory = bound
-        .get("WorkingDirectory")
-        .and_then(|directory| shell.file(&mut state, directory, bound.span("WorkingDirectory")));
+    let directory = shell.file_of(&mut state, bound, "WorkingDirectory");
     let flow =
         shell.machine.in_directory(&state.world, directory.as_slice(), |machine, world| machine.perform(op, world));
     Ok(Flow::either(state.in_worlds(flow).or_not_yet(state.clone(), shell.machine.holes)))
@@ -129,7 +127,7 @@ fn define_alias(shell: &mut PowerShell<'_, '_>, mut state: State, bound: &Bound)
 }
 
 fn query(shell: &mut PowerShell<'_, '_>, state: &mut State, bound: &Bound) -> Evaluated<Vec<Object>> {
-    let file = bound.get("InputFile").and_then(|file| shell.file(state, file, bound.span("InputFile")));
+    let file = shell.file_of(state, bound, "InputFile");
     let source = file.map_or_else(|| Source::Text(Arg::new(shell.shown(&bound.objects("Query")))), Source::File);
     shell.perform(state, Op::Query { language: Language::Sql, database: Database::Unknown, source });
     Ok(vec![shell.derived("Invoke-Sqlcmd", &[]).perhaps()])
