@@ -59,7 +59,7 @@ pub enum Glance {
     Secret(AbsPath),
     Link(AbsPath),
     Databases(Vec<AbsPath>),
-    /// There may be, among the entries that weren't seen.
+    /// Not all entries were seen, so there may be something among the rest.
     Cut(Cut),
 }
 

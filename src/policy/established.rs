@@ -1,4 +1,4 @@
-//! Files that others have had before them: those that are committed and unchanged, and those that are installed.
+//! Files that aren't the agent's fresh work: those that are committed and unchanged, and those that are installed.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -38,7 +38,7 @@ impl Policy<'_> {
             let repo = Repo::around(self.places.disk, &file.parent()?)?;
             let (git, path) = (self.git_at(&repo.top), file.relative_to(&repo.top)?);
             if !repo.is_as_staged(file) {
-                return repo.tracks(file).filter(|is_tracked| *is_tracked).and_then(|_| git.is_as_committed(path).ok());
+                return Some(repo.tracks(file)? && git.is_as_committed(path).ok()?);
             }
             let staged = staged.entry(repo.top.clone()).or_insert_with(|| git.staged_paths().ok());
             Some(!staged.as_ref()?.contains(path))

@@ -63,7 +63,7 @@ pub struct Ruling {
     pub unread: Option<String>,
 }
 
-/// Gives what costs system calls that a command which changes nothing needn't pay.
+/// Makes a value when it is first needed, so that a command which changes nothing is spared the system calls.
 type OnDemand<'a, T> = Box<dyn FnOnce() -> T + 'a>;
 
 pub struct Policy<'a> {
@@ -91,7 +91,11 @@ impl Ruling {
         self.matched.as_ref().map_or(Verdict::Silent, |matched| matched.verdict)
     }
 
-    /// The stricter of the two matches, this one on a tie, with the risks of both.
+    fn matches(&self) -> impl Iterator<Item = &Match> {
+        self.matched.iter().chain(&self.besides)
+    }
+
+    /// For two rulings on the same thing: only the stricter match is told, this one on a tie. The risks of both stay.
     fn or(mut self, other: Self) -> Self {
         if other.matched.is_some() && (self.matched.is_none() || other.verdict() > self.verdict()) {
             self.matched = other.matched;
@@ -102,7 +106,7 @@ impl Ruling {
         self
     }
 
-    /// With `other`, which is about something else, so that both are told.
+    /// For rulings on two things: as `or`, but if both stop the call, the milder match is told `besides`.
     fn and(mut self, mut other: Self) -> Self {
         if self.verdict().stops() && other.verdict().stops() {
             let milder = if other.verdict() > self.verdict() { &mut self.matched } else { &mut other.matched };
@@ -188,12 +192,20 @@ impl<'a> Policy<'a> {
         }
     }
 
-    /// Looks through the directories that `look` walks, within what is left of this call's entries.
+    /// Lets `look` walk directories, within what is left of this call's entries. The ruling is on what it couldn't see.
     fn looking(&self, look: impl FnOnce(&mut usize) -> Result<(), Cut>) -> Ruling {
         let mut entries = self.entries.get();
         let looked = look(&mut entries);
         self.entries.set(entries);
-        looked.err().map_or_else(Ruling::default, |cut| self.judge_gap(&Gap { cause: cut.into(), part: Part::Other }))
+        match looked {
+            Ok(()) => Ruling::default(),
+            Err(cut) => self.judge_cut(cut),
+        }
+    }
+
+    /// The ruling on a directory that couldn't be listed to its end.
+    fn judge_cut(&self, cut: Cut) -> Ruling {
+        self.judge_gap(&Gap { cause: cut.into(), part: Part::Other })
     }
 
     fn by(&self, rule: &Rule, consequence: String) -> Ruling {

@@ -7,7 +7,7 @@ use crate::effect::{Action, Remote};
 /// The top-level directories that a system needs, or keeps everybody's data in.
 const SYSTEM: &[&str] =
     &["bin", "boot", "etc", "home", "lib", "lib64", "mnt", "opt", "root", "sbin", "srv", "usr", "var", "Users"];
-/// How the names end of other files that are there only for a while.
+/// The endings of archives, locks and other files that are there only for a while.
 const PASSING: &[&str] = &[".tgz", ".tar", ".zip", ".lock", ".sock", ".egg-info"];
 /// A folder of such a name holds data, wherever it lies.
 const KEPT: &[&str] = &["uploads", "backups", "media", "db"];

@@ -31,7 +31,7 @@ impl Policy<'_> {
         } else if self.places.is_cache(path) {
             Some(by(&rules::REMOVE_CACHE, "which is a well-known cache"))
         } else if self.build_output.is_ignored_elsewhere(path) {
-            let inside = descends.then(|| self.glance(action, path)).flatten().unwrap_or_default();
+            let inside = if descends { self.glance(action, path).unwrap_or_default() } else { Ruling::default() };
             let is_database = super::build_output::is_database(path) || !inside.at_risk.is_empty();
             (!is_database).then(|| by(&rules::REMOVE_CACHE, "ignored build output of another repository").or(inside))
         } else if matches!(action, Action::RemoveTree | Action::Empty) && descends && self.is_clean_clone(path) {

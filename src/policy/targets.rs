@@ -2,7 +2,6 @@
 
 use super::build_output::Glance;
 use super::{Exposure, Policy, Ruling, Verdict, rules};
-use crate::effect::gap::{Gap, Part};
 use crate::effect::{Action, Presence, Resolved};
 use crate::policy::place::Place;
 use crate::system::{self, AbsPath, Kind, View, Visit};
@@ -49,7 +48,7 @@ impl Policy<'_> {
         if subject.is_some_and(|subject| subject.is_below(path)) && by_place.verdict() == Verdict::Ask {
             return special.and(by_place);
         }
-        // Of two asks the special one says more, but of two denies the place does.
+        // If both ask, the rule for a protected path or a secret tells the user more. If both deny, the place's does.
         if by_place.verdict() > special.verdict().min(Verdict::Ask) {
             by_place.or(special)
         } else {
@@ -178,7 +177,7 @@ impl Policy<'_> {
             Glance::Repository(git) => self.nested_repository(&git),
             Glance::Secret(secret) => self.lost_secret(action, &secret),
             Glance::Link(link) => self.through_link(action, &link),
-            Glance::Cut(cut) => self.judge_gap(&Gap { cause: cut.into(), part: Part::Other }),
+            Glance::Cut(cut) => self.judge_cut(cut),
             Glance::Databases(files) => Ruling::default().risking(files, Exposure::Lost),
         })
     }
@@ -243,7 +242,7 @@ impl Policy<'_> {
                 Ruling::default()
             };
             // One of each kind is enough to tell.
-            here.matched.take_if(|new| found.matched.iter().chain(&found.besides).any(|old| old.rule == new.rule));
+            here.matched.take_if(|new| found.matches().any(|old| old.rule == new.rule));
             found = std::mem::take(&mut found).and(here);
             if is_built || path.name() == ".git" { Visit::Skip } else { Visit::Enter }
         };

@@ -108,19 +108,21 @@ impl Policy<'_> {
     /// The ruling on an unknown path outside the project, if no path in its directory would be a loss.
     fn spared_anywhere_in(&self, target: &Unresolved, author: Author) -> Option<Ruling> {
         let directory = target.directory.as_ref()?;
-        let is_missing = author == Author::Script && self.places.disk.metadata(directory).is_none();
-        is_missing.then(Ruling::default).or_else(|| self.spared_below(directory))
+        if author == Author::Script && self.places.disk.metadata(directory).is_none() {
+            return Some(Ruling::default());
+        }
+        self.spared_below(directory)
     }
 
-    /// The paths below which lie all in `directory` whose first name begins with `start`.
+    /// What to save for an unknown path in `directory`: the entries whose names begin with `start`, or else all of it.
     fn candidates(&self, directory: &AbsPath, start: &str) -> Vec<AbsPath> {
-        match (!start.is_empty()).then(|| self.places.disk.list(directory, limits::FOLLOWED_ITEMS)) {
-            Some(Ok(entries)) => {
-                let named = entries.iter().filter(|(name, _)| case::starts_with(name.as_bytes(), start));
-                named.map(|(name, _)| directory.join(name)).filter(|path| !self.build_output.holds(path)).collect()
-            }
-            Some(Err(_)) | None => vec![directory.clone()],
+        if !start.is_empty()
+            && let Ok(entries) = self.places.disk.list(directory, limits::FOLLOWED_ITEMS)
+        {
+            let named = entries.iter().filter(|(name, _)| case::starts_with(name.as_bytes(), start));
+            return named.map(|(name, _)| directory.join(name)).filter(|path| !self.build_output.holds(path)).collect();
         }
+        vec![directory.clone()]
     }
 
     /// Some paths below a known directory: a partial removal.

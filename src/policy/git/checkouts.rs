@@ -3,7 +3,7 @@
 use std::io;
 
 use super::Subject;
-use super::held::Dropped;
+use super::held::{self, Dropped};
 use super::progress::Progress;
 use crate::effect::git::{Address, Force};
 use crate::limits;
@@ -12,7 +12,7 @@ use crate::system::git::Repo;
 use crate::system::{AbsPath, Kind, View};
 use crate::value::text;
 
-/// The looks at worktrees and clones for one call, each of which starts git several times.
+/// How many worktrees and clones are looked at for one call. Each starts git several times.
 const CHECKOUTS: usize = 64;
 
 /// What a work tree has besides its commits and build output.
@@ -60,7 +60,7 @@ impl Policy<'_> {
         let (git, rule) = (self.git_at(top), &rules::GIT_REMOVE_WORKTREE);
         let work = self.losing(rule, "discards uncommitted work in", left.only_there, top);
         let mut ruling = self.unless_own(self.with_working_advice(&git, work)?, rule, top);
-        let commits = git.count_commits(&["HEAD", "--not", "--branches", "--tags", "--remotes"].map(str::to_owned))?;
+        let commits = held::count_only_at_head(&git)?;
         if commits > 0 {
             let consequence =
                 format!("drops {} that only the detached HEAD of {top} holds", text::count(commits, "commit"));
@@ -87,9 +87,11 @@ impl Policy<'_> {
         let is_work = |matched: &Match| {
             [&rules::GIT_REMOVE_WORKTREE, &rules::GIT_LOSE_COMMITS].iter().any(|rule| rule.id == matched.rule)
         };
+        if loss.matches().any(is_work) || !self.shows_all(&repo) {
+            return None;
+        }
         let consequence = format!("would remove {top}, a worktree without work of its own");
-        (!loss.matched.iter().chain(&loss.besides).any(is_work) && self.shows_all(&repo))
-            .then(|| self.by(&rules::REMOVE_CLEAN_CHECKOUT, consequence).or(loss.and(ignored)))
+        Some(self.by(&rules::REMOVE_CLEAN_CHECKOUT, consequence).or(loss.and(ignored)))
     }
 
     /// Whether a remote has all that the clone at `top` does.
@@ -121,7 +123,7 @@ impl Policy<'_> {
         (self.checkouts.get() <= CHECKOUTS).then_some(repo)
     }
 
-    /// `git status` overlooks what is in a submodule, and a file that it was told to.
+    /// Whether `git status` shows all there is. It overlooks what is in a submodule, and files that it was told to skip.
     fn shows_all(&self, repo: &Repo<'_>) -> bool {
         self.git_at(&repo.top).overlooked_paths(&[]).is_ok_and(|paths| {
             let is_empty = |path: &AbsPath| repo.disk.list(path, 0).is_ok() && !self.holds_work(path);
@@ -142,8 +144,7 @@ impl Policy<'_> {
         changes.retain(|change| {
             change.staged || change.unstaged || (change.untracked && has_content(&top.join(&change.path)))
         });
-        let changed = changes.iter().map(|change| top.join(&change.path)).collect();
-        let only_there = self.held_nowhere(&subject, changes, Dropped::WorkingAndStaged)?;
+        let only_there = self.held_nowhere(&subject, &changes, Dropped::WorkingAndStaged)?;
         let read = |file: &AbsPath| self.places.disk.read(file, limits::SCRIPT_BYTES).ok();
         let in_project = |path: &AbsPath| Some(self.places.project.as_ref()?.root.join(path.relative_to(top)?));
         let is_copy = |path: &AbsPath| {
@@ -151,8 +152,8 @@ impl Policy<'_> {
         };
         let ignored = subject.git.ignored_paths()?.into_iter().map(|path| top.join(&path));
         Ok(Leftovers {
-            changed,
-            only_there: only_there.iter().map(|change| top.join(&change.path)).collect(),
+            changed: subject.paths_of(&changes),
+            only_there,
             ignored: ignored
                 .filter(|path| !transient::is_made_by_tools(path) && has_content(path) && !is_copy(path))
                 .collect(),

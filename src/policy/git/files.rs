@@ -50,11 +50,10 @@ impl Policy<'_> {
         }
         let staged = changes.iter().filter(|change| change.staged && unstages);
         let staged: Vec<GitThing> = staged.map(|change| GitThing::Staged(change.path.clone())).collect();
-        let discarded: Vec<AbsPath> = changes.iter().map(|change| subject.top.join(&change.path)).collect();
+        let discarded = subject.paths_of(&changes);
         let taken_back = self.own_edits(subject, paths, &changes, &now, dropped)?;
         changes.retain(|change| !taken_back.contains(&change.path));
-        let lost = self.held_nowhere(subject, changes, dropped)?;
-        let lost = lost.iter().map(|change| subject.top.join(&change.path)).collect();
+        let lost = self.held_nowhere(subject, &changes, dropped)?;
         let ruling = self.losing(&rules::GIT_DISCARD_CHANGES, "discards changes in", lost, &subject.top);
         let ruling = self.with_working_advice(&subject.git, ruling)?;
         Ok(subject.dooming(ruling, staged).risking(discarded, Exposure::Discarded))
@@ -78,7 +77,7 @@ impl Policy<'_> {
             LOCK_FILES.contains(&system::path::basename(path)) || now.iter().all(|change| change.path != *path)
         };
         let (mut own, others): (Vec<&str>, Vec<&str>) = named.partition(is_own);
-        let turn = (!others.is_empty()).then(|| self.session.turn_in(&subject.top)).flatten();
+        let turn = if others.is_empty() { None } else { self.session.turn_in(&subject.top) };
         let Some(turn) = turn else { return Ok(own.into_iter().map(str::to_owned).collect()) };
         let at_start = held::versions_at(&subject.git, &turn.commit, others.into_iter())?;
         let mut unheld = self.in_no_commit(subject, at_start.clone())?;
@@ -132,8 +131,10 @@ impl Policy<'_> {
         ignored.retain(|path| !subject.progress.has_stashed_ignored && self.holds_work(path));
         let as_change = |path: &AbsPath| Some(Difference::untracked(path.relative_to(&subject.top)?));
         let mut left = self.changes_by_then(subject, paths, unignored.iter().filter_map(as_change).collect());
-        let is_spared = options.iter().any(|option| option == "-X");
-        left.retain(|change| change.untracked && !is_spared && self.holds_work(&subject.top.join(&change.path)));
+        let takes_only_ignored = options.iter().any(|option| option == "-X");
+        left.retain(|change| {
+            change.untracked && !takes_only_ignored && self.holds_work(&subject.top.join(&change.path))
+        });
         if left.is_empty() && ignored.is_empty() && subject.progress.may_have_added_work {
             let consequence = "may delete files that an earlier step of this command brings in".to_owned();
             return Ok(self.by(&rules::GIT_CLEAN, consequence));
@@ -146,18 +147,17 @@ impl Policy<'_> {
         let is_own = |path: &AbsPath| self.is_named(subject, paths, path) && self.is_new_in_turn(&subject.top, path);
         let (own, left): (Vec<_>, Vec<_>) =
             left.into_iter().partition(|change| is_own(&subject.top.join(&change.path)));
-        removed.extend(own.iter().map(|change| subject.top.join(&change.path)));
+        removed.extend(subject.paths_of(&own));
 
-        let discarded: Vec<AbsPath> = left.iter().map(|change| subject.top.join(&change.path)).collect();
-        let lost = self.held_nowhere(subject, left, Dropped::Working)?;
-        let lost = lost.iter().map(|change| subject.top.join(&change.path)).chain(ignored.iter().cloned()).collect();
+        let mut lost = self.held_nowhere(subject, &left, Dropped::Working)?;
+        lost.extend_from_slice(&ignored);
         let mut ruling = self.losing(&rules::GIT_CLEAN, "deletes", lost, &subject.top);
         if !ignored.is_empty() {
             ruling = ruling.advising("`git stash -a` puts ignored files aside too.");
         }
         let ruling = self.with_working_advice(&subject.git, ruling)?;
         let ruling = removed.into_iter().map(|path| self.as_removal(path)).fold(ruling, Ruling::and);
-        Ok(ruling.risking(discarded.into_iter().chain(ignored), Exposure::Discarded))
+        Ok(ruling.risking(subject.paths_of(&left).into_iter().chain(ignored), Exposure::Discarded))
     }
 
     /// The ruling that `rm -rf` of it would get.
@@ -171,14 +171,14 @@ impl Policy<'_> {
 
     /// Whether `path` is, or has below it, a file that isn't build output.
     pub(super) fn holds_work(&self, path: &AbsPath) -> bool {
+        /// If this many entries are all directories, the rest is taken to hold a file.
+        const ENTRIES: usize = 2_000;
         if self.build_output.holds(path) {
             return false;
         } else if self.places.disk.kind(path) != Some(Kind::Directory) {
             return true;
         }
         let mut found = false;
-        /// Of more empty directories, one is taken to hold a file.
-        const ENTRIES: usize = 2_000;
         let walked = system::walk(self.places.disk, path, &mut { ENTRIES }, |entry, kind| {
             found = kind != Kind::Directory;
             if found {

@@ -14,7 +14,7 @@ use crate::system::{self, AbsPath, Visit};
 /// The files, and their bytes, that are compared for one command. More count as held nowhere.
 const COMPARED_FILES: usize = 500;
 const COMPARED_BYTES: u64 = 32 << 20;
-/// A branch that has merged its base again has a point of departure for each time.
+/// How many fork points are tried. A branch has one more for each time that it has merged its base.
 const DEPARTURES: usize = 3;
 /// While one of these is in the git directory, both sides of a conflict come from commits.
 const MERGING: [&str; 5] = ["MERGE_HEAD", "REBASE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "SQUASH_MSG"];
@@ -28,16 +28,18 @@ pub(super) enum Dropped {
 }
 
 impl Policy<'_> {
-    /// Those of `changes` whose content no commit has, and that git didn't make by itself in a conflict.
+    /// The paths of those `changes` whose content no commit has, and that git didn't make by itself in a conflict.
     pub(super) fn held_nowhere(
         &self,
         subject: &Subject<'_>,
-        changes: Vec<Difference>,
+        changes: &[Difference],
         dropped: Dropped,
-    ) -> io::Result<Vec<Difference>> {
+    ) -> io::Result<Vec<AbsPath>> {
         let files = changes.iter().map(|change| Some((&change.path, self.files_at(subject, &change.path)?)));
         let files: BTreeMap<&String, Vec<String>> = files.take(COMPARED_FILES).flatten().collect();
-        let Some(mut versions) = self.working_versions(subject, files.values().flatten())? else { return Ok(changes) };
+        let Some(mut versions) = self.working_versions(subject, files.values().flatten())? else {
+            return Ok(subject.paths_of(changes));
+        };
         let staged = changes.iter().filter(|change| change.staged && !change.conflicted);
         let staged = staged.filter(|change| dropped == Dropped::WorkingAndStaged && files.contains_key(&change.path));
         versions.extend(versions_at(&subject.git, ":0", staged.map(|change| change.path.as_str()))?);
@@ -47,7 +49,11 @@ impl Policy<'_> {
         let is_held = |path: &String| {
             !unheld.contains(path) && files.get(path).is_some_and(|all| all.iter().all(|file| !unheld.contains(file)))
         };
-        Ok(changes.iter().filter(|change| !is_held(&change.path)).cloned().collect())
+        Ok(changes
+            .iter()
+            .filter(|change| !is_held(&change.path))
+            .map(|change| subject.top.join(&change.path))
+            .collect())
     }
 
     /// The plain files at or below `path`. `None` if what is there by then can't be compared.
@@ -157,6 +163,11 @@ impl Policy<'_> {
     }
 }
 
+/// How many commits `HEAD` leads to, and no branch or tag does.
+pub(super) fn count_only_at_head(git: &Git) -> io::Result<usize> {
+    git.count_commits(&["HEAD", "--not", "--branches", "--tags", "--remotes"].map(str::to_owned))
+}
+
 /// `paths` as they are in a commit, or in a stage of the index such as `:0`.
 pub(super) fn versions_at<'p>(
     git: &Git,
@@ -202,7 +213,8 @@ pub(super) fn is_merged(git: &Git, tip: &str, keepers: &[String]) -> io::Result<
     Ok(false)
 }
 
-/// Each edit needs one of its own, or a change that was made, undone and made again would pass for its first time.
+/// Whether each of `edits` has a match of its own in `made`. If they could share one, a change that was made, undone
+/// and made again would count as held by its first making.
 fn are_among(edits: &[Edit], made: &[Edit]) -> bool {
     let mut unused: Vec<&Edit> = made.iter().collect();
     let mut take = |edit: &Edit| unused.iter().position(|other| other.is_like(edit)).map(|at| unused.remove(at));

@@ -14,6 +14,7 @@ use self::progress::Progress;
 use super::{Doomed, GitThing, Policy, Rule, Ruling, rules};
 use crate::effect::git::{Address, Call, Discard};
 use crate::system::git::Repo;
+use crate::system::git::query::Difference;
 use crate::system::git::run::Git;
 use crate::system::{AbsPath, Kind};
 
@@ -30,6 +31,11 @@ impl Subject<'_> {
         Repo::at(policy.places.disk, self.top.clone())
     }
 
+    fn paths_of(&self, changes: &[Difference]) -> Vec<AbsPath> {
+        changes.iter().map(|change| self.top.join(&change.path)).collect()
+    }
+
+    /// `ruling`, with `things` to be saved first.
     fn dooming(&self, ruling: Ruling, things: impl IntoIterator<Item = GitThing>) -> Ruling {
         let doomed = things.into_iter().map(|thing| Doomed { top: self.top.clone(), thing });
         ruling.or(Ruling { doomed: doomed.collect(), ..Ruling::default() })
@@ -38,10 +44,13 @@ impl Subject<'_> {
 
 fn rule_for(discard: &Discard) -> &'static Rule {
     match discard {
-        Discard::Changes(_) | Discard::Paths { .. } | Discard::CommitOrPaths(_) => &rules::GIT_DISCARD_CHANGES,
-        Discard::InTheWay { .. } | Discard::InSubmodules(..) | Discard::Unsure | Discard::Overlooked => {
-            &rules::GIT_DISCARD_CHANGES
-        }
+        Discard::Changes(_)
+        | Discard::Paths { .. }
+        | Discard::CommitOrPaths(_)
+        | Discard::InTheWay { .. }
+        | Discard::InSubmodules(..)
+        | Discard::Unsure
+        | Discard::Overlooked => &rules::GIT_DISCARD_CHANGES,
         Discard::Branch { .. } | Discard::Tags(_) | Discard::DetachedHead | Discard::Rebased(_) => {
             &rules::GIT_LOSE_COMMITS
         }

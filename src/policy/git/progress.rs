@@ -9,7 +9,7 @@ pub(super) struct Progress<'a> {
     events: Vec<&'a (AbsPath, Event)>,
     /// The branch that the line has switched to.
     pub head: Option<&'a str>,
-    /// The branches, as `head` was then, that have a new commit which nothing else holds.
+    /// The branches that have a new commit which nothing else holds. `None`: the one that the line began on.
     pub committed_on: Vec<Option<&'a str>>,
     /// New branches, tags and merges, each with the commit that it holds.
     keepers: Vec<(Option<&'a str>, String)>,
@@ -56,10 +56,8 @@ impl<'a> Progress<'a> {
                 Event::ResetHard | Event::Unstage => progress.staged_squashes.clear(),
                 Event::Switch(branch) => progress.head = Some(branch),
                 Event::Keep { name, commit } => {
-                    let head = progress.head;
-                    progress
-                        .committed_on
-                        .retain(|branch| *branch != if commit == "HEAD" { head } else { Some(commit) });
+                    let kept = if commit == "HEAD" { progress.head } else { Some(commit.as_str()) };
+                    progress.committed_on.retain(|branch| *branch != kept);
                     progress.keepers.push((name.as_deref(), progress.at_head(commit)));
                 }
                 Event::Wrote | Event::Stage(..) => {}

@@ -60,17 +60,17 @@ impl Policy<'_> {
         let (git, name) = (&subject.git, name.strip_prefix("refs/heads/").unwrap_or(name));
         let losing = |why: &str| {
             let what = text::printable(&format!("would delete {name} on the remote {remote}{why}"));
-            Ok(self.by(&rules::GIT_DELETE_REMOTE, what))
+            self.by(&rules::GIT_DELETE_REMOTE, what)
         };
         let tip = format!("refs/remotes/{remote}/{name}");
         if !is_name(&tip) || !git.is_commit(&tip)? {
-            return losing(", and what it holds there isn't known");
+            return Ok(losing(", and what it holds there isn't known"));
         }
         let default = format!("refs/remotes/{remote}/HEAD");
         if is_followed(name) || git.link_target(&default)?.as_ref() == Some(&tip) {
-            let consequence = format!("would delete {name} on the remote {remote}, a branch that others follow");
-            let ruling = self.by(&rules::GIT_DELETE_REMOTE, text::printable(&consequence));
-            return Ok(ruling.advising("Check that nothing is built or deployed from it."));
+            return Ok(
+                losing(", a branch that others follow").advising("Check that nothing is built or deployed from it.")
+            );
         }
         let trunks =
             TRUNKS.iter().flat_map(|trunk| [format!("refs/remotes/{remote}/{trunk}"), format!("refs/heads/{trunk}")]);
@@ -79,7 +79,7 @@ impl Policy<'_> {
         match git.count_commits(&[&[tip.clone(), "--not".to_owned()], &keepers[..]].concat())? {
             0 => Ok(Ruling::default()),
             _ if held::is_merged(git, &tip, &keepers)? => Ok(Ruling::default()),
-            count => losing(&format!(", with {} not merged", text::count(count, "commit"))),
+            count => Ok(losing(&format!(", with {} not merged", text::count(count, "commit")))),
         }
     }
 
@@ -96,9 +96,10 @@ impl Policy<'_> {
         if is_applied || (!progress.has_stashed && position >= subject.git.count_stashes()?) {
             return Ok(Ruling::default());
         }
-        let ruling = match is_certain && self.is_stash_held(subject, &name)? {
-            true => Ruling::default(),
-            false => self.by(&rules::GIT_DROP_STASH, format!("discards the work in {name}")),
+        let ruling = if is_certain && self.is_stash_held(subject, &name)? {
+            Ruling::default()
+        } else {
+            self.by(&rules::GIT_DROP_STASH, format!("discards the work in {name}"))
         };
         Ok(subject.dooming(ruling, [GitThing::Stash(is_certain.then_some(name))]))
     }
@@ -114,8 +115,12 @@ impl Policy<'_> {
         for position in 0..count {
             is_lost = is_lost || !self.is_stash_held(subject, &format!("stash@{{{position}}}"))?;
         }
-        let ruling = is_lost.then(|| self.by(&rules::GIT_DROP_STASH, "discards the work in every stash".to_owned()));
-        Ok(subject.dooming(ruling.unwrap_or_default(), [GitThing::Stash(None)]))
+        let ruling = if is_lost {
+            self.by(&rules::GIT_DROP_STASH, "discards the work in every stash".to_owned())
+        } else {
+            Ruling::default()
+        };
+        Ok(subject.dooming(ruling, [GitThing::Stash(None)]))
     }
 }
 

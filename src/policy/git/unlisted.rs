@@ -3,7 +3,7 @@
 use std::io;
 
 use super::Subject;
-use super::held::Dropped;
+use super::held::{self, Dropped};
 use crate::effect::Action;
 use crate::effect::git::{Address, Arrival, Force, Submodules};
 use crate::policy::{Exposure, GitThing, Policy, Ruling, rules};
@@ -12,11 +12,14 @@ use crate::system::{AbsPath, Kind};
 use crate::value::text;
 
 impl Policy<'_> {
-    /// No question, since `files` are saved. A secret among them isn't.
+    /// Has `files` saved, without a question. A secret can't be saved, so it gets the ruling on losing it.
     fn saving(&self, files: impl IntoIterator<Item = AbsPath>, exposure: Exposure) -> Ruling {
-        let ruling = |file: AbsPath| match self.is_secret(&file) {
-            true => self.lost_secret(&Action::Overwrite, &file),
-            false => Ruling::default().risking([file], exposure),
+        let ruling = |file: AbsPath| {
+            if self.is_secret(&file) {
+                self.lost_secret(&Action::Overwrite, &file)
+            } else {
+                Ruling::default().risking([file], exposure)
+            }
         };
         files.into_iter().map(ruling).fold(Ruling::default(), Ruling::and)
     }
@@ -25,7 +28,7 @@ impl Policy<'_> {
     pub(super) fn unsure(&self, subject: &Subject<'_>) -> io::Result<Ruling> {
         let mut changes = subject.git.changes(&[])?;
         changes.retain(|change| !change.untracked);
-        let ruling = self.saving(changes.iter().map(|change| subject.top.join(&change.path)), Exposure::MaybeDiscarded);
+        let ruling = self.saving(subject.paths_of(&changes), Exposure::MaybeDiscarded);
         Ok(ruling.or(self.saving_overlooked(subject)?).risking([subject.top.clone()], Exposure::Tracked))
     }
 
@@ -48,8 +51,8 @@ impl Policy<'_> {
     /// A command that spares what it sees to have changed may still cost these files.
     pub(super) fn saving_overlooked(&self, subject: &Subject<'_>) -> io::Result<Ruling> {
         let overlooked = self.overlooked(subject, &[], |how| how != Overlooked::Submodule)?;
-        let files = overlooked.iter().map(|change| subject.top.join(&change.path));
-        // That is too seldom for a question about a secret.
+        let files = subject.paths_of(&overlooked).into_iter();
+        // Such a loss is rare, so a secret among them isn't worth a question.
         Ok(self.saving(files.filter(|file| !self.is_secret(file)), Exposure::MaybeDiscarded))
     }
 
@@ -96,14 +99,12 @@ impl Policy<'_> {
             others.iter().filter(|path| is_untracked(path)).filter_map(|path| path.relative_to(&subject.top));
         let mut left = subject.progress.apply(untracked.map(Difference::untracked).collect(), &subject.top, |_| None);
         left.retain(|change| change.untracked);
-        let replaced: Vec<AbsPath> = left.iter().map(|change| subject.top.join(&change.path)).collect();
-        let lost = self.held_nowhere(subject, left, Dropped::Working)?;
-        let lost = lost.iter().map(|change| subject.top.join(&change.path)).collect();
+        let lost = self.held_nowhere(subject, &left, Dropped::Working)?;
         let ruling = self.losing(&rules::GIT_DISCARD_CHANGES, "writes over untracked work in", lost, &subject.top);
         Ok(ruling
             .advising("`git stash -u` puts untracked files aside instead.")
             .and(saved)
-            .risking(replaced, Exposure::Discarded))
+            .risking(subject.paths_of(&left), Exposure::Discarded))
     }
 
     /// The submodules among `paths` are reset or removed.
@@ -128,9 +129,9 @@ impl Policy<'_> {
                 )?),
             };
             let name = inner.top.relative_to(&subject.top).unwrap_or("");
-            loss.matched
-                .iter_mut()
-                .for_each(|matched| matched.consequence += &text::printable(&format!(", in the submodule {name}")));
+            if let Some(matched) = &mut loss.matched {
+                matched.consequence += &text::printable(&format!(", in the submodule {name}"));
+            }
             ruling = ruling.and(loss);
         }
         Ok(ruling)
@@ -142,12 +143,11 @@ impl Policy<'_> {
         if is_detached && !subject.progress.committed_on.is_empty() {
             return Ok(subject.dooming(self.unsure(subject)?, [GitThing::Branch(None)]));
         }
-        let only_there = ["HEAD", "--not", "--branches", "--tags", "--remotes"].map(str::to_owned);
-        let is_alone = is_detached && subject.git.count_commits(&only_there)? > 0;
+        let is_alone = is_detached && held::count_only_at_head(&subject.git)? > 0;
         Ok(subject.dooming(Ruling::default(), is_alone.then_some(GitThing::Branch(None))))
     }
 
-    /// Likewise those of a branch that a rebase may leave some out of.
+    /// A rebase may leave out some of a branch's commits, so the branch is saved.
     pub(super) fn rebased(&self, subject: &Subject<'_>, branch: Option<&str>) -> io::Result<Ruling> {
         let branch = branch.map(str::to_owned).or_else(|| subject.repo(self)?.branch_being_rebased());
         Ok(subject.dooming(self.detached_head(subject)?, [GitThing::Branch(branch)]))

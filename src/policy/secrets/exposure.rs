@@ -109,12 +109,12 @@ impl Policy<'_> {
             };
             !spared.iter().any(is_matched)
         };
-        self.first_ruling_below(folder, is_reached, |secret| match self.is_committed(secret) {
-            true => Ruling::default(),
-            false => {
-                let consequence = format!("would send {folder} to the network, with the credentials in {secret}");
-                self.by(&rules::SEND_SECRET_FOLDER, consequence).about(secret)
+        self.first_ruling_below(folder, is_reached, |secret| {
+            if self.is_committed(secret) {
+                return Ruling::default();
             }
+            let consequence = format!("would send {folder} to the network, with the credentials in {secret}");
+            self.by(&rules::SEND_SECRET_FOLDER, consequence).about(secret)
         })
     }
 
@@ -126,12 +126,10 @@ impl Policy<'_> {
                 Some(repo) if repo.ignores(file, &self.places.home) => reach.ignored && repo.tracks(file) != Some(true),
                 repo => has_credential() && repo.is_none_or(|repo| repo.tracks(file) != Some(true)),
             };
-            match is_new {
-                true => {
-                    self.by(&rules::COMMIT_SECRET, format!("would put the credentials in {file} into git")).about(file)
-                }
-                false => Ruling::default(),
+            if !is_new {
+                return Ruling::default();
             }
+            self.by(&rules::COMMIT_SECRET, format!("would put the credentials in {file} into git")).about(file)
         };
         match target.presence {
             Presence::There(Kind::Directory) => {
@@ -184,12 +182,12 @@ impl Policy<'_> {
             (Origin::Unseen(what), _) => (&rules::PRINT_CREDENTIALS, what.to_string()),
         };
         match outlet {
-            Outlet::File(file) if !file.as_str().starts_with("/dev/") => match self.would_be_committed(file) {
-                true => {
-                    self.by(&rules::WRITE_SECRET, format!("would write {what} into {file}, which git doesn't ignore"))
+            Outlet::File(file) if !file.as_str().starts_with("/dev/") => {
+                if !self.would_be_committed(file) {
+                    return Ruling::default();
                 }
-                false => Ruling::default(),
-            },
+                self.by(&rules::WRITE_SECRET, format!("would write {what} into {file}, which git doesn't ignore"))
+            }
             Outlet::File(file) if file.as_str() == "/dev/null" => Ruling::default(),
             Outlet::Network => self.by(&rules::SEND_SECRET, format!("would send {what} to the network")),
             _ => self.by(rule, format!("would show {what} to the agent")),

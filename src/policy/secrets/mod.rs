@@ -119,7 +119,7 @@ impl Policy<'_> {
         self.secrets.borrow_mut().contents.entry(file.clone()).or_insert_with(|| read().map(Rc::new)).clone()
     }
 
-    /// In a file of settings that others have had before them, a short or ordinary value is taken for an example.
+    /// Whether `contents` has a real credential. In a file of settings, a short or ordinary value is taken for an example.
     fn holds_credential(&self, file: &AbsPath, contents: &Contents) -> bool {
         let Contents::Text(text, found) = contents else { return true };
         let mut credentials = found.iter().filter(|found| found.grade == Grade::Credential);
