@@ -13,7 +13,7 @@ use crate::system::AbsPath;
 use crate::system::folders::{Folders, drop_older, write_private};
 use crate::value::digest::short_hash;
 
-/// Its session has surely ended by then.
+/// How long a file stays in the inbox. Its session has surely ended by then.
 const KEPT: Duration = Duration::from_secs(24 * 60 * 60);
 
 #[derive(Clone, Copy)]
@@ -79,6 +79,11 @@ impl Job {
         Self { session, call, detail, words: words.into_iter().map(short_hash).collect(), ..Self::default() }
     }
 
+    /// If this fails, the next step only names the call again.
+    pub fn strike_off(&self) {
+        let _ = fs::remove_file(&self.file);
+    }
+
     /// Whether the call has this file name in it.
     pub fn names(&self, name: &str) -> bool {
         name.split_whitespace().all(|word| self.words.contains(&short_hash(word)))
@@ -100,7 +105,7 @@ impl Ask {
         Some(Self { checkpoints: serde_json::from_slice(&fs::read(file).ok()?).ok()?, file: file.to_owned() })
     }
 
-    /// One that stays is only looked at again.
+    /// If this fails, the ask is only looked at again.
     pub fn strike_off(&self) {
         let _ = fs::remove_file(&self.file);
     }
@@ -124,6 +129,7 @@ impl Contents {
             .collect()
     }
 
+    /// `start` is only called if there are files, which spares an ordinary call a hash.
     fn starting_with<F: Fn() -> String>(&self, start: F) -> impl Iterator<Item = &PathBuf> + use<'_, F> {
         let start = if self.0.is_empty() { String::new() } else { start() };
         self.0.iter().filter(move |(name, _)| name.starts_with(&start)).map(|(_, file)| file)
@@ -160,11 +166,6 @@ impl Inbox<'_> {
             Some(Job { file: file.clone(), ..serde_json::from_slice(&fs::read(file).ok()?).unwrap_or_default() })
         };
         files.filter_map(read).collect()
-    }
-
-    /// One that stays only gives its name to another step.
-    pub fn strike_off(self, job: &Job) {
-        let _ = fs::remove_file(&job.file);
     }
 
     fn ask_file(self, session: &str, call: &str) -> PathBuf {

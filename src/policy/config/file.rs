@@ -9,6 +9,8 @@ use toml::Spanned;
 use crate::policy::{Verdict, rules};
 use crate::value::text;
 
+pub const MEGABYTE: u64 = 1_000_000;
+
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct File {
@@ -74,6 +76,24 @@ impl Default for Checkpoints {
             max_ignored_mb: 100,
             max_store_mb: 2000,
         }
+    }
+}
+
+impl Checkpoints {
+    pub fn max_file_bytes(&self) -> u64 {
+        self.max_file_mb.saturating_mul(MEGABYTE)
+    }
+
+    pub fn max_save_bytes(&self) -> u64 {
+        self.max_save_mb.saturating_mul(MEGABYTE)
+    }
+
+    pub fn max_ignored_bytes(&self) -> u64 {
+        self.max_ignored_mb.saturating_mul(MEGABYTE)
+    }
+
+    pub fn max_store_bytes(&self) -> u64 {
+        self.max_store_mb.saturating_mul(MEGABYTE)
     }
 }
 
@@ -201,8 +221,9 @@ fn suggestion(given: &str, known: &[&str]) -> Option<String> {
     const NEAR: f64 = 0.6;
     let given = given.to_lowercase();
     let nearness = |name: &str| {
-        if !given.is_empty() && name.ends_with(&given) { NEAR } else { 0.0_f64 }
-            .max(strsim::normalized_damerau_levenshtein(&given, name))
+        let likeness = strsim::normalized_damerau_levenshtein(&given, name);
+        // The end of a name, such as `home` for `remove-home`, is always near enough.
+        if !given.is_empty() && name.ends_with(&given) { likeness.max(NEAR) } else { likeness }
     };
     let nearest =
         known.iter().rev().max_by(|a, b| nearness(a).total_cmp(&nearness(b))).filter(|name| nearness(name) >= NEAR)?;

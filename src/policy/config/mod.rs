@@ -8,7 +8,7 @@ use std::io::ErrorKind;
 use sha2::{Digest, Sha256};
 
 use self::file::File;
-pub use self::file::{Checkpoints, OnFailure, Verify};
+pub use self::file::{Checkpoints, MEGABYTE, OnFailure, Verify};
 pub use self::host_settings::{Added, SettingsFiles};
 use crate::effect::program::{Shape, name_of};
 use crate::policy::secrets::SecretPattern;
@@ -68,23 +68,27 @@ impl Config {
         if let Some((mut file, content)) = root.and_then(|root| loader.read(&root.join(PROJECT_FILE))) {
             let loosening = loader.loosening(&file);
             if !loosening.is_empty() && disk.metadata(&trust_mark(folders, loader.root, &content)).is_none() {
-                file.rules.retain(|id, _| !loosening.contains(&format!("rules.{}", id.as_ref())));
-                let unattended = file.unattended.filter(|unattended| *unattended);
-                file = File {
-                    protect: file.protect,
-                    secrets: without_exceptions(file.secrets),
-                    mask: file.mask.filter(|masks| *masks),
-                    rules: file.rules,
-                    custom: file.custom,
-                    unattended,
-                    observe: file.observe.filter(|observes| !observes),
-                    ..File::default()
-                };
+                file = without_loosening(file, &loosening);
                 loader.config.untrusted = loosening;
             }
             loader.merge(file);
         }
         loader.config
+    }
+}
+
+/// What counts of a project's file until it is trusted. `loosening` names the rules whose verdicts it would lower.
+fn without_loosening(mut file: File, loosening: &[String]) -> File {
+    file.rules.retain(|id, _| !loosening.contains(&format!("rules.{}", id.as_ref())));
+    File {
+        protect: file.protect,
+        secrets: without_exceptions(file.secrets),
+        mask: file.mask.filter(|masks| *masks),
+        rules: file.rules,
+        custom: file.custom,
+        unattended: file.unattended.filter(|unattended| *unattended),
+        observe: file.observe.filter(|observes| !observes),
+        ..File::default()
     }
 }
 
@@ -136,16 +140,12 @@ impl Loader<'_> {
             ("checkpoints", file.checkpoints.is_some()),
             ("verify", file.verify.is_some()),
         ];
-        let default = |id: &str| {
-            rules::find(id).map(|rule| rule.verdict).or(settings
-                .custom
-                .iter()
-                .find(|rule| rule.id == id)
-                .map(|rule| rule.verdict))
+        let in_force = |id: &str| {
+            let built_in = rules::find(id).map(|rule| rule.verdict);
+            let custom = settings.custom.iter().find(|rule| rule.id == id).map(|rule| rule.verdict);
+            settings.verdicts.get(id).copied().or(built_in).or(custom)
         };
-        let lowered = file.rules.iter().filter(|(id, verdict)| {
-            Some(verdict.0) < settings.verdicts.get(id.as_ref()).copied().or(default(id.as_ref()))
-        });
+        let lowered = file.rules.iter().filter(|(id, new)| in_force(id.as_ref()).is_some_and(|old| new.0 < old));
         let keys = keys.into_iter().filter(|(_, is_set)| *is_set).map(|(key, _)| key.to_owned());
         keys.chain(lowered.map(|(id, _)| format!("rules.{}", id.as_ref()))).collect()
     }

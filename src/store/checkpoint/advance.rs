@@ -6,12 +6,15 @@ use std::cmp::Ordering;
 use std::io;
 
 use super::head::Trail;
+use super::locks::Lock;
 use super::manifest::{Header, Manifest, Row, Rows};
 use super::record::Why;
-use super::scan::{Pace, Scan, Snapshot};
+use super::scan::{Pace, Scan};
+use super::snapshot::Snapshot;
 use super::step::{Altered, Step};
 use super::{Store, Watch, below, tree};
 use crate::policy::transient;
+use crate::store::inbox::Job;
 use crate::system::os::Seen;
 use crate::value::text;
 
@@ -28,7 +31,7 @@ impl<'a> Store<'a> {
     /// Records a step for the calls that have been reported, unless another process already has.
     pub fn step_for_calls(&self, watch: &Watch<'_>) -> io::Result<()> {
         let _keeps_prune_away = self.lock_shared()?;
-        let _one_step_at_a_time = self.lock_in_time("steps.lock", watch)?;
+        let _one_step_at_a_time = self.lock_in_time(Lock::Steps, watch)?;
         if self.inbox().jobs(&self.root).is_empty() {
             return Ok(());
         }
@@ -58,7 +61,7 @@ impl<'a> Store<'a> {
         occasion: Occasion,
         watch: &'s Watch<'s>,
     ) -> io::Result<Scan<'s, 'a>> {
-        let _one_step_at_a_time = self.lock_in_time("steps.lock", watch)?;
+        let _one_step_at_a_time = self.lock_in_time(Lock::Steps, watch)?;
         self.look_and_step(pace, occasion, watch)
     }
 
@@ -67,7 +70,7 @@ impl<'a> Store<'a> {
         if !self.is_followed() {
             return Ok(());
         }
-        let _one_step_at_a_time = self.lock_in_time("steps.lock", watch)?;
+        let _one_step_at_a_time = self.lock_in_time(Lock::Steps, watch)?;
         let (snapshot, manifest) = (Scan::of_work_tree(self, Pace::Quick, watch)?.snapshot, self.manifest());
         let (_, rows) = self.differences(manifest.as_ref(), &snapshot, Pace::Quick);
         self.move_on(manifest.as_ref(), rows, &snapshot, &Trail::new(self))
@@ -86,7 +89,7 @@ impl<'a> Store<'a> {
         });
         // Only lack of time is worth another try. Otherwise every call would wait for a step that can't be made.
         if !stepped.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::TimedOut) {
-            jobs.iter().for_each(|job| self.inbox().strike_off(job));
+            jobs.iter().for_each(Job::strike_off);
         }
         stepped
     }
@@ -120,7 +123,9 @@ impl<'a> Store<'a> {
                     _ => continue,
                 }
             }
-            after.iter().for_each(|row| rows.push(path, row));
+            if let Some(row) = &after {
+                rows.push(path, row);
+            }
             let is_log = || before.or(after).is_some_and(|row| !row.standing.is_tracked()) && transient::is_log(path);
             if before.map(|row| row.entry.id) != after.map(|row| row.entry.id) && !is_log() {
                 altered.push(Altered { path, before, after });

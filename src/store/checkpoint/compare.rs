@@ -112,7 +112,7 @@ impl<'s, 'a> Comparison<'s, 'a> {
             scan.add_below(&text::to_bytes(path), Depth::WithoutBuildOutput)?;
         }
         let mut saved = Vec::new();
-        for tree in std::iter::once(&record.tree).chain(&record.story.ignored) {
+        for tree in record.trees() {
             self.create_all_below(b"", Id::parse(tree)?, &mut saved)?;
         }
         let saved = saved.into_iter().filter(|change| !change.is_directory());

@@ -5,9 +5,10 @@ use std::{fmt, io};
 
 use serde::{Deserialize, Serialize};
 
-use super::objects::Id;
+use super::Store;
+use super::head::Head;
+use super::objects::{Id, Type};
 use super::reader::Reader;
-use super::{MEGABYTE, Store};
 use crate::policy::GitThing;
 use crate::system::git::run::Git;
 use crate::value::{pattern, text};
@@ -92,6 +93,11 @@ fn id_of(git: &Git, name: &str) -> io::Result<Option<String>> {
     git.look_up(&["rev-parse", "--quiet", "--verify", "--end-of-options", name])
 }
 
+/// The full name of the checked-out branch, or `HEAD` where that is detached.
+fn ref_of(head: &Head) -> String {
+    head.branch.as_ref().map_or_else(|| "HEAD".to_owned(), |branch| format!("{BRANCHES}{branch}"))
+}
+
 /// Where a ref is made again if its own name has been taken.
 fn spare_name(name: &str) -> String {
     if name == "HEAD" { format!("{BRANCHES}detached-restored") } else { format!("{name}-restored") }
@@ -103,8 +109,9 @@ impl Store<'_> {
         let refs = all_refs(git)?;
         let mut things = self.staged(doomed)?;
         for thing in doomed {
-            let found = self.find_doomed(git, thing, &refs)?;
-            things.extend(found.into_iter().filter(|found| !things.contains(found)).collect::<Vec<_>>());
+            let mut found = self.find_doomed(git, thing, &refs)?;
+            found.retain(|found| !things.contains(found));
+            things.extend(found);
         }
         if things.is_empty() {
             return Ok(Dropped::default());
@@ -128,7 +135,7 @@ impl Store<'_> {
         let measure = ["rev-list", "--objects", "--disk-usage", "--stdin"];
         let size: u64 =
             text::from_bytes(&git.run(&measure, revisions.clone().into_bytes())?).trim().parse().unwrap_or(0);
-        if size > self.config.checkpoints.max_file_mb.saturating_mul(MEGABYTE) {
+        if size > self.config.checkpoints.max_file_bytes() {
             return Ok(None);
         }
         let pack = git.run(&["pack-objects", "--revs", "--stdout", "--quiet"], revisions.into_bytes())?;
@@ -146,7 +153,7 @@ impl Store<'_> {
             GitThing::Branch(Some(glob)) => matching(BRANCHES, glob),
             GitThing::Branch(None) => {
                 let head = self.head().unwrap_or_default();
-                let name = head.branch.map_or_else(|| "HEAD".to_owned(), |branch| format!("{BRANCHES}{branch}"));
+                let name = ref_of(&head);
                 head.commit.map(|id| Thing::Ref { name, id }).into_iter().collect()
             }
             GitThing::Stash(name) => {
@@ -192,7 +199,9 @@ impl Store<'_> {
                     self.repo.is_none() || id_of(&git, &format!(":0:{path}"))?.as_ref() == Some(id)
                 }
             };
-            missing.extend((!is_there).then(|| thing.clone()));
+            if !is_there {
+                missing.push(thing.clone());
+            }
         }
         Ok(missing)
     }
@@ -200,7 +209,7 @@ impl Store<'_> {
     /// Puts the objects of `dropped` back into the repository.
     pub(super) fn unpack(&self, dropped: &Dropped) -> io::Result<()> {
         let Some((git, pack)) = self.keeper_of_objects().zip(dropped.pack.as_ref()) else { return Ok(()) };
-        git.run(&["unpack-objects", "-q"], Reader::new(self).bytes(Id::parse(pack)?, "blob")?).map(drop)
+        git.run(&["unpack-objects", "-q"], Reader::new(self).bytes(Id::parse(pack)?, Type::Blob)?).map(drop)
     }
 
     /// Makes `thing` again, and gives it as it is now, which for a ref may be under another name.
@@ -223,12 +232,11 @@ impl Store<'_> {
         let update = |name: &str, old: &str| {
             git.run(&["update-ref", "--create-reflog", "-m", "rootfence undo", name, id, old], Vec::new()).map(drop)
         };
-        let branch =
-            self.head().map(|head| head.branch.map_or_else(|| "HEAD".to_owned(), |own| format!("{BRANCHES}{own}")));
+        let checked_out = self.head().as_ref().map(ref_of);
         let is_done = match id_of(git, name)? {
             None => update(name, "").is_ok(),
             Some(_) if name.starts_with(TAGS) => false,
-            Some(_) if branch.as_deref() == Some(name) => {
+            Some(_) if checked_out.as_deref() == Some(name) => {
                 let merge = [
                     "merge",
                     "--ff-only",
@@ -261,7 +269,8 @@ impl Store<'_> {
 fn holds(git: &Git, name: &str, id: &str) -> io::Result<bool> {
     Ok(match id_of(git, name)? {
         None => false,
-        Some(present) if present == id || name.starts_with(TAGS) => present == id,
+        Some(present) if present == id => true,
+        Some(_) if name.starts_with(TAGS) => false,
         Some(present) => git.is_commit(id)? && git.look_up(&["merge-base", "--is-ancestor", id, &present])?.is_some(),
     })
 }

@@ -10,7 +10,7 @@ use std::time::{Duration, SystemTime};
 use jiff::Timestamp;
 
 use super::Store;
-use super::objects::{Id, Loose};
+use super::objects::{Id, Loose, Type};
 use crate::system::git::Repo;
 use crate::system::git::run::Git;
 use crate::system::os;
@@ -29,7 +29,7 @@ struct Loan {
 }
 
 impl Lender {
-    pub fn write(&mut self, id: Id, kind: &str, size: u64, content: impl Read) -> io::Result<()> {
+    pub fn write(&mut self, id: Id, kind: Type, size: u64, content: impl Read) -> io::Result<()> {
         self.ledger.write_all(format!("{id} {}\n", Timestamp::now().as_second()).as_bytes())?;
         self.objects.write(id, kind, size, content)?;
         self.bytes += self.objects.room([id]);

@@ -44,8 +44,10 @@ pub struct Listing {
 impl Store<'_> {
     /// Without git, the root is all there is to list.
     pub(super) fn listing(&self) -> io::Result<Listing> {
-        let root_alone = || Ok(Listing { files: Vec::new(), others: vec![Vec::new()] });
-        self.repo.as_ref().map_or_else(root_alone, |(repo, git)| list(repo, git, &self.folders.home))
+        match &self.repo {
+            Some((repo, git)) => list(repo, git, &self.folders.home),
+            None => Ok(Listing { files: Vec::new(), others: vec![Vec::new()] }),
+        }
     }
 }
 
@@ -98,9 +100,9 @@ fn unignored(git: &Git, paths: &[Vec<u8>]) -> io::Result<Vec<Vec<u8>>> {
         return Ok(Vec::new());
     }
     let excluded = ALWAYS_BUILT.iter().map(|name| format!("--exclude={name}/"));
-    let named = paths.iter().filter(|_| paths.len() <= NAMED);
+    let named = if paths.len() <= NAMED { paths } else { &[] };
     let words: Vec<String> =
-        excluded.chain(named.map(|path| format!(":(literal){}", text::from_bytes(path)))).collect();
+        excluded.chain(named.iter().map(|path| format!(":(literal){}", text::from_bytes(path)))).collect();
     let args = ["ls-files", "--others", "--exclude-standard", "-z"].into_iter().chain(words.iter().map(String::as_str));
     git.run(&args.collect::<Vec<_>>(), Vec::new()).map(|listing| paths_in(&listing))
 }

@@ -8,15 +8,15 @@ use serde::{Deserialize, Serialize};
 
 use super::head::Head;
 use super::objects::Id;
-use super::scan::{File, Home, Standing};
+use super::snapshot::{File, Standing, Storage};
 use super::tree::Entry;
 use super::{Store, whereabouts};
 use crate::system::AbsPath;
 use crate::system::folders::Folders;
 
 const FILE: &str = "latest";
-/// Both in the order in which they are declared.
-const HOMES: [Home; 3] = [Home::Index, Home::Repository, Home::Private];
+/// A row stores each of these as its discriminant, so both lists must be in the order of their enum's variants.
+const STORAGES: [Storage; 3] = [Storage::Index, Storage::Repository, Storage::Private];
 const STANDINGS: [Standing; 4] = [Standing::Clean, Standing::Modified, Standing::Untracked, Standing::Ignored];
 
 #[derive(Serialize, Deserialize)]
@@ -33,7 +33,7 @@ pub struct Header {
 pub struct Row {
     pub entry: Entry,
     pub size: u64,
-    pub home: Home,
+    pub storage: Storage,
     pub standing: Standing,
 }
 
@@ -48,7 +48,7 @@ pub struct Rows(Vec<u8>);
 
 impl Row {
     pub fn of(file: &File) -> Self {
-        Self { entry: file.entry, size: file.size, home: file.home, standing: file.standing }
+        Self { entry: file.entry, size: file.size, storage: file.storage, standing: file.standing }
     }
 }
 
@@ -61,7 +61,7 @@ impl Rows {
 
     pub fn push(&mut self, path: &[u8], row: &Row) {
         self.0.extend_from_slice(path);
-        self.0.extend_from_slice(&[0, row.home as u8, row.standing as u8]);
+        self.0.extend_from_slice(&[0, row.storage as u8, row.standing as u8]);
         self.0.extend_from_slice(&row.entry.mode.to_le_bytes());
         self.0.extend_from_slice(&row.size.to_le_bytes());
         self.0.extend_from_slice(row.entry.id.as_bytes());
@@ -78,7 +78,7 @@ impl Manifest {
         let mut rest = &self.bytes[memchr::memchr(b'\n', &self.bytes).map_or(0, |end| end + 1)..];
         std::iter::from_fn(move || {
             let (path, fields) = rest.split_at(memchr::memchr(0, rest)?);
-            let ([_, home, standing], fields) = fields.split_first_chunk()?;
+            let ([_, storage, standing], fields) = fields.split_first_chunk()?;
             let (mode, fields) = fields.split_first_chunk()?;
             let (size, fields) = fields.split_first_chunk()?;
             let (id, fields) = fields.split_at_checked(self.header.id_length)?;
@@ -86,7 +86,7 @@ impl Manifest {
             let row = Row {
                 entry: Entry { mode: u32::from_le_bytes(*mode), id: Id::from_bytes(id) },
                 size: u64::from_le_bytes(*size),
-                home: *HOMES.get(usize::from(*home))?,
+                storage: *STORAGES.get(usize::from(*storage))?,
                 standing: *STANDINGS.get(usize::from(*standing))?,
             };
             Some((path, row))

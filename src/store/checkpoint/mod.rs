@@ -16,7 +16,9 @@ mod locks;
 mod manifest;
 mod objects;
 mod plan;
+mod private;
 mod prune;
+mod public;
 mod reader;
 mod record;
 mod refs;
@@ -24,6 +26,7 @@ mod restore;
 mod retention;
 mod save;
 mod scan;
+mod snapshot;
 mod stamps;
 mod step;
 mod tree;
@@ -70,7 +73,6 @@ use crate::value::text;
 
 /// Listing a huge work tree takes git longer than answering a question does.
 const GIT_PATIENCE: Duration = Duration::from_secs(60);
-const MEGABYTE: u64 = 1_000_000;
 
 /// The checkpoints of one work tree. The store whose root is `/` has what lay outside every project.
 pub struct Store<'a> {
@@ -87,7 +89,7 @@ pub struct Store<'a> {
     config: &'a Config,
 }
 
-/// What is never saved. It stands for a policy, whose lifetime can't be shortened to a store's.
+/// What is never saved. Only `Policy` implements it: that is invariant in its lifetime, which a trait object hides.
 trait Exclusions {
     fn is_secret(&self, path: &AbsPath) -> bool;
     fn may_hold_secret_folder(&self, root: &AbsPath) -> bool;

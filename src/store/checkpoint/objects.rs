@@ -26,6 +26,24 @@ pub struct Id {
     length: u8,
 }
 
+/// The type of an object, as its header names it.
+#[derive(Clone, Copy)]
+pub enum Type {
+    Blob,
+    Tree,
+    Commit,
+}
+
+impl Type {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Blob => "blob",
+            Self::Tree => "tree",
+            Self::Commit => "commit",
+        }
+    }
+}
+
 impl Id {
     pub fn from_bytes(raw: &[u8]) -> Self {
         let (mut bytes, length) = ([0; SHA256_BYTES], raw.len().min(SHA256_BYTES));
@@ -47,14 +65,18 @@ impl Id {
     }
 
     pub fn is_empty_blob(self) -> bool {
-        Self::of(self.length.into(), "blob", 0, io::empty(), &mut io::sink()).is_ok_and(|empty| empty == self)
+        Self::of_content(self.length.into(), Type::Blob, b"").is_ok_and(|empty| empty == self)
+    }
+
+    pub fn of_content(length: usize, kind: Type, content: &[u8]) -> io::Result<Self> {
+        Self::of(length, kind, content.len() as u64, content, &mut io::sink())
     }
 
     /// The id of an object whose `size` bytes come from `content`, which is also copied to `copy`.
-    pub fn of(length: usize, kind: &str, size: u64, content: impl Read, copy: &mut dyn Write) -> io::Result<Self> {
+    pub fn of(length: usize, kind: Type, size: u64, content: impl Read, copy: &mut dyn Write) -> io::Result<Self> {
         let mut digest: Box<dyn DynDigest> =
             if length == SHA256_BYTES { Box::new(sha2::Sha256::default()) } else { Box::new(sha1::Sha1::default()) };
-        let header = format!("{kind} {size}\0");
+        let header = format!("{} {size}\0", kind.name());
         let mut object = header.as_bytes().chain(content.take(size));
         let mut buffer = vec![0; (header.len() + size as usize).min(1 << 17)];
         loop {
@@ -110,14 +132,14 @@ impl Loose {
     }
 
     /// Whether it is here, and reads back as what it should be.
-    pub fn has_intact(&self, id: Id, kind: &str) -> bool {
+    pub fn has_intact(&self, id: Id, kind: Type) -> bool {
         let Ok(Some((size, content))) = self.open(id) else { return false };
         Id::of(id.as_bytes().len(), kind, size, content, &mut io::sink()).is_ok_and(|found| found == id)
     }
 
     /// Stores `bytes` unless they are here intact. Gives their id.
-    pub fn add(&self, id_length: usize, kind: &str, bytes: &[u8]) -> io::Result<Id> {
-        let id = Id::of(id_length, kind, bytes.len() as u64, bytes, &mut io::sink())?;
+    pub fn add(&self, id_length: usize, kind: Type, bytes: &[u8]) -> io::Result<Id> {
+        let id = Id::of_content(id_length, kind, bytes)?;
         if !self.has_intact(id, kind) {
             self.write(id, kind, bytes.len() as u64, bytes)?;
         }
@@ -125,7 +147,7 @@ impl Loose {
     }
 
     /// Stores the object under `id`, or fails if its content has changed since it was hashed.
-    pub fn write(&self, id: Id, kind: &str, size: u64, content: impl Read) -> io::Result<()> {
+    pub fn write(&self, id: Id, kind: Type, size: u64, content: impl Read) -> io::Result<()> {
         /// The command waits while its victims are saved, and large files seldom compress well.
         const COMPRESSED_BYTES: u64 = 256 << 10;
         let path = self.path(id);
@@ -170,8 +192,16 @@ pub struct Batch {
 }
 
 impl Batch {
-    /// `mode` is `--batch` to read objects, or `--batch-check` only to find them.
-    pub fn start(git: &Git, mode: &str) -> io::Result<Self> {
+    pub fn for_reading(git: &Git) -> io::Result<Self> {
+        Self::start(git, "--batch")
+    }
+
+    /// It tells which objects there are, and gives no content.
+    pub fn for_finding(git: &Git) -> io::Result<Self> {
+        Self::start(git, "--batch-check")
+    }
+
+    fn start(git: &Git, mode: &str) -> io::Result<Self> {
         let mut command = git.command(&["cat-file", mode])?;
         let mut child = command
             .env("GIT_NO_REPLACE_OBJECTS", "1")
@@ -189,7 +219,7 @@ impl Batch {
         self.answer()
     }
 
-    /// Those of `items` whose objects the repository lacks. For `--batch-check` only.
+    /// Those of `items` whose objects the repository lacks. Only for a batch that is [`Self::for_finding`].
     pub fn lacking<T>(&mut self, mut items: Vec<T>, id: impl Fn(&T) -> Id) -> io::Result<Vec<T>> {
         /// Asking one at a time is slow, and this many questions or answers fit any system's pipe.
         const AT_ONCE: usize = 128;

@@ -39,6 +39,17 @@ const LIVE: &str = "a running program seems to write it";
 const WORKED_ON: &str = "it has been changed again since";
 
 impl Plan {
+    fn empty(record: &Record) -> Self {
+        Self {
+            record: record.clone(),
+            changes: Vec::new(),
+            things: Vec::new(),
+            left: Vec::new(),
+            paths: None,
+            is_last_resort: false,
+        }
+    }
+
     pub fn is_empty(&self) -> bool {
         self.changes.is_empty() && self.things.is_empty()
     }
@@ -60,18 +71,25 @@ impl Plan {
 
     /// Adds the changes for the paths that it has none for yet.
     pub fn add(&mut self, changes: impl IntoIterator<Item = Change>) {
-        let key = |change: &Change| [&change.path[..], if change.is_directory() { b"/" } else { b"" }].concat();
-        let mut taken: BTreeMap<Vec<u8>, bool> = BTreeMap::new();
-        let mut all = std::mem::take(&mut self.changes);
-        all.extend(changes);
-        all.retain(|change| {
-            let is_below_file = tree::ancestors(&change.path).skip(1).any(|above| taken.get(above) == Some(&false));
-            !is_below_file
-                && !taken.contains_key(&change.path)
-                && taken.insert(change.path.clone(), change.is_directory()).is_none()
+        self.changes.extend(changes);
+        self.put_in_order();
+    }
+
+    /// Keeps the first change for each path, and none below a file. Parents then come before their children, and
+    /// deletions last.
+    fn put_in_order(&mut self) {
+        let mut is_directory_at: BTreeMap<Vec<u8>, bool> = BTreeMap::new();
+        self.changes.retain(|change| {
+            let is_below_file =
+                tree::ancestors(&change.path).skip(1).any(|above| is_directory_at.get(above) == Some(&false));
+            if is_below_file || is_directory_at.contains_key(&change.path) {
+                return false;
+            }
+            is_directory_at.insert(change.path.clone(), change.is_directory());
+            true
         });
-        all.sort_by_cached_key(|change| (change.kind == Kind::Delete, key(change)));
-        self.changes = all;
+        let key = |change: &Change| [&change.path[..], if change.is_directory() { b"/" } else { b"" }].concat();
+        self.changes.sort_by_cached_key(|change| (change.kind == Kind::Delete, key(change)));
     }
 
     /// Adds a plan for other paths of the same checkpoint.
@@ -111,8 +129,8 @@ impl<'r> Since<'r> {
         self.seen.get(path).map_or(&[], Vec::as_slice)
     }
 
-    /// Whether an untracked file keeps changing although no call names it. Two calls in a row may do that by design,
-    /// but not a third, and no call does it while none runs.
+    /// Whether an untracked file keeps changing although no call names it. Two calls may each rewrite it on
+    /// purpose, so it takes three changes. Two are enough if one came while no call ran, or if the file only grew.
     fn is_live(&self, path: &[u8]) -> bool {
         let seen = self.of(path);
         let is_unasked = |change: &Observed| {
@@ -128,6 +146,7 @@ impl<'r> Since<'r> {
             changes.rfind(|change| *text::to_bytes(&change.path) == *path).is_some_and(is_unasked)
         };
         let least = match seen {
+            // Its last change during a call, before the checkpoint, is the other one.
             [only] if is_between_calls(only) && has_changed_during_call() => 1,
             _ if seen.iter().any(is_between_calls) || self.has_only_grown(path) => 2,
             _ => 3,
@@ -151,12 +170,9 @@ impl Comparison<'_, '_> {
     /// Restoring all of `record`, which is one of `records`.
     pub fn plan(&mut self, records: &[Record], record: &Record, newer: Newer) -> io::Result<Plan> {
         let mut plan = Plan {
-            record: record.clone(),
             changes: self.changes(&record.tree, b"")?,
             things: self.store.missing(&record.story.dropped)?,
-            left: Vec::new(),
-            paths: None,
-            is_last_resort: false,
+            ..Plan::empty(record)
         };
         if newer == Newer::Go && record.cause != Cause::Step {
             let made_since = self.made_since(record, &plan.changes)?;
@@ -172,25 +188,20 @@ impl Comparison<'_, '_> {
             self.leave_what_moved_on(&mut plan, &since);
         }
         // A journal that was lost alone still fits its database until that changes.
-        let lost = record.story.lost.iter().map(|path| text::to_bytes(path).into_owned());
-        let journals = lost.filter(|path| main_file(path).is_some_and(|main| since.of(main).is_empty()));
+        let journals = record
+            .lost_paths()
+            .into_iter()
+            .filter(|path| main_file(path).is_some_and(|main| since.of(main).is_empty()));
         self.make_safe(&mut plan, journals.collect())?;
         Ok(plan)
     }
 
     /// Restoring what `record` has at or below `paths`.
     pub fn plan_paths(&mut self, record: &Record, paths: &[Vec<u8>], newer: Newer) -> io::Result<Plan> {
-        let mut plan = Plan {
-            record: record.clone(),
-            changes: Vec::new(),
-            things: Vec::new(),
-            left: Vec::new(),
-            paths: Some(paths.to_vec()),
-            is_last_resort: false,
-        };
+        let mut plan = Plan { paths: Some(paths.to_vec()), ..Plan::empty(record) };
         let journals = paths.iter().flat_map(|path| super::databases::journal_paths(path));
         for path in paths.iter().cloned().chain(journals) {
-            for tree in std::iter::once(&record.tree).chain(&record.story.ignored) {
+            for tree in record.trees() {
                 let changes = self.changes(tree, &path)?;
                 plan.changes.extend(changes);
             }
@@ -201,15 +212,14 @@ impl Comparison<'_, '_> {
                 made_since.into_iter().filter(|change| paths.iter().any(|path| tree::is_within(&change.path, path))),
             );
         }
-        plan.add([]);
+        plan.put_in_order();
         self.make_safe(&mut plan, paths.to_vec())?;
         Ok(plan)
     }
 
     fn leave_what_moved_on(&self, plan: &mut Plan, since: &Since<'_>) {
         let store = self.store;
-        let lost: BTreeSet<Vec<u8>> =
-            plan.record.story.lost.iter().map(|path| text::to_bytes(path).into_owned()).collect();
+        let lost = plan.record.lost_paths();
         let is_kept_up =
             |change: &Change| !change.is_creation() && !change.is_directory() && !lost.contains(&change.path);
         let is_log = |path: &[u8]| {
@@ -229,14 +239,13 @@ impl Comparison<'_, '_> {
     fn make_safe(&mut self, plan: &mut Plan, mut named: Vec<Vec<u8>>) -> io::Result<()> {
         let (store, record) = (self.store, &plan.record);
         named.extend(record.paths.iter().flatten().map(|path| text::to_bytes(path).into_owned()));
-        let trees: Vec<Id> =
-            std::iter::once(&record.tree).chain(&record.story.ignored).flat_map(|tree| Id::parse(tree)).collect();
+        let trees: Vec<Id> = record.trees().flat_map(Id::parse).collect();
         let is_saved = |path: &[u8]| trees.iter().any(|tree| matches!(self.reader.find(*tree, path), Ok(Some(_))));
         store.pair_journals(&mut plan.changes, |path| named.iter().any(|named| named == path), is_saved);
         if store.is_outside() {
             // Old refs and an old index would undo whatever has been committed there since.
             plan.changes.retain(|change| {
-                let is_git = |above: &&[u8]| case::is_guarded_by(&above[tree::parent(above).len()..], ".git");
+                let is_git = |above: &&[u8]| case::is_guarded_by(tree::name(above), ".git");
                 let is_meant = |git: &[u8]| named.iter().any(|named| tree::is_within(named, git) && named != git);
                 tree::ancestors(&change.path)
                     .find(is_git)

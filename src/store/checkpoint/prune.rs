@@ -10,13 +10,13 @@ use jiff::Timestamp;
 
 use super::objects::Id;
 use super::record::Record;
-use super::{MEGABYTE, Store, refs, retention, room_of};
+use super::{Store, refs, retention, room_of};
 use crate::system::os;
 
 const DAY: i64 = 24 * 60 * 60;
 /// A project may only be on a disk that isn't mounted.
 const ORPHAN_DAYS: u64 = 90;
-/// Pruning reads every tree. So that it isn't due again at once, it leaves this fraction of the size limit free.
+/// Pruning reads every tree. So that it isn't due again at once, it leaves one part in this many of the size limit free.
 const SLACK: u64 = 10;
 
 impl Store<'_> {
@@ -38,19 +38,20 @@ impl Store<'_> {
         let tally = fs::read(self.tally_file()).unwrap_or_default();
         let mut sizes = tally.as_chunks().0.iter().map(|size| u64::from_le_bytes(*size));
         let (left, added) = (sizes.next().unwrap_or(0), sizes.fold(0, u64::saturating_add));
-        left.saturating_add(added) > self.most_bytes() && added > self.most_bytes() / SLACK / 2
+        let most = self.config.checkpoints.max_store_bytes();
+        left.saturating_add(added) > most && added > most / SLACK / 2
     }
 
     /// Whether so much has piled up that a prune can't wait for the next prompt. It reads no record.
     pub fn is_overdue(&self) -> bool {
-        /// All three kinds at their limit, and as many again of one.
+        /// A prune keeps up to `keep_count` records in each of three groups. This leaves room for one more such lot.
         const TIMES_THE_COUNT: usize = 4;
         self.is_too_large()
             || self.record_names().len() > self.config.checkpoints.keep_count.saturating_mul(TIMES_THE_COUNT)
     }
 
-    /// Prunes if the oldest record is past the age, there are too many or too much, or a save was cut off. A day's or
-    /// a tenth extra are let be.
+    /// Prunes if the oldest record is past the age, there are too many or too much, or a save was cut off. So that
+    /// not every prompt prunes, the age may be passed by a day, and the count by a tenth.
     pub fn prune_if_due(&self) -> io::Result<()> {
         let records: Vec<Record> = self.record_names().iter().filter_map(|name| self.read_record(name).ok()).collect();
         let most = self.config.checkpoints.keep_count;
@@ -67,10 +68,6 @@ impl Store<'_> {
         Timestamp::now().as_second() - i64::from(self.config.checkpoints.keep_days) * DAY
     }
 
-    fn most_bytes(&self) -> u64 {
-        self.config.checkpoints.max_store_mb.saturating_mul(MEGABYTE)
-    }
-
     /// What the files at the top of the store take, of which the list of the work tree is the largest.
     pub(super) fn room_of_lists(&self) -> u64 {
         entries(&self.directory).map(|file| room_of(&file)).sum()
@@ -83,8 +80,9 @@ impl Store<'_> {
         }
         let Some(_alone) = self.try_lock_alone()? else { return Ok(Vec::new()) };
         let (records, unreadable) = self.records();
-        let slack = self.most_bytes() / SLACK;
-        let retained = self.retain(&records, self.most_bytes() - slack, self.oldest_kept())?;
+        let most = self.config.checkpoints.max_store_bytes();
+        let slack = most / SLACK;
+        let retained = self.retain(&records, most - slack, self.oldest_kept())?;
         if let Some(git) = self.keeper_of_objects() {
             refs::delete(&git, &retained.dropped)?;
         }

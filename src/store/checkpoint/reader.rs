@@ -5,7 +5,7 @@ use std::io::{self, Read, Write};
 use std::rc::Rc;
 
 use super::Store;
-use super::objects::{Batch, Id};
+use super::objects::{Batch, Id, Type};
 use super::tree::{self, Entry};
 use crate::hosts;
 use crate::system::case;
@@ -29,7 +29,7 @@ impl<'s, 'a> Reader<'s, 'a> {
     }
 
     /// Copies an object's content to `out`, and checks that it is what was saved.
-    pub fn copy(&mut self, id: Id, kind: &str, out: &mut dyn Write) -> io::Result<()> {
+    pub fn copy(&mut self, id: Id, kind: Type, out: &mut dyn Write) -> io::Result<()> {
         let mut verified = |size, content: &mut dyn Read| {
             let mut body = SkipHeader { out: &mut *out, in_header: true };
             match Id::of(id.as_bytes().len(), kind, size, content, &mut body) {
@@ -45,23 +45,25 @@ impl<'s, 'a> Reader<'s, 'a> {
             || io::Error::new(io::ErrorKind::NotFound, format!("only git had it, and its object {id} is gone"));
         let repository = match &mut self.repository {
             Some(repository) => repository,
-            empty => empty.insert(Batch::start(&self.store.keeper_of_objects().ok_or_else(missing)?, "--batch")?),
+            empty => empty.insert(Batch::for_reading(&self.store.keeper_of_objects().ok_or_else(missing)?)?),
         };
         let (_, size) = repository.find(&id.to_string())?.ok_or_else(missing)?;
         let copied = verified(size, &mut repository.content(size));
         // A copy that stopped halfway leaves the rest of the object in the pipe.
-        self.repository.take_if(|_| copied.is_err());
+        if copied.is_err() {
+            self.repository = None;
+        }
         copied
     }
 
-    pub fn bytes(&mut self, id: Id, kind: &str) -> io::Result<Vec<u8>> {
+    pub fn bytes(&mut self, id: Id, kind: Type) -> io::Result<Vec<u8>> {
         let mut bytes = Vec::new();
         self.copy(id, kind, &mut bytes).map(|()| bytes)
     }
 
     /// What there is to restore in the tree of `directory`, whose path ends in a slash unless it is the root.
     pub fn entries(&mut self, directory: &[u8], tree: Id) -> io::Result<Vec<(Vec<u8>, Entry)>> {
-        let mut entries = tree::parse(&self.bytes(tree, "tree")?, tree.as_bytes().len())?;
+        let mut entries = tree::parse(&self.bytes(tree, Type::Tree)?, tree.as_bytes().len())?;
         if !self.store.is_outside() && entries.iter().any(|(name, _)| case::is_guarded_by(name, ".git")) {
             return Err(damaged(tree));
         }

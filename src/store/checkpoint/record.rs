@@ -1,5 +1,6 @@
 //! What is known of a checkpoint besides its files. `docs/format.md` gives the format.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::io;
 
@@ -9,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::Store;
 use super::dropped::Dropped;
 use super::head::Head;
+use super::locks::Lock;
 use super::tree::is_within;
 use crate::value::text;
 
@@ -46,7 +48,7 @@ pub struct Record {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Story {
-    /// Within the record's second.
+    /// The fraction of a second that [`Record::time`] leaves out.
     pub nanosecond: i32,
     /// Hashes that stand for the agent's session and for its call. Empty if there is none.
     pub session: String,
@@ -190,6 +192,16 @@ impl Record {
         self.story.restored_paths.iter().any(|restored| is_within(path, &text::to_bytes(restored)))
     }
 
+    /// The ids of its trees: its own, and that of the ignored files if it has one.
+    pub(super) fn trees(&self) -> impl Iterator<Item = &str> {
+        std::iter::once(&self.tree).chain(&self.story.ignored).map(String::as_str)
+    }
+
+    /// The files of which it has the only copy.
+    pub(super) fn lost_paths(&self) -> BTreeSet<Vec<u8>> {
+        self.story.lost.iter().map(|path| text::to_bytes(path).into_owned()).collect()
+    }
+
     /// The paths that it says were changed, or were about to be.
     pub fn mentioned(&self) -> impl Iterator<Item = &str> {
         let named = self.paths.iter().flatten().filter(|_| self.cause == Cause::Command);
@@ -254,7 +266,7 @@ impl Store<'_> {
 
     /// Names a record that has no ref, and writes it.
     pub(super) fn add_record(&self, record: &mut Record) -> io::Result<()> {
-        let _one_name_at_a_time = self.lock("names.lock")?;
+        let _one_name_at_a_time = self.lock(Lock::Names)?;
         let latest = self.record_names().pop().unwrap_or_default();
         record.name = names_after(record.time, &latest).next().ok_or_else(no_free_name)?;
         self.write_record(record)

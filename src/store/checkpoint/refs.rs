@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use super::Store;
 use super::head::Head;
 use super::lent::Lender;
-use super::objects::Id;
+use super::objects::{Id, Type};
 use super::record::{Cause, FORMAT, Record, Story};
 use crate::system::git::Repo;
 use crate::system::git::run::Git;
@@ -75,15 +75,9 @@ pub fn publish(repo: &Repo<'_>, git: &Git, lender: &mut Lender, record: &Record,
     let Record { name, time, cause, .. } = record;
     // A command may name what only the private store should know, and a ref can be pushed.
     let detail = if *cause == Cause::Command { String::new() } else { record.detail.replace(char::is_control, " ") };
-    let (parent, moment) = (
-        record
-            .story
-            .head
-            .iter()
-            .find_map(|head| head.commit.as_ref())
-            .map_or(String::new(), |parent| format!("parent {parent}\n")),
-        Timestamp::from_second(*time).unwrap_or_default(),
-    );
+    let parent = record.story.head.as_ref().and_then(|head| head.commit.as_ref());
+    let parent = parent.map_or(String::new(), |parent| format!("parent {parent}\n"));
+    let moment = Timestamp::from_second(*time).unwrap_or_default();
     let person = format!("rootfence <rootfence@localhost> {time} +0000");
     let subject = format!("{MARK} {moment} {} {detail}", cause.name());
     let commit = format!(
@@ -93,9 +87,8 @@ pub fn publish(repo: &Repo<'_>, git: &Git, lender: &mut Lender, record: &Record,
         cause.name(),
         worktree_name(repo),
     );
-    let (size, length) = (commit.len() as u64, tree.as_bytes().len());
-    let id = Id::of(length, "commit", size, commit.as_bytes(), &mut io::sink())?;
-    lender.write(id, "commit", size, commit.as_bytes())?;
+    let id = Id::of_content(tree.as_bytes().len(), Type::Commit, commit.as_bytes())?;
+    lender.write(id, Type::Commit, commit.len() as u64, commit.as_bytes())?;
     git.run(&["update-ref", "--no-deref", &format!("{PREFIX}{name}"), &id.to_string(), ""], Vec::new())?;
     Ok(id)
 }

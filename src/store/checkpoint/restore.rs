@@ -6,6 +6,7 @@ use std::{fmt, fs, io};
 
 use super::compare::{Change, Comparison, Kind, Newer};
 use super::dropped::Thing;
+use super::objects::Type;
 use super::plan::Plan;
 use super::record::{Cause, LISTED, Record, Skipped, Why};
 use super::save::{Extent, Request};
@@ -117,7 +118,7 @@ impl Comparison<'_, '_> {
             }
         }
         store.write_record(&before)?;
-        // Otherwise the next step finds these changes, and the checkpoint above explains them.
+        // If this fails, the next step finds these changes, and the checkpoint above explains them.
         let _ = store.pass_over_changes(self.watch);
         Ok(Restored { way_back: before.name, done: plan.changes, things, blocked, failed })
     }
@@ -184,7 +185,9 @@ impl Comparison<'_, '_> {
                 Ok(())
             }
             Kind::Create(_) | Kind::Replace(_) if change.is_directory() => {
-                present.map_or(Ok(()), |_| fs::remove_file(&path))?;
+                if present.is_some() {
+                    fs::remove_file(&path)?;
+                }
                 fs::create_dir(&path)
             }
             Kind::Create(entry) | Kind::Replace(entry) => self.put(entry, &path, present.as_ref()),
@@ -200,12 +203,11 @@ impl Comparison<'_, '_> {
             let mut builder = tempfile::Builder::new();
             builder.prefix(".rootfence-");
             let new = if entry.mode == tree::SYMLINK {
-                let mut target = Vec::new();
-                self.reader.copy(entry.id, "blob", &mut target)?;
+                let target = self.reader.bytes(entry.id, Type::Blob)?;
                 builder.make_in(directory, |link| os::symlink(os::name(&target), link))?.into_temp_path()
             } else {
                 let mut file = builder.tempfile_in(directory)?;
-                self.reader.copy(entry.id, "blob", file.as_file_mut())?;
+                self.reader.copy(entry.id, Type::Blob, file.as_file_mut())?;
                 os::set_mode(file.path(), entry.mode)?;
                 file.into_temp_path()
             };
@@ -214,8 +216,11 @@ impl Comparison<'_, '_> {
             }
             new.persist(path).map_err(io::Error::from)
         };
+        if !same_disk {
+            return write_in(directory);
+        }
         // Two mounts of one disk have the same device, and still refuse a rename between them.
-        match if same_disk { write_in(&scratch) } else { Err(io::ErrorKind::CrossesDevices.into()) } {
+        match write_in(&scratch) {
             Err(error) if error.kind() == io::ErrorKind::CrossesDevices => write_in(directory),
             written => written,
         }

@@ -5,7 +5,7 @@ use std::io::{self, Read};
 
 use super::objects::{Id, Loose};
 use super::record::{Cause, Record, Worth};
-use super::scan::Home;
+use super::snapshot::Storage;
 use super::{Store, room_of, tree};
 
 /// Each is counted apart, so that a busy turn can't push out every prompt's checkpoint.
@@ -48,7 +48,7 @@ impl Group {
     }
 }
 
-/// How many records each of the groups has at most.
+/// How many records the largest group has.
 pub fn largest_group(records: &[Record]) -> usize {
     let count = |group| records.iter().filter(|record| Group::of(record) == group).count();
     [Group::Whole, Group::Partial, Group::Story].map(count).into_iter().max().unwrap_or(0)
@@ -70,8 +70,8 @@ fn only_copies(records: &[Record], sizes: &BTreeMap<usize, u64>) -> HashSet<usiz
 
 /// The private objects of `record` that aren't `known`.
 fn objects_of(record: &Record, objects: &Loose, known: &HashSet<Id>) -> io::Result<HashSet<Id>> {
-    let trees = std::iter::once(&record.tree).chain(&record.story.ignored).map(|tree| (tree, tree::DIRECTORY));
-    let roots = trees.chain(record.story.dropped.pack.iter().map(|pack| (pack, tree::FILE)));
+    let trees = record.trees().map(|tree| (tree, tree::DIRECTORY));
+    let roots = trees.chain(record.story.dropped.pack.iter().map(|pack| (pack.as_str(), tree::FILE)));
     let mut pending = roots.map(|(id, mode)| Ok((Id::parse(id)?, mode))).collect::<io::Result<Vec<_>>>()?;
     let mut found = HashSet::new();
     while let Some((id, mode)) = pending.pop() {
@@ -95,7 +95,8 @@ impl Store<'_> {
     /// Sorts out `records`, oldest first, so that the rest take at most `room` bytes and none is from before `oldest`.
     pub(super) fn retain<'r>(&self, records: &'r [Record], room: u64, oldest: i64) -> io::Result<Retained<'r>> {
         let (objects, manifest) = (self.objects(), self.manifest());
-        let present = manifest.iter().flat_map(|manifest| manifest.rows()).filter(|(_, row)| row.home != Home::Index);
+        let present =
+            manifest.iter().flat_map(|manifest| manifest.rows()).filter(|(_, row)| row.storage != Storage::Index);
         let needed: HashSet<Id> = present.map(|(_, row)| row.entry.id).collect();
         let private_bytes = objects.room(needed.iter().copied()) + self.room_of_lists();
         let mut retained = Retained { dropped: Vec::new(), needed, private_bytes, lent_bytes: 0 };

@@ -1,15 +1,15 @@
 //! Making a checkpoint: objects first, then the ref, then the record, so that a kill at any point loses nothing.
 
-use std::collections::{BTreeMap, HashSet};
 use std::io;
 
-use super::lent::Lender;
-use super::objects::{Batch, Id};
+use super::locks::Lock;
+use super::objects::{Id, Type};
+use super::public::Public;
 use super::record::{self, Cause, Record, Skipped};
-use super::scan::{Depth, File, Home, Pace, Scan, Snapshot};
-use super::tree::{self, Entry, Tree, parent, top};
-use super::{Occasion, Store, Threat, Uncovered, Watch, below, refs};
-use crate::system::os::Seen;
+use super::scan::{Depth, Pace, Scan};
+use super::snapshot::Snapshot;
+use super::tree::top;
+use super::{Occasion, Store, Threat, Uncovered, Watch, refs};
 use crate::value::text;
 
 pub struct Request {
@@ -38,12 +38,6 @@ pub struct Saved {
     /// What wasn't saved this time, and had been or wasn't there the time before.
     pub newly_skipped: Vec<Skipped>,
     pub uncovered: Uncovered,
-}
-
-/// The commit's side of a snapshot.
-struct Public {
-    trees: Vec<Tree>,
-    lender: Lender,
 }
 
 impl Request {
@@ -116,7 +110,7 @@ impl Store<'_> {
         /// Another worktree may take a name first, or a killed git may have left its lock on one.
         const NAMES_TRIED: usize = 8;
         let record = &mut saved.record;
-        let _one_name_at_a_time = self.lock("names.lock")?;
+        let _one_name_at_a_time = self.lock(Lock::Names)?;
         let (names, refs) = (self.record_names(), if public.is_some() { self.refs()? } else { Vec::new() });
         let mut earlier = names.iter().rev().filter_map(|name| self.read_record(name).ok());
         let previous = earlier.find(|earlier| !record.is_whole() || earlier.is_whole());
@@ -154,145 +148,9 @@ impl Store<'_> {
     pub fn note_turn(&self, request: &Request) -> io::Result<()> {
         let _keeps_prune_away = self.lock_shared()?;
         let mut record = self.new_record(Cause::Turn, request.detail.clone());
-        record.tree = self.objects().add(self.id_length, "tree", b"")?.to_string();
+        record.tree = self.objects().add(self.id_length, Type::Tree, b"")?.to_string();
         (record.paths, record.story.words) = (Some(Vec::new()), request.words.clone());
         self.add_record(&mut record)
-    }
-
-    /// Writes into the repository what the commit needs and it lacks.
-    fn store_public(&self, snapshot: &Snapshot, watch: &Watch<'_>) -> io::Result<Option<Public>> {
-        let Some((repo, git)) = &self.repo else { return Ok(None) };
-        let mut finder = Batch::start(git, "--batch-check")?;
-        let files = snapshot.files.iter().filter(|(_, file)| file.home != Home::Private);
-        let mut entries: Vec<(&[u8], Entry)> = files
-            .clone()
-            .map(|(path, file)| (&path[..], Entry { mode: tree::git_mode(file.entry.mode), ..file.entry }))
-            .collect();
-        // A sparse index has one entry for a whole directory, and its path ends in a slash.
-        entries.extend(snapshot.withheld.iter().map(|(path, entry)| (&path[..], *entry)));
-        entries.sort_by_key(|(path, _)| *path);
-        let trees = tree::build(
-            entries.into_iter().map(|(path, entry)| (path.strip_suffix(b"/").unwrap_or(path), entry)),
-            &BTreeMap::new(),
-            self.id_length,
-        )?;
-
-        // A tree that the repository has is complete, so nothing below it is looked for.
-        let (mut lacking, mut lacking_paths) = (Vec::new(), HashSet::new());
-        let mut level: Vec<&Tree> = trees.last().into_iter().collect();
-        while !level.is_empty() {
-            // git claims to have the empty tree even where it doesn't, and fsck then misses it.
-            let new = if level[0].bytes.is_empty() { level } else { finder.lacking(level, |tree| tree.id)? };
-            let paths: HashSet<&[u8]> = new.iter().map(|tree| &tree.path[..]).collect();
-            level = trees
-                .iter()
-                .filter(|tree| tree.path.split_last().is_some_and(|(_, path)| paths.contains(parent(path))))
-                .collect();
-            lacking_paths.extend(paths);
-            lacking.extend(new);
-        }
-        let (mut lender, private) = (self.lender(repo)?, self.objects());
-        let unsure = files.filter(|(path, file)| file.home == Home::Repository && lacking_paths.contains(parent(path)));
-        for (path, file) in finder.lacking(unsure.collect(), |(_, file)| file.entry.id)? {
-            watch.tick()?;
-            let id = file.entry.id;
-            let copied = private.open(id).and_then(|object| {
-                let (size, content) = object.ok_or(io::ErrorKind::NotFound)?;
-                lender.write(id, "blob", size, content)
-            });
-            if copied.is_err() {
-                // The private copy may be damaged, and then the file itself mends it.
-                let on_disk = below(&self.top, path);
-                let open = || Seen::at(&on_disk)?.open(&on_disk);
-                open().and_then(|(size, content)| private.write(id, "blob", size, content))?;
-                open().and_then(|(size, content)| lender.write(id, "blob", size, content))?;
-            }
-        }
-        for tree in lacking.into_iter().rev() {
-            lender.write(tree.id, "tree", tree.bytes.len() as u64, &tree.bytes[..])?;
-        }
-        Ok(Some(Public { trees, lender }))
-    }
-
-    /// Writes the exact trees, and names them in `record`. Gives those of them that the repository lacks.
-    fn store_private(
-        &self,
-        snapshot: &Snapshot,
-        public: Option<&Public>,
-        record: &mut Record,
-    ) -> io::Result<Vec<Tree>> {
-        let modes = self.directory_modes(snapshot);
-        record.added_bytes = snapshot.added_bytes;
-        if snapshot.ignored().next().is_some() {
-            let trees = self.exact_trees(snapshot.ignored(), modes)?;
-            record.added_bytes += self.store_trees(trees.iter())?;
-            record.story.ignored = Some(top(&trees)?.to_string());
-        }
-        let is_usual = |file: &File| file.home != Home::Private && file.entry.mode == tree::git_mode(file.entry.mode);
-        let is_all_in_commit = snapshot.withheld.is_empty()
-            && snapshot.unignored().all(|(_, file)| is_usual(file))
-            && modes.values().all(|mode| *mode == tree::USUAL_DIRECTORY);
-        if let Some(public) = public.filter(|_| is_all_in_commit) {
-            record.tree = top(&public.trees)?.to_string();
-            return Ok(Vec::new());
-        }
-        let mut trees = self.exact_trees(snapshot.unignored(), modes)?;
-        record.tree = top(&trees)?.to_string();
-        let in_repository: HashSet<Id> = public.iter().flat_map(|public| &public.trees).map(|tree| tree.id).collect();
-        trees.retain(|tree| !in_repository.contains(&tree.id));
-        record.added_bytes += self.store_trees(trees.iter())?;
-        Ok(trees)
-    }
-
-    pub(super) fn add_blob(&self, bytes: &[u8]) -> io::Result<Id> {
-        let objects = self.objects();
-        let id = objects.add(self.id_length, "blob", bytes)?;
-        self.tally(objects.room([id]))?;
-        Ok(id)
-    }
-
-    /// Gives how many bytes were new.
-    pub(super) fn store_trees<'t>(&self, trees: impl Iterator<Item = &'t Tree>) -> io::Result<u64> {
-        let (objects, mut added, mut room) = (self.objects(), 0, 0);
-        for tree in trees.filter(|tree| !objects.has_intact(tree.id, "tree")) {
-            objects.write(tree.id, "tree", tree.bytes.len() as u64, &tree.bytes[..])?;
-            added += tree.bytes.len() as u64;
-            room += objects.room([tree.id]);
-        }
-        self.tally(room)?;
-        Ok(added)
-    }
-
-    pub(super) fn directory_modes<'s>(&self, snapshot: &'s Snapshot) -> &'s BTreeMap<Vec<u8>, u32> {
-        snapshot.modes.get_or_init(|| self.look_up_modes(snapshot))
-    }
-
-    fn look_up_modes(&self, snapshot: &Snapshot) -> BTreeMap<Vec<u8>, u32> {
-        let (mut modes, mut last) = (BTreeMap::new(), &b""[..]);
-        for directory in snapshot
-            .files
-            .keys()
-            .map(|path| parent(path))
-            .filter(|directory| std::mem::replace(&mut last, directory) != *directory)
-        {
-            for above in memchr::memchr_iter(b'/', directory).map(|end| &directory[..=end]) {
-                if !modes.contains_key(above) {
-                    modes.insert(
-                        above.to_vec(),
-                        Seen::at(&below(&self.top, above)).map_or(tree::USUAL_DIRECTORY, |found| found.mode),
-                    );
-                }
-            }
-        }
-        modes
-    }
-
-    pub(super) fn exact_trees<'f>(
-        &self,
-        files: impl Iterator<Item = (&'f Vec<u8>, &'f File)>,
-        modes: &BTreeMap<Vec<u8>, u32>,
-    ) -> io::Result<Vec<Tree>> {
-        tree::build(files.map(|(path, file)| (&path[..], file.entry)), modes, self.id_length)
     }
 }
 

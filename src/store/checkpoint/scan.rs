@@ -1,74 +1,26 @@
 //! Reading files into a snapshot. Whatever the repository doesn't have is copied into the private store as it is read.
 
-use std::cell::OnceCell;
-use std::collections::BTreeMap;
 use std::fs;
 use std::io;
 
 use super::listing::{self, Listed, Listing};
-use super::objects::{Id, Loose};
+use super::objects::{Id, Loose, Type};
 use super::record::{Skipped, Why};
+use super::snapshot::{File, Snapshot, Standing, Storage};
 use super::stamps::Stamps;
 use super::tree::{self, Entry};
-use super::unlisted::{self, Uncovered};
-use super::{MEGABYTE, Store, Watch, below, git_at};
+use super::{Store, Watch, below, git_at, unlisted};
 use crate::hosts;
 use crate::policy::build_output::ALWAYS_BUILT;
+use crate::policy::config::MEGABYTE;
 use crate::policy::{secrets, transient};
 use crate::system::case;
 use crate::system::git::Repo;
-use crate::system::git::index::Stamp;
 use crate::system::os::Seen;
 use crate::value::text;
 
 /// A larger file stays out of the repository, which keeps every version until git's next clean-up.
 const PUBLIC_BYTES: u64 = MEGABYTE;
-
-#[derive(Default)]
-pub struct Snapshot {
-    /// By path from the root. An empty directory's ends in a slash.
-    pub files: BTreeMap<Vec<u8>, File>,
-    /// What the commit keeps from the index in place of what is on the disk.
-    pub withheld: BTreeMap<Vec<u8>, Entry>,
-    /// What the index has for the files that differ from it.
-    pub staged: BTreeMap<Vec<u8>, Id>,
-    /// The mode of each directory, once that has been asked for.
-    pub(super) modes: OnceCell<BTreeMap<Vec<u8>, u32>>,
-    pub skipped: Vec<Skipped>,
-    pub uncovered: Uncovered,
-    /// The length of the files that were new to the private store.
-    pub added_bytes: u64,
-    /// What they take there on the disk.
-    pub added_room: u64,
-}
-
-#[derive(Clone, Copy)]
-pub struct File {
-    pub entry: Entry,
-    pub size: u64,
-    pub stamp: Stamp,
-    pub home: Home,
-    pub standing: Standing,
-}
-
-/// Where a file's content is kept.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Home {
-    /// The repository has it already.
-    Index,
-    /// In the private store, and with a whole checkpoint in the repository too.
-    Repository,
-    Private,
-}
-
-/// What git makes of a file.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Standing {
-    Clean,
-    Modified,
-    Untracked,
-    Ignored,
-}
 
 /// Whether build output below a directory is left out.
 #[derive(Clone, Copy, PartialEq)]
@@ -92,6 +44,14 @@ enum Trust {
     IfIntact,
 }
 
+/// How a secret is looked for. A private key may have any name, so a file that neither git nor an earlier save has seen
+/// is opened.
+#[derive(Clone, Copy, PartialEq)]
+enum Look {
+    AtName,
+    Inside,
+}
+
 pub struct Scan<'s, 'a> {
     store: &'s Store<'a>,
     watch: &'s Watch<'s>,
@@ -102,22 +62,6 @@ pub struct Scan<'s, 'a> {
     trust: Trust,
     /// Whether the root lies in or above a folder of secrets, where any name can be one.
     is_in_secret_folder: bool,
-}
-
-impl Snapshot {
-    pub fn unignored(&self) -> impl Iterator<Item = (&Vec<u8>, &File)> + Clone {
-        self.files.iter().filter(|(_, file)| file.standing != Standing::Ignored)
-    }
-
-    pub fn ignored(&self) -> impl Iterator<Item = (&Vec<u8>, &File)> + Clone {
-        self.files.iter().filter(|(_, file)| file.standing == Standing::Ignored)
-    }
-}
-
-impl Standing {
-    pub fn is_tracked(self) -> bool {
-        matches!(self, Self::Clean | Self::Modified)
-    }
 }
 
 impl<'s, 'a> Scan<'s, 'a> {
@@ -195,24 +139,24 @@ impl<'s, 'a> Scan<'s, 'a> {
                     nested.push(path.clone());
                     None
                 }
-                (Some(found), Some(id)) if is_vouched_for => {
-                    self.is_wanted(&path, &found, Look::AtName)?.then(|| File::new(&found, id, Home::Index, standing))
-                }
+                (Some(found), Some(id)) if is_vouched_for => self
+                    .is_wanted(&path, &found, Look::AtName)?
+                    .then(|| File::new(&found, id, Storage::Index, standing)),
                 (Some(found), _) => self.read(&path, found, standing, stored)?,
                 (None, _) => None,
             };
-            if let Some(file) = file.as_mut().filter(|file| file.home == Home::Private) {
+            if let Some(file) = file.as_mut().filter(|file| file.storage == Storage::Private) {
                 if indexed.is_some_and(|indexed| indexed.id == file.entry.id) {
                     file.standing = Standing::Clean;
                 }
                 if may_be_public && file.size <= PUBLIC_BYTES {
-                    file.home = Home::Repository;
+                    file.storage = Storage::Repository;
                 }
             }
             let stays_as_indexed = |indexed: &Entry| match &seen {
                 Some(found) => {
                     found.is(tree::DIRECTORY) == (indexed.mode == tree::SUBMODULE)
-                        && file.is_none_or(|file| file.home == Home::Private)
+                        && file.is_none_or(|file| file.storage == Storage::Private)
                 }
                 None => is_withheld,
             };
@@ -250,7 +194,7 @@ impl<'s, 'a> Scan<'s, 'a> {
                 self.skip(&path, Why::Unreadable);
                 continue;
             };
-            let directory = if path.is_empty() { path } else { [&path[..], b"/"].concat() };
+            let directory = tree::prefix_below(&path);
             for entry in entries {
                 let entry = entry?;
                 let inner = [&directory, entry.file_name().as_encoded_bytes()].concat();
@@ -262,7 +206,7 @@ impl<'s, 'a> Scan<'s, 'a> {
                 }
             }
             if !directory.is_empty() {
-                let file = File::new(&seen, Id::from_bytes(&[]), Home::Private, Standing::Untracked);
+                let file = File::new(&seen, Id::from_bytes(&[]), Storage::Private, Standing::Untracked);
                 self.snapshot.files.insert(directory, file);
             }
         }
@@ -271,8 +215,8 @@ impl<'s, 'a> Scan<'s, 'a> {
 
     fn add_named(&mut self, path: Vec<u8>, seen: Seen) -> io::Result<()> {
         match self.snapshot.files.get_mut(&path) {
-            Some(file) if file.home == Home::Index => {}
-            Some(file) if self.objects.has_intact(file.entry.id, "blob") => {
+            Some(file) if file.storage == Storage::Index => {}
+            Some(file) if self.objects.has_intact(file.entry.id, Type::Blob) => {
                 if file.standing == Standing::Ignored {
                     file.standing = Standing::Untracked;
                 }
@@ -288,9 +232,12 @@ impl<'s, 'a> Scan<'s, 'a> {
 
     fn is_left_out(&self, directory: &[u8], depth: Depth) -> bool {
         let path = self.store.absolute(directory);
-        let is_built = || match self.store.is_outside() {
-            true => ALWAYS_BUILT.contains(&path.name()),
-            false => self.store.exclusions.is_build_output(&path),
+        let is_built = || {
+            if self.store.is_outside() {
+                ALWAYS_BUILT.contains(&path.name())
+            } else {
+                self.store.exclusions.is_build_output(&path)
+            }
         };
         path == self.store.folders.state || (depth == Depth::WithoutBuildOutput && is_built())
     }
@@ -302,7 +249,7 @@ impl<'s, 'a> Scan<'s, 'a> {
     /// Whether it is a file or link that may be saved.
     fn is_wanted(&mut self, path: &[u8], seen: &Seen, look: Look) -> io::Result<bool> {
         self.watch.tick()?;
-        let name = &path[tree::parent(path).len()..];
+        let name = tree::name(path);
         let is_secret = seen.is(tree::FILE)
             && (self.is_in_secret_folder
                 || secrets::may_be_named(name)
@@ -334,8 +281,8 @@ impl<'s, 'a> Scan<'s, 'a> {
         }
         for _ in 0..TRIES {
             match self.copy(path, &seen, stored)? {
-                Ok(id) if stored == Some(id) => return Ok(Some(File::new(&seen, id, Home::Index, Standing::Clean))),
-                Ok(id) => return Ok(Some(File::new(&seen, id, Home::Private, standing))),
+                Ok(id) if stored == Some(id) => return Ok(Some(File::new(&seen, id, Storage::Index, Standing::Clean))),
+                Ok(id) => return Ok(Some(File::new(&seen, id, Storage::Private, standing))),
                 Err(Why::Busy) => self.stamps.forget(&seen),
                 Err(why) => {
                     self.skip(path, why);
@@ -351,11 +298,12 @@ impl<'s, 'a> Scan<'s, 'a> {
         Ok(None)
     }
 
-    /// The file's id, once the store or the repository has its content.
+    /// The file's id, once the store or the repository has its content. The inner error leaves out this one file; the
+    /// outer one, such as a full disk, ends the scan.
     fn copy(&mut self, path: &[u8], seen: &Seen, stored: Option<Id>) -> io::Result<Result<Id, Why>> {
         let (limits, on_disk) = (&self.store.config.checkpoints, below(&self.store.top, path));
-        let fits = self.snapshot.added_bytes + seen.size <= limits.max_save_mb.saturating_mul(MEGABYTE);
-        if seen.size > limits.max_file_mb.saturating_mul(MEGABYTE) {
+        let fits = self.snapshot.added_bytes + seen.size <= limits.max_save_bytes();
+        if seen.size > limits.max_file_bytes() {
             return Ok(Err(Why::TooLarge));
         } else if !fits && stored.is_none() && !self.stamps.knows(seen) {
             return Ok(Err(Why::OverTotal));
@@ -370,14 +318,14 @@ impl<'s, 'a> Scan<'s, 'a> {
         };
         let is_kept = || match self.trust {
             Trust::IfThere => self.objects.has(id),
-            Trust::IfIntact => self.objects.has_intact(id, "blob"),
+            Trust::IfIntact => self.objects.has_intact(id, Type::Blob),
         };
         if stored == Some(id) || is_kept() {
             return Ok(Ok(id));
         } else if !fits {
             return Ok(Err(Why::OverTotal));
         }
-        match seen.open(&on_disk).map(|(size, content)| self.objects.write(id, "blob", size, content)) {
+        match seen.open(&on_disk).map(|(size, content)| self.objects.write(id, Type::Blob, size, content)) {
             Ok(Ok(())) => {
                 self.snapshot.added_bytes += seen.size;
                 self.snapshot.added_room += self.objects.room([id]);
@@ -386,20 +334,5 @@ impl<'s, 'a> Scan<'s, 'a> {
             Ok(Err(error)) | Err(error) => return Ok(Err(why(error))),
         }
         Ok(Ok(id))
-    }
-}
-
-/// How a secret is looked for. A private key may have any name, so a file that neither git nor an earlier save has seen
-/// is opened.
-#[derive(Clone, Copy, PartialEq)]
-enum Look {
-    AtName,
-    Inside,
-}
-
-impl File {
-    fn new(seen: &Seen, id: Id, home: Home, standing: Standing) -> Self {
-        let mode = if seen.is(tree::SYMLINK) { tree::SYMLINK } else { seen.mode };
-        Self { entry: Entry { mode, id }, size: seen.size, stamp: seen.stamp, home, standing }
     }
 }

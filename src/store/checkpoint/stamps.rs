@@ -7,7 +7,7 @@ use std::path::Path;
 
 use jiff::Timestamp;
 
-use super::objects::Id;
+use super::objects::{Id, Type};
 use super::tree;
 use crate::system::git::index::Stamp;
 use crate::system::os;
@@ -90,7 +90,9 @@ impl Stamps {
         let stamp = seen.stamp;
         let id = match self.known.get(&stamp).or_else(|| self.used.get(&stamp)) {
             Some(id) if id.as_bytes().len() == length => *id,
-            _ => seen.open(path).and_then(|(size, content)| Id::of(length, "blob", size, content, &mut io::sink()))?,
+            _ => seen
+                .open(path)
+                .and_then(|(size, content)| Id::of(length, Type::Blob, size, content, &mut io::sink()))?,
         };
 
         if i64::from(stamp.changed.0.max(stamp.modified.0)) + SETTLING_SECONDS < self.started {

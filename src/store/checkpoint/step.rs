@@ -5,13 +5,13 @@ use std::io::{self, Read};
 
 use super::head::Trail;
 use super::manifest::{Manifest, Row};
-use super::objects::Id;
+use super::objects::{Id, Type};
 use super::reader::Reader;
 use super::record::{Cause, How, LISTED, Observed, Record, Worth};
-use super::scan::{Home, Snapshot, Standing};
-use super::tree::{self, Entry};
-use super::{MEGABYTE, Occasion, Store, below, databases};
+use super::snapshot::{Snapshot, Standing, Storage};
+use super::{Occasion, Store, below, databases, tree};
 use crate::policy::build_output::names_database;
+use crate::policy::config::MEGABYTE;
 use crate::store::inbox::{Job, Notice};
 use crate::system::AbsPath;
 use crate::system::os::Seen;
@@ -80,10 +80,7 @@ impl Step<'_, '_> {
     }
 
     fn is_named(&self, path: &[u8]) -> bool {
-        !self.jobs.is_empty() && {
-            let name = text::from_bytes(&path[tree::parent(path).len()..]);
-            self.jobs.iter().any(|job| job.names(&name))
-        }
+        self.jobs.iter().any(|job| job.names(&text::from_bytes(tree::name(path))))
     }
 
     fn observed(&self, change: &Altered<'_>, changes: usize) -> Observed {
@@ -110,7 +107,7 @@ impl Step<'_, '_> {
         let on_disk = below(&self.store.top, path);
         let start = || {
             let (_, content) = Seen::at(&on_disk)?.open(&on_disk)?;
-            Id::of(self.store.id_length, "blob", before.size, content.take(before.size), &mut io::sink())
+            Id::of(self.store.id_length, Type::Blob, before.size, content.take(before.size), &mut io::sink())
         };
         before.size < after.size && before.size <= READ_BYTES && start().is_ok_and(|id| id == before.entry.id)
     }
@@ -118,7 +115,7 @@ impl Step<'_, '_> {
     /// The changes whose earlier content neither `HEAD`, then or now, nor the index or the stash has at that path.
     fn unheld<'c, 'm>(&self, altered: &'c [Altered<'m>]) -> io::Result<Vec<&'c Altered<'m>>> {
         // git has such a file in another form, or in another repository.
-        let is_held_otherwise = |row: Row| row.standing == Standing::Clean && row.home != Home::Index;
+        let is_held_otherwise = |row: Row| row.standing == Standing::Clean && row.storage != Storage::Index;
         let is_held =
             |path: &[u8], row: Row| is_held_otherwise(row) || self.snapshot.staged.get(path) == Some(&row.entry.id);
         let mut unheld: Vec<&Altered<'_>> =
@@ -144,7 +141,7 @@ impl Step<'_, '_> {
     fn look_up(&self, revisions: &[&str], changes: &[&Altered<'_>]) -> io::Result<Vec<Option<Id>>> {
         let mut questions = Vec::new();
         for change in changes {
-            // A question is one line, and no tree has this path.
+            // git reads one question a line. For a path with a line break it is asked about `.git`, which no tree has.
             let path = if change.path.contains(&b'\n') { b".git" } else { change.path };
             revisions.iter().for_each(|revision| questions.extend([revision.as_bytes(), b":", path, b"\n"].concat()));
         }
@@ -155,10 +152,9 @@ impl Step<'_, '_> {
 
     /// Whether the private store has the earlier content, or could get it. git will drop what was only staged.
     fn keep_privately(&self, change: &Altered<'_>, reader: &mut Reader<'_, '_>) -> bool {
-        let (objects, Some(Row { entry: Entry { id, .. }, .. })) = (self.store.objects(), change.before) else {
-            return false;
-        };
-        objects.has(id) || reader.bytes(id, "blob").and_then(|bytes| self.store.add_blob(&bytes)).is_ok()
+        let Some(id) = change.before.map(|row| row.entry.id) else { return false };
+        self.store.objects().has(id)
+            || reader.bytes(id, Type::Blob).and_then(|bytes| self.store.add_blob(&bytes)).is_ok()
     }
 
     /// Whether a call has left at most half of a file that it didn't name, or of a database.
@@ -230,12 +226,14 @@ impl Step<'_, '_> {
         reader: &mut Reader<'_, '_>,
     ) -> io::Result<(Paths<'m>, Paths<'m>)> {
         let mut news = lost.clone();
-        for mut record in if lost.is_empty() { Vec::new() } else { self.checkpoints() } {
+        if lost.is_empty() {
+            return Ok((lost, news));
+        }
+        for mut record in self.checkpoints() {
             let tree = Id::parse(&record.tree)?;
             let (saved, rest): (Vec<&[u8]>, _) =
                 lost.iter().partition(|path| matches!(reader.find(tree, path), Ok(Some(_))));
-            let told: HashSet<Vec<u8>> =
-                record.story.lost.iter().map(|path| text::to_bytes(path).into_owned()).collect();
+            let told = record.lost_paths();
             let is_restore = record.cause == Cause::Restore;
             news.retain(|path| !(told.contains(*path) || (is_restore && saved.binary_search(path).is_ok())));
             // `undo` won't use that checkpoint on another branch.

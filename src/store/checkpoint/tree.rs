@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::io;
 
-use super::objects::Id;
+use super::objects::{Id, Type};
 
 pub const DIRECTORY: u32 = 0o040_000;
 pub const FILE: u32 = 0o100_000;
@@ -34,6 +34,16 @@ pub fn kind(mode: u32) -> u32 {
 /// The directory of `path`, with its trailing slash.
 pub fn parent(path: &[u8]) -> &[u8] {
     &path[..memchr::memrchr(b'/', path).map_or(0, |at| at + 1)]
+}
+
+/// The last part of `path`.
+pub fn name(path: &[u8]) -> &[u8] {
+    &path[parent(path).len()..]
+}
+
+/// How the paths below `directory` begin: with it and a slash, or for the root with nothing.
+pub fn prefix_below(directory: &[u8]) -> Vec<u8> {
+    if directory.is_empty() { Vec::new() } else { [directory, b"/"].concat() }
 }
 
 /// Whether `path` is `directory` or lies below it. Everything is within the root, whose path is empty.
@@ -98,7 +108,7 @@ struct Builder<'a> {
 impl Builder<'_> {
     fn close(&mut self) -> io::Result<()> {
         let Some((path, bytes)) = self.open.pop() else { return Ok(()) };
-        let id = Id::of(self.id_length, "tree", bytes.len() as u64, &bytes[..], &mut io::sink())?;
+        let id = Id::of_content(self.id_length, Type::Tree, &bytes)?;
         if let Some((parent, siblings)) = self.open.last_mut() {
             let mode =
                 self.directory_modes.get(&path).copied().filter(|mode| *mode != USUAL_DIRECTORY).unwrap_or(DIRECTORY);

@@ -1,6 +1,5 @@
 //! Where bare `undo` goes: to the newest loss or prompt, past routine.
 
-use std::collections::BTreeSet;
 use std::io;
 
 use super::compare::{Change, Comparison, Kind, Newer};
@@ -17,7 +16,7 @@ use crate::value::text;
 enum Claim {
     /// At once.
     Stop,
-    /// Unless there is a loss between it and its prompt.
+    /// If no older loss lies between it and the prompt before it.
     BeforeItsPrompt,
     /// When there is nothing else.
     Last,
@@ -25,7 +24,7 @@ enum Claim {
 
 /// Whether a change brings back one of the files that `record` has the only copy of.
 pub(super) fn regains(record: &Record) -> impl Fn(&Change) -> bool + use<> {
-    let lost: BTreeSet<Vec<u8>> = record.story.lost.iter().map(|path| text::to_bytes(path).into_owned()).collect();
+    let lost = record.lost_paths();
     move |change| change.entry().is_some() && lost.contains(&change.path)
 }
 

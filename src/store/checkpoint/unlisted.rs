@@ -5,15 +5,16 @@ use std::collections::{HashSet, VecDeque};
 use std::{fmt, fs, io};
 
 use super::listing::Listing;
-use super::{MEGABYTE, Store, Watch, below, tree};
+use super::{Store, Watch, below, tree};
 use crate::policy::build_output::{OFTEN_BUILT, names_database};
 use crate::policy::transient;
 use crate::system::case;
 use crate::system::os::Seen;
 use crate::value::text;
 
-/// Each is looked at again after every call.
+/// The most files that are taken. Each is looked at again after every call.
 const FILES: usize = 10_000;
+/// The most directory entries that are read to find them.
 const ENTRIES: usize = 30_000;
 /// A folder with more entries is read last, so that one data set can't crowd out everything else.
 const CROWDED: usize = 1_000;
@@ -59,12 +60,12 @@ pub fn choose(
     let mut search = Search { store, is_listed, found: Vec::new(), folders: VecDeque::new() };
     let mut uncovered = Uncovered { unread: search.run(tops, watch)?, ..Uncovered::default() };
     let limits = &store.config.checkpoints;
-    let mut room = limits.max_ignored_mb.saturating_mul(MEGABYTE);
+    let mut room = limits.max_ignored_bytes();
     // However many small files there are, they don't push out a database that leaves them room.
     search.found.sort_by_key(|(path, seen)| (!(names_database(path) && seen.size <= room / 2), seen.size));
     let mut chosen = Vec::new();
     for (path, seen) in search.found {
-        if chosen.len() < FILES && seen.size <= room.min(limits.max_file_mb.saturating_mul(MEGABYTE)) {
+        if chosen.len() < FILES && seen.size <= room.min(limits.max_file_bytes()) {
             room -= seen.size;
             chosen.push((path, seen));
         } else {
@@ -88,9 +89,14 @@ impl Search<'_, '_> {
         let (mut left, mut crowded) = (ENTRIES, VecDeque::new());
         let mut unread = tops.get(ENTRIES).map(|path| tree::parent(path).to_vec());
         tops.into_iter().take(ENTRIES).for_each(|path| self.visit(path));
-        while let Some((folder, most)) = (self.folders.pop_front().map(|folder| (folder, CROWDED.min(left))))
-            .or_else(|| crowded.pop_front().map(|folder| (folder, left)))
-        {
+        loop {
+            let (folder, most) = if let Some(folder) = self.folders.pop_front() {
+                (folder, CROWDED.min(left))
+            } else if let Some(folder) = crowded.pop_front() {
+                (folder, left)
+            } else {
+                return Ok(unread);
+            };
             watch.check_time()?;
             let entries = fs::read_dir(below(&self.store.top, &folder)).into_iter().flatten().flatten();
             let names: Vec<_> = entries.take(most + 1).map(|entry| entry.file_name()).collect();
@@ -101,18 +107,17 @@ impl Search<'_, '_> {
                 unread.get_or_insert_with(|| folder.clone());
             }
             left = left.saturating_sub(names.len());
-            let prefix = if folder.is_empty() { folder } else { [&folder[..], b"/"].concat() };
+            let prefix = tree::prefix_below(&folder);
             names.iter().for_each(|name| self.visit([&prefix, name.as_encoded_bytes()].concat()));
             if left == 0 {
                 return Ok(unread.or(self.folders.pop_front()).or(crowded.pop_front()));
             }
         }
-        Ok(unread)
     }
 
     fn visit(&mut self, path: Vec<u8>) {
         let is_ignored = self.store.repo.is_some();
-        let name = &path[tree::parent(&path).len()..];
+        let name = tree::name(&path);
         if (self.is_listed)(&path) || case::is_guarded_by(name, ".git") {
             return;
         }

@@ -3,8 +3,8 @@
 use std::io::{self, Read};
 
 use super::compare::{Change, Comparison, Kind};
-use super::objects::Id;
-use super::{MEGABYTE, below, tree};
+use super::objects::{Id, Type};
+use super::{below, tree};
 use crate::system::os::Seen;
 
 pub struct Version {
@@ -31,11 +31,11 @@ impl Comparison<'_, '_> {
             return Err(io::Error::other("a directory, or in the place of one"));
         } else if store.exclusions.is_secret(&store.absolute(&change.path)) {
             return Err(io::Error::other("it holds credentials"));
-        } else if seen.is_some_and(|seen| seen.size > store.config.checkpoints.max_file_mb.saturating_mul(MEGABYTE)) {
+        } else if seen.is_some_and(|seen| seen.size > store.config.checkpoints.max_file_bytes()) {
             return Err(io::Error::other("too large"));
         }
         let version = |mode: u32, bytes: Vec<u8>| {
-            let id = Id::of(store.id_length, "blob", bytes.len() as u64, &bytes[..], &mut io::sink())?.to_string();
+            let id = Id::of_content(store.id_length, Type::Blob, &bytes)?.to_string();
             io::Result::Ok(Version {
                 mode: tree::git_mode(mode),
                 is_link: tree::kind(mode) == tree::SYMLINK,
@@ -44,10 +44,13 @@ impl Comparison<'_, '_> {
             })
         };
         let mut present = Vec::new();
-        seen.map(|seen| seen.open(&on_disk)?.1.read_to_end(&mut present)).transpose()?;
+        if let Some(seen) = seen {
+            let (_, mut content) = seen.open(&on_disk)?;
+            content.read_to_end(&mut present)?;
+        }
         let then = match change.kind {
             Kind::Create(entry) | Kind::Replace(entry) => {
-                Some(version(entry.mode, self.reader.bytes(entry.id, "blob")?)?)
+                Some(version(entry.mode, self.reader.bytes(entry.id, Type::Blob)?)?)
             }
             Kind::SetMode(mode) => Some(version(mode, present.clone())?),
             Kind::Delete => None,

@@ -20,8 +20,8 @@ pub struct Whereabouts {
     repository: Option<String>,
 }
 
-/// A store, whichever project's it is.
-pub struct Found {
+/// The store of another project of this user.
+pub struct OtherStore {
     pub directory: PathBuf,
     pub root: AbsPath,
 }
@@ -65,10 +65,10 @@ impl Store<'_> {
     }
 
     /// Every other store of this user.
-    pub(super) fn other_stores(&self) -> impl Iterator<Item = Found> {
+    pub(super) fn other_stores(&self) -> impl Iterator<Item = OtherStore> {
         let stores = self.directory.parent().into_iter().flat_map(fs::read_dir).flatten().flatten();
         stores.map(|store| store.path()).filter(|directory| *directory != self.directory).filter_map(|directory| {
-            Some(Found { root: AbsPath::from_os(os::read_pointer(&directory.join("project")).ok()?)?, directory })
+            Some(OtherStore { root: AbsPath::from_os(os::read_pointer(&directory.join("project")).ok()?)?, directory })
         })
     }
 
@@ -77,19 +77,19 @@ impl Store<'_> {
         if self.is_outside() || self.directory.exists() || !self.top.exists() {
             return Ok(());
         }
-        let (stores, identity): (Vec<Found>, _) = (self.other_stores().collect(), os::identity(&self.top));
-        let is_same_folder = |found: &&Found| {
+        let (stores, identity): (Vec<OtherStore>, _) = (self.other_stores().collect(), os::identity(&self.top));
+        let is_same_folder = |found: &&OtherStore| {
             identity.is_some()
                 && Whereabouts::of(&found.directory).identity == identity
                 // The same folder may be seen under two paths at once.
                 && os::identity(&found.root.to_os()) != identity
         };
         let mut former = stores.iter().find(is_same_folder);
-        let gone: Vec<&Found> = stores.iter().filter(|found| !found.root.to_os().exists()).collect();
+        let gone: Vec<&OtherStore> = stores.iter().filter(|found| !found.root.to_os().exists()).collect();
         if former.is_none() && !gone.is_empty() {
             // A move to another disk makes a new folder, but its refs still name the old store's records.
             let own: Vec<_> = self.refs()?.into_iter().filter_map(|found| found.own).collect();
-            let has_record = |found: &&Found| {
+            let has_record = |found: &&OtherStore| {
                 own.iter().any(|record| {
                     let text =
                         fs::read_to_string(found.directory.join("records").join(format!("{}.json", record.name)));

@@ -1,18 +1,14 @@
-//! What a call is about to cost: whether it takes the only copy of something, and seeing that copy onto the disk.
+//! What a call is about to cost: whether it takes the only copy of something, or has turned out to take nothing.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::io;
 use std::ops::ControlFlow;
-use std::path::{Path, PathBuf};
 
-use super::objects::Id;
-use super::record::{Record, Worth};
-use super::scan::{File, Snapshot};
-use super::tree::{self, Tree};
-use super::{Comparison, Newer, Store, Watch, databases};
+use super::record::Worth;
+use super::snapshot::{File, Snapshot};
+use super::{Comparison, Newer, Store, Watch, databases, tree};
 use crate::policy::{Exposure, GitThing, Verdict, transient};
 use crate::system::git::Repo;
-use crate::system::os;
 use crate::value::text;
 
 /// What a call would do in one work tree.
@@ -59,7 +55,9 @@ impl Store<'_> {
                 _ if is_spare() => Worth::Removal,
                 _ => Worth::OnlyCopy,
             };
-            lost.extend((worth == Worth::OnlyCopy).then(|| path.clone()));
+            if worth == Worth::OnlyCopy {
+                lost.push(path.clone());
+            }
             worst = worst.max(Some(worth));
         }
         let least = if !threat.verdict.stops() {
@@ -85,7 +83,7 @@ impl Store<'_> {
         let repos = folders.into_iter().filter_map(|folder| Repo::around(self.disk, &self.absolute(folder)));
         let repos: BTreeMap<_, _> = repos.filter_map(|repo| Some((self.relative(&repo.top)?, repo))).collect();
         for (top, repo) in repos {
-            let mut path = if top.is_empty() { top } else { [&top[..], b"/"].concat() };
+            let mut path = tree::prefix_below(&top);
             let prefix = path.len();
             // An index that can't be read holds nothing, which errs towards telling and keeping.
             let _ = repo.scan_index(&mut |entry| {
@@ -95,7 +93,9 @@ impl Store<'_> {
                     tracked.insert(*path);
                     // Where git converts a file, only its stat data can match.
                     let is_same = entry.id == file.entry.id.as_bytes() || entry.stamp() == file.stamp;
-                    held.extend((entry.is_settled && is_same).then_some(*path));
+                    if entry.is_settled && is_same {
+                        held.insert(*path);
+                    }
                 }
                 if path[..] > **last { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
             });
@@ -124,24 +124,10 @@ impl Store<'_> {
     pub fn unmark_harmless(&self, name: &str) -> io::Result<()> {
         let _keeps_prune_away = self.lock_shared()?;
         let mut record = self.read_record(name)?;
-        if std::mem::take(&mut record.story.was_harmless) { self.write_record(&record) } else { Ok(()) }
-    }
-
-    /// Waits until `record` and the `only_copies` in it would outlast a power cut.
-    pub(super) fn sync(&self, record: &Record, only_copies: Vec<Id>, trees: &[Tree]) -> io::Result<()> {
-        /// For more files it is quicker to sync their whole disk.
-        const SINGLY: usize = 32;
-        let are_many = only_copies.len() + trees.len() > SINGLY;
-        if only_copies.is_empty() || (are_many && os::sync_disk(&self.directory)?) {
-            return Ok(());
+        if record.story.was_harmless {
+            record.story.was_harmless = false;
+            self.write_record(&record)?;
         }
-        let objects = self.objects();
-        let ids = only_copies.into_iter().chain(trees.iter().map(|tree| tree.id)).filter(|id| objects.has(*id));
-        let files: Vec<PathBuf> = ids.map(|id| objects.path(id)).chain([self.record_path(&record.name)]).collect();
-        let folders = files
-            .iter()
-            .flat_map(|file| file.ancestors().skip(1).take_while(|above| above.starts_with(&self.directory)));
-        let folders: BTreeSet<&Path> = folders.collect();
-        files.iter().map(PathBuf::as_path).chain(folders).try_for_each(os::sync)
+        Ok(())
     }
 }

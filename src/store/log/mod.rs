@@ -76,7 +76,10 @@ pub fn read(folders: &Folders) -> io::Result<(Vec<Entry>, usize)> {
     let (mut entries, mut damaged) = (Vec::new(), 0);
     for file in files(folders).iter().filter(|file| file.is_file()) {
         for line in text::from_file(&fs::read(file)?).lines().filter(|line| !line.trim().is_empty()) {
-            serde_json::from_str(line).map_or_else(|_| damaged += 1, |entry| entries.push(entry));
+            match serde_json::from_str(line) {
+                Ok(entry) => entries.push(entry),
+                Err(_) => damaged += 1,
+            }
         }
     }
     Ok((entries, damaged))
