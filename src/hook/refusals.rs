@@ -7,7 +7,7 @@ use super::steps;
 use crate::guard::Guard;
 use crate::hosts::ToolCall;
 use crate::store::checkpoint::{Store, Watch};
-use crate::store::inbox::{self, Ask, Checkpoint, Inbox};
+use crate::store::inbox::{self, Checkpoint, Inbox, Unanswered};
 use crate::system::AbsPath;
 
 const LOOK_TIME: Duration = Duration::from_secs(1);
@@ -19,7 +19,7 @@ pub fn await_answer(guard: &Guard<'_>, call: &ToolCall, checkpoints: &[Checkpoin
     }
 }
 
-fn each_checkpoint(guard: &Guard<'_>, ask: &Ask, mut visit: impl FnMut(&Store<'_>, &str)) {
+fn each_checkpoint(guard: &Guard<'_>, ask: &Unanswered, mut visit: impl FnMut(&Store<'_>, &str)) {
     let policy = guard.policy();
     for (root, name) in &ask.checkpoints {
         AbsPath::parse(root).into_iter().for_each(|root| visit(&Store::new(guard, &policy, root), name));
@@ -27,7 +27,7 @@ fn each_checkpoint(guard: &Guard<'_>, ask: &Ask, mut visit: impl FnMut(&Store<'_
 }
 
 /// An ask stays while it seems refused, since a subagent's may only be waiting.
-pub fn look_at(guard: &Guard<'_>, asks: &[Ask]) {
+pub fn look_at(guard: &Guard<'_>, asks: &[Unanswered]) {
     for ask in asks {
         let (watch, mut is_harmless) = (Watch::until(Instant::now() + LOOK_TIME), true);
         each_checkpoint(guard, ask, |store, name| is_harmless &= store.mark_if_harmless(name, &watch).unwrap_or(false));
@@ -40,7 +40,7 @@ pub fn look_at(guard: &Guard<'_>, asks: &[Ask]) {
 pub fn at_end_of_turn(guard: &Guard<'_>) {
     let asks = Inbox(&guard.context.folders).contents().asks(&guard.context.session);
     look_at(guard, &asks);
-    asks.iter().for_each(Ask::strike_off);
+    asks.iter().for_each(Unanswered::strike_off);
 }
 
 pub fn after_call(guard: &Guard<'_>, call: &ToolCall) {

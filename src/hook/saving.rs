@@ -167,7 +167,7 @@ fn by_root(guard: &Guard<'_>, policy: &Policy<'_>, report: &Report, victims: &mu
     for doomed in &report.doomed {
         shares.entry(doomed.top.clone()).or_default().doomed.push(doomed.thing.clone());
     }
-    let bytes = guard.config.checkpoints.max_save_mb.saturating_mul(1_000_000);
+    let bytes = guard.config.checkpoints.max_save_bytes();
     let (mut for_moves, mut for_outside) = (FOR_MOVES, Allowance { entries: OUTSIDE_ENTRIES, bytes });
     for risk in &report.at_risk {
         let path = &risk.path;

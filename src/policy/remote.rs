@@ -24,7 +24,8 @@ impl Policy<'_> {
         let would = |what: &str| format!("would {} {path} {place}{what}", action.verb());
         let is_whole = action.descends() || *action == Action::Sweep;
         let is_tree = matches!(action, Action::RemoveTree | Action::Empty | Action::Sweep);
-        let is_database = *action == Action::Remove && names_database(path.as_bytes()) && !path.contains("test");
+        let is_of_tests = path.split(|c: char| !c.is_ascii_alphabetic()).any(|word| word.starts_with("test"));
+        let is_database = *action == Action::Remove && names_database(path.as_bytes()) && !is_of_tests;
         let catastrophe = match names[..] {
             ["", ""] => Some(", the whole file system"),
             ["", top] if SYSTEM.contains(&top) => Some(", a top-level directory"),
@@ -55,9 +56,11 @@ impl Policy<'_> {
 fn is_made_again(path: &str) -> bool {
     let is_such =
         |name: &str| ALWAYS_BUILT.contains(&name) || OFTEN_BUILT.contains(&name) || transient::is_folder(name);
+    let is_kept = path.split('/').any(|name| KEPT.contains(&name));
     let is_passing = transient::is_log(path.as_bytes())
-        || transient::is_cache(path.as_bytes())
-        || PASSING.iter().any(|end| path.trim_end_matches(".gz").ends_with(end))
+        // A folder of settings ends as a compiler's file does.
+        || (transient::is_cache(path.as_bytes()) && !path.ends_with(".d"))
+        || (!is_kept && PASSING.iter().any(|end| path.trim_end_matches(".gz").ends_with(end)))
         || FILLED.iter().any(|folder| format!("{path}/").contains(folder));
     let mut innermost_first = path.rsplit('/').take_while(|name| !KEPT.contains(name));
     !path.contains("..") && (is_passing || innermost_first.any(is_such))

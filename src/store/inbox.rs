@@ -58,7 +58,7 @@ pub struct Notice {
 pub type Checkpoint = (String, String);
 
 /// A call that the user was asked about, and that isn't known to have run.
-pub struct Ask {
+pub struct Unanswered {
     pub checkpoints: Vec<Checkpoint>,
     file: PathBuf,
 }
@@ -100,7 +100,7 @@ impl Notice {
     }
 }
 
-impl Ask {
+impl Unanswered {
     fn read(file: &Path) -> Option<Self> {
         Some(Self { checkpoints: serde_json::from_slice(&fs::read(file).ok()?).ok()?, file: file.to_owned() })
     }
@@ -112,8 +112,10 @@ impl Ask {
 }
 
 impl Contents {
-    pub fn asks(&self, session: &str) -> Vec<Ask> {
-        self.starting_with(|| format!("ask.{}.", session_key(session))).filter_map(|file| Ask::read(file)).collect()
+    pub fn asks(&self, session: &str) -> Vec<Unanswered> {
+        self.starting_with(|| format!("ask.{}.", session_key(session)))
+            .filter_map(|file| Unanswered::read(file))
+            .collect()
     }
 
     pub fn has_jobs(&self) -> bool {
@@ -177,8 +179,8 @@ impl Inbox<'_> {
     }
 
     /// The ask about this call, if there was one.
-    pub fn ask(self, session: &str, call: &str) -> Option<Ask> {
-        Ask::read(&self.ask_file(session, call))
+    pub fn ask(self, session: &str, call: &str) -> Option<Unanswered> {
+        Unanswered::read(&self.ask_file(session, call))
     }
 
     /// `session` is the session's key.

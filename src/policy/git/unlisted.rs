@@ -71,7 +71,12 @@ impl Policy<'_> {
         };
         // What a fetch in this line brings, or a name that isn't known, may put a file anywhere.
         let is_unseen = force == Force::Forced && (subject.progress.has_fetched || arrival.is_unknown());
-        let blocking = arriving.unwrap_or_default().into_iter().filter_map(|path| {
+        let arriving = match arriving {
+            Err(error) if error.kind() == io::ErrorKind::TimedOut => return Err(error),
+            // git knows no such commit yet.
+            other => other.unwrap_or_default(),
+        };
+        let blocking = arriving.into_iter().filter_map(|path| {
             let path = subject.top.join(&path);
             let file_above = || {
                 path.ancestors()
@@ -117,7 +122,9 @@ impl Policy<'_> {
         let submodules =
             subject.git.overlooked_paths(paths)?.into_iter().filter(|(_, how)| *how == Overlooked::Submodule);
         let mut ruling = Ruling::default();
-        for top in submodules.map(|(path, _)| subject.top.join(&path)).filter(|top| self.checkout_at(top).is_some()) {
+        let is_checked_out = |top: &AbsPath| self.places.disk.metadata(&top.join(".git")).is_some();
+        for top in submodules.map(|(path, _)| subject.top.join(&path)).filter(is_checked_out) {
+            self.checkout_at(&top).ok_or_else(|| io::Error::other("there are too many submodules to look at"))?;
             let address = Address::of(top.clone());
             let inner = Subject { git: self.git(&address), address: &address, top, progress: Default::default() };
             let mut loss = match how {

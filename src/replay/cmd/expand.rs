@@ -68,7 +68,10 @@ impl Cmd<'_, '_> {
                     length.parse::<i32>().map_or(count as usize, |length| from_either_end(length.into(), start as i64));
                 value.chars().take(end).skip(start).collect()
             }
-            (None, Some((old, new))) if !old.is_empty() && new.len() < limits::PATH_BYTES => value.replace(old, new),
+            (None, Some((old, new))) if !old.is_empty() && new.len() < limits::PATH_BYTES => {
+                let in_any_case = regex_lite::Regex::new(&format!("(?i){}", regex_lite::escape(old))).ok()?;
+                in_any_case.replace_all(&value, regex_lite::NoExpand(new)).into_owned()
+            }
             _ => value,
         })
     }

@@ -96,8 +96,8 @@ pub(super) fn plan(module: &str, function: &str, arguments: &[Argument<'_>], els
         Does::Overwrite | Does::Append => writes(Action::Append),
         Does::Read => touch_all(&Action::Read, &paths),
         Does::Open => match strings(1, &["mode"]).first().map(|mode| &mode.text) {
-            Some(mode) if mode.contains(['w', '+']) => writes(Action::Overwrite),
             Some(mode) if mode.contains(['a', 'x']) => writes(Action::Append),
+            Some(mode) if mode.contains(['w', '+']) => writes(Action::Overwrite),
             _ => touch_all(&Action::Read, &paths),
         },
         Does::Execute => execute(arguments, elsewhere),

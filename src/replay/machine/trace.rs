@@ -109,7 +109,7 @@ impl Machine<'_> {
             other => other,
         };
         let is_gap = matches!(what, What::Unchecked(_));
-        if self.trace.effects.len() >= limits::EFFECTS && !is_gap && !self.is_grave(&what) {
+        if self.trace.effects.len() >= limits::EFFECTS && !is_gap && !self.may_be_catastrophe(&what) {
             return self.exceed(Limit::Effects);
         }
         let invocation = if matches!(what, What::Hazard(..)) { Rc::clone(&self.current.invocation) } else { "".into() };
@@ -123,15 +123,13 @@ impl Machine<'_> {
     }
 
     /// Effects that are kept even past the limit, so that a flood of small ones can't turn a deny into an ask.
-    fn is_grave(&self, what: &What) -> bool {
+    fn may_be_catastrophe(&self, what: &What) -> bool {
         let What::Path(action, Target { location: Location::Resolved(Resolved { path, .. }), .. }) = what else {
             return false;
         };
-        let is_near_top = path.parent().is_none_or(|parent| {
-            parent.is_root()
-                || self.platform().drive_of(parent.as_str()) == Some(parent.as_str())
-                || self.scene.home.is_within(&parent)
-        });
+        let is_top = |path: &AbsPath| path.is_root() || self.platform().drive_of(path.as_str()) == Some(path.as_str());
+        let is_near_top =
+            is_top(path) || path.parent().is_some_and(|parent| is_top(&parent) || self.scene.home.is_within(&parent));
         action.takes_away() && (is_near_top || self.scene.cwd.is_within(path) || path.name() == ".git")
     }
 

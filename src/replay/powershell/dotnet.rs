@@ -215,7 +215,8 @@ impl PowerShell<'_, '_> {
     fn other_static(&mut self, state: &mut State, kind: &str, name: &str, args: &[Object]) -> Option<Object> {
         Some(match (kind, name, args) {
             ("string", "isnullorempty" | "isnullorwhitespace", [value]) => {
-                let holds = self.tested(state, &self.text(value).trim().into());
+                let text = self.text(value);
+                let holds = self.tested(state, &if name == "isnullorempty" { &*text } else { text.trim() }.into());
                 self.flag(holds.negated())
             }
             ("string", "join", [separator, items @ ..]) => {

@@ -77,12 +77,16 @@ fn hide_within(word: &str) -> String {
     if let Some((scheme, rest)) = word.split_once("://")
         && let Some((_, host)) = rest.rsplit_once('@')
     {
-        return format!("{scheme}://{HIDDEN}@{host}");
+        return format!("{scheme}://{HIDDEN}@{}", hide_tokens(host));
     } else if let Some((name, _)) =
         word.split_once(':').filter(|(name, value)| credential::may_label_secret(name) && !value.is_empty())
     {
         return format!("{name}:{HIDDEN}");
     }
+    hide_tokens(word)
+}
+
+fn hide_tokens(word: &str) -> String {
     let is_token = |part: &str| {
         let is_of_mixed_case = part.contains(char::is_lowercase) && part.contains(char::is_uppercase);
         let is_random = is_of_mixed_case && !part.contains('.') && credential::looks_random(part);
@@ -99,6 +103,7 @@ mod tests {
 
     #[rstest]
     #[case("API_KEY=hunter2 deploy")]
+    #[case("git push https://u:p@example.com/ghp_hunter2Ab12Cd34Ef56Gh78Ij90Ab12Cd34E/x")]
     #[case("PGPASSWORD='two hunter2 words' psql")]
     #[case("curl -H 'Authorization: Bearer hunter2' x")]
     #[case("curl -H \"X-Api-Key:hunter2\" x")]

@@ -171,7 +171,11 @@ fn put(entries: &mut Entries, key: Option<String>, text: String) {
             let next = entries
                 .last()
                 .map_or(0, |(last, _)| last.parse().map_or(entries.len(), |last: usize| last.saturating_add(1)));
-            entries.push((key.unwrap_or_else(|| next.to_string()).into(), text.into()));
+            let key = key.unwrap_or_else(|| next.to_string());
+            let is_later =
+                |known: &str| known.parse::<usize>().ok().zip(key.parse().ok()).is_some_and(|(known, new)| known > new);
+            let later = entries.iter().rev().take_while(|(known, _)| is_later(known)).count();
+            entries.insert(entries.len() - later, (key.into(), text.into()));
         }
     }
 }
@@ -187,6 +191,19 @@ pub(super) fn unset(bash: &mut Bash<'_, '_>, mut state: State, args: &[Arg]) -> 
                 bash.assign(&mut state, name, Binding::Array(Rc::new(kept)));
             }
             _ if state.world.variables.get(&operand.text).attributes.readonly => {}
+            // Without a variable of that name, bash takes it for a function's.
+            _ if !options.has("v")
+                && state.functions.contains_key(operand.text.as_str())
+                && state
+                    .world
+                    .variables
+                    .get(&operand.text)
+                    .bindings
+                    .iter()
+                    .all(|binding| binding.first().is_none()) =>
+            {
+                state.functions.remove(operand.text.as_str());
+            }
             _ => {
                 bash.machine.note(|_| format!("{} is unset", operand.text));
                 state

@@ -62,11 +62,16 @@ pub(super) fn pushd(bash: &mut Bash<'_, '_>, mut state: State, args: &[Arg]) -> 
     change_with_stack(bash, state, &destination, &stack)
 }
 
-pub(super) fn popd(bash: &mut Bash<'_, '_>, mut state: State, _: &[Arg]) -> Flow {
-    match bash.lookup(&mut state, STACK).items().split_first() {
-        Some((destination, rest)) => change_with_stack(bash, state, destination, rest),
-        None => Flow::failure(state),
+pub(super) fn popd(bash: &mut Bash<'_, '_>, mut state: State, args: &[Arg]) -> Flow {
+    let (mut stack, options) = (bash.lookup(&mut state, STACK).items(), Options::leading("", args));
+    // `+0` is the current directory, which the stack doesn't hold.
+    let position = options.operands.first().and_then(|turn| turn.text.strip_prefix('+')?.parse().ok()).unwrap_or(0);
+    if stack.is_empty() || position > stack.len() {
+        return Flow::failure(state);
     }
+    let removed = stack.remove(position.saturating_sub(1));
+    let destination = if position == 0 && !options.has("n") { removed } else { bash.machine.cwd(&mut state.world) };
+    change_with_stack(bash, state, &destination, &stack)
 }
 
 fn change(bash: &mut Bash<'_, '_>, state: &State, destination: &str, route: Route) -> Flow {

@@ -148,7 +148,7 @@ fn shift(bash: &mut Bash<'_, '_>, mut state: State, args: &[Arg]) -> Flow {
 
 fn leave(state: State, args: &[Arg], outcome: fn(Status) -> Outcome) -> Flow {
     let code = args.first().and_then(|code| code.text.parse::<i64>().ok());
-    let succeeds = code.map_or(Succeeds::Maybe, |code| Succeeds::when(code == 0));
+    let succeeds = code.map_or(Succeeds::Maybe, |code| Succeeds::when(code % 256 == 0));
     Flow::decided(succeeds, state).map_outcomes(|done| outcome(done.status()))
 }
 

@@ -16,6 +16,8 @@ struct Arithmetic<'r, 'a, S> {
     expander: &'r mut Expander<'a, S>,
     rest: &'r str,
     depth: usize,
+    /// Whether the part at hand is carried out. The side that `&&`, `||` or `?:` doesn't take is only read.
+    is_taken: Succeeds,
 }
 
 impl<S: Shell> Expander<'_, S> {
@@ -28,13 +30,17 @@ impl<S: Shell> Expander<'_, S> {
         if expression.trim().is_empty() {
             return Some(0);
         }
-        let mut arithmetic = Arithmetic { expander: self, rest: expression, depth: 0 };
+        let mut arithmetic = Arithmetic { expander: self, rest: expression, depth: 0, is_taken: Succeeds::Yes };
         let mut value = arithmetic.assignment();
         while arithmetic.eat(",") {
             value = arithmetic.assignment();
         }
         value.filter(|_| arithmetic.rest.trim().is_empty())
     }
+}
+
+fn truth(value: Option<i64>) -> Succeeds {
+    value.map_or(Succeeds::Maybe, |value| Succeeds::when(value != 0))
 }
 
 impl<'r, S: Shell> Arithmetic<'r, '_, S> {
@@ -57,8 +63,18 @@ impl<'r, S: Shell> Arithmetic<'r, '_, S> {
     }
 
     fn write(&mut self, name: &str, value: Option<i64>) -> Option<i64> {
-        let text = self.expander.number(value);
-        self.expander.shell.assign(name, Binding::Text(text.into()));
+        if self.is_taken != Succeeds::No {
+            let text = self.expander.number(value.filter(|_| self.is_taken == Succeeds::Yes));
+            self.expander.shell.assign(name, Binding::Text(text.into()));
+        }
+        value
+    }
+
+    fn only_if(&mut self, condition: Succeeds, rule: impl FnOnce(&mut Self) -> Option<i64>) -> Option<i64> {
+        let outer = self.is_taken;
+        self.is_taken = outer.and(condition);
+        let value = rule(self);
+        self.is_taken = outer;
         value
     }
 
@@ -101,9 +117,9 @@ impl<'r, S: Shell> Arithmetic<'r, '_, S> {
         if self.rest.trim() == "?" || !self.eat("?") {
             return condition;
         }
-        let if_true = self.nested(Self::assignment);
+        let if_true = self.only_if(truth(condition), |this| this.nested(Self::assignment));
         self.eat(":");
-        let if_false = self.nested(Self::assignment);
+        let if_false = self.only_if(truth(condition).negated(), |this| this.nested(Self::assignment));
         if condition? == 0 { if_false } else { if_true }
     }
 
@@ -113,7 +129,12 @@ impl<'r, S: Shell> Arithmetic<'r, '_, S> {
             let next = OPERATORS.into_iter().find(|(operator, _)| self.rest.trim_start().starts_with(operator));
             let Some((operator, level)) = next.filter(|(_, level)| *level >= loosest) else { return left };
             self.eat(operator);
-            let right = self.binary(level + 1);
+            let is_needed = match operator {
+                "&&" => truth(left),
+                "||" => truth(left).negated(),
+                _ => Succeeds::Yes,
+            };
+            let right = self.only_if(is_needed, |this| this.binary(level + 1));
             left = left.zip(right).and_then(|(left, right)| apply(operator, left, right));
         }
     }

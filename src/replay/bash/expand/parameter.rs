@@ -101,6 +101,9 @@ impl<S: Shell> Expander<'_, S> {
                 (binding, _) if is_all => Held::Many(binding.items()),
                 (Binding::Array(entries), Some(index)) => self.element(&name, &entries, index),
                 (binding @ Binding::Array(_), None) if self.is_zsh => Held::Many(binding.items()),
+                // In bash an array's name stands for its item 0, and a text is an array of just that item.
+                (Binding::Array(entries), None) => self.element(&name, &entries, "0"),
+                (Binding::Text(text), Some(index)) if !self.is_zsh => self.element(&name, &[("0".into(), text)], index),
                 (binding, _) => binding.first().map_or(Held::Unset, Held::One),
             },
         };

@@ -137,7 +137,18 @@ fn property(
     Ok((name.into(), value))
 }
 
+/// Runs the blocks by which objects are sorted or grouped.
+fn work_out_keys(shell: &mut PowerShell<'_, '_>, state: &mut State, bound: &Bound) -> Evaluated<()> {
+    for key in bound.objects("Property").iter().filter(|key| !matches!(key, Object::Text(_))) {
+        for item in bound.objects("InputObject") {
+            property(shell, state, key, &item)?;
+        }
+    }
+    Ok(())
+}
+
 fn sort(shell: &mut PowerShell<'_, '_>, state: &mut State, bound: &Bound) -> Evaluated<Vec<Object>> {
+    work_out_keys(shell, state, bound)?;
     let mut items = bound.objects("InputObject");
     let are_texts = items.iter().all(|item| matches!(item, Object::Text(text) if text::is_known(text)));
     if bound.get("Top").or(bound.get("Bottom")).is_some() || (are_texts && bound.get("Property").is_some()) {
@@ -154,6 +165,7 @@ fn sort(shell: &mut PowerShell<'_, '_>, state: &mut State, bound: &Bound) -> Eva
 }
 
 fn group(shell: &mut PowerShell<'_, '_>, state: &mut State, bound: &Bound) -> Evaluated<Vec<Object>> {
+    work_out_keys(shell, state, bound)?;
     let members = Object::list(shell.some_of(state, &bound.objects("InputObject")));
     let (name, count) = (shell.derived("Group-Object", &[]), shell.some_number());
     Ok(vec![Object::table([("Name", name), ("Count", count), ("Group", members)]).perhaps()])

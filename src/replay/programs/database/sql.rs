@@ -57,7 +57,11 @@ pub(super) fn wipes_in(language: Language, text: &str, expendable: Expendable) -
             temporary.extend(subject);
             return None;
         }
-        let is_temporary = subject.is_some_and(|name| temporary.contains(&name));
+        let is_listed_too =
+            |word: &&&str| matches!(keywords[0], "drop" | "truncate") && !listed(&[",", "cascade", "restrict"], word);
+        let mut others = keywords.iter().skip(1).filter(|word| !is_filler(word)).skip(1).filter(is_listed_too);
+        let is_temporary = subject.is_some_and(|name| temporary.contains(&name))
+            && others.all(|name| temporary.iter().any(|known| known == name));
         let is_expendable = match dropped_database(language, &keywords) {
             Some(name) => expendable != Expendable::Nothing && is_test_name(name),
             None => expendable == Expendable::All,

@@ -52,11 +52,11 @@ pub(super) fn fetch(args: &[Arg]) -> Vec<GitOp> {
 }
 
 pub(super) fn push(args: &[Arg]) -> Vec<GitOp> {
-    let spec = "f,force force-with-lease? force-if-includes d,delete mirror prune n,dry-run o,push-option= repo= receive-pack,exec=";
+    let spec = "f,force force-with-lease? force-if-includes d,delete mirror prune n,dry-run no-dry-run o,push-option= repo= receive-pack,exec=";
     let options = Options::parse(spec, args);
     let refspec = |test: fn(&str) -> bool| options.from(1).iter().any(|refspec| test(&refspec.text));
     match () {
-        () if options.has("n") => Vec::new(),
+        () if options.last_of("n no-dry-run") == Some("n") => Vec::new(),
         () if options.has("mirror") => {
             hazard(Hazard::ForcePush, "replace every ref of the remote, and publish the checkpoints")
         }

@@ -31,6 +31,8 @@ pub struct Makefile<'o, 'a> {
     pub(super) is_refused: bool,
     /// Whether this is `make -n`, which still runs the lines that start with `+` or name `$(MAKE)`.
     pub(super) rehearses: bool,
+    /// What the lines of a recipe begin with.
+    recipe_prefix: char,
 }
 
 /// Included files that are read.
@@ -86,6 +88,7 @@ impl<'o, 'a> Makefile<'o, 'a> {
             idle_lines: BTreeSet::new(),
             is_refused: false,
             rehearses: make.rehearses,
+            recipe_prefix: '\t',
         }
     }
 
@@ -108,7 +111,7 @@ impl<'o, 'a> Makefile<'o, 'a> {
         let joined = text.replace("\\\n", " ");
         let (mut lines, mut is_in_rule, outer) = (joined.lines(), false, self.branches.len());
         while let Some(raw) = lines.next() {
-            if let Some(command) = raw.strip_prefix('\t').filter(|_| is_in_rule) {
+            if let Some(command) = raw.strip_prefix(self.recipe_prefix).filter(|_| is_in_rule) {
                 // An `$(error)` that may not be part of the recipe mustn't end it.
                 if self.is_active() && (self.is_certainly_active() || !command.contains("$(error")) {
                     Rc::make_mut(&mut self.rules).extend_latest(command);
@@ -221,6 +224,9 @@ impl<'o, 'a> Makefile<'o, 'a> {
     fn store(&mut self, name: &str, variable: Variable) {
         let before = self.variables.get(name).filter(|_| !self.is_certainly_active());
         self.variables.put(name, Some(variable.or(before)));
+        if name == ".RECIPEPREFIX" {
+            self.recipe_prefix = self.variable(name).chars().next().unwrap_or('\t');
+        }
     }
 
     /// Records a rule's first line, if `line` is one.

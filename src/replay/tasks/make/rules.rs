@@ -15,8 +15,8 @@ pub(super) struct Rules {
     all: Vec<Rule>,
     /// Each target's positions in `all`. A rule with many targets is stored once.
     by_target: BTreeMap<String, Vec<usize>>,
-    /// The literals of the patterns such as `clean-%`.
-    prefixes: BTreeSet<String>,
+    /// What stands before and after the `%` of each pattern.
+    patterns: BTreeSet<(String, String)>,
     pub first_goal: Option<String>,
 }
 
@@ -32,8 +32,8 @@ impl Rules {
     pub fn add<'t>(&mut self, targets: impl Iterator<Item = &'t str>, rule: Rule) {
         for target in targets {
             self.by_target.entry(target.to_owned()).or_default().push(self.all.len());
-            let prefix = target.strip_suffix('%').filter(|prefix| !prefix.is_empty() && self.prefixes.len() < PATTERNS);
-            self.prefixes.extend(prefix.map(str::to_owned));
+            let pattern = target.split_once('%').filter(|_| target != "%" && self.patterns.len() < PATTERNS);
+            self.patterns.extend(pattern.map(|(prefix, suffix)| (prefix.to_owned(), suffix.to_owned())));
             if self.first_goal.is_none()
                 && rule.assignment.is_none()
                 && !target.starts_with('.')
@@ -51,16 +51,20 @@ impl Rules {
         }
     }
 
+    /// Of the patterns that fit, make takes the one with the shortest stem.
     fn positions<'t>(&self, target: &'t str) -> (&[usize], &'t str) {
         let by_pattern = || {
-            let (prefix, stem) =
-                self.prefixes.iter().find_map(|prefix| Some((prefix, target.strip_prefix(prefix)?)))?;
-            Some((self.by_target.get(&format!("{prefix}%"))?.as_slice(), stem)).filter(|_| !stem.is_empty())
+            let fitting = self.patterns.iter().filter_map(|(prefix, suffix)| {
+                Some((prefix, suffix, target.strip_prefix(prefix)?.strip_suffix(suffix)?))
+            });
+            let (prefix, suffix, stem) =
+                fitting.filter(|(.., stem)| !stem.is_empty()).min_by_key(|(.., stem)| stem.len())?;
+            Some((self.by_target.get(&format!("{prefix}%{suffix}"))?.as_slice(), stem))
         };
         self.by_target.get(target).map(|positions| (positions.as_slice(), "")).or_else(by_pattern).unwrap_or_default()
     }
 
-    /// The rules for `target`, with the stem if they are those of a pattern that begins with a literal.
+    /// The rules for `target`, with the stem if they are a pattern's.
     pub fn of<'t>(&self, target: &'t str) -> (Vec<&Rule>, &'t str) {
         let (positions, stem) = self.positions(target);
         (positions.iter().map(|position| &self.all[*position]).collect(), stem)
@@ -88,15 +92,27 @@ impl Rules {
             match visit {
                 Visit::Make(target) => order.push(target.to_owned()),
                 Visit::Enter(target) if seen_targets.insert(target) => {
-                    let (positions, _) = self.positions(target);
+                    let (positions, stem) = self.positions(target);
+                    // A pattern with an ending, such as `%.o`, is how a build compiles its thousands of files.
+                    if !target.ends_with(stem) && !goals.iter().take(PATTERNS).any(|goal| goal == target) {
+                        continue;
+                    }
                     pending.extend((!positions.is_empty()).then_some(Visit::Make(target)));
                     for position in positions.iter().rev().filter(|position| seen_rules.insert(**position)) {
                         pending.extend(self.all[*position].prerequisites.iter().rev().map(|name| Visit::Enter(name)));
                     }
+                    pending.extend(self.named_by_stem(positions, stem).map(Visit::Enter));
                 }
                 Visit::Enter(_) => {}
             }
         }
         order
+    }
+
+    /// The prerequisites of a pattern that have a rule of their own, once the stem is put in.
+    fn named_by_stem<'r>(&'r self, positions: &'r [usize], stem: &'r str) -> impl Iterator<Item = &'r str> {
+        let written = positions.iter().flat_map(|position| &self.all[*position].prerequisites);
+        let patterns = written.take(if stem.is_empty() { 0 } else { PATTERNS }).filter(|name| name.contains('%'));
+        patterns.filter_map(move |name| Some(self.by_target.get_key_value(&name.replacen('%', stem, 1))?.0.as_str()))
     }
 }
