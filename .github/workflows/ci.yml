@@ -3,8 +3,8 @@ name: ci
 on:
   push:
     branches: [main]
-    tags: ["v*"]
   pull_request:
+  workflow_call:
 
 env:
   RUSTUP_TOOLCHAIN: "1.95"
@@ -18,8 +18,7 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile default
-      # The clients run in a sandbox that sees only /usr, and Ubuntu keeps bubblewrap from making one by default.
-      - run: sudo cp "$(command -v node)" /usr/bin/node || true
+      # The clients run in a sandbox, and Ubuntu keeps bubblewrap from making one by default.
       - run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: sudo apt-get update -qq && sudo apt-get install -y -qq wine
       - uses: mamba-org/setup-micromamba@v2
@@ -44,26 +43,3 @@ jobs:
       - run: cargo clippy --locked -- -D warnings
       - run: cargo build --locked --release
       - run: target/release/rootfence.exe selftest
-
-  binaries:
-    if: startsWith(github.ref, 'refs/tags/')
-    needs: [linux, macos, windows]
-    strategy:
-      matrix:
-        runner: [ubuntu-24.04, ubuntu-24.04-arm, macos-15, macos-15-intel]
-    runs-on: ${{ matrix.runner }}
-    steps:
-      - uses: actions/checkout@v4
-      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile default
-      - run: cargo build --locked --release
-      - run: target/release/rootfence selftest
-      - run: |
-          mkdir package
-          cp target/release/rootfence README.md LICENSE package
-          target/release/rootfence man > package/rootfence.1
-          for shell in bash zsh fish; do target/release/rootfence completions "$shell" > "package/rootfence.$shell"; done
-          tar czf "rootfence-$(uname -s)-$(uname -m).tar.gz" -C package .
-      - uses: actions/upload-artifact@v4
-        with:
-          name: rootfence-${{ matrix.runner }}
-          path: rootfence-*.tar.gz

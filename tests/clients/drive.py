@@ -136,8 +136,8 @@ def launch(url: str) -> tuple[list[str], dict[str, str]]:
     if HOST == "pi":
         file = Path.home() / ".pi/agent/models.json"
         file.parent.mkdir(parents=True, exist_ok=True)
-        mock = {"baseUrl": url, "api": "openai-completions", "apiKey": "none", "models": [{"id": "mock"}]}
-        file.write_text(json.dumps({"providers": {"mock": mock}}))
+        provider_of_pi = {"baseUrl": url, "api": "openai-completions", "apiKey": "none", "models": [{"id": "mock"}]}
+        file.write_text(json.dumps({"providers": {"mock": provider_of_pi}}))
         return ["--provider", "mock", "--model", "mock", "-p", "go"], {"PI_OFFLINE": "1"}
     if HOST == "qwen":
         environment = {"OPENAI_BASE_URL": url, "OPENAI_API_KEY": "none", "OPENAI_MODEL": "mock"}

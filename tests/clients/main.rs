@@ -6,6 +6,7 @@ mod support;
 
 mod day;
 mod machine;
+mod packages;
 mod plugins;
 mod secrets;
 mod windows;
