@@ -54,8 +54,8 @@ def run(program: str | Path, *arguments: str | Path, environment: dict[str, str]
 def build_wheel(target: str, host: str, out: Path) -> Path:
     options = [] if target == host else ["--target", target]
     if PLATFORMS[target].system == "linux":
-        # The binary is static, so it runs with any C library. `check_static` takes the place of maturin's audit.
-        options += ["--auditwheel", "skip", "--compatibility", "manylinux_2_17", "musllinux_1_1"]
+        # The binary is static, so it runs whatever glibc is installed. `check_static` takes the place of maturin's audit.
+        options += ["--auditwheel", "skip", "--compatibility", "manylinux_2_17"]
     without_runtime = {"RUSTFLAGS": "-C target-feature=+crt-static"} if target.endswith("msvc") else None
     run("maturin", "build", "--release", "--out", out, *options, environment=without_runtime)
     return next(out.glob("*.whl"))

@@ -172,13 +172,16 @@ fn other_clients_refuse_a_deny_and_an_ask(
 
 #[rstest]
 #[ignore = "needs bubblewrap, node and the clients"]
-fn a_hook_that_is_gone_blocks_the_call(#[values("claude", "copilot", "opencode", "pi", "qwen")] host: &str) {
+fn a_hook_that_is_gone_blocks_the_call(#[values("claude", "gemini", "copilot", "opencode", "pi", "qwen")] host: &str) {
     let machine = Machine::new();
     machine.run(&["cp", "/opt/rootfence", "/tmp/rootfence"]).succeeded();
     machine.run(&["/tmp/rootfence", "install", "--host", host, "--no-sandbox"]).succeeded();
     std::fs::remove_file(machine.path("/tmp/rootfence")).unwrap();
-    let seen = machine.drive(host, &client(host), &json!(["touch ran"]), if host == "claude" { BYPASS } else { &[] });
-    assert!(!machine.path("ran").exists(), "{seen:#?}");
+    let report = machine.start(host, &client(host), &json!(["touch ran"]), if host == "claude" { BYPASS } else { &[] });
+    // Gemini refuses even the prompt.
+    let is_refused =
+        report["results"][0].is_string() || report["stderr"].as_str().unwrap().contains("execution blocked");
+    assert!(is_refused && !machine.path("ran").exists(), "{}", report["results"]);
     assert!(machine.run(&["/opt/rootfence", "doctor", "--host", host]).out.contains("/tmp/rootfence is missing"));
 }
 

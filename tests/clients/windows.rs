@@ -81,10 +81,9 @@ impl Windows {
 fn the_selftest_passes_and_each_host_is_set_up() {
     let windows = Windows::new();
     assert!(windows.rootfence("selftest").out.contains("examples hold"));
-    for host in ["codex", "gemini", "copilot", "cursor"] {
-        // With no PowerShell on the path, cmd.exe runs the hook's line.
-        let said = windows.run(&format!("unset WINEPATH; wine /opt/rootfence.exe install --host {host}")).out;
-        assert!(said.contains("denies `rm -r ~`"), "{said}");
+    for host in ["codex", "gemini", "copilot", "cursor", "opencode", "pi", "qwen"] {
+        let said = windows.run(&format!("wine /opt/rootfence.exe install --host {host}")).out;
+        assert!(said.contains("rootfence.exe denies `"), "{said}");
     }
 }
 

@@ -139,8 +139,8 @@ fn switched_off(host: &Host, settings: &HostSettings) -> impl Iterator<Item = Ch
 
 /// Sends the hook a catastrophe to judge, and compares its reply with the host's form of a deny.
 fn trial(host: &Host, handler: &Handler, project: &Path, install: &str) -> Check {
-    // On Windows it has to be one in PowerShell and in Git Bash.
-    let catastrophe = if NATIVE.is_windows() { "rm -r ~" } else { "cd / && rm -rf usr" };
+    // On Windows it has to be one in PowerShell, cmd.exe and Git Bash.
+    let catastrophe = if NATIVE.is_windows() { "powershell -c \"rm -r ~\"" } else { "cd / && rm -rf usr" };
     let project = project.to_string_lossy();
     let payload = json!({
         "hook_event_name": host.events.tool[0], "session_id": hook::TRIAL_SESSION, "cwd": project,
