@@ -258,3 +258,22 @@ fn pi_asks_where_somebody_can_answer() {
     };
     assert_eq!([judge("default"), judge("headless")], [false, true]);
 }
+
+#[test]
+fn qwens_user_is_told_at_the_end_of_the_turn() {
+    let user = User::new();
+    user.write("notes.txt", "notes");
+    assert_eq!(user.send("qwen", call("run_shell_command", json!({"command": "rm notes.txt"}))).message(), "");
+    let end_of_turn = || user.send("qwen", json!({"hook_event_name": "Stop", "session_id": "s"})).message();
+    assert!(end_of_turn().starts_with("rootfence: `rm notes.txt` destroys the only copy"));
+    assert_eq!(end_of_turn(), "");
+}
+
+#[test]
+fn news_of_a_loss_isnt_sent_with_a_question_that_may_be_refused() {
+    let user = User::new();
+    user.prompt("go");
+    user.call("some-tool", || user.remove("data/app.db"));
+    assert_eq!(user.judge("git push --force").message(), "");
+    assert!(user.prompt("no").message().contains("data/app.db"));
+}

@@ -4,20 +4,42 @@ use serde_json::Value;
 
 use super::steps;
 use crate::guard::Context;
-use crate::hosts::{self, Event, Finished, Request};
+use crate::hosts::{self, Event, Finished, Request, TellsUser};
 use crate::store::inbox::{self, Inbox, Notice};
 use crate::system::{AbsPath, View};
 use crate::value::text;
 
 /// Adds to `reply` what this session has yet to hear.
 pub fn deliver(context: &Context, event: &Event, reply: &mut Option<Value>) {
+    // If the user says no, a host drops the rest of the reply.
+    if reply.as_ref().is_none_or(|reply| !hosts::is_ask(reply)) {
+        tell_of_losses(context, event, reply);
+    }
+    if context.host.tells_user == TellsUser::AtEndOfTurn {
+        hold_until_end_of_turn(context, event, reply);
+    }
+}
+
+fn hold_until_end_of_turn(context: &Context, event: &Event, reply: &mut Option<Value>) {
+    let inbox = Inbox(&context.folders);
+    if matches!(event.request, Request::Stop { .. }) {
+        let held = inbox.contents().take_notices(&context.session, |notice| notice.held_back.is_some());
+        held.into_iter().filter_map(|notice| notice.held_back).for_each(|message| hosts::add_warning(reply, &message));
+    } else if let held_back @ Some(_) = hosts::take_warnings(reply) {
+        let _ = inbox.post(&inbox::session_key(&context.session), &Notice { held_back, ..Notice::default() });
+    }
+}
+
+fn tell_of_losses(context: &Context, event: &Event, reply: &mut Option<Value>) {
     let (inbox, briefing) = (Inbox(&context.folders), &context.host.briefing);
     let can_brief = briefing.events.contains(&event.name.as_str());
     let has_run = |awaited: &String| matches!(&event.request, Request::AfterTool(Finished::Known(call)) if steps::key(context, call) == *awaited);
     // A call that hasn't run by the next prompt has been refused.
     let is_prompt = matches!(event.request, Request::Prompt(_));
     let is_due = |notice: &Notice| {
-        notice.after_call.as_ref().is_none_or(|call| is_prompt || has_run(call)) && (can_brief || !notice.is_shown)
+        notice.held_back.is_none()
+            && notice.after_call.as_ref().is_none_or(|call| is_prompt || has_run(call))
+            && (can_brief || !notice.is_shown)
     };
     let mut for_agent = Vec::new();
     for notice in inbox.contents().take_notices(&context.session, is_due) {

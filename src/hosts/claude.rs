@@ -31,6 +31,7 @@ pub const HOST: Host = Host {
     rewrites: &[],
     decision,
     resume,
+    tells_user: TellsUser::AtOnce,
     briefing: Briefing { events: &["PreToolUse", "PostToolUse", "PostToolUseFailure", "UserPromptSubmit"], add: brief },
     replacing: Replacing { events: &["PostToolUse"], reply: replace },
     files: Files {

@@ -17,6 +17,7 @@ pub const HOST: Host = Host {
     rewrites: &[],
     decision: claude::decision,
     resume: claude::resume,
+    tells_user: TellsUser::AtOnce,
     briefing: Briefing { events: &["PostToolUse", "UserPromptSubmit"], add: claude::brief },
     // The model reads the reason, and no longer the exit status.
     replacing: Replacing {

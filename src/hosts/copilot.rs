@@ -31,6 +31,7 @@ pub const HOST: Host = Host {
     rewrites: &[],
     decision: |verdict, reason| json!({"permissionDecision": verdict, "permissionDecisionReason": reason}),
     resume: claude::resume,
+    tells_user: TellsUser::AtOnce,
     briefing: Briefing { events: &["postToolUse"], add: |reply, _, text| reply["additionalContext"] = text.into() },
     replacing: Replacing {
         events: &["postToolUse"],

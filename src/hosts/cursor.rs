@@ -30,6 +30,7 @@ pub const HOST: Host = Host {
     rewrites: &[],
     decision: |verdict, reason| json!({"permission": verdict, "user_message": reason, "agent_message": reason}),
     resume: |reason| json!({"followup_message": reason}),
+    tells_user: TellsUser::AtOnce,
     briefing: Briefing { events: &["postToolUse"], add: |reply, _, text| reply["additional_context"] = text.into() },
     replacing: Replacing { events: &[], reply: |_, _| None },
     files: Files {

@@ -31,6 +31,7 @@ pub const HOST: Host = Host {
     rewrites: &[Rewrite::DropsNul, Rewrite::DropsAtAndSlashes, Rewrite::DecodesPercent],
     decision: |verdict, reason| json!({"decision": verdict, "reason": reason}),
     resume: |reason| json!({"decision": "deny", "reason": reason}),
+    tells_user: TellsUser::AtOnce,
     briefing: Briefing { events: &["AfterTool", "BeforeAgent"], add: claude::brief },
     // The model reads the reason as an error.
     replacing: Replacing {

@@ -46,6 +46,8 @@ pub const ALL: [&Host; 8] = [
 ];
 pub const CLAUDE: &Host = &claude::HOST;
 
+const SENDER: &str = "rootfence: ";
+
 pub struct Host {
     /// As `--host` takes it.
     pub name: &'static str,
@@ -66,11 +68,20 @@ pub struct Host {
     pub decision: fn(Verdict, &str) -> Value,
     /// The reply to the end of a turn that sends the agent back to work.
     pub resume: fn(&str) -> Value,
+    pub tells_user: TellsUser,
     pub briefing: Briefing,
     pub replacing: Replacing,
     pub files: Files,
     pub registration: Registration,
     pub sandbox: Sandbox,
+}
+
+/// When a host shows the user a reply's `systemMessage`.
+#[derive(Clone, Copy, PartialEq)]
+pub enum TellsUser {
+    AtOnce,
+    /// It drops that of any other event.
+    AtEndOfTurn,
 }
 
 /// How a reply tells the agent something without stopping it.
@@ -226,7 +237,7 @@ impl fmt::Debug for Host {
 
 /// A message for the user that the model doesn't see.
 pub fn warning(message: &str) -> Value {
-    json!({"systemMessage": format!("rootfence: {message}")})
+    json!({"systemMessage": format!("{SENDER}{message}")})
 }
 
 /// Adds a line to what `reply` shows the user.
@@ -236,6 +247,17 @@ pub fn add_warning(reply: &mut Option<Value>, message: &str) {
         Some(earlier) => format!("{earlier}\n{message}").into(),
         None => warning(message)["systemMessage"].take(),
     };
+}
+
+/// Takes out of `reply` what it would show the user.
+pub fn take_warnings(reply: &mut Option<Value>) -> Option<String> {
+    let shown = reply.as_mut()?.as_object_mut()?.remove("systemMessage")?;
+    Some(shown.as_str()?.trim_start_matches(SENDER).to_owned())
+}
+
+/// Whether `reply` makes the host ask the user.
+pub fn is_ask(reply: &Value) -> bool {
+    reply.get("hookSpecificOutput").unwrap_or(reply)["permissionDecision"] == "ask"
 }
 
 /// An output for a host that takes only text in its place, with the note below it.

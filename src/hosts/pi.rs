@@ -23,6 +23,7 @@ pub const HOST: Host = Host {
     rewrites: &[Rewrite::DropsAt, Rewrite::DropsScheme, Rewrite::DecodesPercent],
     decision: claude::decision,
     resume: claude::resume,
+    tells_user: TellsUser::AtOnce,
     briefing: Briefing { events: &["PostToolUse"], add: claude::brief },
     replacing: Replacing { events: &["PostToolUse"], reply: claude::replace },
     files: Files {

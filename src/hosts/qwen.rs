@@ -26,6 +26,7 @@ pub const HOST: Host = Host {
     rewrites: &[Rewrite::Unescapes],
     decision: claude::decision,
     resume: claude::resume,
+    tells_user: TellsUser::AtEndOfTurn,
     briefing: Briefing { events: &["PostToolUse", "PostToolUseFailure", "UserPromptSubmit"], add: claude::brief },
     // The model reads the reason as an error, and goes on.
     replacing: Replacing {

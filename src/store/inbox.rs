@@ -52,6 +52,8 @@ pub struct Notice {
     pub after_call: Option<String>,
     /// Whether the user has heard it, and only the agent hasn't.
     pub is_shown: bool,
+    /// Instead of all that: a message for the user, which waits until the host can show it.
+    pub held_back: Option<String>,
 }
 
 /// A store's root, and a name there.

@@ -1,8 +1,12 @@
 import type { Hooks, PluginInput } from "@opencode-ai/plugin";
 
+const TOAST_TIME = 20_000;
+
 /** An MCP server's tool gives `content`, and one of OpenCode's own gives `output`. */
 interface Result {
   output: string;
+  /** What the screen shows of a command's output. */
+  metadata?: { output?: string };
   content?: { type: string; text?: string; resource?: { text?: string } }[];
 }
 
@@ -11,8 +15,12 @@ export default async function rootfence({ client, directory }: PluginInput): Pro
   const parents = new Map<string, string>();
   const resumed = new Set<string>();
   const topOf = (id: string): string => (parents.has(id) ? topOf(parents.get(id)!) : id);
+  // A toast replaces the one before it, so it repeats what that still shows.
+  let shown: { message: string; until: number }[] = [];
   const tell = (message: string): void => {
-    void client.tui.showToast({ body: { message, variant: "warning", duration: 15_000 } });
+    shown = [...shown.filter(({ until }): boolean => until > Date.now()), { message, until: Date.now() + TOAST_TIME }];
+    const all = shown.map((one): string => one.message).join("\n\n");
+    void client.tui.showToast({ body: { message: all, variant: "warning", duration: TOAST_TIME } });
   };
   const session = (id: string): Session => ({ id: topOf(id), directory, tell });
 
@@ -42,8 +50,9 @@ export default async function rootfence({ client, directory }: PluginInput): Pro
         const note = await finish(session(sessionID), call, parts.filter((part): part is { text: string } => part.text !== undefined));
         if (note) result.content.push({ type: "text", text: note });
       } else {
-        const output = { text: result.output };
-        const note = await finish(session(sessionID), call, [output]);
+        const [output, onScreen] = [{ text: result.output }, { text: result.metadata?.output ?? "" }];
+        const note = await finish(session(sessionID), call, [output, onScreen]);
+        if (result.metadata?.output) result.metadata.output = onScreen.text;
         result.output = note ? `${output.text}\n${note}` : output.text;
       }
     },

@@ -71,6 +71,7 @@ pub(super) const WRAPPERS: &[Wrapper] = &[
          locked no-sync no-dev dev only-dev all-extras all-groups all-packages no-project isolated active exact offline \
          quiet verbose no-cache no-default-groups no-editable upgrade refresh reinstall .",
     ),
+    runner(&["pipx"], &["run"], "spec= python="),
     runner(&["poetry", "pdm", "hatch", "rye", "pixi", "op"], &["run"], "e= f= env-file="),
     runner(&["pipenv", "dotenvx"], &["run"], "e= env-file,f=").bringing(Brings::Settings),
     runner(&["doppler", "infisical", "railway"], &["run"], "p,project= c,config= e,env,environment= s,service= \
