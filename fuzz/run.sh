@@ -27,7 +27,7 @@ done < <(sed -n 's/^[^|#]* | //p' "${cases[@]}")
 case $target in
   payload) sources=(../src/hosts ../src/replay/programs/patch.rs ../src/store/log/redact.rs) ;;
   parser) sources=(../src/replay/bash/syntax) ;;
-  powershell | cmd) sources=("../src/replay/$target" ../src/replay/programs/windows.rs) ;;
+  powershell | cmd) sources=("../src/replay/$target" ../src/replay/programs/windows) ;;
   *) sources=(../src/replay/programs ../src/replay/bash) ;;
 esac
 grep -rhoE '"[^"\\]{1,300}"' "${sources[@]}" | tr -s '" ,' '\n' | LC_ALL=C grep -E '^[!-~]{2,24}$' | sort -u | sed 's/.*/"&"/' > "$corpus.dict"

@@ -97,6 +97,11 @@ impl Overlay {
         self.entries.contains_key(path)
     }
 
+    /// Whether the line has changed `path` or a directory above it.
+    pub fn covers(&self, path: &AbsPath) -> bool {
+        self.nearest(path).is_some()
+    }
+
     /// The nearest change at or above `path`, and what follows that change's path in it.
     pub(super) fn nearest<'p>(&self, path: &'p AbsPath) -> Option<(&Entry, &'p str)> {
         let text = path.as_str();

@@ -158,9 +158,8 @@ impl Pattern {
     }
 
     pub fn matches(&self, text: &str) -> bool {
-        if let Some(Token::Char(first)) = self.tokens.first()
-            && !text.starts_with(|c| fold(c, self.case) == *first)
-        {
+        let differs = |token: Option<&Token>, own: Option<char>| matches!(token, Some(Token::Char(wanted)) if own.is_none_or(|c| fold(c, self.case) != *wanted));
+        if differs(self.tokens.first(), text.chars().next()) || differs(self.tokens.last(), text.chars().next_back()) {
             return false;
         }
         let chars: Vec<char> = text.chars().map(|c| fold(c, self.case)).collect();

@@ -141,11 +141,12 @@ impl<S: Branch> Flow<S> {
     }
 
     pub fn add(&mut self, outcome: Outcome, state: S) {
-        self.0.push((outcome, state));
+        self.absorb(Self::of(outcome, state));
     }
 
     pub fn absorb(&mut self, other: Self) {
-        self.0.extend(other.0);
+        // States are large, and most flows have only one.
+        if self.0.is_empty() { *self = other } else { self.0.extend(other.0) }
     }
 
     /// As `absorb`, for a flow that grows with the text. Joining as it grows lets the budget see that work.

@@ -29,6 +29,7 @@ mod ways;
 mod windows;
 mod world;
 
+use std::cell::OnceCell;
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
@@ -116,6 +117,8 @@ pub struct Machine<'a> {
     drives: Option<Drives>,
     /// The innermost shell.
     shell: ShellKind,
+    /// Whether no link leads to the scene's directory.
+    is_start_real: OnceCell<bool>,
     /// Every variable that anything has assigned, on any branch.
     assigned: BTreeSet<Rc<str>>,
 }
@@ -130,6 +133,7 @@ impl<'a> Machine<'a> {
             budget: Budget::new(holes),
             current: Current::default(),
             languages,
+            is_start_real: OnceCell::new(),
             trace: Trace::default(),
             unread: unread::Unread::of_line(&frame),
             frame,

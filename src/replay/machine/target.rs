@@ -57,7 +57,15 @@ impl<'a> Machine<'a> {
         if !self.holes.within(&full).all(|(_, unknown)| unknown.is_name()) {
             return None;
         }
-        self.view(world).resolve(&AbsPath::root(), &self.on_this_machine(full)?, follow)
+        let (full, start) = (self.on_this_machine(full)?, self.scene.cwd);
+        // Most paths lie below where the call began, so the way there is resolved only once.
+        let is_real = || *self.is_start_real.get_or_init(|| View::real_path(self.scene.disk, start) == *start);
+        match full.strip_prefix(start.as_str()).and_then(|rest| rest.strip_prefix('/')) {
+            Some(rest) if !rest.starts_with('/') && !world.overlay.covers(start) && is_real() => {
+                self.view(world).resolve(start, rest, follow)
+            }
+            _ => self.view(world).resolve(&AbsPath::root(), &full, follow),
+        }
     }
 
     /// What is at `path`. `None` if the path isn't known.

@@ -54,7 +54,8 @@ impl Parser<'_> {
     }
 
     pub(super) fn parts(&mut self, mode: Mode) -> Parsed<Vec<Part>> {
-        let mut parts = Vec::new();
+        // Most words have one part.
+        let mut parts = Vec::with_capacity(1);
         self.parts_into(&mut parts, mode)?;
         parts.shrink_to_fit();
         Ok(parts)
