@@ -126,8 +126,8 @@ fn each_kind_of_loss_in_one_directory_is_named() {
 }
 
 #[rstest]
-#[case("rm .env", "comes to")]
-#[case("rm ../other/lib.js", "comes to")]
+#[case("rm .env", "expands to")]
+#[case("rm ../other/lib.js", "expands to")]
 #[case("rm -rf $(jq -r .path a.json)", "$(jq)")]
 #[case("rm -rf ../other/$(jq -r .path a.json)", "$(jq)")]
 #[case("some-tool | xargs git branch -D", "*")]

@@ -64,7 +64,7 @@ fn every_rules_examples_hold() {
 fn the_rule_reference_is_up_to_date() {
     let mut page = "# Rules\n\nGenerated from the table in `src/policy/rules.rs`. `[rules]` in the [config](configuration.md) changes a verdict by id.\n\
                     `rootfence selftest` runs the examples, in a project with uncommitted work, a stash and an unmerged branch.\n\n\
-                    | id | default | what | matches | passes |\n|---|---|---|---|---|\n".to_owned();
+                    | id | default | what | matches | doesn't match (another rule may) |\n|---|---|---|---|---|\n".to_owned();
     for rule in User::bare().run("rules --json").json().as_array().unwrap() {
         let text = |key: &str| rule[key].as_str().unwrap();
         let examples = |key: &str| {

@@ -176,3 +176,16 @@ fn a_git_that_hangs_never_lets_a_command_through(#[case] command: &str, #[case] 
     let ran = finish(hook, payload.to_string().as_bytes());
     assert!(ran.verdict() == verdict && ran.reason().contains(cause), "{ran:?}");
 }
+
+#[test]
+fn submodules_past_the_limit_dont_pass_for_clean() {
+    let user = User::new();
+    for n in 10..76 {
+        user.write(&format!("lib{n}/a.js"), "a");
+        user.git(&format!("-C lib{n} init && -C lib{n} add -A && -C lib{n} commit -m a"));
+    }
+    user.write(".gitmodules", "");
+    user.git("add -A && commit -m libraries");
+    user.write("lib75/a.js", "work");
+    assert_eq!(user.judge("git submodule update --force").verdict(), "ask");
+}

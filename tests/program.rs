@@ -37,7 +37,7 @@ fn the_hook_outlives_a_package_cache(#[case] path: &str, #[case] cache: &str) {
     let (program, copy) = (unpacked(&user, path), user.state().join("bin/rootfence"));
     run(&user, &program, "install --no-sandbox --dry-run").succeeded();
     assert!(!copy.exists());
-    assert!(run(&user, &program, "install --no-sandbox").succeeded().out.contains("runs a copy"));
+    assert!(run(&user, &program, "install --no-sandbox").succeeded().out.contains("Copied rootfence"));
     fs::remove_dir_all(user.home.join(cache)).unwrap();
     assert!(installed(&user, "claude").contains(copy.to_str().unwrap()));
     assert!(user.run("doctor").succeeded().out.contains("denies"));
@@ -106,4 +106,27 @@ fn a_path_stays_text_in_a_plugin() {
     let user = User::new();
     let program = unpacked(&user, "it's \"here\"; ${x} `y`\\/rootfence");
     assert!(run(&user, &program, "install --host pi").succeeded().out.contains("denies"));
+}
+
+#[test]
+fn a_folder_that_is_moved_by_a_tilde_is_refused() {
+    let user = User::new();
+    let with_variable = |verb: &str| {
+        let mut command = user.command(&[verb, "--host", "pi"]);
+        command.env("PI_CODING_AGENT_DIR", "~/pi");
+        finish(command, b"")
+    };
+    assert!(with_variable("install").err.contains("must be an absolute path"));
+    user.run("install --host pi").succeeded();
+    assert_eq!(with_variable("doctor").code, 1);
+    assert!(user.run("doctor").out.contains("rootfence is installed for pi"));
+}
+
+#[test]
+fn a_projects_hook_for_qwen_counts_only_in_its_own_folder() {
+    let user = User::new();
+    assert!(user.run("install --host qwen --project").out.contains("only when it is started in this folder"));
+    let mut doctor = user.command(&["doctor", "--host", "qwen"]);
+    doctor.current_dir(user.project.join("src"));
+    assert!(finish(doctor, b"").out.contains("nothing is guarded"));
 }

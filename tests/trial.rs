@@ -53,7 +53,7 @@ fn a_trial_counts_each_call_once_and_changes_nothing() {
 
     let said = user.run("trial").succeeded().out;
     for part in
-        ["deny[remove-home]: 1 call", "$ rm -rf ~", "Of 6 calls in 2 transcripts", "today's disk", "Skipped 1 line"]
+        ["deny[remove-home]: 1 call", "    rm -rf ~", "Of 6 calls in 2 transcripts", "today's disk", "Skipped 1 line"]
     {
         assert!(said.contains(part), "{said}");
     }
@@ -124,7 +124,7 @@ fn an_observed_ask_is_saved_and_logged(#[values("", "unattended = true")] more: 
     let user = User::new();
     user.configure(format!("observe = true\n{more}"));
     user.write("../other/lib.js", "work");
-    assert_eq!(user.judge("rm -rf ~").verdict(), "deny");
+    assert_eq!(["rm -rf ~", "rm -rf \"$OUT/\"*"].map(|command| user.judge(command).verdict()), ["deny"; 2]);
     assert_eq!(user.judge_for_codex("git push -f").verdict(), "silent");
     assert_eq!(user.judge("rm -r ../other").verdict(), "silent");
     user.remove("../other");
@@ -144,4 +144,13 @@ fn a_project_sets_observe_only_once_it_is_trusted() {
     assert_eq!(user.judge("git push -f").verdict(), "ask");
     user.run("trust").succeeded();
     assert_eq!(user.judge("git push -f").verdict(), "silent");
+}
+
+#[test]
+fn an_observed_append_is_no_loss() {
+    let user = User::new();
+    user.configure("observe = true");
+    user.write("../../.bashrc", "mine");
+    assert_eq!(user.judge("echo x >> ~/.bashrc").out, "");
+    assert_eq!(user.judge("rm -rf \"$OUT/no-such-folder\"").verdict(), "silent");
 }

@@ -13,8 +13,9 @@ use crate::store::approvals::{Approvals, Ask, Shelf};
 use crate::system::AbsPath;
 use crate::value::text::{self, printable};
 
-const NOTHING_WAITS: &str = "No refused call is waiting for a yes. A deny for a catastrophe can't be approved; \
-                             `rootfence log` shows those.";
+const NOTHING_WAITS: &str = "No refused call is waiting for a yes. `rootfence log` shows what was stopped.\n\
+                             A deny can't be approved. For an ask that the agent refused by itself, run \
+                             `rootfence approve 'COMMAND'`.";
 
 pub fn run(guard: &Guard<'_>, arguments: &Approve, out: &mut dyn Write) -> io::Result<ExitCode> {
     let approvals = Approvals(&guard.context.folders);

@@ -144,7 +144,7 @@ pub struct Install {
 
 #[derive(Args)]
 pub struct Approve {
-    /// A command that the agent may run in this directory, instead of the newest refused call
+    /// A command, in quotes, that the agent may run in this directory, instead of the newest refused call
     #[arg(conflicts_with_all = ["list", "revoke"])]
     pub command: Option<String>,
     /// That command is for the agent's PowerShell tool

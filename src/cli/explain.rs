@@ -80,7 +80,7 @@ pub fn run(guard: &Guard<'_>, arguments: &Explain, out: &mut dyn Write) -> io::R
             AskFate::Prompts
         },
         is_approved: report.is_approvable()
-            && (guard.config.observes
+            && (guard.config.settings.observes
                 || Approvals(&guard.context.folders).covering(&Ask::new(guard, &call, &report)).is_some()),
         is_bash: !matches!(shell(arguments), Some(ShellKind::PowerShell | ShellKind::Cmd)),
     };
@@ -95,7 +95,7 @@ pub fn run(guard: &Guard<'_>, arguments: &Explain, out: &mut dyn Write) -> io::R
             ""
         };
         writeln!(out, "\n{host}{installed}")?;
-        if hook.is_approved && guard.config.observes {
+        if hook.is_approved && guard.config.settings.observes {
             writeln!(out, "`observe` is on in the config, so the hook only logs this ask.")?;
         } else if hook.is_approved {
             writeln!(out, "You have approved it, so the hook lets it pass: see `rootfence approve --list`.")?;

@@ -64,6 +64,10 @@ fn target(guard: &Guard<'_>, choice: &SettingsChoice) -> io::Result<Installation
     if choice.project && guard.places.project.is_none() {
         return Err(io::Error::other("home and / are never a project; run `--project` inside one"));
     }
+    let moved = guard.context.host.files.moved_unclearly(|name| guard.context.variable(name));
+    if let Some(name) = moved.filter(|_| !choice.project) {
+        return Err(io::Error::other(format!("{name} must be an absolute path, without `~`. Nothing was changed")));
+    }
     let scope = if choice.project { Scope::Project } else { Scope::User };
     Ok(Installation::new(guard, scope))
 }
@@ -161,7 +165,7 @@ pub fn install(guard: &Guard<'_>, arguments: &Install, out: &mut dyn Write) -> i
     if is_copied {
         writeln!(
             out,
-            "\nThe hook runs a copy of rootfence, {path}, which outlasts package caches. After an upgrade, run `install` again."
+            "\nCopied rootfence to {path} for the hook, where no package cache can take it away.\nAfter each upgrade, run `rootfence install` to renew that copy."
         )?;
     }
     if target.scope == Scope::User && !program::is_typable() {

@@ -40,6 +40,9 @@ pub fn run(guard: &Guard<'_>, arguments: &arguments::Trial, out: &mut dyn Write)
         let places = Vec::from_iter(places.iter().map(|place| place.display().to_string())).join(", ");
         return Err(io::Error::other(format!("there is no transcript of Claude Code or Codex in {places}")));
     }
+    if tally.calls == 0 && arguments.since.is_none() {
+        eprintln!("warning: no call was found; only the transcripts of Claude Code and Codex can be read");
+    }
     if arguments.json { super::print_json(out, &tally) } else { print(&tally, &guard.places.home, out) }?;
     Ok(ExitCode::SUCCESS)
 }
@@ -73,8 +76,8 @@ fn print_rule(stops: &Stops, home: &AbsPath, out: &mut dyn Write) -> io::Result<
         let directory = AbsPath::parse(&example.directory).map(|directory| directory.abbreviated(home));
         let heading = Vec::from_iter([time, Some(example.host.to_owned()), directory].into_iter().flatten());
         writeln!(out, "  {}", printable(&heading.join("  ")))?;
-        writeln!(out, "    $ {}", printable(&text::shorten(&example.command, 200)))?;
-        writeln!(out, "    {}", printable(&example.reason))?;
+        writeln!(out, "    {}", printable(&text::shorten(&example.command, 200)))?;
+        writeln!(out, "    → {}", printable(&example.reason))?;
     }
     writeln!(out)
 }

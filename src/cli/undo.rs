@@ -11,6 +11,7 @@ use super::checkpoint::{heading, newer, report, way_back};
 use super::timeline::Timeline;
 use super::{Consent, diff};
 use crate::guard::Guard;
+use crate::policy::secrets;
 use crate::store::checkpoint::{Comparison, Newer, Plan, Restored, Store};
 use crate::system::AbsPath;
 use crate::value::text;
@@ -114,7 +115,12 @@ fn at_path<'a>(timeline: &Timeline<'a>, path: &AbsPath) -> Option<Part<'a>> {
 fn at_paths<'a>(timeline: &Timeline<'a>, paths: &[PathBuf]) -> io::Result<Vec<Part<'a>>> {
     let none_saved = |what: &str, written: &PathBuf| {
         let written = text::printable(&text::from_os(written));
-        io::Error::other(format!("no {what} {written} has been saved; `rootfence history` shows what has"))
+        let why = if secrets::is_named_as_secret(&written) {
+            "a secret never is"
+        } else {
+            "`rootfence history` shows what has"
+        };
+        io::Error::other(format!("no {what} {written} has been saved; {why}"))
     };
     let (mut parts, mut unchanged): (Vec<Part<'a>>, _) = (Vec::new(), Vec::new());
     for written in paths {

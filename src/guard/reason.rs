@@ -17,9 +17,9 @@ pub(super) fn cause(effect: &Effect) -> String {
     let mut sentences = Vec::new();
     if let What::Path(_, Target { word, location: Location::Resolved(resolved) }) = &effect.what {
         if !resolved.because.is_empty() {
-            sentences.push(format!("That is what `{word}` comes to, as {}.", resolved.because.join(" and ")));
+            sentences.push(format!("That is what `{word}` expands to, as {}.", resolved.because.join(" and ")));
         } else if word.contains(['$', '`', '*', '?', '[']) && **word != *resolved.path.as_str() {
-            sentences.push(format!("That is what `{word}` comes to."));
+            sentences.push(format!("That is what `{word}` expands to."));
         } else if !resolved.path.as_str().eq_ignore_ascii_case(resolved.spelled.as_str()) {
             sentences.push(format!("`{word}` leads there through a link."));
         }

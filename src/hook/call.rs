@@ -59,7 +59,7 @@ pub fn on_tool_call(guard: &Guard<'_>, event: &Event, call: &ToolCall) -> Option
         |report: &Report| report.is_approvable() && approvals.may_cover(&approvals::key(guard, call), call);
 
     let mut fate = fate_of(&report);
-    let is_observed = |report: &Report| guard.config.observes && report.is_approvable();
+    let is_observed = |report: &Report| guard.config.settings.observes && report.is_approvable();
     if is_observed(&report) {
         watchdog::fall_back_on(|_| None);
     } else if report.verdict.stops() {

@@ -43,6 +43,7 @@ pub const HOST: Host = Host {
         scratch: &["plans", "todos", "projects/*/memory"],
         in_home: &[".claude.json"],
         project_settings: ".claude/settings.json",
+        found_from: FoundFrom::AnyFolderOfProject,
         local_settings: Some(".claude/settings.local.json"),
         other_in_project: &[".claude/hooks", ".mcp.json"],
         managed: &["/etc/claude-code", "/Library/Application Support/ClaudeCode", "/c/Program Files/ClaudeCode"],

@@ -33,6 +33,7 @@ pub const HOST: Host = Host {
         scratch: &["memories", "tmp"],
         in_home: &[],
         project_settings: ".codex/hooks.json",
+        found_from: FoundFrom::AnyFolderOfProject,
         local_settings: None,
         other_in_project: &[".codex/config.toml"],
         managed: &["/etc/codex"],

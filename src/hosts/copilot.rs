@@ -49,6 +49,7 @@ pub const HOST: Host = Host {
         scratch: &["session-state"],
         in_home: &[],
         project_settings: ".github/hooks/rootfence.json",
+        found_from: FoundFrom::AnyFolderOfProject,
         local_settings: None,
         other_in_project: &[".github/hooks"],
         managed: &[],

@@ -42,6 +42,7 @@ pub const HOST: Host = Host {
         scratch: &[],
         in_home: &[],
         project_settings: ".cursor/hooks.json",
+        found_from: FoundFrom::AnyFolderOfProject,
         local_settings: None,
         other_in_project: &[".cursor/mcp.json"],
         managed: &[],

@@ -19,6 +19,7 @@ pub struct Files {
     pub in_home: &'static [&'static str],
     /// In a project, the file with the hooks that it shares through git.
     pub project_settings: &'static str,
+    pub found_from: FoundFrom,
     /// In a project, the user's own settings for it.
     pub local_settings: Option<&'static str>,
     /// In a project, what else configures the agent.
@@ -41,6 +42,14 @@ pub enum MovedBy {
     Parent(&'static str),
 }
 
+/// Where the host must be started to find a project's files.
+#[derive(Clone, Copy, PartialEq)]
+pub enum FoundFrom {
+    AnyFolderOfProject,
+    /// And even then it asks whether the user trusts them.
+    TheirOwnFolder,
+}
+
 /// Whose a settings file is. A later one wins over an earlier.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Layer {
@@ -58,6 +67,12 @@ impl Files {
             MovedBy::Folder(name) => AbsPath::parse(&variable(name)?),
             MovedBy::Parent(name) => Some(AbsPath::parse(&variable(name)?)?.join(basename(self.folder))),
         }
+    }
+
+    /// The variable that moves the folder, if its value is no absolute path. Hosts differ in what they make of that.
+    pub fn moved_unclearly(&self, variable: impl Fn(&str) -> Option<String>) -> Option<&'static str> {
+        let (MovedBy::Folder(name) | MovedBy::Parent(name)) = self.moved_by else { return None };
+        variable(name).is_some_and(|value| !value.is_empty() && AbsPath::parse(&value).is_none()).then_some(name)
     }
 
     /// All that configures the agent in a project.

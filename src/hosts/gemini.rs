@@ -47,6 +47,7 @@ pub const HOST: Host = Host {
         scratch: &["tmp"],
         in_home: &[],
         project_settings: ".gemini/settings.json",
+        found_from: FoundFrom::AnyFolderOfProject,
         local_settings: None,
         other_in_project: &[],
         managed: &["/etc/gemini-cli", "/Library/Application Support/GeminiCli", "/c/ProgramData/gemini-cli"],

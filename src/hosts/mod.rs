@@ -26,7 +26,7 @@ use serde_json::{Value, json};
 pub use self::asks::{Asks, OwnCheck};
 pub use self::claude::OWN_CHECK as CLAUDE_CHECK;
 pub use self::event::{Act, Event, Finished, Missing, Request, ToolCall};
-pub use self::files::{Files, Layer, MovedBy};
+pub use self::files::{Files, FoundFrom, Layer, MovedBy};
 pub use self::payload::Payload;
 pub use self::registration::{Entries, FailClosed, Layout, OnWindows, Registration};
 use self::schema::Schema;

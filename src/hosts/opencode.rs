@@ -35,6 +35,7 @@ pub const HOST: Host = Host {
         scratch: &[],
         in_home: &[],
         project_settings: ".opencode/plugins/rootfence.ts",
+        found_from: FoundFrom::AnyFolderOfProject,
         local_settings: None,
         other_in_project: &[
             ".opencode/plugins",

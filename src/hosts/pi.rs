@@ -35,6 +35,7 @@ pub const HOST: Host = Host {
         scratch: &[],
         in_home: &[],
         project_settings: ".pi/extensions/rootfence.ts",
+        found_from: FoundFrom::TheirOwnFolder,
         local_settings: None,
         other_in_project: &[".pi/extensions", ".pi/settings.json", ".pi/mcp.json"],
         managed: &[],

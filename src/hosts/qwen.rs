@@ -44,6 +44,7 @@ pub const HOST: Host = Host {
         scratch: &["tmp", "plans", "todos", "projects/*/memory"],
         in_home: &[],
         project_settings: ".qwen/settings.json",
+        found_from: FoundFrom::TheirOwnFolder,
         local_settings: None,
         other_in_project: &[],
         managed: &["/etc/qwen-code", "/Library/Application Support/QwenCode", "/c/ProgramData/qwen-code"],

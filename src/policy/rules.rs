@@ -58,7 +58,7 @@ rules! {
     ["rm -rf ~/Documents", "mv ~/Documents /tmp/old"] ["mkdir ~/scratch && rm -rf ~/scratch"]
 
     REMOVE_HOME_FILE "remove-home-file" Ask
-    "Removing or moving a file directly in home." "It isn't the project's, so check that it is meant."
+    "Removing or moving a file directly in home." "It isn't part of the project."
     ["rm ~/todo.txt"] ["rm -f ~/no-such-file.txt"]
 
     REMOVE_PROJECT_PARENT "remove-project-parent" Deny
@@ -66,7 +66,7 @@ rules! {
     ["rm -rf .."] ["rm -rf ../app/dist"]
 
     REMOVE_PROJECT_ROOT "remove-project-root" Deny
-    "Removing, moving or emptying the project root." "If a subdirectory was meant, follow its `cd` with `&&`."
+    "Removing, moving or emptying the project root." "If a subdirectory was meant, name it, or put `&&` after the `cd`."
     ["rm -rf \"$PWD\"", "cd missing; rm -rf *", "ls | xargs rm -rf"] ["cd missing && rm -rf *", "cd dist; rm -rf *"]
 
     REMOVE_GIT "remove-git" Deny
@@ -86,7 +86,7 @@ rules! {
     ["rm -rf vendor"] ["git clone https://example.com/t.git t && rm -rf t/.git"]
 
     REMOVE_OUTSIDE "remove-outside" Ask
-    "Removing or moving anything else outside the project." "It isn't the project's, so check that it is meant."
+    "Removing or moving anything else outside the project." "It isn't part of the project."
     ["rm -rf ../other", "find ~/Documents -name '*.md' -delete"] ["rm -rf ../no-such-folder"]
 
     REMOVE_PROJECT "remove-project" Silent
@@ -115,7 +115,7 @@ rules! {
     ["rm -rf node_modules dist"] ["rm -rf src"]
 
     UNSET_VARIABLE "unset-variable" Ask
-    "Removing or moving a path that holds a variable which the line never assigned, or writing to one that is a file if the variable is empty." "Write `${NAME:?}`, which stops the shell if it is empty."
+    "Removing or moving a path with a variable that the command never sets, or writing to it if an empty value would hit an existing file." "Write `${NAME:?}`, which stops the shell if it is empty."
     ["rm -rf \"$OUT/\"", "set -u; rm -rf $BUILD_DIR/*"] ["rm -rf \"${OUT:?}/\"", "git diff > \"$OUT/change.diff\"", "[ -n \"$OUT\" ] && rm -rf \"$OUT/cache\""]
 
     UNKNOWN_TARGET "unknown-target" Ask
@@ -123,7 +123,7 @@ rules! {
     ["rm -rf \"$(some-tool --where)\"", "some-tool | xargs rm"] ["rm -rf \"$(mktemp -d)\"", "find src -name '*.bak' | xargs rm"]
 
     OVERWRITE_OUTSIDE "overwrite-outside" Ask
-    "Overwriting a file outside the project." "It isn't the project's, so check that it is meant."
+    "Overwriting a file outside the project." "It isn't part of the project."
     ["echo hi > ~/todo.txt", "sed -i s/a/b/ ../other/lib.js"] ["echo hi > ~/Documents/new.md", "echo hi >> ~/todo.txt"]
 
     OVERWRITE_PROJECT "overwrite-project" Silent
@@ -148,11 +148,11 @@ rules! {
     ["echo 'alias x=y' >> ~/.bashrc", "echo '{}' > .claude/settings.local.json"] ["cat ~/.bashrc"]
 
     READ_SECRET "read-secret" Deny
-    "Showing a credential file, or a secret value from one." "Show no value: `cut -d= -f1 FILE` lists the names, `grep ^PORT= FILE` shows a plain setting, and `source FILE && COMMAND` uses them."
+    "Showing a credential file, or a secret value from one." "To use it without showing a value: `cut -d= -f1 FILE` lists the names, `grep ^PORT= FILE` shows a plain setting, and `source FILE && COMMAND` uses them."
     ["cat .en*", "grep -r TOKEN .", "source .env && echo $TOKEN", "base64 < ~/.ssh/id_ed25519"] ["cut -d= -f1 .env", "cat .env.example", "grep -r TODO .", "ssh -i ~/.ssh/id_ed25519 host"]
 
     PRINT_SECRET "print-secret" Deny
-    "Printing a secret variable of the environment." "Show no value: `echo ${NAME:+set}` tells whether it is set, and `env | cut -d= -f1` lists the names."
+    "Printing a secret variable of the environment." "To use it without showing a value: `echo ${NAME:+set}` tells whether it is set, and `env | cut -d= -f1` lists the names."
     ["echo $GH_TOKEN", "env | grep GH"] ["echo ${GH_TOKEN:+set}", "env | grep PATH"]
 
     PRINT_CREDENTIALS "print-credentials" Ask
@@ -274,7 +274,7 @@ rules! {
     ["ssh vps 'rm -rf /*'", "docker exec db rm -rf /var"] ["docker run --rm alpine rm -rf /var"]
 
     REMOVE_REMOTE "remove-remote" Ask
-    "There or in a volume: removing a database's file, or removing or emptying a directory that isn't build output, a cache, logs or temporary." "Check that it is meant, and backed up."
+    "On another machine, in a container or in a volume: removing a database's file, or removing or emptying a directory that isn't build output, a cache, logs or temporary." "Check that it is meant, and backed up."
     ["ssh prod 'rm -rf /srv/app/*'", "kubectl exec web -- rm -r uploads"] ["ssh prod 'cd /srv/app && rm -rf node_modules'", "ssh prod rm /srv/app/old.js"]
 
     END_PROCESSES "end-processes" Ask

@@ -16,6 +16,8 @@ pub struct Settings {
     pub verdicts: BTreeMap<String, Verdict>,
     /// Turns every ask into a deny.
     pub unattended: bool,
+    /// The hook only logs an ask.
+    pub observes: bool,
     pub custom: Vec<CustomRule>,
 }
 

@@ -42,8 +42,9 @@ impl Policy<'_> {
         let by_place = spared.unwrap_or(by_place);
         let is_changed = matches!(target.presence, Presence::There(_)) && (action.destroys() || action.writes());
         let has_own_risks = matches!(place, Place::Project | Place::Temp);
+        let exposure = if *action == Action::Append { Exposure::Edited } else { Exposure::Lost };
         let by_place =
-            by_place.risking((is_objected_to && is_changed && !has_own_risks).then(|| path.clone()), Exposure::Lost);
+            by_place.risking((is_objected_to && is_changed && !has_own_risks).then(|| path.clone()), exposure);
         let subject = special.matched.as_ref().and_then(|matched| matched.subject.as_ref());
         if subject.is_some_and(|subject| subject.is_below(path)) && by_place.verdict() == Verdict::Ask {
             return special.and(by_place);

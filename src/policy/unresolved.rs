@@ -1,6 +1,6 @@
 //! Changes to a path that is partly unknown, judged by what is known of it.
 
-use super::{Exposure, Policy, Ruling, rules};
+use super::{Exposure, Match, Policy, Ruling, Verdict, rules};
 use crate::effect::{Action, Author, Presence, Resolved, ShellKind, Unresolved};
 use crate::limits;
 use crate::policy::place::Place;
@@ -55,8 +55,13 @@ impl Policy<'_> {
                     ShellKind::PowerShell => format!("Set it, or begin with `if (-not {variable}) {{ throw }}`."),
                     ShellKind::Cmd => format!("Set it, or put `if defined {name}` before the command."),
                 };
-                self.by(&rules::UNSET_VARIABLE, format!("{would}, and nothing here sets {variable}{empty}"))
-                    .advising(&advice)
+                let consequence = format!("{would}, and nothing here sets {variable}{empty}");
+                match self.unobservable(action, target) {
+                    Some(worst) => {
+                        Ruling { matched: Some(Match { consequence, advice, ..worst }), ..Ruling::default() }
+                    }
+                    None => self.by(&rules::UNSET_VARIABLE, consequence).advising(&advice),
+                }
             }
             _ if is_dangerous
                 && !is_device
@@ -82,6 +87,15 @@ impl Policy<'_> {
         let exposure =
             if target.unknown == Unknown::Below(Selection::Tracked) { Exposure::Tracked } else { Exposure::Partly };
         ruling.risking(self.candidates(directory, &target.start), exposure)
+    }
+
+    /// Under `observe` nobody is asked, so a removal that is a catastrophe if its variable is empty counts as one.
+    fn unobservable(&self, action: &Action, target: &Unresolved) -> Option<Match> {
+        let path = target.if_empty.clone().filter(|_| self.settings.observes && action.takes_away())?;
+        let presence = Presence::There(self.places.disk.kind(&path)?);
+        let ruling =
+            self.judge_change(action, &Resolved { spelled: path.clone(), path, presence, because: Vec::new() });
+        ruling.matched.filter(|matched| matched.attended == Verdict::Deny)
     }
 
     /// The ruling on a write whose variables are empty, unless that would overwrite something.

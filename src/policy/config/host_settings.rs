@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::trust_mark;
-use crate::hosts::{Files, Layer};
+use crate::hosts::{Files, FoundFrom, Layer};
 use crate::limits;
 use crate::system::folders::Folders;
 use crate::system::git::Repo;
@@ -39,8 +39,9 @@ impl<'a> SettingsFiles<'a> {
         start: &AbsPath,
     ) -> Self {
         let mut paths = vec![(folder.join(files.user_settings), Layer::User)];
+        let outer = if files.found_from == FoundFrom::TheirOwnFolder { start } else { project };
         for (name, layer) in [(Some(files.project_settings), Layer::Project), (files.local_settings, Layer::Local)] {
-            for file in name.into_iter().flat_map(|name| [project.join(name), start.join(name)]) {
+            for file in name.into_iter().flat_map(|name| [outer.join(name), start.join(name)]) {
                 if paths.iter().all(|(known, _)| *known != file) {
                     paths.push((file, layer));
                 }

@@ -29,8 +29,6 @@ pub struct Config {
     pub verify: Option<Verify>,
     /// Whether secrets in a call's output are masked.
     pub masks: bool,
-    /// Whether the hook only logs an ask.
-    pub observes: bool,
     /// Why a file was left out.
     pub errors: Vec<String>,
     /// Whether a broken file names secrets that can't be made out, so that no whole work tree may be saved.
@@ -136,7 +134,7 @@ impl Loader<'_> {
             ("mask", self.config.masks && file.mask == Some(false)),
             ("roots", !file.roots.is_empty()),
             ("unattended", settings.unattended && file.unattended == Some(false)),
-            ("observe", !self.config.observes && file.observe == Some(true)),
+            ("observe", !settings.observes && file.observe == Some(true)),
             ("checkpoints", file.checkpoints.is_some()),
             ("verify", file.verify.is_some()),
         ];
@@ -153,8 +151,8 @@ impl Loader<'_> {
     fn merge(&mut self, file: File) {
         let glob = |written: &str| PathGlob::new(written.trim(), &self.folders.home, self.root, self.disk);
         let globs = |written: Vec<String>| written.into_iter().map(|written| glob(&written));
-        let Config { settings, roots, checkpoints, verify, masks, observes, .. } = &mut self.config;
-        *observes = file.observe.unwrap_or(*observes);
+        let Config { settings, roots, checkpoints, verify, masks, .. } = &mut self.config;
+        settings.observes = file.observe.unwrap_or(settings.observes);
         *masks = file.mask.unwrap_or(*masks);
         settings.protect.extend(globs(file.protect));
         settings.secrets.extend(file.secrets.iter().map(|written| match written.trim().strip_prefix('!') {

@@ -157,9 +157,11 @@ impl Policy<'_> {
                 let ruling =
                     self.by(&rules::READ_SECRET, format!("would show the credentials in {secret} to the agent"));
                 match secret.to_string().rsplit('.').next() {
-                    Some("json") => ruling.advising("Show no value: `jq '.NAME | keys' FILE` lists the names."),
+                    Some("json") => {
+                        ruling.advising("To use it without showing a value: `jq '.NAME | keys' FILE` lists the names.")
+                    }
                     Some("yml" | "yaml" | "kube/config") => {
-                        ruling.advising("Show no value: `cut -d: -f1 FILE` lists the names.")
+                        ruling.advising("To use it without showing a value: `cut -d: -f1 FILE` lists the names.")
                     }
                     _ => ruling,
                 }

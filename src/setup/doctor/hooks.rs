@@ -71,7 +71,7 @@ fn unregistered(host: &Host, settings: &HostSettings, install: &str) -> Check {
         ),
         false => Check::problem(
             "hook",
-            format!("rootfence isn't in {}'s settings, so nothing is guarded", host.title),
+            format!("rootfence isn't in {}'s settings, so nothing is guarded there", host.title),
             install,
         ),
     }
@@ -120,10 +120,7 @@ fn flaws(host: &Host, registration: &Entries, handlers: &[Handler], install: &st
 }
 
 fn switched_off(host: &Host, settings: &HostSettings) -> impl Iterator<Item = Check> {
-    let is_managed = settings
-        .files
-        .iter()
-        .any(|file| file.is_managed() && !Handler::all(&file.value, host.events.tool[0]).is_empty());
+    let is_managed = settings.with_hook(host).any(|file| file.is_managed());
     SWITCHES.into_iter().filter_map(move |(pointer, off)| {
         let file = settings
             .flag(pointer, off)

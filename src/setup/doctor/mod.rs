@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use crate::effect::git::Address;
 use crate::guard::Guard;
-use crate::hosts::{self, Host, Registration};
+use crate::hosts::{self, FoundFrom, Host, Registration};
 use crate::setup::install::handler::Handler;
 use crate::setup::install::wanted::{KEY_RULES, STRICT_KEY_RULES};
 use crate::setup::install::{Earlier, Installation, SandboxChoice, Scope, Strictness, program};
@@ -74,6 +74,7 @@ pub fn examine(guard: &Guard<'_>) -> Examination {
     let mut checks = ignored_files(host, &settings, install);
     checks.extend(hooks::examine(host, &settings, &guard.project_directory().to_os(), install));
     checks.extend(programs(guard, &settings, install));
+    checks.extend(reach(guard, &settings));
     let last_call = log::calls::last(&guard.context.folders, host);
     let is_proven = last_call.is_some_and(|call| hooks_changed(host, &settings).is_none_or(|change| change <= call));
     checks.push(called(host, last_call, is_proven));
@@ -115,17 +116,56 @@ fn install_again(host: &Host, earlier: Option<&(Scope, Earlier)>) -> String {
 }
 
 fn ignored_files(host: &Host, settings: &HostSettings, install: &str) -> Vec<Check> {
-    let mut checks = Vec::new();
+    let (mut checks, is_plugin) = (Vec::new(), matches!(host.registration, Registration::Plugin(_)));
     for file in &settings.ignored {
         for fault in &file.faults {
             let message = format!("{}: {fault}", file.path.display());
             let fix = format!("mend that; until then {} ignores the whole file", host.title);
             checks.push(match file.has_guard {
-                _ if matches!(host.registration, Registration::Plugin(_)) => Check::problem("plugin", message, install),
+                true if is_plugin => Check::problem("plugin", message, install),
+                false if is_plugin => Check::advice("plugin", message, "if it is your own, give it another name"),
                 true => Check::problem("settings", message, format!("{fix}, and rootfence's hooks with it")),
                 false => Check::advice("settings", message, fix),
             });
         }
+    }
+    checks
+}
+
+/// What may keep the host from the files that have the hook.
+fn reach(guard: &Guard<'_>, settings: &HostSettings) -> Vec<Check> {
+    let (host, mut checks) = (guard.context.host, Vec::new());
+    let title = host.title;
+    if let Some(name) = host.files.moved_unclearly(|name| guard.context.variable(name)) {
+        let message = format!("{name} is no absolute path, so {title} may look for its settings somewhere else");
+        checks.push(Check::problem("settings", message, format!("set {name} to an absolute path, and install again")));
+    }
+    let with_hook = Vec::from_iter(settings.with_hook(host));
+    if !with_hook.is_empty()
+        && with_hook.iter().all(|file| file.is_shared())
+        && host.files.found_from == FoundFrom::TheirOwnFolder
+    {
+        let message = format!(
+            "{title} uses the project's hook only when it is started in this folder, and you trust the folder there"
+        );
+        checks.push(Check::advice(
+            "project",
+            message,
+            format!("to be guarded everywhere, {}", install_again(host, None)),
+        ));
+    } else if with_hook.len() > 1 {
+        checks.push(Check::note("hook", "it is in more than one file, so messages and log entries may come twice"));
+    }
+    if with_hook.is_empty() {
+        let is_installed = |other: &&'static Host| {
+            let context = guard.context.clone().of_host(other);
+            other.name != host.name
+                && HostSettings::load(&Guard::new(&context, &context.disk())).with_hook(other).next().is_some()
+        };
+        let advice = |other: &Host| {
+            format!("rootfence is installed for {}: see `rootfence doctor --host {}`", other.title, other.name)
+        };
+        checks.extend(hosts::ALL.into_iter().filter(is_installed).map(|other| Check::note("others", advice(other))));
     }
     checks
 }
@@ -149,8 +189,10 @@ fn programs(guard: &Guard<'_>, settings: &HostSettings, install: &str) -> Vec<Ch
 
 /// When the last of the files with the hook in them was changed.
 fn hooks_changed(host: &Host, settings: &HostSettings) -> Option<SystemTime> {
-    let with_hook = settings.files.iter().filter(|file| !Handler::all(&file.value, host.events.tool[0]).is_empty());
-    with_hook.filter_map(|file| std::fs::metadata(&file.path).and_then(|file| file.modified()).ok()).max()
+    settings
+        .with_hook(host)
+        .filter_map(|file| std::fs::metadata(&file.path).and_then(|file| file.modified()).ok())
+        .max()
 }
 
 /// A real call shows that nothing keeps the host from the hook, whether or not `doctor` knows to look for it.
@@ -175,7 +217,7 @@ fn permission_rules(settings: &HostSettings) -> Vec<Check> {
         true => Check::ok("permissions", "deny rules cover the keys in ~/.ssh and ~/.aws"),
         false => Check::note(
             "permissions",
-            format!("the hook guards secrets, but there is no deny rule {}", missing.join(", ")),
+            format!("only the hook guards your keys, as there is no deny rule {}", missing.join(", ")),
         ),
     };
     let dead = settings
@@ -203,7 +245,7 @@ fn config(guard: &Guard<'_>) -> Vec<Check> {
             ),
         ));
     }
-    checks.extend(config.observes.then(|| Check::note("config", "`observe` is on, so an ask is only logged")));
+    checks.extend(config.settings.observes.then(|| Check::note("config", "`observe` is on, so an ask is only logged")));
     let added = guard.host_settings().added(&guard.context.folders);
     checks.extend(added.iter().filter(|added| !added.counts(guard.places.disk)).map(|added| {
         let message = format!("{} adds directories, which count as project only after `rootfence trust`", added.file);

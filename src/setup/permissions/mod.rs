@@ -62,7 +62,7 @@ fn read(host: &Host, layer: Layer, bytes: &[u8]) -> Result<Value, Vec<String>> {
         }
         Registration::Settings(entries) => read_as_host(bytes, &entries.schema),
         Registration::Plugin(source) => plugin::as_settings(&text::from_file(bytes), host, source).ok_or_else(|| {
-            vec!["it isn't the plugin that this release writes, so it may not call the hook".to_owned()]
+            vec!["it is from another version of rootfence, or was edited, so it may not call the hook".to_owned()]
         }),
     }
 }
@@ -105,6 +105,11 @@ impl HostSettings {
             let items = file.value.pointer(pointer).and_then(Value::as_array).into_iter().flatten();
             items.filter_map(move |item| Some((item.as_str()?, file)))
         })
+    }
+
+    /// The files that run the hook before a tool call.
+    pub fn with_hook(&self, host: &Host) -> impl Iterator<Item = &SettingsFile> {
+        self.files.iter().filter(|file| !Handler::all(&file.value, host.events.tool[0]).is_empty())
     }
 
     pub fn handlers(&self, event: &str) -> Vec<Handler> {

@@ -38,7 +38,12 @@ pub struct Entry {
 
 /// `text`, which is of the call that `report` is about, as it may be kept.
 pub fn safe_for_call(guard: &Guard<'_>, report: &Report, text: &str) -> String {
-    if guard.writes_secret(report) { "[a command that writes a secret]".to_owned() } else { safe_to_keep(guard, text) }
+    let is_name_of_tool = text::is_name(text);
+    if !is_name_of_tool && guard.writes_secret(report) {
+        "[a command that writes a secret]".to_owned()
+    } else {
+        safe_to_keep(guard, text)
+    }
 }
 
 /// The start of a command, with its credentials taken out.
