@@ -103,10 +103,18 @@ fn transfer(shell: &mut PowerShell<'_, '_>, state: &mut State, bound: &Bound, ki
     let existing =
         if kind == TransferKind::Move && !shell.may_have(bound, "Force") { Existing::Kept } else { Existing::Replaced };
     let (selecting, mut succeeds) = (Selecting::of(shell, bound), Succeeds::Yes);
-    let sources = shell.files(state, bound);
+    let (sources, mut names) = (shell.files(state, bound), std::collections::BTreeSet::new());
     for (later, source) in (0..sources.len()).rev().zip(sources) {
         let is_tree = kind == TransferKind::CopyTrees && !selecting.spares(basename(&source.text));
         if (is_tree || selecting.takes(basename(&source.text))) && !shell.machine.skims_operand(later) {
+            // The earlier one of this name is in the way, unless it was only another branch's.
+            if kind == TransferKind::Move
+                && existing == Existing::Kept
+                && !names.insert(basename(&source.text).to_owned())
+            {
+                shell.act(state, &Action::Move(None), &source);
+                continue;
+            }
             let landing = destination.with(below(&destination.text, basename(&source.text)));
             let mut is_folder = |path: &Arg| {
                 shell.machine.likely_kind(&mut state.world, &path.text, Follow::NotLast) == Some(Kind::Directory)

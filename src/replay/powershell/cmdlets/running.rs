@@ -4,7 +4,7 @@ use super::Run::{Flows, Gives};
 use super::{Cmdlet, cmdlet};
 use crate::effect::Action;
 use crate::effect::Hazard;
-use crate::replay::machine::Succeeds;
+use crate::replay::machine::{SUCCESS, Succeeds};
 use crate::replay::powershell::binding::{Bound, Given};
 use crate::replay::powershell::blocks::Scoping;
 use crate::replay::powershell::object::Object;
@@ -17,9 +17,10 @@ use crate::replay::programs::{self, Arg, Concern, Op, Source, windows};
 #[rustfmt::skip]
 pub(super) const CMDLETS: &[Cmdlet] = &[
     cmdlet("Invoke-Expression", "iex", "Command#", Flows(evaluate)),
-    cmdlet("Invoke-Command", "icm Start-Job sajb Start-ThreadJob Measure-Command",
-           "ScriptBlock,Command,Expression# ComputerName,Session,HostName,VMName,ContainerId,Cn= ArgumentList,Args= FilePath= Credential= Name=",
+    cmdlet("Invoke-Command", "icm Start-Job sajb Start-ThreadJob",
+           "ScriptBlock,Command# ComputerName,Session,HostName,VMName,ContainerId,Cn= ArgumentList,Args= FilePath= Credential= Name= NoNewScope",
            Flows(run_block)),
+    cmdlet("Measure-Command", "", "Expression# InputObject=", Flows(|shell, state, bound| Ok(run_here(shell, state, bound.get("Expression"), &[])))),
     cmdlet("Start-Process", "saps start!",
            "FilePath,PSPath,Path# ArgumentList,Args# WorkingDirectory= RedirectStandardOutput,RSO= RedirectStandardError,RSE= Verb= WindowStyle= Wait NoNewWindow PassThru",
            Flows(start)),
@@ -50,6 +51,16 @@ fn stop_if_destructive(shell: &mut PowerShell<'_, '_>, state: &mut State, code: 
     }
 }
 
+/// Runs a block with the caller's own variables.
+fn run_here(shell: &mut PowerShell<'_, '_>, mut state: State, block: Option<&Object>, given: &[Given]) -> Flow {
+    let Some(Object::Code(code)) = block else {
+        state.world.overlay.unsettled = true;
+        return Flow::either(state);
+    };
+    let flow = shell.invoke(code, given, None, Scoping::Same, state.clone());
+    Flow::either(flow.map_outcomes(|_| SUCCESS).or_not_yet(state, shell.machine.holes))
+}
+
 fn run_block(shell: &mut PowerShell<'_, '_>, mut state: State, bound: &Bound) -> Evaluated<Flow> {
     let given = Vec::from_iter(bound.get("ArgumentList").iter().flat_map(|args| args.items()).map(Given::of_value));
     let block = bound.rest.iter().chain(bound.get("ScriptBlock")).find(|block| matches!(block, Object::Code(_)));
@@ -57,6 +68,7 @@ fn run_block(shell: &mut PowerShell<'_, '_>, mut state: State, bound: &Bound) ->
         Some(block) if bound.get("ComputerName").is_some() || !bound.rest.is_empty() => {
             stop_if_destructive(shell, &mut state, &shell.text(block), "send PowerShell to another machine");
         }
+        Some(_) if shell.may_have(bound, "NoNewScope") => return Ok(run_here(shell, state, block, &given)),
         Some(Object::Code(code)) => state = shell.may_run(code, &given, state),
         _ if let Some(file) = shell.text_of(bound, "FilePath").filter(|_| bound.get("ComputerName").is_none()) => {
             return Ok(shell.run_file(&Arg::new(file), &given, None, Scoping::New, state));
