@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use super::arguments::{Install, SettingsChoice};
 use super::{Format, diff, doctor};
 use crate::guard::Guard;
-use crate::hosts::{Asks, Registration};
+use crate::hosts::{Asks, Host, Registration};
 use crate::setup::install::program::{self, Program};
 use crate::setup::install::wanted::{self, Want};
 use crate::setup::install::{Choices, Earlier, Installation, Plan, SandboxChoice, Scope, Strictness, caches, plugin};
@@ -97,8 +97,7 @@ fn rehearse(target: &Installation, plan: &Plan, out: &mut dyn Write) -> io::Resu
     Ok(ExitCode::SUCCESS)
 }
 
-pub fn install(guard: &Guard<'_>, arguments: &Install, out: &mut dyn Write) -> io::Result<ExitCode> {
-    let (host, target) = (guard.context.host, target(guard, &arguments.settings)?);
+fn check_options(host: &Host, arguments: &Install) -> io::Result<()> {
     let claudes_own = [(!arguments.allow_domain.is_empty(), "--allow-domain"), (arguments.strict, "--strict")];
     if let Some((_, option)) = claudes_own.iter().find(|(is_given, _)| *is_given && !host.is_claude()) {
         let title = host.title;
@@ -106,6 +105,12 @@ pub fn install(guard: &Guard<'_>, arguments: &Install, out: &mut dyn Write) -> i
             "`{option}` sets Claude Code's sandbox; {title} has its own settings for that"
         )));
     }
+    Ok(())
+}
+
+pub fn install(guard: &Guard<'_>, arguments: &Install, out: &mut dyn Write) -> io::Result<ExitCode> {
+    let (host, target) = (guard.context.host, target(guard, &arguments.settings)?);
+    check_options(host, arguments)?;
     let choices = Choices {
         strictness: if arguments.strict { Strictness::Strict } else { Strictness::Everyday },
         sandbox: if arguments.no_sandbox { SandboxChoice::Declined } else { SandboxChoice::Wanted },
@@ -142,7 +147,7 @@ pub fn install(guard: &Guard<'_>, arguments: &Install, out: &mut dyn Write) -> i
     if arguments.settings.dry_run {
         return rehearse(&target, &plan, out);
     }
-    let is_copied = program.is_due();
+    let about_program = remarks_on_program(&program, target.scope);
     program.provide()?;
     target.apply(&plan)?;
     // The sandbox only opens a folder that exists. `doctor` names one that couldn't be made.
@@ -161,20 +166,7 @@ pub fn install(guard: &Guard<'_>, arguments: &Install, out: &mut dyn Write) -> i
             writeln!(out, "\n{}", if arguments.strict { STRICT_SANDBOX } else { EVERYDAY_SANDBOX })?;
         }
     }
-    let path = text::printable(path);
-    if is_copied {
-        writeln!(
-            out,
-            "\nCopied rootfence to {path} for the hook, where no package cache can take it away.\nAfter each upgrade, run `rootfence install` to renew that copy."
-        )?;
-    }
-    if target.scope == Scope::User && !program::is_typable() {
-        writeln!(
-            out,
-            "\n`rootfence` isn't on your PATH, and you will need it for `undo` and `approve`. It is at {path}."
-        )?;
-    }
-    for remark in remarks(guard, &target, earlier.as_ref(), choices, sandbox) {
+    for remark in about_program.into_iter().chain(remarks(guard, &target, earlier.as_ref(), choices, sandbox)) {
         writeln!(out, "\n{remark}")?;
     }
     writeln!(out)?;
@@ -200,6 +192,22 @@ fn rules_and_sandbox(
         });
     }
     wants
+}
+
+fn remarks_on_program(program: &Program, scope: Scope) -> Vec<String> {
+    let (path, mut remarks) = (text::printable(&program.path().display().to_string()), Vec::new());
+    if program.is_due() {
+        remarks.push(format!(
+            "Copied rootfence to {path} for the hook, where no package cache can take it away.\n\
+             After each upgrade, run `rootfence install` to renew that copy."
+        ));
+    }
+    if scope == Scope::User && !program::is_typable() {
+        remarks.push(format!(
+            "`rootfence` isn't on your PATH, and you will need it for `undo` and `approve`. It is at {path}."
+        ));
+    }
+    remarks
 }
 
 fn remarks(

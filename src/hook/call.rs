@@ -79,7 +79,7 @@ pub fn on_tool_call(guard: &Guard<'_>, event: &Event, call: &ToolCall) -> Option
         own_work::before_call(guard, call, &report);
     }
 
-    let mut notices = first_told(guard.context, std::mem::take(&mut report.notices));
+    let notices = first_told(guard.context, std::mem::take(&mut report.notices));
     if !report.verdict.stops() {
         if !victims.checkpoints.is_empty() {
             post(guard, victims.notice(guard, &report, call));
@@ -93,19 +93,32 @@ pub fn on_tool_call(guard: &Guard<'_>, event: &Event, call: &ToolCall) -> Option
         append_to_log(guard, &report, call, if is_approved { "approved" } else { "observed" }, victims);
         return host.reply(Verdict::Silent, "", &notices);
     }
+    hold_back(guard, call, &report, fate, victims, notices)
+}
+
+/// The reply to a call that is refused or asked about. What a later yes needs is noted first.
+fn hold_back(
+    guard: &Guard<'_>,
+    call: &ToolCall,
+    report: &Report,
+    fate: AskFate,
+    victims: Victims,
+    mut notices: Vec<String>,
+) -> Option<Value> {
+    let (host, approvals) = (guard.context.host, Approvals(&guard.context.folders));
     let is_waiting =
-        is_refused_ask(&report, &fate) && approvals.put(Ask::new(guard, call, &report), Shelf::Refused).is_ok();
-    let (verdict, mut reason) = stop(&report, &fate, if is_waiting { HOW_TO_APPROVE } else { NO_APPROVAL });
+        is_refused_ask(report, &fate) && approvals.put(Ask::new(guard, call, report), Shelf::Refused).is_ok();
+    let (verdict, mut reason) = stop(report, &fate, if is_waiting { HOW_TO_APPROVE } else { NO_APPROVAL });
     if is_waiting {
         notices.push(TO_THE_USER.to_owned());
     } else if verdict == Verdict::Ask {
-        reason.push_str(&victims.way_back(&report));
+        reason.push_str(&victims.way_back(report));
         let once_it_has_run =
             |notice| Notice { after_call: Some(steps::key(guard.context, call)), is_ahead: false, ..notice };
-        post(guard, victims.notice(guard, &report, call).map(once_it_has_run));
+        post(guard, victims.notice(guard, report, call).map(once_it_has_run));
         refusals::await_answer(guard, call, &victims.checkpoints);
     }
-    append_to_log(guard, &report, call, report.verdict.name(), victims);
+    append_to_log(guard, report, call, report.verdict.name(), victims);
     let mut reply = host.reply(verdict, &reason, &notices)?;
     if let (Verdict::Ask, AskFate::PromptsOtherwise(check), Some(_)) = (verdict, fate, call.command())
         && let Ok(input) = serde_json::from_str(&call.input)

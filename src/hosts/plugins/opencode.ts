@@ -28,7 +28,8 @@ export default async function rootfence({ client, directory }: PluginInput): Pro
     const reply = await report(session(id), "Stop", { stop_hook_active: resumed.delete(id) });
     if (reply.decision !== "block") return;
     resumed.add(id);
-    await client.session.promptAsync({ path: { id }, body: { parts: [{ type: "text", text: reply.reason ?? "" }] } });
+    const sent = await client.session.promptAsync({ path: { id }, body: { parts: [{ type: "text", text: reply.reason ?? "" }] } });
+    if (sent.error) resumed.delete(id);
   }
 
   return {
