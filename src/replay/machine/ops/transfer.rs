@@ -1,6 +1,6 @@
 //! Moving, copying, linking and mirroring.
 
-use crate::effect::Action;
+use crate::effect::{Action, ShellKind};
 use crate::limits::{self, Limit};
 use crate::replay::machine::elsewhere::is_elsewhere;
 use crate::replay::machine::{Input, Machine, Succeeds, World};
@@ -176,9 +176,22 @@ impl Machine<'_> {
             (None, Some(_)) => Change::File(view.written(from).cloned().unwrap_or_else(|| Value::one(""))),
             (None, None) => Change::Populated,
         };
+        if kind == TransferKind::Move && node.kind == Some(Kind::Directory) {
+            self.move_along(world, from, to);
+        }
         world.overlay.graft(from, to, change);
         if kind == TransferKind::Move {
             world.overlay.set(from, Change::Removed);
+        }
+    }
+
+    /// A process goes with the directory that it is in. PowerShell's location is only a name, and stays.
+    fn move_along(&mut self, world: &mut World, from: &AbsPath, to: &AbsPath) {
+        if self.shell != ShellKind::PowerShell
+            && let Some(here) = self.locate(world, ".", Follow::Last)
+            && let Some(rest) = here.relative_to(from)
+        {
+            world.cwd = Value::one(to.join(rest).as_str());
         }
     }
 
