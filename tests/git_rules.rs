@@ -189,3 +189,19 @@ fn submodules_past_the_limit_dont_pass_for_clean() {
     user.write("lib75/a.js", "work");
     assert_eq!(user.judge("git submodule update --force").verdict(), "ask");
 }
+
+#[test]
+fn git_rm_in_a_conflict_saves_the_edited_file() {
+    let user = User::new();
+    user.git("checkout -b other");
+    user.write("src/main.js", "theirs\n");
+    user.git("commit -am theirs && checkout main");
+    user.write("src/main.js", "ours\n");
+    user.git("commit -am ours");
+    assert_eq!(support::git(&user.home, &user.project, "merge other").code, 1);
+    user.write("src/main.js", "resolved\n");
+    assert_eq!(user.judge("git rm -r .").verdict(), "silent");
+    user.git("rm -r .");
+    user.run("undo --yes").succeeded();
+    assert_eq!(user.read("src/main.js"), "resolved\n");
+}

@@ -56,6 +56,8 @@ pub enum Discard {
     Unsure,
     /// The changes that git was told not to look for.
     Overlooked,
+    /// The edits to files that are in a conflict, which git doesn't check for.
+    Conflicted,
     /// The commits that only a detached `HEAD` holds.
     DetachedHead,
     /// Some commits of this branch, or else of the one that is checked out or being rebased.
@@ -142,6 +144,7 @@ impl Discard {
                 | Self::InTheWay { .. }
                 | Self::Unsure
                 | Self::Overlooked
+                | Self::Conflicted
                 | Self::DetachedHead
                 | Self::Rebased(_)
         )
@@ -162,7 +165,7 @@ impl Discard {
                 paths.iter_mut().chain([name]).collect()
             }
             Self::InSubmodules(_, paths) => paths.iter_mut().collect(),
-            Self::AllStashes | Self::Unsure | Self::Overlooked | Self::DetachedHead => Vec::new(),
+            Self::AllStashes | Self::Unsure | Self::Overlooked | Self::Conflicted | Self::DetachedHead => Vec::new(),
         };
         texts.into_iter().for_each(|text| *text = change(text));
         self

@@ -50,7 +50,8 @@ fn rule_for(discard: &Discard) -> &'static Rule {
         | Discard::InTheWay { .. }
         | Discard::InSubmodules(..)
         | Discard::Unsure
-        | Discard::Overlooked => &rules::GIT_DISCARD_CHANGES,
+        | Discard::Overlooked
+        | Discard::Conflicted => &rules::GIT_DISCARD_CHANGES,
         Discard::Branch { .. } | Discard::Tags(_) | Discard::DetachedHead | Discard::Rebased(_) => {
             &rules::GIT_LOSE_COMMITS
         }
@@ -139,6 +140,7 @@ impl Policy<'_> {
             Discard::InTheWay { arrival, paths, force } => self.in_the_way(subject, arrival, paths, *force),
             Discard::InSubmodules(how, paths) => self.in_submodules(subject, *how, paths),
             Discard::Unsure => self.unsure(subject),
+            Discard::Conflicted => self.saving_conflicted(subject),
             Discard::Overlooked => self.saving_overlooked(subject),
             Discard::DetachedHead => self.detached_head(subject),
             Discard::Rebased(branch) => self.rebased(subject, branch.as_deref()),

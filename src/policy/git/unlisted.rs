@@ -56,6 +56,11 @@ impl Policy<'_> {
         Ok(self.saving(files.filter(|file| !self.is_secret(file)), Exposure::MaybeDiscarded))
     }
 
+    pub(super) fn saving_conflicted(&self, subject: &Subject<'_>) -> io::Result<Ruling> {
+        let files = subject.git.conflicted_paths()?.into_iter().map(|path| subject.top.join(&path));
+        Ok(self.saving(files.filter(|file| !self.is_secret(file)), Exposure::MaybeDiscarded))
+    }
+
     /// The untracked files that lie where `arrival` puts one. Unless it is forced, git spares those that it doesn't ignore.
     pub(super) fn in_the_way(
         &self,

@@ -193,7 +193,11 @@ pub(super) fn remove(args: &[Arg]) -> Vec<GitOp> {
             Discard::Paths { source: Some("HEAD".to_owned()), paths: paths.clone() },
             Discard::InSubmodules(Submodules::Removed(Force::Forced), paths),
         ],
-        () => vec![Discard::InSubmodules(Submodules::Removed(Force::Careful), paths), Discard::Overlooked],
+        () => vec![
+            Discard::InSubmodules(Submodules::Removed(Force::Careful), paths),
+            Discard::Overlooked,
+            Discard::Conflicted,
+        ],
     };
     // git keeps what it removes, but a file that is named may be a protected one.
     let named = options.operands.iter().filter(|path| text::is_known(&path.text));
