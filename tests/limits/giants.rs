@@ -26,6 +26,7 @@ pub const GIANTS: &[Giant] = &[
     ("many writes", |size| numbered("echo a > f#; ", 950 * size)),
     ("many searches", |size| "grep -r a .; ".repeat(900 * size)),
     ("many `cd`s that may fail", |size| numbered("cd d#; ", 1_300 * size)),
+    ("operands under many directories", |size| numbered("cd d#$x; ", 6 + size / 12) + &format!("rm {}; ", "a ".repeat(60)).repeat(size)),
     ("many exits", |size| numbered("V#=a; x || exit; ", 600 * size)),
     ("many traps", |size| numbered("x && trap a# EXIT; ", 500 * size)),
     ("many arms", |size| format!("case $x in {} esac", numbered("a#) V#=1;; ", 900 * size))),

@@ -26,6 +26,9 @@ impl Machine<'_> {
         let most = if self.is_in_sifted() && self.budget.should_summarise() { SIFTED_READINGS } else { MOST_READINGS };
         let mut readings = Vec::new();
         while let Some(path) = pending.pop() {
+            if self.skims_operand(readings.len()) {
+                break;
+            }
             let choice = self.holes.within(&path).find_map(|(at, unknown)| match unknown {
                 Unknown::OneOf(strings) if pending.len() + readings.len() + strings.len() <= most => {
                     Some((at, strings))
