@@ -18,6 +18,10 @@ use crate::limits;
 
 /// What the alternatives behind one hole may hold together.
 const MERGED_BYTES: usize = 64 << 10;
+/// More lines aren't looked at when they are merged. A value that doubles soon has millions.
+const MERGED_LINES: usize = 10 * limits::MERGED_STRINGS;
+/// What a hole is called whose alternatives are too many to keep.
+const MANY: &str = "one of many values";
 
 /// A range of bytes in a text.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -74,8 +78,12 @@ impl Value {
     pub fn merged(&self, holes: &Holes) -> Rc<str> {
         // A line end that they share stays outside the hole, so that the result still reads as a line.
         if let Some(end) = ['\n', '\0'].into_iter().find(|end| self.0.iter().all(|string| string.ends_with(*end))) {
-            let lines = Self(self.0.iter().flat_map(|string| string.split_terminator(end)).map(Into::into).collect());
-            return format!("{}{end}", lines.merged_words(holes)).into();
+            let lines = || self.0.iter().flat_map(|string| string.split_terminator(end));
+            if lines().nth(MERGED_LINES).is_some() {
+                holes.count_joined(MERGED_LINES);
+                return format!("{}{end}", holes.hole(Unknown::Varying(MANY.into()))).into();
+            }
+            return format!("{}{end}", Self(lines().map(Into::into).collect()).merged_words(holes)).into();
         }
         self.merged_words(holes)
     }
@@ -99,7 +107,7 @@ impl Value {
             _ if all.len() <= limits::MERGED_STRINGS && bytes <= MERGED_BYTES => {
                 holes.text(Unknown::OneOf(all.into())).into()
             }
-            _ => self.widened("one of many values", holes),
+            _ => self.widened(MANY, holes),
         }
     }
 
@@ -111,7 +119,7 @@ impl Value {
                 Some(unknown) => unknown.is_name(),
                 None => c.is_ascii_digit() || c == '-',
             };
-            !string.is_empty() && string.chars().all(digit)
+            (1..=limits::PATH_BYTES).contains(&string.len()) && string.chars().all(digit)
         }
         if self.0.iter().all(|string| is_number(string, holes)) {
             return holes.text(Unknown::Token(Token::Number)).into();
@@ -121,5 +129,21 @@ impl Value {
         let ends = first.match_indices('/').map(|(at, _)| at + 1).take_while(|end| *end < limits::PATH_BYTES);
         let prefix = &first[..ends.take_while(shared).last().unwrap_or(0)];
         format!("{prefix}{}", holes.hole(Unknown::Varying(what.into()))).into()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn merged_lines_are_kept_apart_up_to_their_limit() {
+        let holes = Holes::default();
+        let merged = |lines: usize| {
+            let text = Value::any_of(["a\n".repeat(lines - 1), "b\n".to_owned()], &holes).merged(&holes);
+            holes.only(text.strip_suffix('\n').unwrap()).unwrap()
+        };
+        assert_eq!(merged(MERGED_LINES), Unknown::OneOf(["a".into(), "b".into()].into()));
+        assert_eq!(merged(MERGED_LINES + 1), Unknown::Varying(MANY.into()));
     }
 }

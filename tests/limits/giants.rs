@@ -7,6 +7,12 @@ fn numbered(template: &str, times: usize) -> String {
     (0..times).map(|n| template.replace('#', &n.to_string())).collect()
 }
 
+/// Doubles `value` again and again, once more on one branch, and reads it in a loop.
+fn read_often(value: &str, size: usize) -> String {
+    let (doubled, reads) = ("x=$x$x; ".repeat(11 + size / 10), "\"$x\" ".repeat(size));
+    format!("x={value}; {doubled}y && x=$x$x; for i in {{1..64}}; do : {reads}; done")
+}
+
 /// Each takes a size: at 100 it is near or past the limits that it tests.
 #[rustfmt::skip]
 pub const GIANTS: &[Giant] = &[
@@ -17,6 +23,8 @@ pub const GIANTS: &[Giant] = &[
     ("many globs", |size| "cat src/*/*; ".repeat(200 * size)),
     ("a find over the disk", |_| "x=$(find / -name a)".into()),
     ("a value that doubles", |_| "x=aa; while :; do x=$x$x; done".into()),
+    ("many reads of one of two long lists", |size| read_often("$'a\\n'", size)),
+    ("many reads of one of two long numbers", |size| read_often("11", size)),
     ("one long word", |size| format!("echo {}", "a".repeat(300_000 * size))),
     ("many words", |size| format!("echo {}", "a ".repeat(100_000 * size))),
     ("many operands", |size| format!("rm {}", numbered("f# ", 1_500 * size))),
