@@ -32,6 +32,6 @@ case $target in
 esac
 grep -rhoE '"[^"\\]{1,300}"' "${sources[@]}" | tr -s '" ,' '\n' | LC_ALL=C grep -E '^[!-~]{2,24}$' | sort -u | sed 's/.*/"&"/' > "$corpus.dict"
 
-# The limits are those that the hook promises, with room for instrumented code.
+# The limits are those that the hook promises, with room for instrumented code, which is about six times slower.
 exec cargo fuzz run --sanitizer none "$target" "$corpus" -- -dict="$corpus.dict" -max_total_time="${2:-1200}" \
-  -max_len=2048 -len_control=10 -timeout=10 -rss_limit_mb=1024 -malloc_limit_mb=256 -print_final_stats=1
+  -max_len=2048 -len_control=10 -timeout=20 -rss_limit_mb=1024 -malloc_limit_mb=256 -print_final_stats=1
