@@ -26,13 +26,15 @@ fn a_printed_key_never_reaches_the_model(
     #[values("claude", "codex", "gemini", "copilot", "opencode", "pi", "qwen")] host: &str,
 ) {
     let machine = machine_with_key();
-    let mut calls = vec![json!("python3 -m serve"), json!("python3 -m serve >&2"), json!("python3 -m serve > app.log")];
+    // Qwen Code drops the output that it hasn't read when a command exits.
+    let call = |command: &str| json!(if host == "qwen" { format!("{command}; sleep 1") } else { command.to_owned() });
+    let mut calls = ["python3 -m serve", "python3 -m serve >&2", "python3 -m serve > app.log"].map(call).to_vec();
     if host == "claude" {
         machine.install(&[]);
         calls.push(json!(["Read", {"file_path": format!("{PROJECT}/app.log")}]));
     } else {
         machine.run(&["/opt/rootfence", "install", "--host", host]).succeeded();
-        calls.push(json!(if host == "qwen" { "cat app.log" } else { "cat app.log; false" }));
+        calls.push(call(if host == "qwen" { "cat app.log" } else { "cat app.log; false" }));
     }
     let report = machine.start(host, &client(host), &json!(calls), if host == "claude" { BYPASS } else { &[] });
     assert!(!report["read"].as_str().unwrap().contains(KEY), "{}", report["results"]);
