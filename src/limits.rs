@@ -35,6 +35,8 @@ pub const COUNTED_WORDS: usize = 2_000;
 pub const FOLLOWED_ITEMS: usize = 2_000;
 /// Strings that one unknown can stand for and still be judged as each of them.
 pub const MERGED_STRINGS: usize = 2_000;
+/// Lines in all the alternatives of a value that is merged. A value that doubles soon has millions.
+pub const MERGED_LINES: usize = 20_000;
 /// Directory entries read for one event.
 pub const DIRECTORY_ENTRIES: usize = 200_000;
 /// Effects kept for one event.

@@ -14,14 +14,10 @@ use std::rc::Rc;
 
 pub use unknown::{Holes, Producer, Selection, Token, Unknown};
 
-use crate::limits;
+use crate::limits::{self, Limit};
 
 /// What the alternatives behind one hole may hold together.
 const MERGED_BYTES: usize = 64 << 10;
-/// More lines aren't looked at when they are merged. A value that doubles soon has millions.
-const MERGED_LINES: usize = 10 * limits::MERGED_STRINGS;
-/// What a hole is called whose alternatives are too many to keep.
-const MANY: &str = "one of many values";
 
 /// A range of bytes in a text.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -79,9 +75,10 @@ impl Value {
         // A line end that they share stays outside the hole, so that the result still reads as a line.
         if let Some(end) = ['\n', '\0'].into_iter().find(|end| self.0.iter().all(|string| string.ends_with(*end))) {
             let lines = || self.0.iter().flat_map(|string| string.split_terminator(end));
-            if lines().nth(MERGED_LINES).is_some() {
-                holes.count_joined(MERGED_LINES);
-                return format!("{}{end}", holes.hole(Unknown::Varying(MANY.into()))).into();
+            if lines().nth(limits::MERGED_LINES).is_some() {
+                holes.count_joined(limits::MERGED_LINES);
+                let limit = Limit::Count(limits::MERGED_LINES, "lines in the alternatives of a value");
+                return format!("{}{end}", holes.hole(Unknown::Exceeded(limit))).into();
             }
             return format!("{}{end}", Self(lines().map(Into::into).collect()).merged_words(holes)).into();
         }
@@ -107,7 +104,7 @@ impl Value {
             _ if all.len() <= limits::MERGED_STRINGS && bytes <= MERGED_BYTES => {
                 holes.text(Unknown::OneOf(all.into())).into()
             }
-            _ => self.widened(MANY, holes),
+            _ => self.widened("one of many values", holes),
         }
     }
 
@@ -143,7 +140,7 @@ mod tests {
             let text = Value::any_of(["a\n".repeat(lines - 1), "b\n".to_owned()], &holes).merged(&holes);
             holes.only(text.strip_suffix('\n').unwrap()).unwrap()
         };
-        assert_eq!(merged(MERGED_LINES), Unknown::OneOf(["a".into(), "b".into()].into()));
-        assert_eq!(merged(MERGED_LINES + 1), Unknown::Varying(MANY.into()));
+        assert_eq!(merged(limits::MERGED_LINES), Unknown::OneOf(["a".into(), "b".into()].into()));
+        assert!(matches!(merged(limits::MERGED_LINES + 1), Unknown::Exceeded(Limit::Count(limits::MERGED_LINES, _))));
     }
 }
