@@ -2,6 +2,7 @@
 //!
 //! They are written here rather than by git, so that no filter or line-ending setting ever touches the bytes.
 
+use std::cell::RefCell;
 use std::fmt;
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Read, Write};
@@ -94,6 +95,17 @@ impl Id {
             copy.write_all(&buffer[..read])?;
         }
     }
+
+    /// Copies the object, and fails if this is no longer its id.
+    fn copy_checked(self, kind: Type, size: u64, content: impl Read, copy: &mut dyn Write) -> io::Result<()> {
+        if Self::of(self.length.into(), kind, size, content, copy)? == self { Ok(()) } else { Err(changed()) }
+    }
+}
+
+fn compressed(object: &[u8]) -> io::Result<Vec<u8>> {
+    // Setting up its tables takes longer than compressing a usual file does.
+    thread_local!(static ENCODER: RefCell<ZlibEncoder<Vec<u8>>> = ZlibEncoder::new(Vec::new(), Compression::fast()).into());
+    ENCODER.with_borrow_mut(|encoder| encoder.write_all(object).and_then(|()| encoder.reset(Vec::new())))
 }
 
 fn changed() -> io::Error {
@@ -155,14 +167,15 @@ impl Loose {
         fs::create_dir_all(directory)?;
         // git clears away files with this prefix that a killed process left behind.
         let mut file = tempfile::Builder::new().prefix("tmp_obj_").tempfile_in(directory)?;
-        let mut encoder = ZlibEncoder::new(
-            file.as_file_mut(),
-            if size <= COMPRESSED_BYTES { Compression::fast() } else { Compression::none() },
-        );
-        if Id::of(id.as_bytes().len(), kind, size, content, &mut encoder)? != id {
-            return Err(changed());
+        if size <= COMPRESSED_BYTES {
+            let mut object = Vec::new();
+            id.copy_checked(kind, size, content, &mut object)?;
+            file.write_all(&compressed(&object)?)?;
+        } else {
+            let mut encoder = ZlibEncoder::new(file.as_file_mut(), Compression::none());
+            id.copy_checked(kind, size, content, &mut encoder)?;
+            encoder.finish()?;
         }
-        encoder.finish()?;
         os::set_mode(file.path(), 0o444)?;
         file.persist(path).map(drop).map_err(io::Error::from)
     }
