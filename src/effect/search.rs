@@ -99,7 +99,11 @@ impl Search {
     /// A test for the lines that would be printed, if the expression is understood.
     pub fn line_test(&self) -> Option<impl Fn(&str) -> bool + use<>> {
         let (regex, inverted) = (regex::compile(&self.expression, self.case)?, self.inverted);
-        Some(move |line: &str| regex.is_match(line) != inverted)
+        // The crate takes as long over plain text as over any expression, which is a hundred times what a search does.
+        let is_plain = self.case == Case::Exact && regex::is_plain_text(&self.expression);
+        Some(move |line: &str| {
+            (if is_plain { line.contains(regex.as_str()) } else { regex.is_match(line) }) != inverted
+        })
     }
 
     /// What it may print of the `lines` of the file with this name. `None` if that can't be worked out.

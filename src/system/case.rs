@@ -16,7 +16,7 @@ pub fn guarded(name: &str) -> String {
 pub fn is_guarded_by(path: impl AsRef<[u8]>, listed: impl AsRef<[u8]>) -> bool {
     let (path, listed) = (path.as_ref(), listed.as_ref());
     path.split_at_checked(listed.len())
-        .is_some_and(|(start, rest)| start.eq_ignore_ascii_case(listed) && matches!(rest, [] | [b'/', ..]))
+        .is_some_and(|(start, rest)| matches!(rest, [] | [b'/', ..]) && start.eq_ignore_ascii_case(listed))
 }
 
 /// Whether `name` begins as guarded names do.

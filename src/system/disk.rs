@@ -21,6 +21,8 @@ pub struct Disk {
     /// A directory that stands for `/`, to judge against a copy of a machine.
     top: Option<PathBuf>,
     seen: RefCell<FxHashMap<AbsPath, Option<Metadata>>>,
+    /// The directories that have been listed whole. A command with many globs lists the same one for each.
+    listed: RefCell<FxHashMap<AbsPath, Entries>>,
     /// The entries of directories that ignore letter case, by their names in lower case.
     folded: RefCell<BTreeMap<AbsPath, BTreeMap<String, String>>>,
 }
@@ -107,9 +109,15 @@ impl FileSystem for Disk {
         let mut entries = Vec::new();
         if is_on_no_drive(directory) {
             return Ok(entries);
+        } else if let Some(known) = self.listed.borrow().get(directory).filter(|known| known.len() <= most) {
+            return Ok(known.clone());
         }
         match self.read_entries(directory, most, &mut entries) {
-            Ok(ControlFlow::Continue(())) => Ok(entries),
+            Ok(ControlFlow::Continue(())) => {
+                entries.sort_unstable();
+                self.listed.borrow_mut().insert(directory.clone(), entries.clone());
+                Ok(entries)
+            }
             Ok(ControlFlow::Break(())) => Err(Partial { entries, cut: Cut::TooMany }),
             Err(error) if MISSING.contains(&error.kind()) => Ok(entries),
             Err(_) => Err(Partial { entries, cut: Cut::Unreadable(directory.clone()) }),

@@ -48,6 +48,11 @@ pub fn compile(translated: &str, case: Case) -> Option<Regex> {
     RegexBuilder::new(translated).case_insensitive(case == Case::Folded).size_limit(COMPILED_BYTES).build().ok()
 }
 
+/// Whether the expression matches just itself.
+pub fn is_plain_text(translated: &str) -> bool {
+    !translated.contains(['\\', '.', '+', '*', '?', '(', ')', '|', '[', ']', '{', '}', '^', '$'])
+}
+
 /// Whether the crate takes `pattern` to mean what a POSIX program does. `\d`, `.*?` and `[^\s]` are where they differ.
 pub fn is_read_alike(pattern: &str, flavor: Flavor) -> bool {
     let is_odd_set = |rest: &str| {

@@ -29,6 +29,13 @@ enum Order {
     OptionsFirst,
 }
 
+/// How much of an alias a name is.
+#[derive(PartialEq)]
+enum Spelling {
+    Whole,
+    Start,
+}
+
 impl Options {
     pub fn parse(spec: &str, args: &[Arg]) -> Self {
         Self::read(spec, args, &Order::Any)
@@ -68,7 +75,7 @@ impl Options {
 
     fn long<'a>(&mut self, spec: &str, arg: &Arg, long: &str, rest: &mut impl Iterator<Item = &'a Arg>) {
         let (name, attached) = long.split_once('=').map_or((long, None), |(name, value)| (name, Some(arg.with(value))));
-        let known = find(spec, |alias| alias == name).or_else(|| find(spec, |alias| alias.starts_with(name)));
+        let known = find(spec, name, Spelling::Whole).or_else(|| find(spec, name, Spelling::Start));
         let takes_value = known.as_ref().map_or(arg.is_guessed_to_take_value, |known| known.marker == Some('='));
         let value = attached.or_else(|| takes_value.then(|| rest.next().cloned()).flatten());
         self.given.push((known.map_or(name, |known| known.key).to_owned(), value, self.operands.len()));
@@ -78,7 +85,7 @@ impl Options {
         let guess = (arg.is_guessed_to_take_value && !spec.ends_with(" .")).then_some('=');
         for (at, letter) in cluster.char_indices().take(LONGEST_CLUSTER) {
             let (name, attached) = cluster[at..].split_at(letter.len_utf8());
-            let known = find(spec, |alias| alias == name).unwrap_or(Known { key: name, marker: guess });
+            let known = find(spec, name, Spelling::Whole).unwrap_or(Known { key: name, marker: guess });
             let value = match known.marker {
                 Some(_) if !attached.is_empty() => Some(arg.with(attached)),
                 Some('=') => rest.next().cloned(),
@@ -142,14 +149,21 @@ fn is_among(keys: &str, key: &str) -> bool {
     keys.split(' ').any(|listed| listed == key)
 }
 
-/// The one option with an alias that passes `test`.
-fn find<'s>(spec: &'s str, test: impl Fn(&str) -> bool) -> Option<Known<'s>> {
-    let mut found = spec.split_ascii_whitespace().filter_map(|option| {
-        let aliases = option.trim_end_matches(['=', '?']);
-        let key = aliases.split(',').next()?;
-        aliases.split(',').any(&test).then(|| Known { key, marker: option[aliases.len()..].chars().next() })
-    });
-    found.next().filter(|_| found.next().is_none())
+/// The one option that has `name` as an alias.
+fn find<'s>(spec: &'s str, name: &str, spelling: Spelling) -> Option<Known<'s>> {
+    let is_alias_at = |at: &usize| {
+        let (before, rest) = spec.split_at(*at);
+        (before.is_empty() || before.ends_with([' ', ',']))
+            && rest.strip_prefix(name).is_some_and(|after| {
+                spelling == Spelling::Start || after.is_empty() || after.starts_with([' ', ',', '=', '?'])
+            })
+    };
+    let places = memchr::memchr_iter(*name.as_bytes().first()?, spec.as_bytes()).filter(is_alias_at);
+    let mut starts = places.map(|at| spec[..at].rfind(' ').map_or(0, |space| space + 1));
+    let start = starts.next().filter(|start| starts.all(|other| other == *start) && !name.contains([' ', ',']))?;
+    let option = spec[start..].split(' ').next()?;
+    let aliases = option.trim_end_matches(['=', '?']);
+    Some(Known { key: aliases.split(',').next()?, marker: option[aliases.len()..].chars().next() })
 }
 
 #[cfg(test)]

@@ -250,7 +250,8 @@ impl Machine<'_> {
             } else if kind == Kind::File {
                 let content = self.content(world, &path).strings().concat();
                 bytes = bytes.checked_sub(content.len())?;
-                let content = self.holes.unveiled(&content).map_or(content, |marked| marked.as_str().to_owned());
+                let unveiled = self.holes.has_secret(&content).then(|| self.holes.unveiled(&content)).flatten();
+                let content = unveiled.map_or(content, |marked| marked.as_str().to_owned());
                 // Taking a secret that can't be read for a match would stop every search and replace.
                 let is_unread = !text::is_known(&content) && !self.holes.has_secret(&content);
                 if is_unread || (text::is_known(&content) && content.lines().any(&test)) {
