@@ -4,7 +4,8 @@ use std::rc::Rc;
 
 use super::builtins;
 use super::expand::ARGUMENTS;
-use super::state::{Function, State};
+use super::functions::Function;
+use super::state::State;
 use super::syntax::{Command, Redirect, Simple};
 use super::{Bash, Flow, Scope};
 use crate::effect::Action;
@@ -75,7 +76,7 @@ impl Bash<'_, '_> {
     fn needs_globs(&self, state: &State, program: &str, command: &Command) -> bool {
         let name = programs::name_of(program);
         match name.as_str() {
-            _ if state.functions.contains_key(program) => true,
+            _ if state.functions.has(program) => true,
             "echo" | "ls" => {
                 self.machine.sink().wanted || command.redirects.iter().any(Redirect::writes_output_to_file)
             }
@@ -94,11 +95,13 @@ impl Bash<'_, '_> {
         if !text::is_known(&first.text) {
             return self.run_unknown(state, argv);
         }
-        let bodies = state.functions.get(first.text.as_str()).cloned().unwrap_or_else(|| vec![None]);
+        if !state.functions.has(&first.text) {
+            return self.run_builtin_or_program(state, argv);
+        }
         let mut flow = Flow::default();
-        for body in bodies {
+        for body in state.functions.bodies(&first.text) {
             flow.absorb(match body {
-                Some(function) => self.call(&function, &argv[1..], state.clone()),
+                Some(function) => self.call(function, &argv[1..], state.clone()),
                 None => self.run_builtin_or_program(state.clone(), argv),
             });
         }
@@ -146,7 +149,7 @@ impl Bash<'_, '_> {
                 .collect(),
             other => [&[name.with(other)], &argv[1..]].concat(),
         };
-        state.world.overlay.unsettled = true;
+        state.world.unsettle();
         let mut flow = match rest.first() {
             Some(first) if first.text == name.text => return self.run_program(state, argv),
             // `$TCLSH tests/all.tcl` isn't meant to run without its interpreter.

@@ -3,7 +3,8 @@
 use std::rc::Rc;
 
 use super::expand::is_true;
-use super::state::{Function, State};
+use super::functions::Function;
+use super::state::State;
 use super::syntax::{Command, Item, Kind, List, Logic, Pipeline, Redirect};
 use super::{Bash, Flow, Scope};
 use crate::effect::What;
@@ -69,7 +70,7 @@ impl Bash<'_, '_> {
         let mut flow = self.testing(|bash| bash.pipeline(&item.first, state.clone()));
         let mut doubt = Doubt::after(&flow, state);
         for (position, (logic, pipeline)) in item.rest.iter().enumerate() {
-            if self.skips(pipeline.span(), &mut flow) {
+            if self.skips(pipeline.span(), &mut flow) || self.is_mere_exit(pipeline, &flow) {
                 continue;
             }
             let run = |bash: &mut Bash<'_, '_>, state| match position == last {
@@ -236,7 +237,7 @@ impl Bash<'_, '_> {
                     flags: Rc::clone(&self.scope.flags),
                 };
                 self.machine.note_function(name);
-                state.functions.insert(name.as_str().into(), vec![Some(function)]);
+                state.functions.define(name, function);
                 Flow::success(state)
             }
             Kind::Unparsed(Some(limit)) => self.unread(*limit, command.span, state),
@@ -244,7 +245,7 @@ impl Bash<'_, '_> {
                 if let Some(word) = programs::destructive_word(command.span.of(&self.machine.frame().text)) {
                     self.machine.record(What::Unparsed(word), command.span);
                 }
-                state.world.overlay.unsettled = true;
+                state.world.unsettle();
                 Flow::either(state)
             }
         }
@@ -255,7 +256,7 @@ impl Bash<'_, '_> {
         let frame = Rc::clone(self.machine.frame());
         let excerpt = self.machine.leave_unread(limit, frame.files(), span.of(&frame.text));
         self.machine.leave_unrepeated(limit, &frame);
-        state.world.overlay.unsettled = true;
+        state.world.unsettle();
         Flow::either(if self.machine.budget.is_too_deep() { state } else { self.skim(&frame, &excerpt, state) })
     }
 }
@@ -281,7 +282,7 @@ fn acts_on_input(stage: &Command, state: &State, machine: &Machine<'_>) -> bool 
     let userland = machine.platform().userland;
     let writes_file = stage.redirects.iter().any(Redirect::writes_output_to_file);
     if !writes_file
-        && !state.functions.contains_key("xargs")
+        && !state.functions.has("xargs")
         && written_arguments(stage).is_some_and(|argv| programs::only_counts_or_names(&argv, userland))
     {
         return false;
@@ -290,6 +291,6 @@ fn acts_on_input(stage: &Command, state: &State, machine: &Machine<'_>) -> bool 
         || program(stage).is_none_or(|name| {
             programs::acts_on_input(&name, stage.span.of(&machine.frame().text))
                 || super::builtins::exists(&name)
-                || state.functions.contains_key(name.as_str())
+                || state.functions.has(name.as_str())
         })
 }

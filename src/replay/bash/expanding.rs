@@ -78,7 +78,7 @@ impl Shell for Expanding<'_, '_, '_> {
     }
 
     fn is_associative(&self, name: &str) -> bool {
-        self.state.world.variables.get(name).attributes.associative
+        self.state.world.variables.attributes(name).associative
     }
 
     fn settle(&mut self, text: &str) {

@@ -9,6 +9,7 @@ mod command;
 mod control;
 mod expand;
 mod expanding;
+mod functions;
 mod looking;
 mod loops;
 mod plain;

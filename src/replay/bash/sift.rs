@@ -1,21 +1,21 @@
 //! Which commands of a sifted script are replayed: those that may lose something, and those that such a one may depend on.
 
-use std::collections::VecDeque;
 use std::rc::Rc;
 
-use rustc_hash::FxHashSet;
-
 use super::expand::ARGUMENTS;
-use super::state::{Function, State};
-use super::syntax::{Command, Kind};
-use super::{Bash, builtins};
+use super::functions::Called;
+use super::state::State;
+use super::syntax::{Command, Kind, Pipeline};
+use super::{Bash, Flow, builtins};
 use crate::replay::machine::{Binding, Frame, Input, Machine, Succeeds, Survey, Work};
-use crate::replay::programs::signs::{self, Signs};
+use crate::replay::programs::signs::Signs;
 use crate::replay::programs::{self, ShellOption};
-use crate::value::text;
+use crate::value::{Span, text};
 
 /// A function of at most this many bytes, with all that it calls, is cheap enough to follow for what it assigns or prints.
 const SMALL_BYTES: usize = 600;
+
+const LONG_BYTES: usize = 2_000;
 
 /// How often the same call of a wrapper is followed again for other values. One that calls itself may never end.
 const REPEATS: usize = 8;
@@ -23,24 +23,21 @@ const REPEATS: usize = 8;
 /// A command, with the functions that it may call, directly or not.
 struct Candidate<'c> {
     kind: &'c Kind,
+    span: Span,
     code: &'c str,
     /// The first word of a simple command, as it is written.
     program: Option<&'c str>,
     own: Rc<Survey>,
-    /// Those that it calls itself come first.
-    called: Vec<Rc<Survey>>,
-    /// Of all those functions together.
-    called_signs: Signs,
-    called_bytes: usize,
+    called: Rc<Called>,
 }
 
 impl Candidate<'_> {
     fn surveys(&self) -> impl Iterator<Item = &Survey> {
-        std::iter::once(&self.own).chain(&self.called).map(|survey| &**survey)
+        std::iter::once(&self.own).chain(&self.called.all).map(|survey| &**survey)
     }
 
-    fn directly_called(&self) -> impl Iterator<Item = &Rc<Survey>> {
-        self.called.iter().take(self.own.calls.len())
+    fn signs(&self) -> Signs {
+        self.own.signs.with(self.called.signs)
     }
 
     /// Whether the program's name doesn't tell what it is, as with a script or a variable.
@@ -51,8 +48,8 @@ impl Candidate<'_> {
     /// What it may assign in its own shell. What a function assigns in a substitution ends with that.
     fn assigned(&self) -> impl Iterator<Item = &str> {
         let is_assignment = matches!(self.kind, Kind::Simple(_)) && self.program.is_none();
-        let called = self.called.iter().filter(move |_| !is_assignment);
-        let global = called.flat_map(|survey| survey.assigned.difference(&survey.local));
+        let called = self.called.all.iter().filter(move |_| !is_assignment);
+        let global = called.flat_map(|survey| survey.assigned.iter().filter(|name| !survey.local.contains(name)));
         self.own.assigned.iter().chain(global).map(|name| &**name)
     }
 }
@@ -60,49 +57,65 @@ impl Candidate<'_> {
 impl Bash<'_, '_> {
     /// Sifts `command` out if it needn't be replayed, and then gives whether it is taken to succeed. `None`: replay it.
     pub(super) fn sift(&mut self, command: &Command, state: &mut State) -> Option<Succeeds> {
-        if matches!(command.kind, Kind::Function { .. } | Kind::Unparsed(_)) || !self.machine.is_sifting() {
+        if is_always_entered(command) || !self.machine.is_sifting() {
             return None;
         }
         let frame = Rc::clone(self.machine.frame());
         let candidate = self.candidate(&frame, command, state);
-        // The text of a here-document comes after its command's, and so isn't surveyed.
-        if candidate.code.contains("<<")
+        if candidate.own.has_here_document
             || self.bears_on_later_commands(&candidate)
-            || (self.may_lose(&candidate, state) && self.is_new(&candidate, state))
+            || ((candidate.signs().exits || self.may_lose(&candidate, state)) && self.is_new(&candidate, state))
         {
             return None;
         }
         self.machine.sift_out(frame.files());
         self.machine.budget.spend(1, Work::Forgotten);
-        state.world.overlay.unsettled = true;
+        state.world.unsettle();
         self.forget(state, candidate.assigned());
         self.machine.print_unknown(&mut state.world);
         let exits_on_failure = state.options.has(ShellOption::ErrExit) && !self.scope.is_tested;
         Some(if exits_on_failure && !self.machine.sink().wanted { Succeeds::Yes } else { Succeeds::Maybe })
     }
 
+    /// Whether `pipeline` only ends the shell, as `die` does in `some-tool || die`, after something that tells the two
+    /// ways in `flow` apart by nothing but its status. The script then goes on in the same state with or without it.
+    pub(super) fn is_mere_exit(&mut self, pipeline: &Pipeline, flow: &Flow) -> bool {
+        let [command @ Command { kind: Kind::Simple(_), .. }] = &pipeline.stages[..] else { return false };
+        let is_blind = flow.succeeds() == Succeeds::Maybe && self.machine.sifts_finely() && self.machine.is_sifting();
+        let Some(state) = flow.any_of_one_world().filter(|state| is_blind && state.traps.is_empty()) else {
+            return false;
+        };
+        let frame = Rc::clone(self.machine.frame());
+        let candidate = self.candidate(&frame, command, state);
+        let (signs, is_captured) = (candidate.signs(), self.machine.sink().wanted);
+        signs.exits
+            && !(signs.steers || is_captured || candidate.own.has_here_document || self.may_lose(&candidate, state))
+    }
+
     fn bears_on_later_commands(&self, candidate: &Candidate<'_>) -> bool {
-        let (own, called) = (candidate.own.signs, candidate.called_signs);
+        let (own, called) = (candidate.own.signs, candidate.called.signs);
         let (is_wanted, is_tested) = (self.machine.sink().wanted, self.scope.is_tested);
         let program = match (candidate.kind, candidate.program) {
             (_, Some(program)) => program,
-            (Kind::Simple(_), None) => return candidate.called_bytes <= SMALL_BYTES || !self.machine.sifts_finely(),
+            (Kind::Simple(_), None) => return candidate.called.bytes <= SMALL_BYTES || !self.machine.sifts_finely(),
             (Kind::Test(_) | Kind::Arithmetic(_), None) => return true,
-            _ => return own.steers || own.turns || called.turns || is_wanted || is_tested,
+            _ => return own.steers || own.turns() || called.turns() || is_wanted || is_tested,
         };
         let prints = programs::only_prints(program);
-        match candidate.called_bytes {
+        match candidate.called.bytes {
+            // A test of plain words tells nothing of a variable.
+            0 if matches!(program, "test" | "[") => is_tested || candidate.code.contains(['$', '`']),
             _ if builtins::exists(program) && !prints && program != "command" => true,
-            0 => own.steers || own.turns || is_wanted || (prints && (is_tested || own.uses_files)),
-            1..=SMALL_BYTES if self.machine.sifts_finely() => called.turns || called.leads_out,
-            1..=SMALL_BYTES => called.steers || called.turns || is_wanted || is_tested,
+            0 => own.steers || own.turns() || is_wanted || (prints && (is_tested || own.uses_files)),
+            1..=SMALL_BYTES if self.machine.sifts_finely() => called.turns() || called.leads_out,
+            1..=SMALL_BYTES => called.steers || called.turns() || is_wanted || is_tested,
             _ => false,
         }
     }
 
     fn may_lose(&self, candidate: &Candidate<'_>, state: &State) -> bool {
-        let (own, signs) = (&candidate.own, candidate.own.signs.with(candidate.called_signs));
-        if signs.is_grave || signs.turns || candidate.may_run_anything() || signs.uses_outer_files {
+        let (own, signs) = (&candidate.own, candidate.signs());
+        if signs.is_grave || signs.moves || candidate.may_run_anything() || signs.uses_outer_files {
             return true;
         }
         let holes = self.machine.holes;
@@ -113,9 +126,9 @@ impl Bash<'_, '_> {
         }
         let runs_variable = candidate.surveys().any(|survey| !survey.run.is_empty());
         let lead_out = |values: &[Rc<str>]| values.iter().any(|value| self.machine.may_lead_out(value));
-        let is_unassigned = |name: &str| state.world.variables.get(name).bindings.contains(&Binding::Inherited);
+        let is_unassigned = |name: &str| state.world.variables.bindings(name).contains(&Binding::Inherited);
         // A function may use what it is given, or a variable that it sets itself.
-        let has_indirect_paths = runs_variable || candidate.called.iter().any(|survey| !survey.in_paths.is_empty());
+        let has_indirect_paths = runs_variable || candidate.called.all.iter().any(|survey| !survey.in_paths.is_empty());
         (signs.uses_files || runs_variable)
             && (lead_out(state.world.cwd.strings())
                 || lead_out(&values_in_paths(candidate, state))
@@ -125,19 +138,21 @@ impl Bash<'_, '_> {
 
     /// Whether it may come to something that hasn't been judged yet.
     fn is_new(&mut self, candidate: &Candidate<'_>, state: &State) -> bool {
-        let Candidate { kind, code, own, .. } = candidate;
+        let Candidate { kind, code, own, called, .. } = candidate;
         if !matches!(kind, Kind::Simple(_)) || (own.signs.is_grave && matches!(state.world.input, Input::Piped(_))) {
             return true;
         }
+        // Walking a tree or following includes, it would go on for as long as there are new values.
+        if self.machine.sifts_finely()
+            && candidate.called.bytes > SMALL_BYTES
+            && self.machine.is_recursing_at(candidate.span)
+        {
+            return false;
+        }
         let mut values = [own_values(candidate, state), values_in_paths(candidate, state)].concat();
         let script = candidate.program.filter(|_| candidate.may_run_anything());
-        let names: Vec<&str> = own.calls.iter().map(|name| &**name).chain(script).collect();
-        let hands_on = |survey: &Rc<Survey>| {
-            survey.bytes <= SMALL_BYTES
-                && survey.has_arguments
-                && (survey.signs.is_grave || runs_anything(self.machine, survey, state))
-        };
-        let is_wrapper = candidate.directly_called().any(hands_on);
+        let names: Vec<&str> = called.names.iter().map(|name| &**name).chain(script).collect();
+        let is_wrapper = self.machine.sifts_finely() && is_wrapper(self.machine, called, state);
         if !self.machine.sifts_finely()
             || names.is_empty()
             || runs_anything(self.machine, own, state)
@@ -155,36 +170,48 @@ impl Bash<'_, '_> {
 
     fn candidate<'c>(&mut self, frame: &'c Frame, command: &'c Command, state: &State) -> Candidate<'c> {
         let own = self.machine.survey_at(frame, command.span);
-        let mut pending = VecDeque::from_iter(own.calls.iter().cloned());
-        let mut seen = FxHashSet::from_iter(own.calls.iter().cloned());
-        let (mut called, mut called_signs, mut called_bytes) = (Vec::new(), Signs::default(), 0);
-        while let Some(name) = pending.pop_front() {
-            for Function { body, frame, .. } in state.functions.get(&name).into_iter().flatten().flatten() {
-                let survey = self.machine.survey_at(frame, body.span);
-                pending.extend(survey.calls.iter().filter(|name| seen.insert(Rc::clone(name))).cloned());
-                called_signs = called_signs.with(survey.signs);
-                called_bytes += survey.bytes;
-                called.push(survey);
-            }
-        }
-        self.machine.budget.spend(called.len(), Work::Word);
+        let called = state.functions.called(self.machine, &own);
         let (kind, code) = (&command.kind, command.span.of(&frame.text));
         let first = if let Kind::Simple(simple) = kind { simple.words.first() } else { None };
         let program = first.map(|word| word.span.of(&frame.text));
-        Candidate { kind, code, program, own, called, called_signs, called_bytes }
+        Candidate { kind, span: command.span, code, program, own, called }
     }
+}
+
+/// A long compound command nearly always holds something that matters. Surveying it, and then each of its parts again,
+/// would cost more than it saves. A function's body has been surveyed for its call.
+fn is_always_entered(command: &Command) -> bool {
+    match command.kind {
+        Kind::Function { .. } | Kind::Unparsed(_) => true,
+        Kind::Simple(_) | Kind::Group(_) => false,
+        _ => command.span.end - command.span.start > LONG_BYTES,
+    }
+}
+
+/// Whether it calls a short function whose arguments may lead to something grave that hasn't been replayed.
+fn is_wrapper(machine: &Machine<'_>, called: &Called, state: &State) -> bool {
+    let is_new = |survey: &Survey, line: &str| survey.signs.moves || !machine.would_repeat(&state.world, line);
+    let hands_on = |survey: &Rc<Survey>| {
+        survey.bytes <= SMALL_BYTES
+            && survey.has_arguments
+            && (survey.grave.iter().any(|line| is_new(survey, line)) || runs_anything(machine, survey, state))
+    };
+    (if called.bytes <= SMALL_BYTES { &called.all } else { &called.directly }).iter().any(hands_on)
 }
 
 /// Whether a command that begins with a variable may be more than an unknown program.
 fn runs_anything(machine: &Machine<'_>, survey: &Survey, state: &State) -> bool {
-    survey.run.iter().any(|command| {
-        for name in command.split_whitespace().map_while(signs::whole_variable) {
+    survey.run.iter().any(|variables| {
+        for name in variables.iter().map(|name| &**name) {
             let values = values(state, [name].into_iter());
             let is_grave = |value: &Rc<str>| {
-                machine.as_command(value).is_grave
-                    || value.split_whitespace().any(|word| state.functions.contains_key(word))
+                let command = machine.as_command(value);
+                let runs_file =
+                    command.is_file_here && (survey.signs.moves || machine.may_be_here(&state.world, value));
+                command.is_grave || runs_file || value.split_ascii_whitespace().any(|word| state.functions.has(word))
             };
-            if name == "@" || survey.assigned.contains(name) || values.iter().any(is_grave) {
+            if name == "@" || survey.assigned.iter().any(|assigned| **assigned == *name) || values.iter().any(is_grave)
+            {
                 return true;
             } else if !values.is_empty() && values.iter().all(|value| machine.as_command(value).is_program) {
                 break;
@@ -202,9 +229,16 @@ fn own_values(candidate: &Candidate<'_>, state: &State) -> Vec<Rc<str>> {
 
 /// All that the variables may hold which are in the paths that it, or a function that it calls, may use.
 fn values_in_paths(candidate: &Candidate<'_>, state: &State) -> Vec<Rc<str>> {
-    values(state, candidate.surveys().flat_map(|survey| &survey.in_paths).map(|name| &**name))
+    values(state, candidate.surveys().flat_map(|survey| survey.in_paths.iter()).map(|name| &**name))
 }
 
 fn values<'n>(state: &State, names: impl Iterator<Item = &'n str>) -> Vec<Rc<str>> {
-    names.flat_map(|name| state.world.variables.get(name).bindings).flat_map(|binding| binding.items()).collect()
+    let mut values = Vec::new();
+    for binding in names.flat_map(|name| state.world.variables.bindings(name)) {
+        match binding {
+            Binding::Text(text) => values.push(Rc::clone(text)),
+            other => values.extend(other.items()),
+        }
+    }
+    values
 }

@@ -67,7 +67,7 @@ impl Bash<'_, '_> {
             .filter(|name| syntax::is_name(name))
             .collect();
         *flow = std::mem::take(flow).map_states(|state| {
-            state.world.overlay.unsettled = true;
+            state.world.unsettle();
             self.forget(state, names.iter().copied());
             if moves {
                 state.world.cwd = Value::one(unknown.as_str());
@@ -81,7 +81,7 @@ impl Bash<'_, '_> {
         let mut forgotten = None;
         for name in names {
             let forgotten = forgotten.get_or_insert_with(|| [Binding::Text(self.unread_value().into())]);
-            if state.world.variables.get(name).bindings != *forgotten {
+            if state.world.variables.bindings(name) != *forgotten {
                 state.world.variables.bind(name, forgotten[0].clone());
                 self.machine.budget.spend(1, Work::Forgotten);
             }
@@ -103,7 +103,7 @@ impl Bash<'_, '_> {
             return state;
         }
         let unknown = self.unread_value();
-        state.world.overlay.unsettled = true;
+        state.world.unsettle();
         state.world.variables.sourced_unknown = true;
         let mut inside = state.clone();
         inside.world.variables = Variables::unknown();
@@ -120,7 +120,7 @@ impl Bash<'_, '_> {
                 inside.world.cwd = Value::one(unknown.as_str());
             }
         }
-        state.world.cwd = inside.world.cwd;
+        state.world.cwd = inside.world.cwd.clone();
         state
     }
 }

@@ -3,7 +3,8 @@
 use std::rc::Rc;
 
 use super::expand::ARGUMENTS;
-use super::state::{Functions, State};
+use super::functions::Functions;
+use super::state::State;
 use super::{Bash, Flow, Scope, plain, syntax};
 use crate::replay::machine::{self, Binding, Input, Languages, Machine, Status, Work, World};
 use crate::replay::programs::{self, Arg, Dialect, Op, Shell, Source, Start, texts};
@@ -21,7 +22,7 @@ pub fn run_line(machine: &mut Machine<'_>, world: World, dialect: Dialect, honou
 
 /// Replays a new shell, which only exported variables reach.
 pub fn start(machine: &mut Machine<'_>, world: World, shell: &Shell) -> machine::Flow {
-    start_with(machine, world, shell, &Functions::new())
+    start_with(machine, world, shell, &Functions::default())
 }
 
 fn start_with(machine: &mut Machine<'_>, world: World, shell: &Shell, functions: &Functions) -> machine::Flow {

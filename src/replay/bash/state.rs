@@ -1,13 +1,12 @@
 //! Everything that a shell remembers from one command to the next. Cloning is cheap.
 
-use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use imbl::OrdMap;
 use imbl::ordmap::DiffItem;
 
-use super::syntax::Command;
-use crate::replay::machine::{Branch, Flow, Frame, SUCCESS, Script, Status, Variable, World, union};
+use super::functions::Functions;
+use crate::replay::machine::{Branch, Flow, SUCCESS, Script, Status, Variable, World, union};
 use crate::replay::programs::{Dialect, ShellOptions};
 use crate::value::Holes;
 
@@ -29,28 +28,11 @@ pub(super) struct State {
     pub has_predicted_success: bool,
 }
 
-/// The bodies that each function may have. `None`: it isn't defined.
-pub(super) type Functions = OrdMap<Rc<str>, Vec<Option<Function>>>;
-
-#[derive(Clone)]
-pub(super) struct Function {
-    pub body: Rc<Command>,
-    pub frame: Rc<Frame>,
-    /// The [flags](super::Scope::flags) of the text that defines it.
-    pub flags: Rc<BTreeSet<String>>,
-}
-
-impl PartialEq for Function {
-    fn eq(&self, other: &Self) -> bool {
-        Rc::ptr_eq(&self.body, &other.body)
-    }
-}
-
 impl State {
     pub fn new(world: World, dialect: Dialect) -> Self {
         Self {
             world,
-            functions: OrdMap::new(),
+            functions: Functions::default(),
             exports_functions: false,
             shadowed: OrdMap::new(),
             dialect,
@@ -82,14 +64,6 @@ impl Branch for State {
 
     fn join(mut self, other: &Self, holes: &Holes) -> Self {
         holes.count_joined(self.traps.len() * other.traps.len());
-        for difference in self.functions.clone().diff(&other.functions) {
-            let (name, ours, theirs) = match difference {
-                DiffItem::Add(name, bodies) | DiffItem::Remove(name, bodies) => (name, bodies, &vec![None]),
-                DiffItem::Update { old: (name, ours), new: (_, theirs) } => (name, ours, theirs),
-            };
-            holes.count_joined(ours.len() * theirs.len());
-            self.functions.insert(Rc::clone(name), union(ours, theirs));
-        }
         for difference in self.shadowed.clone().diff(&other.shadowed) {
             if let DiffItem::Add(name, hidden) | DiffItem::Update { new: (name, hidden), .. } = difference {
                 self.shadowed.insert(Rc::clone(name), hidden.clone());
@@ -97,6 +71,7 @@ impl Branch for State {
         }
         Self {
             world: self.world.join(&other.world, holes),
+            functions: self.functions.join(&other.functions, holes),
             exports_functions: self.exports_functions || other.exports_functions,
             options: self.options.join(other.options),
             traps: union(&self.traps, &other.traps),

@@ -41,7 +41,8 @@ impl Machine<'_> {
         let lasting =
             there.lasting.iter().filter_map(|(folder, words)| Some((AbsPath::parse(folder)?, self.shown(words))));
         let guest = Guest { mounts, lasting: lasting.collect() };
-        let mut start = World { variables: Variables::default(), ..world.clone() };
+        let mut start = world.clone();
+        start.variables = Variables::default();
         if let Input::File(file) = &world.input
             && self.secret_stream(&mut world.clone(), file).is_none()
         {

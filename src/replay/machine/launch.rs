@@ -50,7 +50,7 @@ impl Machine<'_> {
 
     /// The file that a bare name runs, where the line itself has put its directory on the `PATH`.
     pub(super) fn on_own_path(&mut self, world: &mut World, name: &str) -> Option<String> {
-        let path = world.variables.get("PATH").bindings.first()?.first()?;
+        let path = world.variables.bindings("PATH").first()?.first()?;
         let mut directories = path.split(':').filter(|directory| !directory.is_empty() && text::is_known(directory));
         let mut files = directories.by_ref().take(limits::PATH_FOLDERS).map(|directory| below(directory, name));
         let found = files.find(|file| self.likely_kind(world, file, Follow::Last) == Some(Kind::File));

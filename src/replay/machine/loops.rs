@@ -54,7 +54,7 @@ impl Machine<'_> {
                 // A loop that seems endless is waiting for something that replay can't see, so what follows is judged too.
                 if !result.has(|outcome| matches!(outcome, Outcome::Done(_))) {
                     let mut after = next;
-                    after.world_mut().overlay.unsettled = true;
+                    after.world_mut().unsettle();
                     result.absorb(Flow::success(after));
                 }
                 return result;

@@ -41,7 +41,7 @@ pub use self::flow::{Branch, FAILURE, Flow, Outcome, SUCCESS, Status, Succeeds};
 pub use self::frame::Frame;
 pub use self::glob::{Glob, Matched, Recursion};
 pub use self::secrets::Pipes;
-pub use self::sifting::Survey;
+pub use self::sifting::{Names, Survey};
 pub use self::sources::Script;
 pub use self::stream::{Audience, Input, Sink, Stream};
 pub use self::trace::Replayed;
@@ -100,6 +100,8 @@ pub struct Machine<'a> {
     pub budget: Budget,
     /// The command being replayed.
     pub current: Current,
+    /// How often anything has depended on the working directory.
+    pub uses_of_directory: usize,
     languages: Rc<dyn Languages>,
     trace: Trace,
     unread: unread::Unread,
@@ -132,6 +134,7 @@ impl<'a> Machine<'a> {
             holes,
             budget: Budget::new(holes),
             current: Current::default(),
+            uses_of_directory: 0,
             languages,
             is_start_real: OnceCell::new(),
             trace: Trace::default(),

@@ -5,8 +5,8 @@ use std::rc::Rc;
 
 use super::variables::Variables;
 use super::{
-    Audience, Binding, Branch, Excerpt, FAILURE, Flow, Frame, Machine, Route, SUCCESS, Sink, Stage, Stream, Succeeds,
-    Work, World,
+    Audience, Binding, Branch, Excerpt, FAILURE, Flow, Frame, Machine, Route, SUCCESS, Sink, Stage, Succeeds, Work,
+    World,
 };
 use crate::limits::{self, Limit};
 use crate::replay::programs::{Arg, Run};
@@ -25,6 +25,8 @@ pub(super) struct Calls {
 struct Entered {
     frame: Rc<Frame>,
     span: Span,
+    /// The command that entered it.
+    caller: (Rc<Frame>, Span),
     cwd: Value,
     overlay: Overlay,
     variables: Variables,
@@ -94,7 +96,7 @@ impl Machine<'_> {
     /// What the child process that `body` starts prints on this way, and whether it then succeeds. What it does to the
     /// disk stays.
     pub fn capture(&mut self, world: &mut World, body: impl FnOnce(&mut Self, World) -> Flow) -> (Rc<str>, Succeeds) {
-        let start = World { output: Stream::default(), ..world.clone() };
+        let start = world.collecting();
         let mut flow = self.with_sink(self.capturing(), |machine| body(machine, start));
         let ends = [SUCCESS, FAILURE].map(|outcome| Some((outcome, flow.take(outcome, self.holes)?)));
         let worlds = ends.iter().flatten().map(|(_, end)| end.clone());
@@ -115,7 +117,7 @@ impl Machine<'_> {
 
     /// As `capture`, with all that it may print, so that the caller isn't replayed again for each.
     pub fn capture_any(&mut self, world: &mut World, body: impl FnOnce(&mut Self, World) -> Flow) -> Value {
-        let start = World { output: Stream::default(), ..world.clone() };
+        let start = world.collecting();
         let flow = self.with_sink(self.capturing(), |machine| body(machine, start.clone()));
         let end = flow.carry_on(start, self.holes);
         let printed = end.output.text.clone();
@@ -154,10 +156,16 @@ impl Machine<'_> {
             }
         }
         let (cwd, overlay, variables) = (world.cwd.clone(), world.overlay.clone(), world.variables.clone());
-        self.calls.open.push(Entered { frame: Rc::clone(&frame), span, cwd, overlay, variables });
+        let caller = (Rc::clone(&self.frame), self.current.span);
+        self.calls.open.push(Entered { frame: Rc::clone(&frame), span, caller, cwd, overlay, variables });
         let flow = self.in_frame(frame, |machine| body(machine, state));
         self.calls.open.pop();
         Ok(flow)
+    }
+
+    /// Whether replay has come to the command at `span` by way of that very command.
+    pub fn is_recursing_at(&self, span: Span) -> bool {
+        self.calls.open.iter().any(|Entered { caller: (frame, at), .. }| *at == span && Rc::ptr_eq(frame, &self.frame))
     }
 
     pub(super) fn open_frames(&self) -> impl Iterator<Item = &Rc<Frame>> {

@@ -14,7 +14,8 @@ use crate::effect::gap::{Cause, Content, Gap, Part};
 use crate::limits::{self, Limit};
 use crate::replay::programs::signs::{self, Signs, Use};
 use crate::system::AbsPath;
-use crate::value::{Span, Unknown};
+use crate::system::path::below;
+use crate::value::{Span, Unknown, text};
 
 #[derive(Default)]
 pub(super) struct Sifting {
@@ -23,6 +24,9 @@ pub(super) struct Sifting {
     replayed: HashMap<Box<str>, HashSet<u64>>,
     /// The scripts of which something has been left out.
     sifted: BTreeSet<Rc<[AbsPath]>>,
+    /// By a hash of the code. Scripts repeat their lines, and are run or sourced again.
+    surveys: FxHashMap<u64, Rc<Survey>>,
+    no_names: Names,
     commands: RefCell<FxHashMap<Rc<str>, AsCommand>>,
 }
 
@@ -30,27 +34,37 @@ pub(super) struct Sifting {
 #[derive(Clone, Copy)]
 pub struct AsCommand {
     pub is_grave: bool,
+    /// Whether it is just a path such as `./tidy`. That is grave only if such a file is there.
+    pub is_file_here: bool,
     /// As [`signs::is_program`].
     pub is_program: bool,
 }
 
+/// Sorted, and each once.
+pub type Names = Rc<[Rc<str>]>;
+
 /// What is written in a piece of code.
-#[derive(Default)]
 pub struct Survey {
     pub signs: Signs,
     pub bytes: usize,
     /// Whether it expands `$@`, `$1` or the like.
     pub has_arguments: bool,
+    /// The text of one comes after its command's, and so may not have been surveyed.
+    pub has_here_document: bool,
     /// The variables that it expands.
-    pub expanded: BTreeSet<Box<str>>,
+    pub expanded: Names,
     /// Those of them that are in a path which may be used or removed.
-    pub in_paths: BTreeSet<Box<str>>,
-    /// Its commands that begin with a variable.
-    pub run: BTreeSet<Box<str>>,
-    pub assigned: BTreeSet<Box<str>>,
-    pub local: BTreeSet<Box<str>>,
-    /// The functions that it calls.
-    pub calls: BTreeSet<Rc<str>>,
+    pub in_paths: Names,
+    /// For each of its commands that begin with variables, those in their order.
+    pub run: Vec<Vec<Box<str>>>,
+    pub assigned: Names,
+    pub local: Names,
+    /// The words that may be commands' names.
+    names: Names,
+    /// Those of them that were functions, when so many were known.
+    calls: RefCell<(usize, Names)>,
+    /// What makes it grave.
+    pub grave: Names,
 }
 
 impl Machine<'_> {
@@ -83,36 +97,78 @@ impl Machine<'_> {
     /// As `survey`, of a part of a text, which is looked through only once.
     pub fn survey_at(&mut self, frame: &Frame, span: Span) -> Rc<Survey> {
         let mut known = frame.surveys.borrow_mut();
-        Rc::clone(known.entry(span).or_insert_with(|| Rc::new(self.survey(span.of(&frame.text)))))
+        Rc::clone(known.entry(span).or_insert_with(|| self.survey(span.of(&frame.text))))
     }
 
-    pub fn survey(&mut self, code: &str) -> Survey {
+    pub fn survey(&mut self, code: &str) -> Rc<Survey> {
+        let key = hash_of(code);
+        if let Some(known) = self.sifting.surveys.get(&key) {
+            return Rc::clone(known);
+        }
+        let survey = Rc::new(self.survey_anew(code));
+        Rc::clone(self.sifting.surveys.entry(key).or_insert(survey))
+    }
+
+    /// The functions that the code calls itself. One may have been defined since it was surveyed.
+    pub fn functions_in(&self, survey: &Survey) -> Names {
+        let (known, calls) = &mut *survey.calls.borrow_mut();
+        if *known != self.unread.functions.len() {
+            *known = self.unread.functions.len();
+            *calls = survey.names.iter().filter(|name| self.is_function(name)).cloned().collect();
+        }
+        Rc::clone(calls)
+    }
+
+    fn survey_anew(&mut self, code: &str) -> Survey {
         self.budget.spend(code.len(), Work::Parsed);
-        let (mut survey, mut is_watched) = (Survey::default(), false);
-        let signs = Signs::of(code, |word, how| match how {
-            Use::Expanded => drop(survey.expanded.insert(word.into())),
-            Use::InPath => drop(survey.in_paths.insert(word.into())),
-            Use::Run => drop(survey.run.insert(word.into())),
-            Use::Local => drop(survey.local.insert(word.into())),
-            Use::Assigned => drop(survey.assigned.insert(word.into())),
-            Use::Name if self.is_function(word) => drop(survey.calls.insert(word.into())),
-            Use::Name | Use::Word => is_watched |= self.scene.watched.iter().any(|shape| shape.program == word),
+        let mut words = Vec::new();
+        let signs = Signs::of(code, |word, how| {
+            if matches!(how, Use::Name | Use::Word) && self.scene.watched.iter().any(|shape| shape.program == word) {
+                words.push((Use::Grave, word));
+            }
+            words.extend((how != Use::Word).then_some((how, word)));
         });
-        let has_arguments =
-            code.split('$').skip(1).any(|rest| rest.trim_start_matches('{').starts_with(|c| "@*123456789".contains(c)));
+        words.sort_unstable();
+        words.dedup();
+        let used = |wanted: Use| words.iter().filter(move |(how, _)| *how == wanted).map(|(_, word)| *word);
+        let names = |wanted: Use| match used(wanted).next() {
+            Some(_) => used(wanted).map(Rc::from).collect(),
+            None => Rc::clone(&self.sifting.no_names),
+        };
+        let leading_variables =
+            |command: &str| command.split_whitespace().map_while(signs::whole_variable).map(Box::from).collect();
+        let is_argument = |at: usize| code[at + 1..].trim_start_matches('{').starts_with(|c| "@*123456789".contains(c));
         Survey {
+            signs: Signs { is_grave: used(Use::Grave).next().is_some(), ..signs },
             bytes: code.len(),
-            has_arguments,
-            signs: Signs { is_grave: signs.is_grave || is_watched, ..signs },
-            ..survey
+            has_arguments: memchr::memchr_iter(b'$', code.as_bytes()).any(is_argument),
+            has_here_document: code.contains("<<"),
+            expanded: names(Use::Expanded),
+            in_paths: names(Use::InPath),
+            run: used(Use::Run).map(leading_variables).collect(),
+            assigned: names(Use::Assigned),
+            local: names(Use::Local),
+            names: names(Use::Name),
+            calls: RefCell::new((0, Rc::clone(&self.sifting.no_names))),
+            grave: names(Use::Grave),
         }
     }
 
     pub fn as_command(&self, value: &Rc<str>) -> AsCommand {
-        *self.sifting.commands.borrow_mut().entry(Rc::clone(value)).or_insert_with(|| AsCommand {
-            is_grave: value.split_whitespace().any(|word| Signs::of(word, |_, _| {}).is_grave),
-            is_program: signs::is_program(value),
+        *self.sifting.commands.borrow_mut().entry(Rc::clone(value)).or_insert_with(|| {
+            let name = value.strip_prefix("./").filter(|name| !name.contains(char::is_whitespace));
+            AsCommand {
+                is_grave: name.unwrap_or(value).split_whitespace().any(|word| Signs::of(word, |_, _| {}).is_grave),
+                is_file_here: name.is_some(),
+                is_program: signs::is_program(value),
+            }
         })
+    }
+
+    /// Whether something may be at a relative path. A program that the build has yet to make isn't.
+    pub fn may_be_here(&self, world: &World, path: &str) -> bool {
+        let known = |cwd: &Rc<str>| AbsPath::parse(&below(cwd, path)).filter(|path| text::is_known(path.as_str()));
+        world.cwd.strings().iter().any(|cwd| known(cwd).is_none_or(|path| self.view(world).node(&path).kind.is_some()))
     }
 
     /// Whether `text`, as a path, may lie outside the directory that the call began in, or be a hidden file.
@@ -122,7 +178,7 @@ impl Machine<'_> {
             // These nest, and looking into all of them could take without end.
             Unknown::OneOf(strings) => {
                 strings.len() > limits::ALTERNATIVES
-                    || strings.iter().any(|string| !crate::value::text::is_known(string) || self.may_lead_out(string))
+                    || strings.iter().any(|string| !text::is_known(string) || self.may_lead_out(string))
             }
             // A variable that nothing sets may be the start of any path.
             Unknown::Variable(_) => text.contains('/'),
@@ -134,9 +190,13 @@ impl Machine<'_> {
 
     /// Whether `code` hasn't been replayed in this directory with these values yet.
     pub fn is_new_to_sifting(&mut self, world: &World, code: &str, values: &[Rc<str>]) -> bool {
-        let mut hasher = DefaultHasher::new();
-        (world.cwd.strings(), values).hash(&mut hasher);
-        self.sifting.replayed.entry(code.into()).or_default().insert(hasher.finish())
+        self.sifting.replayed.entry(code.into()).or_default().insert(circumstances(world, values))
+    }
+
+    /// Whether `command` holds no variable, and has been replayed in this directory.
+    pub fn would_repeat(&self, world: &World, command: &str) -> bool {
+        !command.contains('$')
+            && self.sifting.replayed.get(command).is_some_and(|seen| seen.contains(&circumstances(world, &[])))
     }
 
     pub fn times_sifted(&self, code: &str) -> usize {
@@ -150,4 +210,14 @@ impl Machine<'_> {
             self.record(What::Unchecked(Gap { cause: Cause::Limit(Limit::StepsInFull), part }), Span::default());
         }
     }
+}
+
+fn hash_of(value: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    hasher.finish()
+}
+
+fn circumstances(world: &World, values: &[Rc<str>]) -> u64 {
+    hash_of((world.cwd.strings(), values))
 }

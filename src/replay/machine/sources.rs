@@ -41,7 +41,7 @@ impl Machine<'_> {
             return Value::one("");
         } else if path.as_str() == "/dev/stdin" {
             // The input may be redirected from this very path.
-            let mut inner = World { input: Input::Terminal, ..world.clone() };
+            let mut inner = world.clone().with_input(Input::Terminal);
             return match &world.input {
                 Input::File(file) => self.content_up_to(&mut inner, &file.text, most),
                 _ => self.input(world).text,

@@ -22,7 +22,7 @@ pub(super) struct Unread {
     /// What was found in each file that was too large.
     pub searched: BTreeMap<AbsPath, Excerpt>,
     /// The names of the functions that have been defined, on any branch.
-    functions: FxHashSet<Box<str>>,
+    pub functions: FxHashSet<Box<str>>,
     /// The commands that have been replayed while finishing.
     finished: BTreeSet<Box<str>>,
     /// The text in which a command was last skipped, and whether that may act.

@@ -87,13 +87,22 @@ impl Variables {
         self.all.get(name).map_or_else(inherited, |variable| Variable::clone(variable))
     }
 
+    pub fn bindings(&self, name: &str) -> &[Binding] {
+        const INHERITED: &[Binding] = &[Binding::Inherited];
+        self.all.get(name).map_or(INHERITED, |variable| &variable.bindings)
+    }
+
+    pub fn attributes(&self, name: &str) -> Attributes {
+        self.all.get(name).map(|variable| variable.attributes).unwrap_or_default()
+    }
+
     pub fn put(&mut self, name: &str, variable: Variable) {
         self.all.insert(name.into(), Rc::new(variable));
     }
 
     /// Binds `name`, keeping its attributes.
     pub fn bind(&mut self, name: &str, binding: Binding) {
-        self.put(name, Variable { bindings: vec![binding], ..self.get(name) });
+        self.put(name, Variable { bindings: vec![binding], attributes: self.attributes(name) });
     }
 
     pub fn set_attributes(&mut self, name: &str, change: impl FnOnce(&mut Attributes)) {
@@ -126,7 +135,7 @@ impl Variables {
     }
 
     pub fn may_inherit(&self, name: &str) -> bool {
-        !self.cleared && self.get(name).bindings.contains(&Binding::Inherited)
+        !self.cleared && self.bindings(name).contains(&Binding::Inherited)
     }
 
     /// What a child process gets. A variable that was unset stays so.
@@ -203,7 +212,7 @@ impl Machine<'_> {
         inherited: impl Fn(&mut Self, &mut World, &str) -> Binding,
     ) -> Binding {
         let name = &*referent(world, name);
-        let mut bindings = world.variables.get(name).bindings;
+        let mut bindings = world.variables.bindings(name).to_vec();
         let binding = match self.choose(bindings.len()) {
             Some(chosen) => {
                 if bindings.len() > 1 {
@@ -269,7 +278,7 @@ impl Machine<'_> {
     /// Gives the variable that was assigned, unless it is read-only.
     pub fn assign(&mut self, world: &mut World, name: &str, binding: Binding) -> Option<Rc<str>> {
         let name = referent(world, name);
-        let mut attributes = world.variables.get(&name).attributes;
+        let mut attributes = world.variables.attributes(&name);
         if attributes.readonly {
             return None;
         }
@@ -305,7 +314,7 @@ impl Machine<'_> {
             // All that one program prints has the same hole, so this is known only of the variable that was tested.
             Some(Unknown::Output(producer))
                 if let Some(name) = &self.current.last_unknown_read
-                    && world.variables.get(name).bindings == [Binding::Text(text.into())] =>
+                    && world.variables.bindings(name) == [Binding::Text(text.into())] =>
             {
                 let printed = self.holes.text(Unknown::Output(Producer { has_printed: true, ..producer }));
                 world.variables.bind(name, Binding::Text(printed.into()));

@@ -20,12 +20,14 @@ pub struct Signs {
     pub uses_outer_files: bool,
     /// It assigns, ends a loop or the shell, or otherwise changes what later commands do.
     pub steers: bool,
-    /// It changes the directory or ends the shell, which no caller can do without knowing.
-    pub turns: bool,
+    /// It changes the directory.
+    pub moves: bool,
+    /// It ends the shell.
+    pub exits: bool,
 }
 
 /// What a word is used as.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Use {
     /// Where a command's name may stand.
     Name,
@@ -35,6 +37,8 @@ pub enum Use {
     InPath,
     /// Not one word, but a command that begins with a variable.
     Run,
+    /// Not one word, but a line that is grave.
+    Grave,
     Assigned,
     Local,
 }
@@ -45,11 +49,14 @@ enum Meaning {
     Grave,
     UsesFiles,
     Steers,
-    Turns,
+    Moves,
+    Exits,
 }
 
 /// What follows a dot in the names of credential files.
 const SECRETS: &[&str] = &["env", "ssh", "aws", "netrc", "npmrc", "pem"];
+/// A part of the names of others.
+const CREDENTIALS: &str = "credentials";
 const RUNNING_CODE: &[&str] = &["source", "eval", "trap", "py", "pl", "rb"];
 #[rustfmt::skip]
 const STEERING: &[&str] = &[
@@ -68,7 +75,8 @@ static MEANINGS: LazyLock<FxHashMap<&str, Meaning>> = LazyLock::new(|| {
         (DESTRUCTIVE_IN_CODE, Meaning::Grave),
         (RUNNING_CODE, Meaning::Grave),
         (STEERING, Meaning::Steers),
-        (&["cd", "pushd", "popd", "exit"], Meaning::Turns),
+        (&["cd", "pushd", "popd"], Meaning::Moves),
+        (&["exit"], Meaning::Exits),
         (&["mkdir"], Meaning::Steers),
         (&["--hidden"], Meaning::Grave),
     ];
@@ -86,7 +94,9 @@ pub fn leads_out(text: &str) -> bool {
         b'$' => text[at + 1..].trim_start_matches('{').starts_with("HOME"),
         _ => false,
     };
-    text.bytes().enumerate().any(is_outward)
+    let bytes = text.as_bytes();
+    let marks = memchr::memchr3_iter(b'/', b'.', b'$', bytes).chain(memchr::memchr2_iter(b'~', b'*', bytes));
+    marks.map(|at| (at, bytes[at])).any(is_outward)
 }
 
 fn begins_word(text: &str, at: usize) -> bool {
@@ -101,47 +111,52 @@ fn is_harmless(path: &str) -> bool {
 impl Signs {
     /// `visit` is given each word.
     pub fn of<'t>(text: &'t str, mut visit: impl FnMut(&'t str, Use)) -> Self {
-        let mut signs = Self::default();
-        let mut is_continued = false;
-        for line in text.lines().map(str::trim_start).filter(|line| !line.starts_with('#')) {
-            let mut paths = Vec::from_iter(is_continued.then_some(line));
-            for (before, word, after) in words(line) {
-                let how = use_of(before, word, after);
-                match meaning(before, word) {
-                    Some(Meaning::Destroys) => {
-                        signs.is_grave = true;
-                        paths.push(after);
-                    }
-                    Some(Meaning::Grave) => signs.is_grave = true,
-                    Some(Meaning::UsesFiles) => paths.push(after),
-                    Some(Meaning::Steers) => signs.steers = true,
-                    Some(Meaning::Turns) => signs.turns = true,
-                    None => {}
-                }
-                signs.steers |= how == Use::Assigned || after.trim_start().starts_with("()");
-                visit(if matches!(how, Use::Name | Use::Word) { word } else { variable(word) }, how);
-                if how != Use::Expanded && line.starts_with("local ") && before.ends_with(' ') {
-                    visit(word, Use::Local);
-                }
-            }
-            paths.truncate(1);
-            is_continued = !paths.is_empty() && line.ends_with('\\');
-            for target in paths.into_iter().chain(redirected_to(line)) {
-                (signs.uses_files, signs.uses_outer_files) = (true, signs.uses_outer_files || leads_out(target));
+        let (mut signs, mut is_continued) = (Self::default(), false);
+        for line in text.lines().map(str::trim_ascii).filter(|line| !line.is_empty() && !line.starts_with('#')) {
+            let (mut own, operands) = Self::of_words(line, &mut visit);
+            let operands = if is_continued { Some(line) } else { operands };
+            is_continued = operands.is_some() && line.ends_with('\\');
+            for paths in operands.into_iter().chain(redirected_to(line)) {
+                (own.uses_files, own.uses_outer_files) = (true, own.uses_outer_files || leads_out(paths));
                 let expanded =
-                    words(target).filter(|(before, word, after)| use_of(before, word, after) == Use::Expanded);
+                    words(paths).filter(|(before, word, after)| use_of(before, word, after) == Use::Expanded);
                 expanded.for_each(|(_, word, _)| visit(variable(word), Use::InPath));
             }
             run_variables(line).for_each(|command| visit(command, Use::Run));
             // `./tidy` and `. lib`.
             let runs_file = |at: usize| line[at + 1..].starts_with(['/', ' ']) && begins_word(line, at);
             let names_secret = |at: usize| SECRETS.iter().any(|name| line[at + 1..].starts_with(name));
-            signs.is_grave = signs.is_grave
-                || memchr::memchr_iter(b'.', line.as_bytes()).any(|at| runs_file(at) || names_secret(at))
-                || line.contains("credentials");
-            signs.leads_out = signs.leads_out || leads_out(line);
+            if own.is_grave || memchr::memchr_iter(b'.', line.as_bytes()).any(|at| runs_file(at) || names_secret(at)) {
+                own.is_grave = true;
+                visit(line, Use::Grave);
+            }
+            own.leads_out = signs.leads_out || leads_out(line);
+            signs = signs.with(own);
         }
         signs
+    }
+
+    /// What a line's words show by themselves, and what follows the first that takes paths.
+    fn of_words<'t>(line: &'t str, visit: &mut impl FnMut(&'t str, Use)) -> (Self, Option<&'t str>) {
+        let (mut signs, mut operands, is_local) = (Self::default(), None, line.starts_with("local "));
+        for (before, word, after) in words(line) {
+            let how = use_of(before, word, after);
+            match meaning(before, word) {
+                Some(Meaning::Destroys) => (signs.is_grave, operands) = (true, operands.or(Some(after))),
+                Some(Meaning::Grave) => signs.is_grave = true,
+                Some(Meaning::UsesFiles) => operands = operands.or(Some(after)),
+                Some(Meaning::Steers) => signs.steers = true,
+                Some(Meaning::Moves) => signs.moves = true,
+                Some(Meaning::Exits) => signs.exits = true,
+                None => {}
+            }
+            signs.steers |= how == Use::Assigned || matches!(after.trim_ascii_start().as_bytes(), [b'(', b')', ..]);
+            visit(if matches!(how, Use::Name | Use::Word) { word } else { variable(word) }, how);
+            if is_local && how != Use::Expanded && before.ends_with(' ') {
+                visit(word, Use::Local);
+            }
+        }
+        (signs, operands)
     }
 
     pub fn with(self, other: Self) -> Self {
@@ -151,12 +166,21 @@ impl Signs {
             leads_out: self.leads_out || other.leads_out,
             uses_outer_files: self.uses_outer_files || other.uses_outer_files,
             steers: self.steers || other.steers,
-            turns: self.turns || other.turns,
+            moves: self.moves || other.moves,
+            exits: self.exits || other.exits,
         }
+    }
+
+    /// Whether it does one of the things that no caller can do without knowing.
+    pub fn turns(self) -> bool {
+        self.moves || self.exits
     }
 }
 
 fn meaning(before: &str, word: &str) -> Option<Meaning> {
+    if word.len() >= CREDENTIALS.len() && word.contains(CREDENTIALS) {
+        return Some(Meaning::Grave);
+    }
     let lower = word.bytes().any(|byte| byte.is_ascii_uppercase()).then(|| word.to_ascii_lowercase());
     let word = lower.as_deref().unwrap_or(word);
     let plainer = match word {
@@ -200,7 +224,7 @@ fn may_begin_command(before: &[u8]) -> bool {
 
 /// A variable's name ends at a dash.
 fn variable(word: &str) -> &str {
-    word.split('-').next().unwrap_or(word)
+    &word[..word.bytes().take_while(|byte| *byte != b'-').count()]
 }
 
 /// The commands that begin with a variable, from there on. Assignments and wrappers such as `sudo` may come before it.
@@ -210,7 +234,7 @@ fn run_variables(line: &str) -> impl Iterator<Item = &str> {
     };
     let line = if line.contains('$') { line } else { "" };
     line.split([';', '&', '|', '(', ')', '`']).filter(|command| command.contains('$')).filter_map(move |command| {
-        let first = command.split_whitespace().find(|word| !is_passed(word))?;
+        let first = command.split_ascii_whitespace().find(|word| !is_passed(word))?;
         command.find(first).filter(|_| whole_variable(first).is_some()).map(|at| &command[at..])
     })
 }
@@ -232,7 +256,8 @@ pub fn is_program(value: &str) -> bool {
 
 /// The word after each `>`, unless that is a descriptor or holds nothing.
 fn redirected_to(line: &str) -> impl Iterator<Item = &str> {
-    let targets = line.split('>').skip(1).filter_map(|rest| rest.split_whitespace().find(|word| *word != "&"));
+    let rests = memchr::memchr_iter(b'>', line.as_bytes()).filter_map(|at| line[at + 1..].split('>').next());
+    let targets = rests.filter_map(|rest| rest.split_ascii_whitespace().find(|word| *word != "&"));
     targets.filter(|target| {
         !target.starts_with("&1") && !target.starts_with("&2") && !is_harmless(target.trim_start_matches('"'))
     })
@@ -240,11 +265,17 @@ fn redirected_to(line: &str) -> impl Iterator<Item = &str> {
 
 /// Each word with the text before and after it.
 fn words(line: &str) -> impl Iterator<Item = (&str, &str, &str)> {
-    let is_in_word = |byte: u8| matches!(byte, b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'-');
-    let mut end = 0;
+    let is_in_word = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'-';
+    let (bytes, mut end) = (line.as_bytes(), 0);
     std::iter::from_fn(move || {
-        let start = end + line[end..].bytes().position(is_in_word)?;
-        end = line[start..].bytes().position(|byte| !is_in_word(byte)).map_or(line.len(), |length| start + length);
+        let mut start = end;
+        while !is_in_word(*bytes.get(start)?) {
+            start += 1;
+        }
+        end = start + 1;
+        while end < bytes.len() && is_in_word(bytes[end]) {
+            end += 1;
+        }
         Some((&line[..start], &line[start..end], &line[end..]))
     })
 }
@@ -261,7 +292,8 @@ mod tests {
         leads_out: false,
         uses_outer_files: false,
         steers: false,
-        turns: false,
+        moves: false,
+        exits: false,
     };
     const USES_OUTER_FILES: Signs = Signs { uses_files: true, leads_out: true, uses_outer_files: true, ..NONE };
 
@@ -276,7 +308,8 @@ mod tests {
     #[case("echo x >/etc/hosts", USES_OUTER_FILES)]
     #[case("cat web/.env", Signs { is_grave: true, ..USES_OUTER_FILES })]
     #[case(": ${A:=b}", Signs { steers: true, ..NONE })]
-    #[case("cd src", Signs { turns: true, ..NONE })]
+    #[case("cd src", Signs { moves: true, ..NONE })]
+    #[case("some-tool || exit", Signs { exits: true, ..NONE })]
     fn signs_are_read_from_words_and_marks(#[case] text: &str, #[case] signs: Signs) {
         assert_eq!(Signs::of(text, |_, _| {}), signs);
     }

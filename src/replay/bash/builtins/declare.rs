@@ -184,23 +184,17 @@ pub(super) fn unset(bash: &mut Bash<'_, '_>, mut state: State, args: &[Arg]) -> 
     let options = Options::parse("", args);
     for operand in &options.operands {
         match operand.text.strip_suffix(']').and_then(|element| element.split_once('[')) {
-            _ if options.has("f") => drop(state.functions.remove(operand.text.as_str())),
+            _ if options.has("f") => state.functions.remove(&operand.text),
             Some((name, index)) if let Binding::Array(entries) = bash.lookup(&mut state, name) => {
                 let key = bash.expander(&mut state).key(name, entries.len(), index);
                 let kept = entries.iter().filter(|(known, _)| Some(&**known) != key.as_deref()).cloned().collect();
                 bash.assign(&mut state, name, Binding::Array(Rc::new(kept)));
             }
-            _ if state.world.variables.get(&operand.text).attributes.readonly => {}
+            _ if state.world.variables.attributes(&operand.text).readonly => {}
             // Without a variable of that name, bash takes it for a function's.
             _ if !options.has("v")
-                && state.functions.contains_key(operand.text.as_str())
-                && state
-                    .world
-                    .variables
-                    .get(&operand.text)
-                    .bindings
-                    .iter()
-                    .all(|binding| binding.first().is_none()) =>
+                && state.functions.has(operand.text.as_str())
+                && state.world.variables.bindings(&operand.text).iter().all(|binding| binding.first().is_none()) =>
             {
                 state.functions.remove(operand.text.as_str());
             }

@@ -112,7 +112,8 @@ fn set_arguments(bash: &Bash<'_, '_>, state: &mut State, args: &[Arg]) {
         args.iter().flat_map(|arg| std::iter::repeat_n(arg.text.as_str(), if may_split(arg) { MANY } else { 1 }));
     let mut bindings = vec![Binding::array(texts(args)), Binding::array(spread)];
     bindings.dedup();
-    state.world.variables.put(ARGUMENTS, Variable { bindings, ..state.world.variables.get(ARGUMENTS) });
+    let attributes = state.world.variables.attributes(ARGUMENTS);
+    state.world.variables.put(ARGUMENTS, Variable { bindings, attributes });
 }
 
 fn shopt(_: &mut Bash<'_, '_>, state: State, args: &[Arg]) -> Flow {

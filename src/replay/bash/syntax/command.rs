@@ -213,7 +213,8 @@ impl Parser<'_> {
         let may_be_one =
             matches!(self.peek(), Some(b'<' | b'>' | b'&')) && !self.looking_at("<(") && !self.looking_at(">(");
         let operators = ["<<<", "<<-", "<<", "<>", "<&", "<", "&>>", "&>", ">>", ">|", ">&", ">"];
-        let Some(operator) = operators.into_iter().find(|operator| may_be_one && self.eat(operator)) else {
+        let Some(operator) = may_be_one.then(|| operators.into_iter().find(|operator| self.eat(operator))).flatten()
+        else {
             self.at = start;
             return Ok(None);
         };

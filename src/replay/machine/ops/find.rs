@@ -161,7 +161,7 @@ impl Machine<'_> {
                 }
                 asked.iter().for_each(|text| drop(self.touch(&mut world, &Action::RemoveTree, &root.with(text))));
                 // Tests of age and size were taken to hold, so some of these may stay.
-                world.overlay.unsettled = true;
+                world.unsettle();
             }
             FindAction::Print(end) => {
                 let lines = found

@@ -91,8 +91,7 @@ impl Machine<'_> {
 
     /// Judges another reading of the command. Nothing of it stays in `world`, except a secret that it may print.
     fn perform_otherwise(&mut self, world: &mut World, ops: Vec<Op>) -> Succeeds {
-        let start = World { output: Stream::default(), ..world.clone() };
-        let printed = self.perform_all(ops, start).take_done(self.holes).map(|end| end.output);
+        let printed = self.perform_all(ops, world.collecting()).take_done(self.holes).map(|end| end.output.clone());
         if let Some(printed) = printed.filter(|printed| self.has_secret(&printed.text)) {
             world.output = Stream { text: self.concatenate(&world.output.text, &printed.text), shuffled: true };
         }
@@ -128,7 +127,7 @@ impl Machine<'_> {
             }
             Op::Unknown | Op::Opaque => {
                 if matches!(op, Op::Opaque) {
-                    world.overlay.unsettled = true;
+                    world.unsettle();
                     self.use_piped(&mut world);
                 }
                 self.print_unknown(&mut world);

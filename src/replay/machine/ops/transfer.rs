@@ -123,7 +123,7 @@ impl Machine<'_> {
             _ => self.replace(world, transfer, source, to),
         }
         let Some(destination) = destination else {
-            world.overlay.unsettled = true;
+            world.unsettle();
             return Succeeds::Maybe;
         };
         let succeeds =

@@ -33,7 +33,7 @@ impl Machine<'_> {
             };
             let runs: Vec<Run> = argvs.into_iter().map(|argv| Run { argv, ..Run::default() }).collect();
             let input = std::mem::replace(&mut world.input, Input::Terminal);
-            Ok(Flow::either(World { input, ..machine.run_each(world, &runs) }))
+            Ok(Flow::either(machine.run_each(world, &runs).with_input(input)))
         })
     }
 }

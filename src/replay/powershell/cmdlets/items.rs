@@ -226,7 +226,7 @@ fn expand(shell: &mut PowerShell<'_, '_>, state: &mut State, bound: &Bound) -> S
         );
     }
     shell.perform(state, Op::MakeDirectory { path: directory, parents: true });
-    state.world.overlay.unsettled = true;
+    state.world.unsettle();
     Succeeds::Maybe
 }
 

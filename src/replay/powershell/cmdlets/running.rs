@@ -54,7 +54,7 @@ fn stop_if_destructive(shell: &mut PowerShell<'_, '_>, state: &mut State, code: 
 /// Runs a block with the caller's own variables.
 fn run_here(shell: &mut PowerShell<'_, '_>, mut state: State, block: Option<&Object>, given: &[Given]) -> Flow {
     let Some(Object::Code(code)) = block else {
-        state.world.overlay.unsettled = true;
+        state.world.unsettle();
         return Flow::either(state);
     };
     let flow = shell.invoke(code, given, None, Scoping::Same, state.clone());

@@ -22,9 +22,15 @@ use crate::replay::machine::{Flow, Languages, Machine, Succeeds, World};
 use crate::replay::programs::make::Make;
 use crate::replay::programs::{Arg, Start};
 use crate::system::{AbsPath, Follow};
+use crate::value::Value;
 
-/// The makefiles that one make and those below it have read.
-type Readings = Rc<RefCell<BTreeMap<Run, Reading>>>;
+/// What one make and those below it have worked out.
+#[derive(Default)]
+struct Build {
+    readings: RefCell<BTreeMap<Run, Reading>>,
+    /// What each `$(shell)` has printed that is harmless, and the same in any directory.
+    probes: RefCell<BTreeMap<String, Value>>,
+}
 
 /// What tells one run of make from another.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -37,26 +43,26 @@ struct Run {
 
 /// The languages as a recipe sees them: a make that it starts knows what has been read.
 struct Recursive {
-    readings: Readings,
+    build: Rc<Build>,
     others: Rc<dyn Languages>,
 }
 
 impl Languages for Recursive {
     fn start(&self, machine: &mut Machine<'_>, world: World, start: &Start) -> Flow {
         match start {
-            Start::Make(make) => run(machine, world, make, &self.readings),
+            Start::Make(make) => run(machine, world, make, &self.build),
             other => self.others.start(machine, world, other),
         }
     }
 }
 
 pub fn start(machine: &mut Machine<'_>, world: World, make: &Make) -> Flow {
-    let readings = Readings::default();
-    let recursive = |others| Rc::new(Recursive { readings: Rc::clone(&readings), others }) as Rc<dyn Languages>;
-    machine.with_languages(recursive, |machine| run(machine, world, make, &readings))
+    let build = Rc::<Build>::default();
+    let recursive = |others| Rc::new(Recursive { build: Rc::clone(&build), others }) as Rc<dyn Languages>;
+    machine.with_languages(recursive, |machine| run(machine, world, make, &build))
 }
 
-fn run(machine: &mut Machine<'_>, world: World, make: &Make, readings: &Readings) -> Flow {
+fn run(machine: &mut Machine<'_>, world: World, make: &Make, build: &Build) -> Flow {
     machine.in_directory(&world, &make.directories, |machine, mut world| {
         let mut usual = || {
             ["GNUmakefile", "makefile", "Makefile"]
@@ -67,7 +73,7 @@ fn run(machine: &mut Machine<'_>, world: World, make: &Make, readings: &Readings
         let names = if make.files.is_empty() { usual().into_iter().collect() } else { make.files.clone() };
         let names: Vec<String> = names.into_iter().map(|name| name.text).collect();
         world.variables = world.variables.environment();
-        let Some((recipes, files)) = recipes(machine, &mut world, make, &names, readings) else {
+        let Some((recipes, files)) = recipes(machine, &mut world, make, &names, build) else {
             return Flow::failure(world);
         };
         if let Some(limit) = recipes.exceeded {
@@ -97,15 +103,19 @@ fn recipes(
     world: &mut World,
     make: &Make,
     names: &[String],
-    readings: &Readings,
+    build: &Build,
 ) -> Option<(Recipes, Rc<[AbsPath]>)> {
     // A build starts make again and again with other flags for the compiler. Sifting heeds only a path among them.
     let given = make.overrides.iter().map(|(_, value)| value.as_str().into()).chain(world.variables.texts());
     let paths = given.filter(|value: &Rc<str>| !value.contains(' ') && machine.may_lead_out(value)).collect();
     let key = Run { directory: machine.cwd(world), makefiles: names.to_vec(), paths };
-    let earlier =
-        readings.borrow().get(&key).filter(|earlier| machine.is_sifting() && machine.sifts(&earlier.files)).cloned();
-    let mut makefile = Makefile::new(make, Outside::new(machine, world, names.first()?));
+    let earlier = build
+        .readings
+        .borrow()
+        .get(&key)
+        .filter(|earlier| machine.is_sifting() && machine.sifts(&earlier.files))
+        .cloned();
+    let mut makefile = Makefile::new(make, Outside::new(machine, world, names.first()?, &build.probes));
     match earlier {
         Some(earlier) => makefile.resume(earlier),
         None if names.iter().filter(|name| makefile.read_file(name, Existence::Required)).count() == 0 => return None,
@@ -113,6 +123,6 @@ fn recipes(
     }
     let (recipes, reading) = makefile.recipes(&make.goals);
     let files = Rc::clone(&reading.files);
-    readings.borrow_mut().insert(key, reading);
+    build.readings.borrow_mut().insert(key, reading);
     Some((recipes, files))
 }

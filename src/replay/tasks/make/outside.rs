@@ -1,5 +1,6 @@
 //! What a makefile needs from beyond its text: other files, the environment and a shell.
 
+use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
@@ -23,6 +24,8 @@ pub struct Outside<'o, 'a> {
     pub unread: Vec<String>,
     /// What each command has printed. A variable that holds one is often used many times.
     printed: BTreeMap<String, Value>,
+    /// As [`Build::probes`](super::Build::probes).
+    probes: &'o RefCell<BTreeMap<String, Value>>,
 }
 
 /// Whether a file has to be there.
@@ -33,7 +36,12 @@ pub enum Existence {
 }
 
 impl<'o, 'a> Outside<'o, 'a> {
-    pub fn new(machine: &'o mut Machine<'a>, world: &'o mut World, name: &'o str) -> Self {
+    pub fn new(
+        machine: &'o mut Machine<'a>,
+        world: &'o mut World,
+        name: &'o str,
+        probes: &'o RefCell<BTreeMap<String, Value>>,
+    ) -> Self {
         Self {
             machine,
             world,
@@ -41,6 +49,7 @@ impl<'o, 'a> Outside<'o, 'a> {
             sources: Sources::OnDisk(Vec::new()),
             unread: Vec::new(),
             printed: BTreeMap::new(),
+            probes,
         }
     }
 
@@ -95,9 +104,17 @@ impl<'o, 'a> Outside<'o, 'a> {
         if let Some(known) = self.printed.get(command) {
             return known.clone();
         }
-        let (name, files) = (self.name, self.files());
+        let probed = self.probes.borrow().get(command).cloned();
+        if let Some(probed) = probed.filter(|_| self.sifts_out()) {
+            return probed;
+        }
+        let (name, files, uses_before) = (self.name, self.files(), self.machine.uses_of_directory);
         let run = |machine: &mut Machine<'_>, world| run_entry(machine, world, name, files, command);
         let printed = self.machine.capture_any(self.world, run);
+        let has_variable = command.replace("$?", "").contains('$');
+        if self.machine.uses_of_directory == uses_before && !has_variable && self.is_idle(command) {
+            self.probes.borrow_mut().insert(command.to_owned(), printed.clone());
+        }
         self.printed.entry(command.to_owned()).or_insert(printed).clone()
     }
 
@@ -137,7 +154,7 @@ impl<'o, 'a> Outside<'o, 'a> {
     pub fn variable(&mut self, name: &str) -> String {
         if self.world.variables.sourced_unknown
             && name != "HOME"
-            && self.world.variables.get(name).bindings == [Binding::Inherited]
+            && self.world.variables.bindings(name) == [Binding::Inherited]
         {
             return self.unknown(name);
         }

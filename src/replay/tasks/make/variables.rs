@@ -1,7 +1,9 @@
 //! A makefile's variables. Where a condition isn't known, one may have several values.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::rc::Rc;
+
+use imbl::OrdMap;
 
 /// Past this many, the oldest values are forgotten.
 const ALTERNATIVES: usize = 4;
@@ -16,7 +18,8 @@ pub(super) struct Variable {
 
 #[derive(Clone, Default)]
 pub(super) struct Variables {
-    all: BTreeMap<String, Variable>,
+    /// Each make that goes on from a reading has a copy.
+    all: OrdMap<Rc<str>, Variable>,
     /// Which of their values the variables give at present. One that has fewer gives its last.
     pub choice: usize,
     /// The most values among the variables that have been read.
@@ -59,8 +62,9 @@ impl Variables {
     }
 
     pub fn value(&mut self, name: &str) -> Option<Rc<str>> {
-        let choice = self.choose(self.all.get(name)?.values.len());
-        Some(self.all.get(name)?.value(choice))
+        let variable = self.all.get(name)?;
+        self.choices = self.choices.max(variable.values.len());
+        Some(variable.value(self.choice))
     }
 
     /// Which of `count` alternatives is meant at present.
@@ -72,7 +76,7 @@ impl Variables {
     /// Gives what it was.
     pub fn put(&mut self, name: &str, variable: Option<Variable>) -> Option<Variable> {
         match variable {
-            Some(variable) => self.all.insert(name.to_owned(), variable),
+            Some(variable) => self.all.insert(name.into(), variable),
             None => self.all.remove(name),
         }
     }

@@ -92,8 +92,9 @@ impl Machine<'_> {
             }
         }
         let mut flow = self.perform(if git::leaves_work_tree(subcommand) { Op::Unknown } else { Op::Opaque }, world);
-        if let Some(failed) = flow.take(FAILURE, self.holes) {
-            flow.add(FAILURE, World { history: failed_history, ..failed });
+        if let Some(mut failed) = flow.take(FAILURE, self.holes) {
+            failed.history = failed_history;
+            flow.add(FAILURE, failed);
         }
         flow
     }
