@@ -43,7 +43,7 @@ impl Expanding<'_, '_, '_> {
                 });
             flow.map(|_, state| state.world)
         };
-        self.bash.machine.capture(&mut self.state.world, run)
+        self.bash.machine.substitute(&mut self.state.world, list.first().map(Item::span).unwrap_or_default(), run)
     }
 }
 

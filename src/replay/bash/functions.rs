@@ -1,6 +1,6 @@
 //! The functions that a shell has, and which of them a command may come to.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
@@ -51,6 +51,18 @@ pub(super) struct Called {
     /// Of all of them together.
     pub signs: Signs,
     pub bytes: usize,
+    assigned: OnceCell<Vec<Rc<str>>>,
+}
+
+impl Called {
+    /// The variables that they may assign, other than their own locals.
+    pub fn assigned(&self) -> &[Rc<str>] {
+        self.assigned.get_or_init(|| {
+            let global =
+                self.all.iter().flat_map(|survey| survey.assigned.iter().filter(|name| !survey.local.contains(name)));
+            BTreeSet::from_iter(global.cloned()).into_iter().collect()
+        })
+    }
 }
 
 impl PartialEq for Functions {

@@ -48,9 +48,8 @@ impl Candidate<'_> {
     /// What it may assign in its own shell. What a function assigns in a substitution ends with that.
     fn assigned(&self) -> impl Iterator<Item = &str> {
         let is_assignment = matches!(self.kind, Kind::Simple(_)) && self.program.is_none();
-        let called = self.called.all.iter().filter(move |_| !is_assignment);
-        let global = called.flat_map(|survey| survey.assigned.iter().filter(|name| !survey.local.contains(name)));
-        self.own.assigned.iter().chain(global).map(|name| &**name)
+        let in_functions = if is_assignment { &[] } else { self.called.assigned() };
+        self.own.assigned.iter().chain(in_functions).map(|name| &**name)
     }
 }
 

@@ -5,8 +5,8 @@ use std::rc::Rc;
 
 use super::variables::Variables;
 use super::{
-    Audience, Binding, Branch, Excerpt, FAILURE, Flow, Frame, Machine, Route, SUCCESS, Sink, Stage, Succeeds, Work,
-    World,
+    Audience, Binding, Branch, Excerpt, FAILURE, Flow, Frame, Machine, Outcome, Route, SUCCESS, Sink, Stage, Succeeds,
+    Work, World,
 };
 use crate::limits::{self, Limit};
 use crate::replay::programs::{Arg, Run};
@@ -20,6 +20,9 @@ pub(super) struct Calls {
     /// The code that has been called since the budget was spent.
     late: BTreeSet<Box<str>>,
 }
+
+/// How a child process may end: in success, and in failure.
+pub(super) type Ends = [Option<(Outcome, World)>; 2];
 
 /// A function or text that is being replayed, and the state that it was entered in.
 struct Entered {
@@ -96,9 +99,30 @@ impl Machine<'_> {
     /// What the child process that `body` starts prints on this way, and whether it then succeeds. What it does to the
     /// disk stays.
     pub fn capture(&mut self, world: &mut World, body: impl FnOnce(&mut Self, World) -> Flow) -> (Rc<str>, Succeeds) {
-        let start = world.collecting();
-        let mut flow = self.with_sink(self.capturing(), |machine| body(machine, start));
-        let ends = [SUCCESS, FAILURE].map(|outcome| Some((outcome, flow.take(outcome, self.holes)?)));
+        let ends = self.ends_of(world, body);
+        self.take_output(world, ends)
+    }
+
+    /// As `capture`, for the substitution at `span` of the current command. Another way of that command, which may
+    /// differ only in the output that it goes on with, doesn't replay it from the same world again.
+    pub fn substitute(
+        &mut self,
+        world: &mut World,
+        span: Span,
+        body: impl FnOnce(&mut Self, World) -> Flow,
+    ) -> (Rc<str>, Succeeds) {
+        let earlier = self.ways.substituted.remove(&span).filter(|(start, _)| start == world);
+        let ends = earlier.map_or_else(|| self.ends_of(world, body), |(_, ends)| ends);
+        self.ways.substituted.insert(span, (world.clone(), ends.clone()));
+        self.take_output(world, ends)
+    }
+
+    fn ends_of(&mut self, world: &World, body: impl FnOnce(&mut Self, World) -> Flow) -> Ends {
+        let mut flow = self.with_sink(self.capturing(), |machine| body(machine, world.collecting()));
+        [SUCCESS, FAILURE].map(|outcome| Some((outcome, flow.take(outcome, self.holes)?)))
+    }
+
+    fn take_output(&mut self, world: &mut World, ends: Ends) -> (Rc<str>, Succeeds) {
         let worlds = ends.iter().flatten().map(|(_, end)| end.clone());
         let Some(any) = worlds.reduce(|all, end| all.join(&end, self.holes)) else {
             return ("".into(), Succeeds::Maybe);

@@ -5,11 +5,14 @@
 
 use std::rc::Rc;
 
+use rustc_hash::FxHashMap;
+
 use super::flow::{Branch, Flow, Outcome, Status};
+use super::process::Ends;
 use super::world::World;
 use super::{Machine, Work};
 use crate::limits;
-use crate::value::Value;
+use crate::value::{Span, Value};
 
 /// In a script that is sifted. A path is still judged under each alternative that is merged.
 const SIFTED_WAYS: usize = 3;
@@ -19,6 +22,8 @@ pub(super) struct Ways {
     /// Each choice of this run, and how many there were to choose from.
     choices: Vec<(usize, usize)>,
     next: usize,
+    /// The world that each substitution last started in, and how it ended.
+    pub substituted: FxHashMap<Span, (World, Ends)>,
 }
 
 /// An expansion error, such as `${NAME:?}` on an empty value, which ends the shell.
