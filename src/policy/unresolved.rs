@@ -28,7 +28,7 @@ impl Policy<'_> {
                 return Ruling::default();
             }
             Unknown::Output(_) if target.is_one_name && is_dangerous && has_telling_start => return Ruling::default(),
-            Unknown::Varying(_)
+            Unknown::Varying(_) | Unknown::OneOfMany(_)
                 if target.is_one_name && is_dangerous && has_telling_start && author == Author::Script =>
             {
                 return Ruling::default();

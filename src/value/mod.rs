@@ -101,15 +101,23 @@ impl Value {
         let bytes: usize = all.iter().map(|string| string.len()).sum();
         match all.as_slice() {
             [only] => Rc::clone(only),
-            _ if all.len() <= limits::MERGED_STRINGS && bytes <= MERGED_BYTES => {
-                holes.text(Unknown::OneOf(all.into())).into()
-            }
-            _ => self.widened("one of many values", holes),
+            _ if all.len() > limits::MERGED_STRINGS => self
+                .forgotten(Unknown::OneOfMany(Limit::Count(limits::MERGED_STRINGS, "alternatives of a value")), holes),
+            _ if bytes > MERGED_BYTES => self.forgotten(
+                Unknown::OneOfMany(Limit::Count(MERGED_BYTES, "bytes in the alternatives of a value")),
+                holes,
+            ),
+            _ => holes.text(Unknown::OneOf(all.into())).into(),
         }
     }
 
-    /// Forgets the alternatives, keeping the directory that they share and whether all are numbers.
+    /// One string for a value that keeps changing, which people know as `what`.
     pub fn widened(&self, what: &str, holes: &Holes) -> Rc<str> {
+        self.forgotten(Unknown::Varying(what.into()), holes)
+    }
+
+    /// Puts `unknown` for the alternatives, keeping the directory that they share and whether all are numbers.
+    fn forgotten(&self, unknown: Unknown, holes: &Holes) -> Rc<str> {
         fn is_number(string: &str, holes: &Holes) -> bool {
             let digit = |c: char| match holes.meaning(c) {
                 Some(Unknown::OneOf(strings)) => strings.iter().all(|string| string.parse::<i64>().is_ok()),
@@ -125,7 +133,7 @@ impl Value {
         let shared = |end: &usize| self.0.iter().all(|string| string.starts_with(&first[..*end]));
         let ends = first.match_indices('/').map(|(at, _)| at + 1).take_while(|end| *end < limits::PATH_BYTES);
         let prefix = &first[..ends.take_while(shared).last().unwrap_or(0)];
-        format!("{prefix}{}", holes.hole(Unknown::Varying(what.into()))).into()
+        format!("{prefix}{}", holes.hole(unknown)).into()
     }
 }
 

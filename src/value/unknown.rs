@@ -35,6 +35,8 @@ pub enum Unknown {
     OneOf(Rc<[Rc<str>]>),
     /// A value that keeps changing, or an expansion that isn't modelled.
     Varying(Rc<str>),
+    /// One of more strings than this limit lets a hole keep. As a path it is like `Varying`, and as code like `Exceeded`.
+    OneOfMany(Limit),
     Exceeded(Limit),
 }
 
@@ -150,6 +152,7 @@ impl Unknown {
             Self::Secret(_) => "<secret>".to_owned(),
             Self::Token(token) => format!("<{token}>"),
             Self::Varying(what) => format!("<{what}>"),
+            Self::OneOfMany(_) => "<one of many values>".to_owned(),
             Self::Fresh(_) => "XXXXXX".to_owned(),
             Self::Below(Selection::Visible) => "*".to_owned(),
             Self::Below(_) | Self::OneOf(_) | Self::Exceeded(_) => "…".to_owned(),

@@ -131,7 +131,7 @@ impl Bash<'_, '_> {
             {
                 self.machine.exceed(Limit::Count(limits::ALTERNATIVES, "alternatives of a command"))
             }
-            Some((_, Unknown::Exceeded(limit))) => {
+            Some((_, Unknown::Exceeded(limit) | Unknown::OneOfMany(limit))) => {
                 self.machine.leave_unknown(Cause::Limit(limit), self.machine.frame().files())
             }
             Some((_, Unknown::Unread(_))) => {

@@ -83,7 +83,9 @@ impl Machine<'_> {
         let (name, after) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
         let may_exist = match unknown {
             Unknown::Token(token) => token.may_name_old_file(),
-            Unknown::Varying(_) => after.is_empty() && self.frame.is_script() && !name.starts_with(text::is_hole),
+            Unknown::Varying(_) | Unknown::OneOfMany(_) => {
+                after.is_empty() && self.frame.is_script() && !name.starts_with(text::is_hole)
+            }
             other => matches!(other, Unknown::Output(_)) && after.is_empty(),
         };
         let Some(located) = may_exist.then(|| self.locate(world, directory, Follow::Last)).flatten() else {

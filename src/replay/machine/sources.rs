@@ -129,7 +129,7 @@ impl Machine<'_> {
         for (at, unknown) in self.holes.within(code) {
             match unknown {
                 Unknown::Download(_) if starts_statement(at) => self.run_download(),
-                Unknown::Exceeded(limit) if starts_statement(at) => {
+                Unknown::Exceeded(limit) | Unknown::OneOfMany(limit) if starts_statement(at) => {
                     self.leave_unknown(Cause::Limit(limit), self.frame.files())
                 }
                 Unknown::Unread(path) => excerpt.add(self.search(AbsPath::root().join(&path))),
