@@ -41,6 +41,17 @@ fn what_it_made_is_its_own_in_that_session(
     assert_ne!(verdict(&user, "another", command), "silent");
 }
 
+#[rstest]
+#[case("sed -i /DEBUG/d src/main.js", false)]
+#[case("find /nowhere -name a", false)]
+#[case("some-tool ~/new", true)]
+#[case("find src -name main.js -exec some-tool ~/new ';'", true)]
+fn a_call_is_noted_only_if_it_may_make_something_outside(#[case] command: &str, #[case] is_noted: bool) {
+    let user = User::new();
+    verdict(&user, "s", command);
+    assert_eq!(user.state().join("sessions").exists(), is_noted);
+}
+
 #[test]
 fn it_is_saved_first() {
     let user = with_repro();

@@ -177,6 +177,11 @@ pub fn takes_only_paths(name: &str) -> bool {
     find_in(&[files::PROGRAMS, git::PROGRAMS, archive::PROGRAMS], name).is_some()
 }
 
+/// Whether the program makes only the files that its plan names, so that a word such as `/DEBUG/d` is no place of its work.
+pub fn makes_only_what_is_planned(name: &str) -> bool {
+    find_in(&[sed::PROGRAMS, awk::PROGRAMS, find::PROGRAMS], name).is_some()
+}
+
 /// Whether the program prints what follows from its arguments, as `echo` does.
 pub fn only_prints(name: &str) -> bool {
     find_in(&[printers::PROGRAMS], name).is_some()

@@ -70,7 +70,7 @@ impl Machine<'_> {
                     self.current.invocation = self.shown(&words.join(" ")).into();
                 }
                 if !self.frame.is_script() && !programs::all_look(&ops) {
-                    self.note_reach(&world, args);
+                    self.note_reach(&world, if programs::makes_only_what_is_planned(&name) { &[] } else { args });
                 }
                 self.perform_all(ops, world)
             }
