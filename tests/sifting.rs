@@ -44,6 +44,7 @@ fn verdicts(command: &str, files: &[(&str, &str)]) -> [String; 2] {
 #[case::exit_that_guards_a_directory("die() { exit 1; }; cd; cd \"$OLDPWD/gone\" || die; rm -rf Documents", "silent")]
 #[case::exit_after_a_removal("die() { rm -rf ~; exit 1; }; some-tool || die", "deny")]
 #[case::exit_with_a_trap("trap 'rm -rf \"$D\"' EXIT; D=$HOME; some-tool || exit 1; D=a.tmp", "deny")]
+#[case::exit_that_fails_a_subshell("(some-tool || exit 1; true) || rm -rf ~", "deny")]
 #[case::test_that_rules_out_a_branch("if test -f src/main.js; then :; else rm -rf ~; fi; test -d src", "silent")]
 fn a_script_gets_the_same_verdict_when_it_is_sifted(#[case] script: &str, #[case] verdict: &str) {
     let tool = "#!/bin/sh\nif [ \"$1\" = b ]; then rm -rf ~; fi\n";

@@ -70,7 +70,7 @@ impl Bash<'_, '_> {
         let mut flow = self.testing(|bash| bash.pipeline(&item.first, state.clone()));
         let mut doubt = Doubt::after(&flow, state);
         for (position, (logic, pipeline)) in item.rest.iter().enumerate() {
-            if self.skips(pipeline.span(), &mut flow) || self.is_mere_exit(pipeline, &flow) {
+            if self.skips(pipeline.span(), &mut flow) {
                 continue;
             }
             let run = |bash: &mut Bash<'_, '_>, state| match position == last {

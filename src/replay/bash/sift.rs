@@ -5,16 +5,17 @@ use std::rc::Rc;
 use super::expand::ARGUMENTS;
 use super::functions::Called;
 use super::state::State;
-use super::syntax::{Command, Kind, Pipeline};
-use super::{Bash, Flow, builtins};
+use super::syntax::{Command, Kind};
+use super::{Bash, builtins};
 use crate::replay::machine::{Binding, Frame, Input, Machine, Succeeds, Survey, Work};
-use crate::replay::programs::signs::Signs;
 use crate::replay::programs::{self, ShellOption};
 use crate::value::{Span, text};
 
 /// A function of at most this many bytes, with all that it calls, is cheap enough to follow for what it assigns or prints.
 const SMALL_BYTES: usize = 600;
 
+/// A longer compound command nearly always holds something that matters. Surveying it, and then each of its parts again,
+/// would cost more than it saves.
 const LONG_BYTES: usize = 2_000;
 
 /// How often the same call of a wrapper is followed again for other values. One that calls itself may never end.
@@ -34,10 +35,6 @@ struct Candidate<'c> {
 impl Candidate<'_> {
     fn surveys(&self) -> impl Iterator<Item = &Survey> {
         std::iter::once(&self.own).chain(&self.called.all).map(|survey| &**survey)
-    }
-
-    fn signs(&self) -> Signs {
-        self.own.signs.with(self.called.signs)
     }
 
     /// Whether the program's name doesn't tell what it is, as with a script or a variable.
@@ -63,7 +60,7 @@ impl Bash<'_, '_> {
         let candidate = self.candidate(&frame, command, state);
         if candidate.own.has_here_document
             || self.bears_on_later_commands(&candidate)
-            || ((candidate.signs().exits || self.may_lose(&candidate, state)) && self.is_new(&candidate, state))
+            || (self.may_lose(&candidate, state) && self.is_new(&candidate, state))
         {
             return None;
         }
@@ -74,21 +71,6 @@ impl Bash<'_, '_> {
         self.machine.print_unknown(&mut state.world);
         let exits_on_failure = state.options.has(ShellOption::ErrExit) && !self.scope.is_tested;
         Some(if exits_on_failure && !self.machine.sink().wanted { Succeeds::Yes } else { Succeeds::Maybe })
-    }
-
-    /// Whether `pipeline` only ends the shell, as `die` does in `some-tool || die`, after something that tells the two
-    /// ways in `flow` apart by nothing but its status. The script then goes on in the same state with or without it.
-    pub(super) fn is_mere_exit(&mut self, pipeline: &Pipeline, flow: &Flow) -> bool {
-        let [command @ Command { kind: Kind::Simple(_), .. }] = &pipeline.stages[..] else { return false };
-        let is_blind = flow.succeeds() == Succeeds::Maybe && self.machine.sifts_finely() && self.machine.is_sifting();
-        let Some(state) = flow.any_of_one_world().filter(|state| is_blind && state.traps.is_empty()) else {
-            return false;
-        };
-        let frame = Rc::clone(self.machine.frame());
-        let candidate = self.candidate(&frame, command, state);
-        let (signs, is_captured) = (candidate.signs(), self.machine.sink().wanted);
-        signs.exits
-            && !(signs.steers || is_captured || candidate.own.has_here_document || self.may_lose(&candidate, state))
     }
 
     fn bears_on_later_commands(&self, candidate: &Candidate<'_>) -> bool {
@@ -113,8 +95,8 @@ impl Bash<'_, '_> {
     }
 
     fn may_lose(&self, candidate: &Candidate<'_>, state: &State) -> bool {
-        let (own, signs) = (&candidate.own, candidate.signs());
-        if signs.is_grave || signs.moves || candidate.may_run_anything() || signs.uses_outer_files {
+        let (own, signs) = (&candidate.own, candidate.own.signs.with(candidate.called.signs));
+        if signs.is_grave || signs.turns() || candidate.may_run_anything() || signs.uses_outer_files {
             return true;
         }
         let holes = self.machine.holes;
@@ -177,11 +159,10 @@ impl Bash<'_, '_> {
     }
 }
 
-/// A long compound command nearly always holds something that matters. Surveying it, and then each of its parts again,
-/// would cost more than it saves. A function's body has been surveyed for its call.
 fn is_always_entered(command: &Command) -> bool {
     match command.kind {
         Kind::Function { .. } | Kind::Unparsed(_) => true,
+        // A function's body has been surveyed for its call.
         Kind::Simple(_) | Kind::Group(_) => false,
         _ => command.span.end - command.span.start > LONG_BYTES,
     }

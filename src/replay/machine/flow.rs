@@ -169,12 +169,6 @@ impl<S: Branch> Flow<S> {
         self.0.iter().any(|(_, state)| test(state))
     }
 
-    /// One of its states, if they all have the same world.
-    pub fn any_of_one_world(&self) -> Option<&S> {
-        let (_, first) = self.0.first()?;
-        self.0.iter().all(|(_, state)| state.world().is_copy_of(first.world())).then_some(first)
-    }
-
     pub fn take(&mut self, wanted: Outcome, holes: &Holes) -> Option<S> {
         self.take_all(|outcome| outcome == wanted, holes)
     }

@@ -19,6 +19,7 @@ mod secrets;
 mod sifting;
 mod sources;
 mod stream;
+mod survey;
 mod sweeps;
 mod target;
 mod trace;
@@ -41,9 +42,9 @@ pub use self::flow::{Branch, FAILURE, Flow, Outcome, SUCCESS, Status, Succeeds};
 pub use self::frame::Frame;
 pub use self::glob::{Glob, Matched, Recursion};
 pub use self::secrets::Pipes;
-pub use self::sifting::{Names, Survey};
 pub use self::sources::Script;
 pub use self::stream::{Audience, Input, Sink, Stream};
+pub use self::survey::{Names, Survey};
 pub use self::trace::Replayed;
 use self::trace::{Current, Trace};
 pub use self::variables::{Attributes, Binding, Variable, Variables};
@@ -106,6 +107,7 @@ pub struct Machine<'a> {
     trace: Trace,
     unread: unread::Unread,
     sifting: sifting::Sifting,
+    surveys: survey::Surveys,
     calls: process::Calls,
     /// The text being replayed.
     frame: Rc<Frame>,
@@ -144,6 +146,7 @@ impl<'a> Machine<'a> {
             sink: Sink::CONVERSATION,
             has_dropped_secret: false,
             sifting: sifting::Sifting::default(),
+            surveys: survey::Surveys::default(),
             calls: process::Calls::default(),
             elsewhere: None,
             distance: Distance::ThisMachine,

@@ -3,16 +3,16 @@
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::{Frame, Machine, Work, World};
+use super::survey::hash_of;
+use super::{Machine, World};
 use crate::effect::What;
 use crate::effect::gap::{Cause, Content, Gap, Part};
 use crate::limits::{self, Limit};
-use crate::replay::programs::signs::{self, Signs, Use};
+use crate::replay::programs::signs::{self, Signs};
 use crate::system::AbsPath;
 use crate::system::path::below;
 use crate::value::{Span, Unknown, text};
@@ -24,9 +24,6 @@ pub(super) struct Sifting {
     replayed: HashMap<Box<str>, HashSet<u64>>,
     /// The scripts of which something has been left out.
     sifted: BTreeSet<Rc<[AbsPath]>>,
-    /// By a hash of the code. Scripts repeat their lines, and are run or sourced again.
-    surveys: FxHashMap<u64, Rc<Survey>>,
-    no_names: Names,
     commands: RefCell<FxHashMap<Rc<str>, AsCommand>>,
 }
 
@@ -38,33 +35,6 @@ pub struct AsCommand {
     pub is_file_here: bool,
     /// As [`signs::is_program`].
     pub is_program: bool,
-}
-
-/// Sorted, and each once.
-pub type Names = Rc<[Rc<str>]>;
-
-/// What is written in a piece of code.
-pub struct Survey {
-    pub signs: Signs,
-    pub bytes: usize,
-    /// Whether it expands `$@`, `$1` or the like.
-    pub has_arguments: bool,
-    /// The text of one comes after its command's, and so may not have been surveyed.
-    pub has_here_document: bool,
-    /// The variables that it expands.
-    pub expanded: Names,
-    /// Those of them that are in a path which may be used or removed.
-    pub in_paths: Names,
-    /// For each of its commands that begin with variables, those in their order.
-    pub run: Vec<Vec<Box<str>>>,
-    pub assigned: Names,
-    pub local: Names,
-    /// The words that may be commands' names.
-    names: Names,
-    /// Those of them that were functions, when so many were known.
-    calls: RefCell<(usize, Names)>,
-    /// What makes it grave.
-    pub grave: Names,
 }
 
 impl Machine<'_> {
@@ -92,66 +62,6 @@ impl Machine<'_> {
     pub fn is_sifting(&mut self) -> bool {
         let frame = Rc::clone(&self.frame);
         self.budget.has_used(limits::STEPS_IN_FULL) && *frame.is_established.get_or_init(|| self.sifts(&frame.files()))
-    }
-
-    /// As `survey`, of a part of a text, which is looked through only once.
-    pub fn survey_at(&mut self, frame: &Frame, span: Span) -> Rc<Survey> {
-        let mut known = frame.surveys.borrow_mut();
-        Rc::clone(known.entry(span).or_insert_with(|| self.survey(span.of(&frame.text))))
-    }
-
-    pub fn survey(&mut self, code: &str) -> Rc<Survey> {
-        let key = hash_of(code);
-        if let Some(known) = self.sifting.surveys.get(&key) {
-            return Rc::clone(known);
-        }
-        let survey = Rc::new(self.survey_anew(code));
-        Rc::clone(self.sifting.surveys.entry(key).or_insert(survey))
-    }
-
-    /// The functions that the code calls itself. One may have been defined since it was surveyed.
-    pub fn functions_in(&self, survey: &Survey) -> Names {
-        let (known, calls) = &mut *survey.calls.borrow_mut();
-        if *known != self.unread.functions.len() {
-            *known = self.unread.functions.len();
-            *calls = survey.names.iter().filter(|name| self.is_function(name)).cloned().collect();
-        }
-        Rc::clone(calls)
-    }
-
-    fn survey_anew(&mut self, code: &str) -> Survey {
-        self.budget.spend(code.len(), Work::Parsed);
-        let mut words = Vec::new();
-        let signs = Signs::of(code, |word, how| {
-            if matches!(how, Use::Name | Use::Word) && self.scene.watched.iter().any(|shape| shape.program == word) {
-                words.push((Use::Grave, word));
-            }
-            words.extend((how != Use::Word).then_some((how, word)));
-        });
-        words.sort_unstable();
-        words.dedup();
-        let used = |wanted: Use| words.iter().filter(move |(how, _)| *how == wanted).map(|(_, word)| *word);
-        let names = |wanted: Use| match used(wanted).next() {
-            Some(_) => used(wanted).map(Rc::from).collect(),
-            None => Rc::clone(&self.sifting.no_names),
-        };
-        let leading_variables =
-            |command: &str| command.split_whitespace().map_while(signs::whole_variable).map(Box::from).collect();
-        let is_argument = |at: usize| code[at + 1..].trim_start_matches('{').starts_with(|c| "@*123456789".contains(c));
-        Survey {
-            signs: Signs { is_grave: used(Use::Grave).next().is_some(), ..signs },
-            bytes: code.len(),
-            has_arguments: memchr::memchr_iter(b'$', code.as_bytes()).any(is_argument),
-            has_here_document: code.contains("<<"),
-            expanded: names(Use::Expanded),
-            in_paths: names(Use::InPath),
-            run: used(Use::Run).map(leading_variables).collect(),
-            assigned: names(Use::Assigned),
-            local: names(Use::Local),
-            names: names(Use::Name),
-            calls: RefCell::new((0, Rc::clone(&self.sifting.no_names))),
-            grave: names(Use::Grave),
-        }
     }
 
     pub fn as_command(&self, value: &Rc<str>) -> AsCommand {
@@ -210,12 +120,6 @@ impl Machine<'_> {
             self.record(What::Unchecked(Gap { cause: Cause::Limit(Limit::StepsInFull), part }), Span::default());
         }
     }
-}
-
-fn hash_of(value: impl Hash) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    value.hash(&mut hasher);
-    hasher.finish()
 }
 
 fn circumstances(world: &World, values: &[Rc<str>]) -> u64 {

@@ -61,7 +61,7 @@ impl World {
         }))
     }
 
-    pub(super) fn is_copy_of(&self, other: &Self) -> bool {
+    fn is_copy_of(&self, other: &Self) -> bool {
         Rc::ptr_eq(&self.0, &other.0)
     }
 
