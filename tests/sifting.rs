@@ -45,6 +45,20 @@ fn verdicts(command: &str, files: &[(&str, &str)]) -> [String; 2] {
 #[case::exit_after_a_removal("die() { rm -rf ~; exit 1; }; some-tool || die", "deny")]
 #[case::exit_with_a_trap("trap 'rm -rf \"$D\"' EXIT; D=$HOME; some-tool || exit 1; D=a.tmp", "deny")]
 #[case::exit_that_fails_a_subshell("(some-tool || exit 1; true) || rm -rf ~", "deny")]
+#[case::test_that_ends_the_script("set -e; [ -f nothing ]; rm -rf ~", "silent")]
+#[case::wrapper_inside_itself(
+    "log() { PADDING }; run() { log; \"$@\"; }; step() { run \"$@\"; }; c() { step rm -rf \"$HOME\"; }; step c",
+    "deny"
+)]
+#[case::recursion_over_arguments(
+    "e() { PADDING [ $# = 0 ] && return; rm -rf \"$1\"; shift; e \"$@\"; }; e a.tmp b.tmp \"$HOME\"",
+    "deny"
+)]
+#[case::third_call_of_a_wrapper(
+    "g() { git \"$@\"; }; log() { PADDING }; t() {\nrm -f a.tmp\nlog; g \"$@\"; }; t status; t diff; t push -f origin main",
+    "ask"
+)]
+#[case::script_that_its_caller_writes("T=./made; t() { echo \"$CODE\" > made; $T; }; CODE='rm -rf ~'; t", "deny")]
 #[case::test_that_rules_out_a_branch("if test -f src/main.js; then :; else rm -rf ~; fi; test -d src", "silent")]
 fn a_script_gets_the_same_verdict_when_it_is_sifted(#[case] script: &str, #[case] verdict: &str) {
     let tool = "#!/bin/sh\nif [ \"$1\" = b ]; then rm -rf ~; fi\n";
@@ -68,4 +82,17 @@ fn a_later_make_gets_what_its_own_shell_would_print(#[case] probe: &str, #[case]
         ("node_modules/pad/where", "/usr"),
     ];
     assert_eq!(verdicts("WHERE=a.tmp make", &files), [verdict; 2]);
+}
+
+/// The first make changes something before it starts the second, which runs the same `$(shell)` and removes what it prints.
+#[rstest]
+#[case::a_file("cat $(CURDIR)/where", "echo /usr > where;", "deny")]
+#[case::a_folder("test -d $(CURDIR)/out && echo /usr || echo a.tmp", "mkdir out;", "deny")]
+#[case::the_programs("tidy", "PATH=$(CURDIR)/bin:/usr/bin", "deny")]
+#[case::home("echo ~", "HOME=$(CURDIR)/fake", "silent")]
+fn a_later_make_sees_what_an_earlier_one_has_changed(#[case] probe: &str, #[case] change: &str, #[case] verdict: &str) {
+    let top = format!("OUT := $(shell {probe})\nall:\n\t{change} $(MAKE) -f inner.mk\n");
+    let inner = format!("OUT := $(shell {probe})\nall:\n\trm -rf $(OUT)\n");
+    let files = [("Makefile", &*top), ("inner.mk", &inner), ("where", "a.tmp"), ("bin/tidy", "#!/bin/sh\nrm -rf ~\n")];
+    assert_eq!(verdicts("make", &files), [verdict; 2]);
 }

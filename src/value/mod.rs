@@ -101,9 +101,11 @@ impl Value {
         let bytes: usize = all.iter().map(|string| string.len()).sum();
         match all.as_slice() {
             [only] => Rc::clone(only),
-            _ if all.len() > limits::MERGED_STRINGS => self
-                .forgotten(Unknown::OneOfMany(Limit::Count(limits::MERGED_STRINGS, "alternatives of a value")), holes),
-            _ if bytes > MERGED_BYTES => self.forgotten(
+            _ if all.len() > limits::MERGED_STRINGS => self.replaced_by(
+                Unknown::OneOfMany(Limit::Count(limits::MERGED_STRINGS, "alternatives of a value")),
+                holes,
+            ),
+            _ if bytes > MERGED_BYTES => self.replaced_by(
                 Unknown::OneOfMany(Limit::Count(MERGED_BYTES, "bytes in the alternatives of a value")),
                 holes,
             ),
@@ -113,11 +115,11 @@ impl Value {
 
     /// One string for a value that keeps changing, which people know as `what`.
     pub fn widened(&self, what: &str, holes: &Holes) -> Rc<str> {
-        self.forgotten(Unknown::Varying(what.into()), holes)
+        self.replaced_by(Unknown::Varying(what.into()), holes)
     }
 
     /// Puts `unknown` for the alternatives, keeping the directory that they share and whether all are numbers.
-    fn forgotten(&self, unknown: Unknown, holes: &Holes) -> Rc<str> {
+    fn replaced_by(&self, unknown: Unknown, holes: &Holes) -> Rc<str> {
         fn is_number(string: &str, holes: &Holes) -> bool {
             let digit = |c: char| match holes.meaning(c) {
                 Some(Unknown::OneOf(strings)) => strings.iter().all(|string| string.parse::<i64>().is_ok()),

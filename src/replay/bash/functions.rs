@@ -8,6 +8,7 @@ use imbl::OrdMap;
 use imbl::ordmap::DiffItem;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::sift::SMALL_BYTES;
 use super::syntax::Command;
 use crate::replay::machine::{Frame, Machine, Names, Survey, Work, union};
 use crate::replay::programs::signs::Signs;
@@ -42,12 +43,12 @@ struct Table {
 }
 
 /// The functions that a command may call, directly or not.
-#[derive(Default)]
 pub(super) struct Called {
-    /// Those that it calls itself.
+    /// The names of those that the command calls itself.
     pub names: Names,
-    pub directly: Vec<Rc<Survey>>,
     pub all: Vec<Rc<Survey>>,
+    /// The short ones that take arguments, and that the command comes to through such ones alone.
+    pub handing_on: Vec<Rc<Survey>>,
     /// Of all of them together.
     pub signs: Signs,
     pub bytes: usize,
@@ -122,21 +123,33 @@ impl Functions {
         if let Some(known) = self.0.called.borrow().get(&names) {
             return Rc::clone(known);
         }
+        let all = self.reached(machine, &names, |_| true);
+        machine.budget.spend(all.len(), Work::Word);
+        let called = Called {
+            names: Rc::clone(&names),
+            handing_on: self.reached(machine, &names, |survey| survey.bytes <= SMALL_BYTES && survey.has_arguments),
+            signs: all.iter().fold(Signs::default(), |signs, survey| signs.with(survey.signs)),
+            bytes: all.iter().map(|survey| survey.bytes).sum(),
+            all,
+            assigned: OnceCell::new(),
+        };
+        Rc::clone(self.0.called.borrow_mut().entry(names).or_insert(Rc::new(called)))
+    }
+
+    /// The functions with these `names` and all that they call, but only as far as each `counts`.
+    fn reached(&self, machine: &mut Machine<'_>, names: &Names, counts: fn(&Survey) -> bool) -> Vec<Rc<Survey>> {
         let (mut seen, mut pending) = (FxHashSet::from_iter(names.iter().cloned()), names.to_vec());
-        let mut called = Called { names: Rc::clone(&names), ..Called::default() };
+        let mut reached = Vec::new();
         while let Some(name) = pending.pop() {
             for function in self.bodies(&name).iter().flatten() {
                 let survey = machine.survey_at(&function.frame, function.body.span);
-                pending
-                    .extend(machine.functions_in(&survey).iter().filter(|name| seen.insert(Rc::clone(name))).cloned());
-                if names.contains(&name) {
-                    called.directly.push(Rc::clone(&survey));
+                if counts(&survey) {
+                    let next = machine.functions_in(&survey);
+                    pending.extend(next.iter().filter(|name| seen.insert(Rc::clone(name))).cloned());
+                    reached.push(survey);
                 }
-                (called.signs, called.bytes) = (called.signs.with(survey.signs), called.bytes + survey.bytes);
-                called.all.push(survey);
             }
         }
-        machine.budget.spend(called.all.len(), Work::Word);
-        Rc::clone(self.0.called.borrow_mut().entry(names).or_insert(Rc::new(called)))
+        reached
     }
 }

@@ -8,11 +8,12 @@ use super::state::State;
 use super::syntax::{Command, Kind};
 use super::{Bash, builtins};
 use crate::replay::machine::{Binding, Frame, Input, Machine, Succeeds, Survey, Work};
+use crate::replay::programs::signs::Signs;
 use crate::replay::programs::{self, ShellOption};
-use crate::value::{Span, text};
+use crate::value::{Span, Unknown, text};
 
 /// A function of at most this many bytes, with all that it calls, is cheap enough to follow for what it assigns or prints.
-const SMALL_BYTES: usize = 600;
+pub(super) const SMALL_BYTES: usize = 600;
 
 /// A longer compound command nearly always holds something that matters. Surveying it, and then each of its parts again,
 /// would cost more than it saves.
@@ -84,8 +85,6 @@ impl Bash<'_, '_> {
         };
         let prints = programs::only_prints(program);
         match candidate.called.bytes {
-            // A test of plain words tells nothing of a variable.
-            0 if matches!(program, "test" | "[") => is_tested || candidate.code.contains(['$', '`']),
             _ if builtins::exists(program) && !prints && program != "command" => true,
             0 => own.steers || own.turns() || is_wanted || (prints && (is_tested || own.uses_files)),
             1..=SMALL_BYTES if self.machine.sifts_finely() => called.turns() || called.leads_out,
@@ -123,13 +122,6 @@ impl Bash<'_, '_> {
         if !matches!(kind, Kind::Simple(_)) || (own.signs.is_grave && matches!(state.world.input, Input::Piped(_))) {
             return true;
         }
-        // Walking a tree or following includes, it would go on for as long as there are new values.
-        if self.machine.sifts_finely()
-            && candidate.called.bytes > SMALL_BYTES
-            && self.machine.is_recursing_at(candidate.span)
-        {
-            return false;
-        }
         let mut values = [own_values(candidate, state), values_in_paths(candidate, state)].concat();
         let script = candidate.program.filter(|_| candidate.may_run_anything());
         let names: Vec<&str> = called.names.iter().map(|name| &**name).chain(script).collect();
@@ -144,6 +136,15 @@ impl Bash<'_, '_> {
         // Late in a call, a function or script isn't followed again for arguments that stay in the project, unless it
         // only hands them on, as `g() { git "$@"; }` does.
         values.retain(|value| self.machine.may_lead_out(value));
+        // One that walks a tree or follows includes would go on making new unknowns of old ones.
+        if self.machine.is_recursing_at(candidate.span) {
+            let is_made_up = |(_, unknown)| !matches!(unknown, Unknown::Variable(_) | Unknown::Settled(_));
+            values.retain(|value| !self.machine.holes.within(value).any(is_made_up));
+        }
+        // After a `shift`, the same value is another argument.
+        if own.has_arguments && !values.is_empty() {
+            values.push(values_of(state, [ARGUMENTS].into_iter()).len().to_string().into());
+        }
         let is_mere_call = !own.signs.is_grave && !own.signs.leads_out && !is_wrapper;
         let name = if is_mere_call { names.join(" ") } else { (*code).to_owned() };
         self.machine.is_new_to_sifting(&state.world, &name, &values)
@@ -162,33 +163,43 @@ impl Bash<'_, '_> {
 fn is_always_entered(command: &Command) -> bool {
     match command.kind {
         Kind::Function { .. } | Kind::Unparsed(_) => true,
-        // A function's body has been surveyed for its call.
-        Kind::Simple(_) | Kind::Group(_) => false,
+        Kind::Simple(_) => false,
+        // Most groups are a function's body, which has been surveyed for its call anyway.
+        Kind::Group(_) => false,
         _ => command.span.end - command.span.start > LONG_BYTES,
     }
 }
 
-/// Whether it calls a short function whose arguments may lead to something grave that hasn't been replayed.
+/// Whether the arguments of a call may lead to something grave that hasn't been replayed.
 fn is_wrapper(machine: &Machine<'_>, called: &Called, state: &State) -> bool {
-    let is_new = |survey: &Survey, line: &str| survey.signs.moves || !machine.would_repeat(&state.world, line);
-    let hands_on = |survey: &Rc<Survey>| {
-        survey.bytes <= SMALL_BYTES
-            && survey.has_arguments
-            && (survey.grave.iter().any(|line| is_new(survey, line)) || runs_anything(machine, survey, state))
-    };
-    (if called.bytes <= SMALL_BYTES { &called.all } else { &called.directly }).iter().any(hands_on)
+    called.handing_on.iter().any(|survey| {
+        let Signs { moves, uses_files, .. } = survey.signs;
+        let may_be_there = |file: &str| moves || uses_files || machine.may_be_here(&state.world, file);
+        survey.grave.iter().any(|line| moves || !machine.would_repeat(&state.world, line))
+            || runs_more_than_program(machine, survey, state, may_be_there)
+    })
 }
 
 /// Whether a command that begins with a variable may be more than an unknown program.
 fn runs_anything(machine: &Machine<'_>, survey: &Survey, state: &State) -> bool {
+    runs_more_than_program(machine, survey, state, |_| true)
+}
+
+/// As `runs_anything`, where a path such as `./tidy` counts only if it `may_be_there`.
+fn runs_more_than_program(
+    machine: &Machine<'_>,
+    survey: &Survey,
+    state: &State,
+    may_be_there: impl Fn(&str) -> bool,
+) -> bool {
     survey.run.iter().any(|variables| {
         for name in variables.iter().map(|name| &**name) {
-            let values = values(state, [name].into_iter());
+            let values = values_of(state, [name].into_iter());
             let is_grave = |value: &Rc<str>| {
                 let command = machine.as_command(value);
-                let runs_file =
-                    command.is_file_here && (survey.signs.moves || machine.may_be_here(&state.world, value));
-                command.is_grave || runs_file || value.split_ascii_whitespace().any(|word| state.functions.has(word))
+                command.is_grave
+                    || (command.is_file_here && may_be_there(value))
+                    || value.split_ascii_whitespace().any(|word| state.functions.has(word))
             };
             if name == "@" || survey.assigned.iter().any(|assigned| **assigned == *name) || values.iter().any(is_grave)
             {
@@ -204,15 +215,15 @@ fn runs_anything(machine: &Machine<'_>, survey: &Survey, state: &State) -> bool 
 /// All that the variables in the command itself may hold.
 fn own_values(candidate: &Candidate<'_>, state: &State) -> Vec<Rc<str>> {
     let names = candidate.own.expanded.iter().map(|name| &**name);
-    values(state, names.chain(candidate.own.has_arguments.then_some(ARGUMENTS)))
+    values_of(state, names.chain(candidate.own.has_arguments.then_some(ARGUMENTS)))
 }
 
 /// All that the variables may hold which are in the paths that it, or a function that it calls, may use.
 fn values_in_paths(candidate: &Candidate<'_>, state: &State) -> Vec<Rc<str>> {
-    values(state, candidate.surveys().flat_map(|survey| survey.in_paths.iter()).map(|name| &**name))
+    values_of(state, candidate.surveys().flat_map(|survey| survey.in_paths.iter()).map(|name| &**name))
 }
 
-fn values<'n>(state: &State, names: impl Iterator<Item = &'n str>) -> Vec<Rc<str>> {
+fn values_of<'n>(state: &State, names: impl Iterator<Item = &'n str>) -> Vec<Rc<str>> {
     let mut values = Vec::new();
     for binding in names.flat_map(|name| state.world.variables.bindings(name)) {
         match binding {

@@ -101,8 +101,8 @@ pub struct Machine<'a> {
     pub budget: Budget,
     /// The command being replayed.
     pub current: Current,
-    /// How often anything has depended on the working directory.
-    pub uses_of_directory: usize,
+    /// How often anything has depended on the working directory, or on what the disk has.
+    pub uses_of_paths: usize,
     languages: Rc<dyn Languages>,
     trace: Trace,
     unread: unread::Unread,
@@ -136,7 +136,7 @@ impl<'a> Machine<'a> {
             holes,
             budget: Budget::new(holes),
             current: Current::default(),
-            uses_of_directory: 0,
+            uses_of_paths: 0,
             languages,
             is_start_real: OnceCell::new(),
             trace: Trace::default(),

@@ -28,8 +28,8 @@ pub(super) type Ends = [Option<(Outcome, World)>; 2];
 struct Entered {
     frame: Rc<Frame>,
     span: Span,
-    /// The command that entered it.
-    caller: (Rc<Frame>, Span),
+    /// Where the command that entered it stands in its own text.
+    caller: Span,
     cwd: Value,
     overlay: Overlay,
     variables: Variables,
@@ -180,16 +180,18 @@ impl Machine<'_> {
             }
         }
         let (cwd, overlay, variables) = (world.cwd.clone(), world.overlay.clone(), world.variables.clone());
-        let caller = (Rc::clone(&self.frame), self.current.span);
+        let caller = self.current.span;
         self.calls.open.push(Entered { frame: Rc::clone(&frame), span, caller, cwd, overlay, variables });
         let flow = self.in_frame(frame, |machine| body(machine, state));
         self.calls.open.pop();
         Ok(flow)
     }
 
-    /// Whether replay has come to the command at `span` by way of that very command.
+    /// Whether the command at `span` is a function's call of itself, and replay has come to it by way of that very call.
     pub fn is_recursing_at(&self, span: Span) -> bool {
-        self.calls.open.iter().any(|Entered { caller: (frame, at), .. }| *at == span && Rc::ptr_eq(frame, &self.frame))
+        self.calls.open.iter().any(|Entered { frame, span: body, caller, .. }| {
+            *caller == span && Rc::ptr_eq(frame, &self.frame) && body.start <= span.start && span.end <= body.end
+        })
     }
 
     pub(super) fn open_frames(&self) -> impl Iterator<Item = &Rc<Frame>> {

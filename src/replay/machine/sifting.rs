@@ -31,7 +31,7 @@ pub(super) struct Sifting {
 #[derive(Clone, Copy)]
 pub struct AsCommand {
     pub is_grave: bool,
-    /// Whether it is just a path such as `./tidy`. That is grave only if such a file is there.
+    /// Whether it is just a path such as `./tidy`. `is_grave` then goes by the name alone.
     pub is_file_here: bool,
     /// As [`signs::is_program`].
     pub is_program: bool,

@@ -27,7 +27,7 @@ pub struct Survey {
     pub bytes: usize,
     /// Whether it expands `$@`, `$1` or the like.
     pub has_arguments: bool,
-    /// The text of one comes after its command's, and so may not have been surveyed.
+    /// A here-document's lines follow its command, so they may lie outside what has been surveyed.
     pub has_here_document: bool,
     /// The variables that it expands.
     pub expanded: Names,
@@ -39,10 +39,16 @@ pub struct Survey {
     pub local: Names,
     /// The words that may be commands' names.
     names: Names,
-    /// Those of them that were functions, when so many were known.
-    calls: RefCell<(usize, Names)>,
-    /// What makes it grave.
+    calls: RefCell<Calls>,
+    /// Its grave lines, and the programs in it that the user's own rules are about.
     pub grave: Names,
+}
+
+/// Those of a survey's names that are functions.
+struct Calls {
+    names: Names,
+    /// How many functions had been defined when they were picked. Another definition puts them out of date.
+    defined: usize,
 }
 
 impl Machine<'_> {
@@ -63,12 +69,12 @@ impl Machine<'_> {
 
     /// The functions that the code calls itself. One may have been defined since it was surveyed.
     pub fn functions_in(&self, survey: &Survey) -> Names {
-        let (known, calls) = &mut *survey.calls.borrow_mut();
-        if *known != self.unread.functions.len() {
-            *known = self.unread.functions.len();
-            *calls = survey.names.iter().filter(|name| self.is_function(name)).cloned().collect();
+        let (mut calls, defined) = (survey.calls.borrow_mut(), self.unread.functions.len());
+        if calls.defined != defined {
+            *calls =
+                Calls { names: survey.names.iter().filter(|name| self.is_function(name)).cloned().collect(), defined };
         }
-        Rc::clone(calls)
+        Rc::clone(&calls.names)
     }
 
     fn survey_anew(&mut self, code: &str) -> Survey {
@@ -101,7 +107,7 @@ impl Machine<'_> {
             assigned: names(Use::Assigned),
             local: names(Use::Local),
             names: names(Use::Name),
-            calls: RefCell::new((0, Rc::clone(&self.surveys.no_names))),
+            calls: RefCell::new(Calls { names: Rc::clone(&self.surveys.no_names), defined: 0 }),
             grave: names(Use::Grave),
         }
     }

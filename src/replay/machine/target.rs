@@ -52,6 +52,7 @@ impl<'a> Machine<'a> {
         if path.is_empty() || path.len() > limits::PATH_BYTES || is_too_deep(path) {
             return None;
         }
+        self.uses_of_paths += 1;
         let full = self.absolute(world, &self.with_usual_temporary(path));
         self.budget.spend(full.matches('/').count(), Work::Name);
         if !self.holes.within(&full).all(|(_, unknown)| unknown.is_name()) {

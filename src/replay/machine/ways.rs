@@ -92,7 +92,7 @@ impl Machine<'_> {
 
     /// The working directory on this way.
     pub fn cwd(&mut self, world: &mut World) -> Rc<str> {
-        self.uses_of_directory += 1;
+        self.uses_of_paths += 1;
         if let Some(only) = world.cwd.only() {
             return Rc::clone(only);
         }

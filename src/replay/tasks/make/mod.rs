@@ -28,7 +28,7 @@ use crate::value::Value;
 #[derive(Default)]
 struct Build {
     readings: RefCell<BTreeMap<Run, Reading>>,
-    /// What each `$(shell)` has printed that is harmless, and the same in any directory.
+    /// See [`Outside`].
     probes: RefCell<BTreeMap<String, Value>>,
 }
 

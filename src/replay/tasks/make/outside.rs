@@ -24,7 +24,8 @@ pub struct Outside<'o, 'a> {
     pub unread: Vec<String>,
     /// What each command has printed. A variable that holds one is often used many times.
     printed: BTreeMap<String, Value>,
-    /// As [`Build::probes`](super::Build::probes).
+    /// What each probe has printed, for any make of this build. A probe is a harmless command that uses no path and no
+    /// variable, as one does that tries an option of the compiler.
     probes: &'o RefCell<BTreeMap<String, Value>>,
 }
 
@@ -104,15 +105,18 @@ impl<'o, 'a> Outside<'o, 'a> {
         if let Some(known) = self.printed.get(command) {
             return known.clone();
         }
+        // These two bear on a command without its naming them.
+        let is_inherited = |name| self.world.variables.bindings(name) == [Binding::Inherited];
+        let ignores_environment =
+            !command.replace("$?", "").contains('$') && ["HOME", "PATH"].into_iter().all(is_inherited);
         let probed = self.probes.borrow().get(command).cloned();
-        if let Some(probed) = probed.filter(|_| self.sifts_out()) {
+        if let Some(probed) = probed.filter(|_| ignores_environment && self.sifts_out()) {
             return probed;
         }
-        let (name, files, uses_before) = (self.name, self.files(), self.machine.uses_of_directory);
+        let (name, files, uses_before) = (self.name, self.files(), self.machine.uses_of_paths);
         let run = |machine: &mut Machine<'_>, world| run_entry(machine, world, name, files, command);
         let printed = self.machine.capture_any(self.world, run);
-        let has_variable = command.replace("$?", "").contains('$');
-        if self.machine.uses_of_directory == uses_before && !has_variable && self.is_idle(command) {
+        if ignores_environment && self.machine.uses_of_paths == uses_before && self.is_idle(command) {
             self.probes.borrow_mut().insert(command.to_owned(), printed.clone());
         }
         self.printed.entry(command.to_owned()).or_insert(printed).clone()
