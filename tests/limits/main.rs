@@ -46,6 +46,7 @@ fn nor_does_one_in_a_shell_of_windows(
 #[case::lines(format!("mapfile -t a <<END\n{}END\nrm \"${{a[-1]}}\"", "a\n".repeat(30_001)), "expansion limit")]
 #[case::merged_lines(format!("x=$'rm -rf ~\\n'; {}{}eval \"$x\"", "x=$x$x; ".repeat(12), "y && x=$'a\\n'$x; ".repeat(9)), "lines in the alternatives")]
 #[case::merged_bytes(format!("x='rm -rf ~; '; {}{}eval \"$x\"", "x=$x$x; ".repeat(11), "y && x=\"$x a\"; ".repeat(12)), "bytes in the alternatives")]
+#[case::merged_and_filtered(format!("x='rm -rf ~; '; {}{}echo \"$x\" | sed s/a/b/ | sh", "x=$x$x; ".repeat(11), "y && x=\"$x a\"; ".repeat(12)), "bytes in the alternatives")]
 #[case::includes(format!("echo A=1 > a; printf 'include {}' > Makefile; make", "a ".repeat(300)), "included makefiles")]
 #[case::code_tokens(format!("python3 - <<'END'\n{}os.remove(x)\nEND", "x=1\n".repeat(500_000)), "words")]
 #[case::sql(format!("psql <<'END'\n{}END", "update t set a = 1 where b;\n".repeat(160_000)), "script size limit")]

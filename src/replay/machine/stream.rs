@@ -124,7 +124,7 @@ impl Machine<'_> {
         Value::any_of(joined, self.holes)
     }
 
-    /// A line of unknown output from the current program. What came from a download or a file that wasn't read
+    /// A line of unknown output from the current program. What came from a download, a file that wasn't read or a limit
     /// stays marked so.
     pub fn unknown_from(&self, input: &str) -> String {
         let producer = Producer {
@@ -132,11 +132,9 @@ impl Machine<'_> {
             destructive_word: self.current.templates_word,
             has_printed: false,
         };
-        let marked = self
-            .holes
-            .within(input)
-            .map(|(_, unknown)| unknown)
-            .find(|unknown| matches!(unknown, Unknown::Download(_) | Unknown::Unread(_) | Unknown::Exceeded(_)));
+        let marked = self.holes.within(input).map(|(_, unknown)| unknown).find(|unknown| {
+            matches!(unknown, Unknown::Download(_) | Unknown::Unread(_) | Unknown::Exceeded(_) | Unknown::OneOfMany(_))
+        });
         self.holes.text(marked.unwrap_or(Unknown::Output(producer))) + "\n"
     }
 
