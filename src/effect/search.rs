@@ -99,7 +99,7 @@ impl Search {
     /// A test for the lines that would be printed, if the expression is understood.
     pub fn line_test(&self) -> Option<impl Fn(&str) -> bool + use<>> {
         let (regex, inverted) = (regex::compile(&self.expression, self.case)?, self.inverted);
-        // The crate takes as long over plain text as over any expression, which is a hundred times what a search does.
+        // The crate is as slow for plain text as for any expression.
         let is_plain = self.case == Case::Exact && regex::is_plain_text(&self.expression);
         Some(move |line: &str| {
             (if is_plain { line.contains(regex.as_str()) } else { regex.is_match(line) }) != inverted

@@ -94,6 +94,7 @@ impl World {
 
     /// Takes note that a program has run that may have made or removed anything.
     pub fn unsettle(&mut self) {
+        // Even a write that changes nothing would copy the parts.
         if !self.overlay.unsettled {
             self.overlay.unsettled = true;
         }

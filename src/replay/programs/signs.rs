@@ -55,7 +55,7 @@ enum Meaning {
 
 /// What follows a dot in the names of credential files.
 const SECRETS: &[&str] = &["env", "ssh", "aws", "netrc", "npmrc", "pem"];
-/// A part of the names of others.
+/// Other credential files have this anywhere in their names.
 const CREDENTIALS: &str = "credentials";
 const RUNNING_CODE: &[&str] = &["source", "eval", "trap", "py", "pl", "rb"];
 #[rustfmt::skip]
@@ -130,7 +130,7 @@ impl Signs {
                 own.is_grave = true;
                 visit(line, Use::Grave);
             }
-            own.leads_out = signs.leads_out || leads_out(line);
+            own.leads_out = leads_out(line);
             signs = signs.with(own);
         }
         signs

@@ -105,7 +105,7 @@ impl<'o, 'a> Outside<'o, 'a> {
         if let Some(known) = self.printed.get(command) {
             return known.clone();
         }
-        // These two bear on a command without its naming them.
+        // `~` and the search for a program read HOME and PATH without a `$`.
         let is_inherited = |name| self.world.variables.bindings(name) == [Binding::Inherited];
         let ignores_environment =
             !command.replace("$?", "").contains('$') && ["HOME", "PATH"].into_iter().all(is_inherited);

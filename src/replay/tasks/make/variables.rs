@@ -62,9 +62,8 @@ impl Variables {
     }
 
     pub fn value(&mut self, name: &str) -> Option<Rc<str>> {
-        let variable = self.all.get(name)?;
-        self.choices = self.choices.max(variable.values.len());
-        Some(variable.value(self.choice))
+        let choice = self.choose(self.all.get(name)?.values.len());
+        Some(self.all.get(name)?.value(choice))
     }
 
     /// Which of `count` alternatives is meant at present.
